@@ -1,0 +1,67 @@
+/* The trace format of docs/trace-format.md: its records, and core's structs as JSON. */
+#ifndef GS_CORE_TRACE_H
+#define GS_CORE_TRACE_H
+
+#include <jansson.h>
+
+#include "core/problem.h"
+#include "core/totals.h"
+
+enum { GS_TRACE_FORMAT = 1 };
+
+/* The values of a line's "record" key. */
+#define GS_RECORDS(X) \
+    X(header)         \
+    X(library)        \
+    X(gpu)            \
+    X(problem)        \
+    X(variant)        \
+    X(site)           \
+    X(region)         \
+    X(series)         \
+    X(kernel)         \
+    X(series_kernel)  \
+    X(entered)        \
+    X(returned)       \
+    X(call)           \
+    X(gpu_time)       \
+    X(totals)         \
+    X(kernel_totals)  \
+    X(verdict)        \
+    X(notice)         \
+    X(thinned)        \
+    X(end)
+
+#define GS_RECORD_CONSTANT(name) GS_RECORD_##name,
+enum gs_record { GS_RECORDS(GS_RECORD_CONSTANT) GS_RECORD_COUNT };
+
+extern const char *const gs_record_names[GS_RECORD_COUNT];
+
+/* How the shim begins each line, so that a reader can pass over a kind without parsing it. */
+#define GS_LINE_START(name) "{\"record\":\"" #name "\""
+
+/* Writing. Each adds its keys to `object`. */
+void gs_problem_to_json(const struct gs_problem *problem, json_t *object);
+void gs_variant_to_json(const struct gs_variant *variant, int64_t api, json_t *object);
+void gs_totals_to_json(const struct gs_totals *totals, json_t *object);
+
+/* A field's value: cuBLAS's name where we know one, else the number. */
+json_t *gs_value_to_json(enum gs_set set, int64_t value);
+/* A number, or "nan", "inf" or "-inf", which JSON lacks. */
+json_t *gs_real_to_json(double value);
+/* Bytes from outside, such as a path; what is not UTF-8 has '?' for each byte past ASCII. */
+json_t *gs_text_to_json(const char *text);
+
+/*
+ * Reading. Each returns NULL, or the key whose value is not what the format says. An absent key
+ * means the default, and unknown keys are passed over. The caller frees problem->groups.
+ */
+const char *gs_problem_from_json(const json_t *object, struct gs_problem *problem);
+const char *gs_variant_from_json(const json_t *object, struct gs_variant *variant);
+/* Adds to `totals`; a bad line adds nothing. */
+const char *gs_totals_from_json(const json_t *object, struct gs_totals *totals);
+
+bool gs_value_from_json(enum gs_set set, const json_t *json, int64_t *value);
+bool gs_real_from_json(const json_t *json, double *value);
+
+#endif

@@ -1,0 +1,31 @@
+#include "verify/driver.h"
+
+static CUresult missing(void)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+#define MISSING(member, symbol, ...) .member = (CUresult(*)(__VA_ARGS__))(void (*)(void))missing,
+struct gs_driver gs_cu = {GS_DRIVER_FUNCTIONS(MISSING)};
+
+void gs_driver_load(void *library, void *(*lookup)(void *, const char *))
+{
+    void *found;
+#define LOAD(member, symbol, ...)     \
+    found = lookup(library, #symbol); \
+    if (found)                        \
+        gs_cu.member = (CUresult(*)(__VA_ARGS__))found;
+    GS_DRIVER_FUNCTIONS(LOAD)
+}
+
+CUstreamCaptureMode gs_driver_relax(void)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    gs_cu.ThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+void gs_driver_restore(CUstreamCaptureMode mode)
+{
+    gs_cu.ThreadExchangeStreamCaptureMode(&mode);
+}

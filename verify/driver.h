@@ -1,0 +1,49 @@
+/* The CUDA driver, looked up at run time: nothing of ours links it. */
+#ifndef GS_VERIFY_DRIVER_H
+#define GS_VERIFY_DRIVER_H
+
+#include <cuda.h>
+#include <stdbool.h>
+
+/*
+ * X(member, symbol, parameters...). A symbol names one version of a function, so the toolkit that
+ * builds us does not matter. One that the driver lacks returns CUDA_ERROR_NOT_SUPPORTED.
+ */
+#define GS_DRIVER_FUNCTIONS(X)                                                                   \
+    X(DriverGetVersion, cuDriverGetVersion, int *)                                               \
+    X(DeviceGetName, cuDeviceGetName, char *, int, CUdevice)                                     \
+    X(DeviceGetUuid, cuDeviceGetUuid_v2, CUuuid *, CUdevice)                                     \
+    X(DeviceGetAttribute, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)             \
+    X(DeviceTotalMem, cuDeviceTotalMem_v2, size_t *, CUdevice)                                   \
+    X(DevicePrimaryCtxGetState, cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)         \
+    X(CtxGetCurrent, cuCtxGetCurrent, CUcontext *)                                               \
+    X(CtxGetDevice, cuCtxGetDevice, CUdevice *)                                                  \
+    X(StreamIsCapturing, cuStreamIsCapturing, CUstream, CUstreamCaptureStatus *)                 \
+    X(StreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, CUstream, CUstreamCaptureStatus *,        \
+      cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)                                   \
+    X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *) \
+    X(EventCreate, cuEventCreate, CUevent *, unsigned)                                           \
+    X(EventDestroy, cuEventDestroy_v2, CUevent)                                                  \
+    X(EventRecord, cuEventRecord, CUevent, CUstream)                                             \
+    X(EventQuery, cuEventQuery, CUevent)                                                         \
+    X(EventElapsedTime, cuEventElapsedTime, float *, CUevent, CUevent)
+
+#define GS_DRIVER_MEMBER(member, symbol, ...) CUresult (*member)(__VA_ARGS__);
+struct gs_driver {
+    GS_DRIVER_FUNCTIONS(GS_DRIVER_MEMBER)
+};
+
+/* Every member can be called at any time; before a load they all refuse. */
+extern struct gs_driver gs_cu;
+
+/* Fills gs_cu from a handle on libcuda. The shim passes the real dlsym, past its own hook. */
+void gs_driver_load(void *library, void *(*lookup)(void *, const char *));
+
+/*
+ * While a program captures a graph in global mode, many calls on any thread would invalidate the
+ * capture. Between these two, this thread's calls do not.
+ */
+CUstreamCaptureMode gs_driver_relax(void);
+void gs_driver_restore(CUstreamCaptureMode mode);
+
+#endif
