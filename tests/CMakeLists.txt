@@ -1,0 +1,57 @@
+# Each function below takes GPU, which gives the label `gpu`, TIMEOUT <seconds> and
+# ENVIRONMENT <NAME=value>... A test is named <folder>/<name>, and exits 77 when it is skipped.
+
+# GCC's sanitizer must come first in LD_PRELOAD, before the shim that it instruments.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND GEMMSCOPE_SANITIZE MATCHES "(a)ddress|(t)hread")
+  execute_process(
+    COMMAND ${CMAKE_C_COMPILER} -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
+    OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+set(GS_TEST_ENVIRONMENT
+  GEMMSCOPE_TEST_BUILD=${PROJECT_BINARY_DIR}
+  GEMMSCOPE_TEST_TOOLKIT=${CUDAToolkit_LIBRARY_DIR}
+  GEMMSCOPE_TEST_SANITIZE=${GEMMSCOPE_SANITIZE}
+  GEMMSCOPE_TEST_SANITIZER_RUNTIME=${sanitizer_runtime}
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONDONTWRITEBYTECODE=1)
+
+# gs_test(NAME COMMAND program arguments...)
+function(gs_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test GPU TIMEOUT "COMMAND;ENVIRONMENT")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  if(NOT test_TIMEOUT)
+    set(test_TIMEOUT 180)
+  endif()
+  add_test(NAME ${folder}/${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${folder}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${test_TIMEOUT}
+    ENVIRONMENT "${GS_TEST_ENVIRONMENT};${test_ENVIRONMENT}")
+  if(test_GPU)
+    set_tests_properties(${folder}/${name} PROPERTIES LABELS gpu)
+  endif()
+endfunction()
+
+# gs_cmocka_test(test_NAME.c [SOURCES more.c...] [LIBRARIES targets...]) makes the target
+# <folder>_test_NAME, linked with cmocka and gs_core.
+function(gs_cmocka_test file)
+  cmake_parse_arguments(PARSE_ARGV 1 test GPU TIMEOUT "SOURCES;LIBRARIES;ENVIRONMENT")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  cmake_path(GET file STEM stem)
+  add_executable(${folder}_${stem} ${file} ${test_SOURCES})
+  target_link_libraries(${folder}_${stem} PRIVATE ${test_LIBRARIES} gs_core cmocka)
+  string(REGEX REPLACE "^test_" "" name ${stem})
+  gs_test(${name} ${ARGN} COMMAND ${folder}_${stem})
+endfunction()
+
+# gs_python_test(test_NAME.py) runs a file of unittest cases, which can import `support`.
+function(gs_python_test file)
+  cmake_path(GET file STEM stem)
+  string(REGEX REPLACE "^test_" "" name ${stem})
+  # Through env, so that PATH at test time chooses the Python.
+  gs_test(${name} ${ARGN} COMMAND env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+endfunction()
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list IN LISTS lists)
+  cmake_path(GET list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

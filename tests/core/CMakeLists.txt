@@ -1,0 +1,5 @@
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(test IN LISTS tests)
+  gs_cmocka_test(${test} LIBRARIES cuda_headers)
+endforeach()
+gs_python_test(test_api_table.py)
