@@ -1,0 +1,20 @@
+/* The subcommands. Each is a row here and a file that defines gs_command_<name>. */
+#ifndef GS_ANALYZER_COMMANDS_H
+#define GS_ANALYZER_COMMANDS_H
+
+#define GS_COMMANDS(X) X(report, "summarize traces: findings, then where the time went")
+
+/* argv[0] is "gemmscope <name>", which getopt_long puts before its complaints. */
+#define GS_COMMAND_DECLARATION(name, summary) int gs_command_##name(int argc, char **argv);
+GS_COMMANDS(GS_COMMAND_DECLARATION)
+
+/* Exit statuses, as docs/reports.md lists them. */
+enum {
+    GS_EXIT_OK = 0,
+    GS_EXIT_ERROR = 1,
+    GS_EXIT_USAGE = 2,
+    GS_EXIT_FINDINGS = 3,
+    GS_EXIT_BLIND = 4,
+};
+
+#endif

@@ -1,0 +1,19 @@
+/* One trace file, which may be several joined with cat. */
+#ifndef GS_ANALYZER_READ_FILE_H
+#define GS_ANALYZER_READ_FILE_H
+
+#include "analyzer/model.h"
+
+enum { GS_MAX_PROBLEMS = 1000000, GS_MAX_SERIES = 10000000 };
+
+/*
+ * Adds the file's processes to the model: those of `run`, or all if that is NULL. A damaged line
+ * is reported and passed over. False, after a line on stderr, if the file is refused.
+ */
+bool gs_file_read(struct gs_model *model, const char *path, const char *run);
+
+/* The header on the file's first line. NULL if there is none; then *why is NULL for a file that is
+   empty or still on its first line, as when its process has only just started. */
+json_t *gs_file_header(const char *path, const char **why);
+
+#endif

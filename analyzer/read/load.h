@@ -1,0 +1,18 @@
+/* From the TRACE arguments of a command to a finished model. */
+#ifndef GS_ANALYZER_READ_LOAD_H
+#define GS_ANALYZER_READ_LOAD_H
+
+#include "analyzer/model.h"
+
+struct gs_input {
+    char *const *paths; /* files and folders; none means the folder that `run` would write to */
+    int count;
+    /* A run's id, or "all". NULL takes each folder's newest run, and all of a named file. */
+    const char *run;
+    bool may_be_empty; /* finding no trace of the run is no error */
+};
+
+/* False after a line on stderr. Clear the model either way. */
+bool gs_model_load(struct gs_model *model, const struct gs_input *input);
+
+#endif

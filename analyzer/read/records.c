@@ -1,0 +1,322 @@
+#include "analyzer/read/records.h"
+
+#include <utlist.h>
+
+static int64_t integer_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* Equal texts become one pointer, which lives as long as the model. */
+static const char *kept_text_at(struct gs_scope *scope, const json_t *object, const char *key)
+{
+    const char *text = text_at(object, key);
+    void **slot = gs_map_slot(&scope->model->by_value, gs_key_of_text(GS_KEY(0, 0), text));
+    if (!*slot)
+        *slot = gs_format(&scope->model->pool, "%s", text);
+    return *slot;
+}
+
+/* A record gives a thing's number under the name of the thing's kind. */
+static struct gs_key number_of(const json_t *record, enum gs_record kind)
+{
+    return GS_KEY(kind, integer_at(record, gs_record_names[kind]));
+}
+
+static void *look_up(const struct gs_scope *scope, const json_t *record, enum gs_record kind)
+{
+    return gs_map_get(&scope->numbered, number_of(record, kind));
+}
+
+static const char *describe(struct gs_scope *scope, const json_t *record, enum gs_record kind,
+                            const void *thing)
+{
+    struct gs_key number = number_of(record, kind);
+    if (number.low == 0)
+        return gs_record_names[kind];
+    *gs_map_slot(&scope->numbered, number) = (void *)thing;
+    return NULL;
+}
+
+static const char *read_library(struct gs_scope *scope, json_t *record)
+{
+    struct gs_library *library = GS_NEW(&scope->model->pool, struct gs_library, 1);
+    library->name = kept_text_at(scope, record, "name");
+    library->version = kept_text_at(scope, record, "version");
+    library->path = kept_text_at(scope, record, "path");
+    sscanf(library->version, "%4d.%4d.%4d", &library->major, &library->minor, &library->patch);
+    library->lt =
+        gs_map_get(&scope->numbered, GS_KEY(GS_RECORD_library, integer_at(record, "lt_library")));
+    DL_APPEND(scope->process->libraries, library);
+    return describe(scope, record, GS_RECORD_library, library);
+}
+
+static const char *read_gpu(struct gs_scope *scope, json_t *record)
+{
+    struct gs_gpu *gpu = GS_NEW(&scope->model->pool, struct gs_gpu, 1);
+    gpu->name = kept_text_at(scope, record, "name");
+    gpu->uuid = kept_text_at(scope, record, "uuid");
+#define READ_NUMBER(name) gpu->name = integer_at(record, #name);
+    GS_GPU_NUMBERS(READ_NUMBER)
+    DL_APPEND(scope->process->gpus, gpu);
+    return describe(scope, record, GS_RECORD_gpu, gpu);
+}
+
+static const char *read_problem(struct gs_scope *scope, json_t *record)
+{
+    struct gs_problem values;
+    const char *bad = gs_problem_from_json(record, &values);
+    if (bad)
+        return bad;
+    struct gs_problem_entry *problem = gs_model_problem(scope->model, &values);
+    free((void *)values.groups);
+    return describe(scope, record, GS_RECORD_problem, problem);
+}
+
+static const char *read_variant(struct gs_scope *scope, json_t *record)
+{
+    struct gs_variant_entry *variant = GS_NEW(&scope->model->pool, struct gs_variant_entry, 1);
+    variant->problem = look_up(scope, record, GS_RECORD_problem);
+    const char *bad = variant->problem ? gs_variant_from_json(record, &variant->values) : "problem";
+    if (bad)
+        return bad;
+    variant->library = look_up(scope, record, GS_RECORD_library);
+    variant->gpu = look_up(scope, record, GS_RECORD_gpu);
+    DL_APPEND(variant->problem->variants, variant);
+    return describe(scope, record, GS_RECORD_variant, variant);
+}
+
+static struct gs_frame *read_frames(struct gs_scope *scope, const json_t *list, size_t *count,
+                                    struct gs_key *key)
+{
+    *count = json_array_size(list);
+    struct gs_frame *frames = GS_NEW(&scope->model->pool, struct gs_frame, *count);
+    for (size_t i = 0; i < *count; i++) {
+        const json_t *frame = json_array_get(list, i);
+        const char *hex = json_string_value(json_object_get(frame, "address"));
+        frames[i].address = hex ? strtoull(hex, NULL, 16) : (uint64_t)integer_at(frame, "address");
+        frames[i].module = kept_text_at(scope, frame, "module");
+        frames[i].build_id = kept_text_at(scope, frame, "build_id");
+        frames[i].file = kept_text_at(scope, frame, "file");
+        frames[i].function = kept_text_at(scope, frame, "function");
+        frames[i].line = integer_at(frame, "line");
+        frames[i].user = json_is_true(json_object_get(frame, "user"));
+    }
+    *key = gs_key_of(*key, frames, *count * sizeof *frames);
+    return frames;
+}
+
+static const char *read_site(struct gs_scope *scope, json_t *record)
+{
+    struct gs_key key = GS_KEY(GS_RECORD_site, 0);
+    struct gs_site *site = GS_NEW(&scope->model->pool, struct gs_site, 1);
+    site->native = read_frames(scope, json_object_get(record, "native"), &site->native_count, &key);
+    site->python = read_frames(scope, json_object_get(record, "python"), &site->python_count, &key);
+    void **slot = gs_map_slot(&scope->model->by_value, key);
+    if (!*slot) {
+        *slot = site;
+        DL_APPEND(scope->model->sites, site);
+    }
+    return describe(scope, record, GS_RECORD_site, *slot);
+}
+
+static const char *read_region(struct gs_scope *scope, json_t *record)
+{
+    return describe(scope, record, GS_RECORD_region, kept_text_at(scope, record, "name"));
+}
+
+static bool read_scalar(const json_t *json, double parts[2])
+{
+    if (!json_is_array(json))
+        return gs_real_from_json(json, &parts[0]);
+    return gs_real_from_json(json_array_get(json, 0), &parts[0]) &&
+           gs_real_from_json(json_array_get(json, 1), &parts[1]);
+}
+
+static const char *read_series(struct gs_scope *scope, json_t *record)
+{
+    struct gs_series *series = GS_NEW(&scope->model->pool, struct gs_series, 1);
+    series->variant = look_up(scope, record, GS_RECORD_variant);
+    if (!series->variant)
+        return "variant";
+    if (!gs_value_from_json(GS_SET_STATUS, json_object_get(record, "status"), &series->status))
+        return "status";
+    series->problem = series->variant->problem;
+    series->process = scope->process;
+    series->site = look_up(scope, record, GS_RECORD_site);
+    series->region = look_up(scope, record, GS_RECORD_region);
+    series->alpha_known = read_scalar(json_object_get(record, "alpha"), series->alpha);
+    series->beta_known = read_scalar(json_object_get(record, "beta"), series->beta);
+    DL_APPEND(series->problem->series, series);
+    scope->model->series_count++;
+    return describe(scope, record, GS_RECORD_series, series);
+}
+
+static const char *read_kernel(struct gs_scope *scope, json_t *record)
+{
+    const char *name = kept_text_at(scope, record, "name");
+    void **slot = gs_map_slot(&scope->model->by_value, GS_KEY(GS_RECORD_kernel, name));
+    if (!*slot) {
+        struct gs_kernel *kernel = GS_NEW(&scope->model->pool, struct gs_kernel, 1);
+        kernel->name = name;
+        DL_APPEND(scope->model->kernels, kernel);
+        *slot = kernel;
+    }
+    return describe(scope, record, GS_RECORD_kernel, *slot);
+}
+
+static const char *read_series_kernel(struct gs_scope *scope, json_t *record)
+{
+    struct gs_series *series = look_up(scope, record, GS_RECORD_series);
+    struct gs_kernel_use *use = GS_NEW(&scope->model->pool, struct gs_kernel_use, 1);
+    use->kernel = look_up(scope, record, GS_RECORD_kernel);
+    if (!series || !use->kernel)
+        return series ? "kernel" : "series";
+    for (size_t i = 0; i < GS_COUNT(use->grid); i++) {
+        use->grid[i] = json_integer_value(json_array_get(json_object_get(record, "grid"), i));
+        use->block[i] = json_integer_value(json_array_get(json_object_get(record, "block"), i));
+    }
+    DL_APPEND(series->kernels, use);
+    return NULL;
+}
+
+/* A thread is in one call at a time, so either record ends the call before it. */
+static void set_in_flight(struct gs_scope *scope, const json_t *record, struct gs_series *series)
+{
+    void **slot =
+        gs_map_slot(&scope->numbered, GS_KEY(GS_RECORD_entered, integer_at(record, "thread")));
+    struct gs_series *before = *slot;
+    if (before)
+        before->in_flight--;
+    if (series)
+        series->in_flight++;
+    *slot = series;
+}
+
+static const char *read_entered(struct gs_scope *scope, json_t *record)
+{
+    struct gs_series *series = look_up(scope, record, GS_RECORD_series);
+    set_in_flight(scope, record, series);
+    return series ? NULL : "series";
+}
+
+static const char *read_returned(struct gs_scope *scope, json_t *record)
+{
+    set_in_flight(scope, record, NULL);
+    return NULL;
+}
+
+static const char *read_totals(struct gs_scope *scope, json_t *record)
+{
+    struct gs_series *series = look_up(scope, record, GS_RECORD_series);
+    return series ? gs_totals_from_json(record, &series->totals) : "series";
+}
+
+static const char *read_kernel_totals(struct gs_scope *scope, json_t *record)
+{
+    struct gs_kernel *kernel = look_up(scope, record, GS_RECORD_kernel);
+    int64_t inside = integer_at(record, "inside_ns"), outside = integer_at(record, "outside_ns");
+    if (!kernel || inside < 0 || outside < 0)
+        return !kernel ? "kernel" : inside < 0 ? "inside_ns" : "outside_ns";
+    kernel->inside_ns += (uint64_t)inside;
+    kernel->outside_ns += (uint64_t)outside;
+    scope->process->inside_ns += (uint64_t)inside;
+    scope->process->outside_ns += (uint64_t)outside;
+    return NULL;
+}
+
+static const char *read_thinned(struct gs_scope *scope, json_t *record)
+{
+    scope->process->one_in = integer_at(record, "one_in");
+    return NULL;
+}
+
+static const char *read_end(struct gs_scope *scope, json_t *record)
+{
+    (void)record;
+    scope->process->ended = true;
+    return NULL;
+}
+
+#define READER(name) [GS_RECORD_##name] = read_##name
+static const char *(*const readers[GS_RECORD_COUNT])(struct gs_scope *, json_t *) = {
+    READER(library),  READER(gpu),    READER(problem),       READER(variant),       READER(site),
+    READER(region),   READER(series), READER(kernel),        READER(series_kernel), READER(entered),
+    READER(returned), READER(totals), READER(kernel_totals), READER(thinned),       READER(end),
+};
+
+static const char *keep_as_json(struct gs_scope *scope, enum gs_record kind, json_t *record)
+{
+    struct gs_series *series = look_up(scope, record, GS_RECORD_series);
+    struct gs_problem_entry *problem = look_up(scope, record, GS_RECORD_problem);
+    if (!series && integer_at(record, "series"))
+        return "series";
+    if (!series && !problem && integer_at(record, "problem"))
+        return "problem";
+    json_t **records = problem ? &problem->records : &scope->process->records;
+    gs_records_add(series ? &series->records : records, kind, record);
+    return NULL;
+}
+
+const char *gs_scope_read(struct gs_scope *scope, enum gs_record kind, json_t *record)
+{
+    return readers[kind] ? readers[kind](scope, record) : keep_as_json(scope, kind, record);
+}
+
+struct description {
+    struct gs_key number;
+    void *thing;
+};
+
+void gs_scope_remember(struct gs_scope *scope, struct gs_key line, enum gs_record kind,
+                       const json_t *record)
+{
+    if (kind != GS_RECORD_problem && kind != GS_RECORD_site)
+        return;
+    struct description *description = GS_NEW(&scope->model->pool, struct description, 1);
+    *description = (struct description){number_of(record, kind), look_up(scope, record, kind)};
+    *gs_map_slot(&scope->model->by_value, line) = description;
+}
+
+bool gs_scope_recall(struct gs_scope *scope, struct gs_key line)
+{
+    const struct description *description = gs_map_get(&scope->model->by_value, line);
+    if (description)
+        *gs_map_slot(&scope->numbered, description->number) = description->thing;
+    return description;
+}
+
+void gs_scope_open(struct gs_scope *scope, json_t *header, const char *path)
+{
+    gs_scope_close(scope);
+    bool ranked = json_is_integer(json_object_get(header, "rank"));
+    scope->process = GS_NEW(&scope->model->pool, struct gs_process, 1);
+    *scope->process = (struct gs_process){
+        .path = gs_format(&scope->model->pool, "%s", path),
+        .header = json_incref(header),
+        .program = text_at(header, "program"),
+        .script = text_at(header, "script"),
+        .host = text_at(header, "host"),
+        .run = text_at(header, "run"),
+        .launcher = text_at(header, "launcher"),
+        .job = text_at(header, "job"),
+        .pid = integer_at(header, "pid"),
+        .started_ns = integer_at(header, "started_ns"),
+        .rank = ranked ? integer_at(header, "rank") : -1,
+        .ranks = integer_at(header, "ranks"),
+        .one_in = 1,
+    };
+    DL_APPEND(scope->model->processes, scope->process);
+}
+
+void gs_scope_close(struct gs_scope *scope)
+{
+    gs_map_clear(&scope->numbered);
+    scope->process = NULL;
+}

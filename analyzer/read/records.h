@@ -1,0 +1,28 @@
+/* Puts the records that follow one header into the model. */
+#ifndef GS_ANALYZER_READ_RECORDS_H
+#define GS_ANALYZER_READ_RECORDS_H
+
+#include "analyzer/model.h"
+
+struct gs_scope {
+    struct gs_model *model;
+    struct gs_process *process; /* NULL before a header, and while a scope is passed over */
+    struct gs_map numbered;     /* by kind and number */
+};
+
+/* Ends the scope before, if there is one, and starts a process. */
+void gs_scope_open(struct gs_scope *scope, json_t *header, const char *path);
+void gs_scope_close(struct gs_scope *scope);
+
+/* Returns NULL, or the key whose value is not what the format says. */
+const char *gs_scope_read(struct gs_scope *scope, enum gs_record kind, json_t *record);
+
+/*
+ * The ranks of a job repeat each other's longest lines. After a record is read, this remembers
+ * what it described, if that is a problem or a site; recalling its line then needs no parsing.
+ */
+void gs_scope_remember(struct gs_scope *scope, struct gs_key line, enum gs_record kind,
+                       const json_t *record);
+bool gs_scope_recall(struct gs_scope *scope, struct gs_key line);
+
+#endif

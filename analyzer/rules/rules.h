@@ -1,0 +1,21 @@
+/* The rules. Each is a row here and a function gs_rule_<name> in this folder. */
+#ifndef GS_ANALYZER_RULES_RULES_H
+#define GS_ANALYZER_RULES_RULES_H
+
+#include "analyzer/findings.h"
+
+/* They run in this order, and a rule may amend the findings of those before it. */
+/* clang-format off */
+#define GS_RULES(X) \
+    X(failed) \
+    /* end of the rules */
+/* clang-format on */
+
+#define GS_RULE_DECLARATION(name) \
+    void gs_rule_##name(const struct gs_model *model, struct gs_findings *findings);
+GS_RULES(GS_RULE_DECLARATION)
+
+/* Runs every rule and sorts the findings. */
+void gs_rules_apply(const struct gs_model *model, struct gs_findings *findings);
+
+#endif

@@ -1,0 +1,14 @@
+/* Call sites in words. */
+#ifndef GS_ANALYZER_SITES_H
+#define GS_ANALYZER_SITES_H
+
+#include "analyzer/model.h"
+
+/* Marks the user's own native frames, and gives them files and lines where their modules are still
+   here. It runs addr2line, so only commands that show sites call it. */
+void gs_sites_resolve(struct gs_model *model);
+
+/* "gemm.c:12 in gemm, from main.c:88 in main"; NULL for a site that is NULL or has no frames. */
+const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site);
+
+#endif
