@@ -10,6 +10,19 @@
  * builds us does not matter. One that the driver lacks returns CUDA_ERROR_NOT_SUPPORTED.
  */
 #define GS_DRIVER_FUNCTIONS(X)                                                                   \
+    X(Init, cuInit, unsigned)                                                                    \
+    X(GetErrorName, cuGetErrorName, CUresult, const char **)                                     \
+    X(DeviceGet, cuDeviceGet, CUdevice *, int)                                                   \
+    X(DevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                   \
+    X(CtxSetCurrent, cuCtxSetCurrent, CUcontext)                                                 \
+    X(CtxSynchronize, cuCtxSynchronize, void)                                                    \
+    X(StreamCreate, cuStreamCreate, CUstream *, unsigned)                                        \
+    X(MemGetInfo, cuMemGetInfo_v2, size_t *, size_t *)                                           \
+    X(MemAlloc, cuMemAlloc_v2, CUdeviceptr *, size_t)                                            \
+    X(MemFree, cuMemFree_v2, CUdeviceptr)                                                        \
+    X(MemcpyHtoD, cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t)                            \
+    X(MemcpyDtoH, cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t)                                  \
+    X(MemcpyDtoD, cuMemcpyDtoD_v2, CUdeviceptr, CUdeviceptr, size_t)                             \
     X(DriverGetVersion, cuDriverGetVersion, int *)                                               \
     X(DeviceGetName, cuDeviceGetName, char *, int, CUdevice)                                     \
     X(DeviceGetUuid, cuDeviceGetUuid_v2, CUuuid *, CUdevice)                                     \
