@@ -1,0 +1,95 @@
+#include "tests/gpu/programs/common.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+void check_status(int status, const char *call, const char *file, int line)
+{
+    if (status == 0)
+        return;
+    fprintf(stderr, "%s:%d: %s gave %d; the last CUDA error is %s\n", file, line, call, status,
+            cudaGetErrorName(cudaGetLastError()));
+    exit(1);
+}
+
+void *device_numbers(size_t bytes)
+{
+    unsigned char *host = malloc(bytes);
+    if (!host)
+        abort();
+    uint32_t state = 1;
+    for (size_t i = 0; i < bytes; i++) {
+        state = state * 1664525 + 1013904223;
+        host[i] = 0x34 + (state >> 29);
+    }
+    void *device;
+    CHECK(cudaMalloc(&device, bytes));
+    CHECK(cudaMemcpy(device, host, bytes, cudaMemcpyHostToDevice));
+    /* A copy from pageable memory may return before it is done. */
+    CHECK(cudaDeviceSynchronize());
+    free(host);
+    return device;
+}
+
+void print_digest(const void *device, size_t bytes)
+{
+    void *host = malloc(bytes);
+    if (!host)
+        abort();
+    CHECK(cudaDeviceSynchronize());
+    CHECK(cudaMemcpy(host, device, bytes, cudaMemcpyDeviceToHost));
+    CHECK(cudaGetLastError());
+    printf("digest %016" PRIx64 "\n", (uint64_t)XXH64(host, bytes, 0));
+    free(host);
+}
+
+cudaStream_t new_stream(void)
+{
+    cudaStream_t stream;
+    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+CUfunction load_kernel(const char *name)
+{
+    CUmodule module;
+    CUfunction kernel;
+    CHECK(cudaSetDevice(0));
+    CHECK(cuModuleLoad(&module, KERNELS_PATH));
+    CHECK(cuModuleGetFunction(&kernel, module, name));
+    return kernel;
+}
+
+void launch_kernel(CUfunction kernel, cudaStream_t stream, void **arguments)
+{
+    CHECK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL));
+}
+
+void *look_up(void *library, const char *name)
+{
+    void *function = dlsym(library, name);
+    if (!function) {
+        fprintf(stderr, "%s: %s\n", name, dlerror());
+        exit(1);
+    }
+    return function;
+}
+
+int run_scenario(const struct scenario *scenarios, int argc, char **argv)
+{
+    setlinebuf(stdout);
+    for (const struct scenario *scenario = scenarios; scenario->name; scenario++) {
+        if (argc == 2 && strcmp(argv[1], scenario->name) == 0) {
+            scenario->run();
+            return 0;
+        }
+    }
+    fprintf(stderr, "%s takes one of:\n", argv[0]);
+    for (const struct scenario *scenario = scenarios; scenario->name; scenario++)
+        fprintf(stderr, "  %s\n", scenario->name);
+    return 2;
+}

@@ -1,0 +1,118 @@
+/*
+ * Calls cuBLAS while a kernel waits for the host, as a collective waits for another rank. If
+ * anything waits for the whole GPU meanwhile, the kernel gives up, and the program says so.
+ */
+#include <cublasLt.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "tests/gpu/programs/squares.h"
+
+enum { RELEASED, RUNNING, GAVE_UP, FLAG_COUNT };
+enum { SIZE = 128 };
+
+static volatile int *flags;
+static struct squares squares;
+
+static void hold_gpu(void)
+{
+    unsigned long long limit_ns = 8000000000;
+    void *memory;
+    CHECK(cudaHostAlloc(&memory, FLAG_COUNT * sizeof *flags, cudaHostAllocMapped));
+    flags = memory;
+    flags[RELEASED] = flags[RUNNING] = flags[GAVE_UP] = 0;
+    launch_kernel(load_kernel("wait_for_host"), new_stream(), (void *[]){&memory, &limit_ns});
+    while (!flags[RUNNING])
+        usleep(1000);
+}
+
+static void release_gpu(void)
+{
+    /* Time for a tool's own thread to start waiting with a lock held. */
+    usleep(200000);
+    CHECK(cudaStreamSynchronize(squares.stream));
+    flags[RELEASED] = 1;
+    CHECK(cudaDeviceSynchronize());
+    puts(flags[GAVE_UP] ? "blocked" : "free");
+}
+
+static void finish(void)
+{
+    CHECK(multiply(&squares, SIZE, SIZE));
+    print_digest(squares.c, squares.bytes);
+}
+
+static void before_handle(void)
+{
+    hold_gpu();
+    squares_make_handle(&squares);
+    release_gpu();
+    finish();
+}
+
+static void before_lt_handle(void)
+{
+    cublasLtHandle_t handle;
+    hold_gpu();
+    CHECK(cublasLtCreate(&handle));
+    release_gpu();
+    squares_make_handle(&squares);
+    finish();
+}
+
+/* Loading a kernel may itself wait for the GPU, but a refused call loads none. */
+static void before_first_call(void)
+{
+    squares_make_handle(&squares);
+    hold_gpu();
+    CHECK(multiply(&squares, SIZE, 8) != CUBLAS_STATUS_INVALID_VALUE);
+    release_gpu();
+    finish();
+}
+
+static void between_products(void)
+{
+    squares_make_handle(&squares);
+    finish();
+    hold_gpu();
+    for (int i = 0; i < 200; i++) {
+        CHECK(multiply(&squares, SIZE, SIZE + 64 * (i / 50)));
+        usleep(2000);
+    }
+    release_gpu();
+    finish();
+}
+
+static void between_graph_launches(void)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    squares_make_handle(&squares);
+    finish();
+    CHECK(cudaStreamBeginCapture(squares.stream, cudaStreamCaptureModeGlobal));
+    CHECK(multiply(&squares, SIZE, SIZE));
+    CHECK(cudaStreamEndCapture(squares.stream, &graph));
+    CHECK(cudaGraphInstantiate(&executable, graph, 0));
+    CHECK(cudaGraphUpload(executable, squares.stream));
+    hold_gpu();
+    for (int i = 0; i < 100; i++) {
+        CHECK(cudaGraphLaunch(executable, squares.stream));
+        usleep(3000);
+    }
+    release_gpu();
+    finish();
+}
+
+int main(int argc, char **argv)
+{
+    const struct scenario scenarios[] = {
+        {"before-handle", before_handle},
+        {"before-lt-handle", before_lt_handle},
+        {"before-first-call", before_first_call},
+        {"between-products", between_products},
+        {"between-graph-launches", between_graph_launches},
+        {0},
+    };
+    squares = squares_allocate(512);
+    return run_scenario(scenarios, argc, argv);
+}
