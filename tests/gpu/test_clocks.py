@@ -1,0 +1,66 @@
+"""Which clock times the calls, and what else it sees. test_accuracy.py checks its figures."""
+
+from collections import Counter
+
+from on_gpu import PROGRAMS, TIMINGS, GpuTestCase, summary, times, total
+from support import GEMMSCOPE
+
+PLAIN = PROGRAMS / "plain"
+
+
+class Clocks(GpuTestCase):
+    def test_each_timing_fills_its_own_histogram(self):
+        runs = self.in_every_timing(PLAIN, "few")
+        for timing, (_, histogram) in TIMINGS.items():
+            with self.subTest(timing):
+                run = runs[timing].result()
+                self.assertSameOutput(runs["bare"].result(), run)
+                good, refused = run.trace.one(m=256), run.trace.one(m=128)
+                filled = [name for name in ("kernel_ns", "event_ns") if good.times(name)]
+                self.assertEqual(filled, [histogram], summary(run))
+                clocks = {line["clock"] for line in good.lines["gpu_time"]}
+                self.assertEqual(clocks, {"events" if timing == "events" else "cupti"})
+                self.assertEqual(refused.lines["gpu_time"], [])
+                if timing == "all":
+                    self.assertEqual(len(good.times()), 5, summary(run))
+                    self.assertTrue(good.lines["series_kernel"])
+
+    def test_timing_off(self):
+        run = self.traced(PLAIN, "few", env={"GEMMSCOPE_TIMING": "off"})
+        self.assertEqual(run.trace.calls(), 6)
+        self.assertEqual(run.trace.records["gpu_time"], [])
+
+    def test_the_gpu_is_described(self):
+        gpu = self.traced(PLAIN, "few").trace.one(m=256).gpu
+        listed = self.execute(self.need_program("nvidia-smi"), "-L").stdout
+        self.assertIn(gpu["name"], listed)
+        self.assertIn(gpu["uuid"], listed)
+
+    def test_other_kernels_are_named_with_their_time(self):
+        runs = self.in_every_timing(PLAIN, "mixed")
+        for timing in "sampled", "all":
+            with self.subTest(timing):
+                run = runs[timing].result()
+                names = {record["kernel"]: record["name"] for record in run.trace.records["kernel"]}
+                inside, outside = Counter(), Counter()
+                for record in run.trace.records["kernel_totals"]:
+                    inside[names[record["kernel"]]] += record.get("inside_ns", 0)
+                    outside[names[record["kernel"]]] += record.get("outside_ns", 0)
+                figures = f"inside {inside}, outside {outside}{summary(run)}"
+                self.assertEqual(list(+outside), ["busy_for"], figures)
+                self.assertEqual(inside["busy_for"], 0, figures)
+                self.assertGreater(inside.total(), 0, figures)
+                if timing == "all":
+                    self.assertEqual(inside.total(), total(run.trace.products, "kernel_ns"), figures)
+                    self.assertGreater(outside["busy_for"], 99 * 200_000, figures)
+                self.assertIn("busy_for", self.execute(GEMMSCOPE, "report", run.out).stdout)
+
+    def test_a_device_reset(self):
+        runs = self.in_every_timing(PLAIN, "reset")
+        for timing, (_, histogram) in TIMINGS.items():
+            with self.subTest(timing):
+                run = runs[timing].result()
+                self.assertSameOutput(runs["bare"].result(), run)
+                self.assertEqual([run.trace.calls(m=128), run.trace.calls(m=256)], [100, 50])
+                for size in 128, 256:
+                    self.assertTrue(times(run.trace.find(m=size), histogram), summary(run))
