@@ -1,1 +1,27 @@
 add_subdirectory(programs)
+
+# gpu_cases(NAME FILE PATTERN) runs the cases of test_FILE.py whose names hold PATTERN. Starting a
+# framework takes seconds, so each gets a test of its own, and the slowest tests come first.
+function(gpu_cases name file pattern)
+  gs_test(${name} GPU TIMEOUT 400
+    COMMAND env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/test_${file}.py -k ${pattern})
+endfunction()
+
+foreach(workload torch_compiled gpt2 llama_eager llama_graph jax torch_eager torch_graph cupy)
+  gpu_cases(${workload} workloads ${workload})
+endforeach()
+gs_python_test(test_graphs.py GPU)
+gpu_cases(waiting_before waiting test_before)
+gpu_cases(waiting_between waiting test_between)
+gs_python_test(test_clocks.py GPU)
+gpu_cases(torch_profiler_early profilers started_before)
+gpu_cases(torch_profiler_late profilers started_after)
+gpu_cases(nsight_compute profilers NsightCompute)
+gpu_cases(nsight_systems profilers NsightSystems)
+gs_python_test(test_launchers.py GPU)
+gs_python_test(test_entry_points.py GPU)
+gs_python_test(test_int32.py GPU)
+gpu_cases(late_lookup workloads late_lookup)
+
+gs_python_test(test_accuracy.py GPU)
+set_tests_properties(gpu/accuracy PROPERTIES RUN_SERIAL TRUE)

@@ -51,7 +51,9 @@ class Clocks(GpuTestCase):
                 self.assertEqual(inside["busy_for"], 0, figures)
                 self.assertGreater(inside.total(), 0, figures)
                 if timing == "all":
-                    self.assertEqual(inside.total(), total(run.trace.products, "kernel_ns"), figures)
+                    self.assertEqual(
+                        inside.total(), total(run.trace.products, "kernel_ns"), figures
+                    )
                     self.assertGreater(outside["busy_for"], 99 * 200_000, figures)
                 self.assertIn("busy_for", self.execute(GEMMSCOPE, "report", run.out).stdout)
 

@@ -2,7 +2,7 @@
 
 from on_gpu import PROGRAMS, TIMINGS, GpuTestCase, summary, times, total
 
-FIRST_LD, SECOND_LD = 192, 256
+FIRST_LD, SECOND_LD = 384, 256
 
 
 class Graphs(GpuTestCase):
@@ -54,4 +54,6 @@ class Graphs(GpuTestCase):
         runs = self.check("thread", {FIRST_LD: (1, 30)})
         run = runs["sampled"].result()
         beside = [s for s in run.trace.products if s.problem["a"]["ld"] >= 512]
-        self.assertEqual([total(beside, "calls"), total(beside, "captured")], [200, 0], summary(run))
+        self.assertEqual(
+            [total(beside, "calls"), total(beside, "captured")], [200, 0], summary(run)
+        )

@@ -16,11 +16,11 @@ class Waiting(GpuTestCase):
                 self.assertSameOutput(bare, run)
                 self.assertGreater(run.trace.calls(api="cublasGemmEx"), 0)
 
-    def test_before_the_first_handle(self):
-        self.check("before-handle")
+    def test_before_a_second_handle(self):
+        self.check("before-second-handle")
 
-    def test_before_the_first_lt_handle(self):
-        self.check("before-lt-handle")
+    def test_before_the_first_handle(self):
+        self.check("before-first-handle")
 
     def test_before_the_first_call(self):
         self.check("before-first-call")

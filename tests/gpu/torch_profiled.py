@@ -4,6 +4,7 @@ With `early` the first profile begins before cuBLAS's first call, and with `late
 """
 
 import sys
+import time
 
 import torch
 from torch.profiler import DeviceType, ProfilerActivity, profile
@@ -19,7 +20,10 @@ def multiply(count):
 
 def multiply_profiled():
     with profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]) as profiler:
+        # The profiler drops a kernel that clock skew puts outside its window.
+        time.sleep(0.05)
         multiply(20)
+        time.sleep(0.05)
     on_gpu = [event for event in profiler.events() if event.device_type == DeviceType.CUDA]
     kernels = [event for event in on_gpu if not event.name.startswith("Mem")]
     print("kernels", sum(kernel.time_range.elapsed_us() > 0 for kernel in kernels))

@@ -4,7 +4,7 @@
 
 #include "tests/gpu/programs/squares.h"
 
-enum { SIZE = 128, WARM_UP_LD = 128, FIRST_LD = 192, SECOND_LD = 256, LARGEST = 1024 };
+enum { SIZE = 128, WARM_UP_LD = 128, FIRST_LD = 384, SECOND_LD = 256, LARGEST = 1024 };
 
 static struct squares squares;
 
@@ -117,7 +117,7 @@ static void through_driver(void)
 static void *multiply_meanwhile(void *other)
 {
     for (int i = 0; i < 200; i++) {
-        CHECK(multiply(other, SIZE, 512 + 64 * (i / 50)));
+        CHECK(multiply(other, SIZE, 512 + 128 * (i / 50)));
         usleep(2000);
     }
     return NULL;

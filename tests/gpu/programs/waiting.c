@@ -42,15 +42,18 @@ static void finish(void)
     print_digest(squares.c, squares.bytes);
 }
 
-static void before_handle(void)
+/* The first cublasCreate itself waits for the GPU; later ones and cublasLtCreate do not. */
+static void before_second_handle(void)
 {
-    hold_gpu();
+    cublasHandle_t second;
     squares_make_handle(&squares);
+    hold_gpu();
+    CHECK(cublasCreate(&second));
     release_gpu();
     finish();
 }
 
-static void before_lt_handle(void)
+static void before_first_handle(void)
 {
     cublasLtHandle_t handle;
     hold_gpu();
@@ -76,7 +79,7 @@ static void between_products(void)
     finish();
     hold_gpu();
     for (int i = 0; i < 200; i++) {
-        CHECK(multiply(&squares, SIZE, SIZE + 64 * (i / 50)));
+        CHECK(multiply(&squares, SIZE, SIZE + 128 * (i / 50)));
         usleep(2000);
     }
     release_gpu();
@@ -106,8 +109,8 @@ static void between_graph_launches(void)
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
-        {"before-handle", before_handle},
-        {"before-lt-handle", before_lt_handle},
+        {"before-second-handle", before_second_handle},
+        {"before-first-handle", before_first_handle},
         {"before-first-call", before_first_call},
         {"between-products", between_products},
         {"between-graph-launches", between_graph_launches},

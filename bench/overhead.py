@@ -1,0 +1,199 @@
+#!/usr/bin/env python3
+"""Measures what gemmscope and other tools add to a program, and prints a Markdown table.
+
+Each tool has processes of its own, which all stay alive and take turns on one core, in a new order
+each round. A turn gives the mean of its calls or steps. A small GEMM's figure is host time alone;
+a model's includes waiting for the GPU. "Added" compares turns of the same round. It needs an idle
+GPU, with about 60 GB for `gpt2`, and PyTorch and transformers for the models.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean, median, quantiles
+
+from workers import Tool, Worker
+
+HERE = Path(__file__).resolve().parent
+CORES = os.sched_getaffinity(0)
+NANOSECONDS = {"us": 1e3, "ms": 1e6}
+
+
+@dataclass
+class Workload:
+    title: str
+    program: str
+    count: int  # in a turn
+    unit: str
+    at_once: int = 64  # how many processes may warm up together
+
+
+WORKLOADS = {
+    "classic": Workload("cublasGemmEx", "small", 2000, "us"),
+    "lt": Workload("cublasLtMatmul", "small", 2000, "us"),
+    "lt-anew": Workload("cublasLtMatmul, described anew", "small", 1400, "us"),
+    "gpt2": Workload("GPT-2 training step", "model", 3, "ms", at_once=3),
+    "llama": Workload("Llama decoding step", "model", 6, "ms"),
+    "llama-graph": Workload("Llama decoding step, CUDA graph", "model", 12, "ms"),
+}
+
+
+def all_tools(build):
+    def gemmscope(title, **options):
+        environment = {f"GEMMSCOPE_{name.upper()}": value for name, value in options.items()}
+        environment["LD_PRELOAD"] = str(build / "libgemmscope.so")
+        return Tool(title, environment=environment, output="gemmscope-traces/*.jsonl")
+
+    nsys = "nsys", "profile", "--trace=cuda,cublas,nvtx", "--sample=none", "--cpuctxsw=none"
+    log = {"CUBLASLT_LOG_LEVEL": "2", "CUBLASLT_LOG_FILE": "cublaslt.log"}
+    return {
+        "none": Tool("no tool"),
+        "default": gemmscope("gemmscope"),
+        "off": gemmscope("gemmscope --timing=off", timing="off"),
+        "all": gemmscope("gemmscope --timing=all", timing="all"),
+        "verify": gemmscope("gemmscope --verify", verify="on"),
+        "nsys": Tool("Nsight Systems", prefix=nsys, output="*.nsys-rep"),
+        "log": Tool("cuBLASLt log", environment=log, output="cublaslt.log"),
+        "profiler": Tool("torch.profiler", arguments=("--profile",)),
+    }
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add, tools = parser.add_argument, list(all_tools(HERE))
+    add("--build", type=Path, default=HERE.parent / "build", help="the build folder")
+    add("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    add("--tools", nargs="+", choices=tools, default=[tool for tool in tools if tool != "verify"])
+    add("--rounds", type=int, default=7)
+    add("--processes", type=int, default=1, help="for each tool; more show the noise between them")
+    add("--core", type=int, default=max(CORES), choices=sorted(CORES))
+    add("--json", type=Path, help="write every turn's nanoseconds here")
+    options = parser.parse_args()
+    if options.rounds < 2 or options.processes < 1:
+        parser.error("it takes two rounds and one process at least")
+    if "nsys" in options.tools and not shutil.which("nsys"):
+        print("Nsight Systems is left out: nsys is not on PATH", file=sys.stderr)
+        options.tools.remove("nsys")
+    return options
+
+
+def start_workers(options, folder):
+    """By program, then by tool: a list of workers."""
+    build = options.build.resolve()
+    tools = all_tools(build)
+    commands = {
+        "small": [build / "bench/small_gemm"],
+        "model": [sys.executable, HERE / "model_steps.py"],
+    }
+    return {
+        program: {
+            name: [
+                Worker(tools[name], commands[program], folder / f"{program}-{name}-{copy}")
+                for copy in range(options.processes)
+            ]
+            for name in dict.fromkeys(["none", *options.tools])
+            if program == "model" or not tools[name].arguments
+        }
+        for program in {WORKLOADS[name].program for name in options.workloads}
+    }
+
+
+def flattened(lists):
+    return [item for items in lists for item in items]
+
+
+def each(function, workers, at_once=None):
+    with ThreadPoolExecutor(at_once or len(workers)) as pool:
+        list(pool.map(function, workers))
+
+
+def measure(name, team, options):
+    """By title of the tool, then by process: each round's nanoseconds."""
+    workload, workers = WORKLOADS[name], flattened(team.values())
+    each(lambda worker: worker.ask(name, workload.count, CORES), workers, workload.at_once)
+    turns, order = {worker: [] for worker in workers}, random.Random(0)
+    for _ in range(options.rounds):
+        for worker in order.sample(workers, len(workers)):
+            turns[worker].append(worker.ask(name, workload.count, {options.core}))
+    return {
+        copies[0].tool.title: [turns[worker] for worker in copies]
+        for copies in team.values()
+        if not any(worker.problem for worker in copies)
+    }
+
+
+def row(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_rows(workload, results):
+    def figure(ns, sign=""):
+        return f"{ns / NANOSECONDS[workload.unit]:{sign}.2f}"
+
+    def spread(values, sign=""):
+        low, middle, high = (figure(q, sign) for q in quantiles(values, method="inclusive"))
+        return f"{middle} ({low} to {high})"
+
+    if "no tool" not in results:
+        return
+    bare = [median(turns) for turns in zip(*results["no tool"], strict=True)]
+    for title, processes in results.items():
+        added = [ns - base for turns in processes for ns, base in zip(turns, bare, strict=True)]
+        costs = (
+            spread(added, "+"),
+            f"{median(added) / median(bare):+.1%}",
+            figure(fmean(added), "+"),
+        )
+        row(
+            f"{workload.title}, {workload.unit}",
+            title,
+            spread(flattened(processes)),
+            *(("", "", "") if title == "no tool" else costs),
+            ", ".join(figure(median(turns)) for turns in processes),
+        )
+
+
+def run(options, teams, workers):
+    start, results = time.monotonic(), {}
+
+    def progress(what):
+        print(f"[{time.monotonic() - start:.0f} s: {what}]", file=sys.stderr)
+
+    each(Worker.wait_until_ready, workers)
+    progress("started")
+    row("Workload", "Tool", "Median (quartiles)", "Added", "Share", "Mean added", "Each process")
+    row(*7 * ["---"])
+    for name in options.workloads:
+        results[name] = measure(name, teams[WORKLOADS[name].program], options)
+        print_rows(WORKLOADS[name], results[name])
+        progress(name)
+        if options.json:
+            options.json.write_text(json.dumps(results))
+    each(Worker.finish, workers)
+    progress("finished")
+
+
+def main():
+    options = parse_options()
+    with tempfile.TemporaryDirectory(prefix="gemmscope-bench-") as folder:
+        teams = start_workers(options, Path(folder))
+        workers = flattened(copies for team in teams.values() for copies in team.values())
+        try:
+            run(options, teams, workers)
+        finally:
+            each(Worker.kill, workers)
+            problems = [worker.problem for worker in workers if worker.problem]
+            print(*problems, sep="\n", file=sys.stderr)
+    return bool(problems)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

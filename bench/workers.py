@@ -1,0 +1,88 @@
+"""Processes that stay alive under one tool each, and run a workload when asked.
+
+A worker's last two arguments are named pipes, since tools take over its standard streams. Once it
+is ready it writes its process id to the second. To each line "WORKLOAD COUNT" on the first it
+replies with the nanoseconds of one call or step, over COUNT of them after a warm-up.
+"""
+
+import os
+import select
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+PATIENCE_SECONDS = 120
+
+
+@dataclass
+class Tool:
+    title: str
+    prefix: tuple = ()  # of the command
+    environment: dict = field(default_factory=dict)
+    arguments: tuple = ()  # that only model_steps.py takes
+    output: str | None = None  # a pattern for the files that show that the tool was at work
+
+
+class Worker:
+    def __init__(self, tool, program, folder):
+        self.tool, self.folder, self.pid = tool, folder, None
+        self.problem = None
+        folder.mkdir()
+        pipes = folder / "requests", folder / "replies"
+        for pipe in pipes:
+            os.mkfifo(pipe)
+        # Opening both ends does not wait for the worker.
+        self.requests, self.replies = (os.open(pipe, os.O_RDWR) for pipe in pipes)
+        ours = {k: v for k, v in os.environ.items() if not k.startswith("GEMMSCOPE_")}
+        with open(folder / "messages", "w") as messages:
+            self.process = subprocess.Popen(
+                [*tool.prefix, *program, *tool.arguments, *pipes],
+                cwd=folder,
+                env=ours | tool.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=messages,
+                stderr=messages,
+                start_new_session=True,
+            )
+
+    def wait_until_ready(self):
+        self.pid = self._reply(int)
+
+    def ask(self, workload, count, cores):
+        """None if the worker has failed. Only its main thread is pinned: a tool's own stay free."""
+        if self.problem:
+            return None
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(self.pid, cores)
+        os.write(self.requests, f"{workload} {count}\n".encode())
+        return self._reply(float)
+
+    def finish(self):
+        os.close(self.requests)
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(0 if self.problem else PATIENCE_SECONDS)
+        if self.process.returncode != 0:
+            self._fail(f"ended with status {self.process.returncode}")
+        elif self.tool.output and not any(
+            path.stat().st_size for path in self.folder.glob(self.tool.output)
+        ):
+            self._fail(f"wrote no {self.tool.output}")
+
+    def kill(self):
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+
+    def _reply(self, convert):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not select.select([self.replies], [], [], 0.5)[0]:
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self._fail(f"gave no reply (status {self.process.returncode})")
+                return None
+        return convert(os.read(self.replies, 4096))
+
+    def _fail(self, what):
+        messages = (self.folder / "messages").read_text(errors="replace")[-2000:]
+        self.problem = self.problem or f"{self.folder.name} {what}:\n{messages}"
