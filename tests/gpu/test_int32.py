@@ -15,7 +15,9 @@ class Int32(GpuTestCase):
         bare, run = self.bare_and_traced(*command, env=env)
         self.assertSameOutput(bare, run)
         report = self.report(run)
-        checked = [problem["checked"] for problem in report["problems"] if problem["k"] == 12800]
+        checked = [
+            problem["checked"] for problem in report["problems"] if problem.get("k") == 12800
+        ]
         self.assertEqual(checked, [1], summary(run))
         rules = [finding["rule"] for finding in report["findings"] if finding["kind"] == "wrong"]
         return int(re.search(r"wrong (\d+)", bare.stdout)[1]), rules

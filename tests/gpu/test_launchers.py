@@ -30,7 +30,9 @@ class Launchers(GpuTestCase):
             self.assertEqual(trace.calls(), 6, summary(run))
             self.assertTrue(trace.one(m=256).gpu["uuid"])
         problems = self.report(run)["problems"]
-        self.assertEqual([problem["calls"] for problem in problems if problem["m"] == 256], [10])
+        self.assertEqual(
+            [problem["calls"] for problem in problems if problem.get("m") == 256], [10]
+        )
 
     def test_gemmscope_run_under_mpirun(self):
         mpirun = self.need_program("mpirun"), "-n", 2
