@@ -5,12 +5,10 @@ import functools
 import os
 import re
 import subprocess
-from pathlib import Path
 
-from support import TestCase, real_cublas
+from support import INCLUDE, TestCase, real_cublas
 from support.tables import constants, rows
 
-INCLUDE = [Path(part) for part in os.environ["GEMMSCOPE_TEST_INCLUDE"].split(":")]
 ATTRIBUTES = {
     "GS_LAYOUT_FIELDS": "CUBLASLT_MATRIX_LAYOUT_",
     "GS_DESC_FIELDS": "CUBLASLT_MATMUL_DESC_",

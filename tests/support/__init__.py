@@ -23,6 +23,9 @@ def listed_paths(variable):
     return [Path(part) for part in os.environ.get(variable, "").split(":") if part]
 
 
+INCLUDE = listed_paths("GEMMSCOPE_TEST_INCLUDE") or [TOOLKIT.parent / "include"]
+
+
 def real_cublas():
     """The folder of each real cuBLAS by major version: the toolkit's and GEMMSCOPE_TEST_CUBLAS."""
     return {

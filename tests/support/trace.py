@@ -44,14 +44,15 @@ class Series:
 class Trace:
     """One file. Loading checks that each whole line is JSON and uses only described numbers."""
 
-    def __init__(self, path):
+    def __init__(self, path, call_lines=True):
+        """Without call_lines a large trace loads quickly."""
         self.path = Path(path)
         self.records = defaultdict(list)  # by kind
         self.series = []
         self._scope = None
         *lines, self.cut_line = self.path.read_bytes().split(b"\n")
         for line in lines:
-            if line.strip():
+            if line.strip() and (call_lines or not line.startswith(b'{"record":"call"')):
                 self._add(json.loads(line.decode()))
 
     @property
@@ -126,7 +127,7 @@ class Trace:
                 series.totals[key] += value
 
 
-def load_traces(folder):
+def load_traces(folder, call_lines=True):
     """Every trace in a folder, oldest first."""
-    traces = [Trace(path) for path in Path(folder).rglob("*.jsonl")]
+    traces = [Trace(path, call_lines) for path in Path(folder).rglob("*.jsonl")]
     return sorted(traces, key=lambda trace: trace.header["started_ns"])

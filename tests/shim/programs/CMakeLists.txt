@@ -1,0 +1,25 @@
+add_library(scenario OBJECT scenario.c)
+target_link_libraries(scenario PUBLIC gs_settings cuda_headers pthread m ${CMAKE_DL_LIBS})
+
+add_executable(on_host products.c calls.c faults.c guest.c processes.c sites.c)
+target_link_libraries(on_host PRIVATE scenario standin_cublas13 jansson)
+set_target_properties(on_host PROPERTIES ENABLE_EXPORTS ON)
+set_source_files_properties(sites.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
+
+add_executable(without_cublas loader.c)
+target_link_libraries(without_cublas PRIVATE scenario)
+
+function(gs_test_library name)
+  add_library(${name} MODULE ${ARGN})
+  target_link_libraries(${name} PRIVATE gs_settings cuda_headers ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES PREFIX "" C_VISIBILITY_PRESET default)
+endfunction()
+
+foreach(major 12 13)
+  gs_test_library(plugin${major} plugin.c)
+  target_link_libraries(plugin${major} PRIVATE standin_cublas${major})
+  target_compile_options(plugin${major} PRIVATE -O2) # for its tail call
+endforeach()
+gs_test_library(interposer interposer.c)
+gs_test_library(nvtx_tool nvtx_tool.c)
+target_link_libraries(nvtx_tool PRIVATE nvtx_headers)

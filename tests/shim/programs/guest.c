@@ -1,0 +1,92 @@
+/* Programs that would notice a careless guest. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <jansson.h>
+#include <locale.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "products.h"
+
+static cublasStatus_t change_errno(void)
+{
+    CHECK(errno == EDOM);
+    errno = ERANGE;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+SCENARIO(keeps_errno)
+{
+    struct lt_problem problem;
+    errno = EDOM;
+    CHECK(handle() && errno == EDOM);
+    lt_describe(&problem, 4, 4);
+    standin_on_product(change_errno);
+    for (int i = 0; i < 3; i++) {
+        CHECK(errno == EDOM && gemm(1) == 0 && errno == ERANGE);
+        errno = EDOM;
+        CHECK(scaled_gemm(2, DEVICE(0), &zero) == 0 && errno == ERANGE);
+        errno = EDOM;
+        CHECK(lt_gemm(&problem, NULL) == 0 && errno == ERANGE);
+        errno = EDOM;
+    }
+}
+
+SCENARIO(leaves_no_loader_error)
+{
+    gemms(1, 2);
+    CHECK(!dlerror());
+}
+
+SCENARIO(keeps_signals)
+{
+    struct sigaction before[NSIG] = {0}, after;
+    sigset_t set;
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &before[number]);
+    OK(sigemptyset(&set));
+    OK(pthread_sigmask(SIG_SETMASK, &set, NULL));
+    gemms(1, 2);
+    OK(pthread_sigmask(SIG_SETMASK, NULL, &set));
+    CHECK(sigisemptyset(&set));
+    for (int number = 1; number < NSIG; number++)
+        if (sigaction(number, NULL, &after) == 0)
+            CHECK(after.sa_handler == before[number].sa_handler);
+
+    /* Any other thread that took this signal would end the process. */
+    OK(sigaddset(&set, SIGTERM));
+    OK(pthread_sigmask(SIG_BLOCK, &set, NULL));
+    OK(kill(getpid(), SIGTERM));
+    sleep_ms(50);
+    CHECK(sigwaitinfo(&set, NULL) == SIGTERM);
+}
+
+static void *never_allocate(size_t size)
+{
+    CHECK(size == 0);
+    return NULL;
+}
+
+/* This program exports its jansson. */
+SCENARIO(has_own_jansson)
+{
+    CHECK(dlsym(RTLD_DEFAULT, "json_object") == (void *)json_object);
+    json_set_alloc_funcs(never_allocate, free);
+    gemms(1, 2);
+}
+
+SCENARIO(writes_decimal_commas)
+{
+    CHECK(setlocale(LC_NUMERIC, ""));
+    OK(scaled_gemm(1, &(float){0.5f}, &(float){-1.25e-20f}));
+    OK(scaled_gemm(1, &(float){0.5f}, &(float){-1.25e-20f}));
+    printf("%.1f\n", 0.5);
+}
+
+/* Prints what a process would notice of us. */
+SCENARIO(never_calls)
+{
+    char command[96];
+    snprintf(command, sizeof command, "cd /proc/%d; ls task | wc -l; ls fd", getpid());
+    OK(system(command));
+}

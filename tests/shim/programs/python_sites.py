@@ -1,0 +1,25 @@
+"""A user's script. The test finds its lines by their comments."""
+
+import sys
+import threading
+
+from framework import Blas
+
+blas = Blas(sys.argv[1], holds_gil=sys.argv[2] == "holding")
+
+
+def layer(m, ldc):
+    return blas.gemm(m, ldc)  # layer
+
+
+def steps():
+    yield layer(3, 3)  # generator
+
+
+for _ in range(100):
+    assert layer(1, 1) == 0  # healthy
+assert layer(1, 0) != 0  # at fault
+assert list(steps()) == [0]
+thread = threading.Thread(target=layer, args=(2, 2))
+thread.start()
+thread.join()

@@ -1,0 +1,35 @@
+"""Where the programs of these tests are, and how one is run."""
+
+import sys
+from pathlib import Path
+
+from support import BUILD, TestCase
+
+PROGRAMS = BUILD / "tests/shim/programs"
+SOURCES = Path(__file__).parent / "programs"
+STANDIN = BUILD / "tests/standin"
+SUCCESS = "CUBLAS_STATUS_SUCCESS"
+
+
+class ScenarioCase(TestCase):
+    program = PROGRAMS / "on_host"
+
+    def scenario(self, *words, quiet=True, **options):
+        """Runs a scenario under the shim, which by default has nothing to say."""
+        run = self.traced(self.program, *words, **options)
+        if quiet:
+            self.assertEqual(run.stderr, "")
+        return run
+
+    def python(self, *words, python=sys.executable, env=None, **options):
+        """Python does not free all that it allocates."""
+        env = {"LSAN_OPTIONS": "detect_leaks=0"} | (env or {})
+        return self.traced(python, *words, env=env, **options)
+
+    def assertCounts(self, trace, expected):
+        """The calls of each m, and no others."""
+        sizes = {series.problem["m"] for series in trace.products}
+        self.assertEqual({m: trace.calls(m=m) for m in sizes}, expected)
+
+    def assertOneLine(self, run, pattern=""):
+        self.assertRegex(run.stderr, rf"\Agemmscope: .*{pattern}.*\n\Z")

@@ -1,0 +1,59 @@
+"""Memory and the trace stay bounded, and totals stay exact."""
+
+import resource
+
+from scenarios import SUCCESS, ScenarioCase
+from support import SANITIZE, load_traces
+
+MIB = 1 << 20
+
+
+class Limits(ScenarioCase):
+    def size_of(self, run):
+        return sum(path.stat().st_size for path in run.out.rglob("*"))
+
+    def check_folded(self, run, shapes):
+        (trace,) = load_traces(run.out, call_lines=False)
+        self.assertEqual(trace.calls(), shapes + 1)
+        self.assertEqual(len(trace.notices("folded")), 1)
+        self.assertTrue(any(s.problem.get("modes", {}).get("folded") for s in trace.products))
+        failed = [series for series in trace.products if series.status != SUCCESS]
+        self.assertEqual([(s.shape, s.calls) for s in failed], [((shapes + 1, 2, 3), 1)])
+
+    def test_a_million_shapes_in_64_mib(self):
+        if SANITIZE:
+            self.skipTest("the sanitizer's memory would be counted")
+        run = self.scenario("many_shapes", 1_000_000, quiet=False)
+        plain = self.execute(self.program, "many_shapes", 1)
+        added_kib = int(run.stdout.split()[1]) - int(plain.stdout.split()[1])
+        self.assertLess(added_kib, 64 * 1024)
+        self.assertLess(self.size_of(run), 256 * MIB)
+        self.check_folded(run, 1_000_000)
+
+    def limited(self, *words):
+        """With a limit of 4 MiB, which the kernel also holds each file to."""
+        return self.scenario(
+            *words,
+            env={"GEMMSCOPE_MAX_SIZE": 4},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 * MIB, 4 * MIB)),
+            quiet=False,
+        )
+
+    def test_more_shapes_than_a_small_trace_holds(self):
+        run = self.limited("many_shapes", 50_000)
+        self.assertLess(self.size_of(run), 4 * MIB)
+        self.check_folded(run, 50_000)
+
+    def test_a_long_run_is_thinned_evenly(self):
+        run = self.limited("long_run", 300)
+        self.assertLess(self.size_of(run), 4 * MIB)
+        self.assertEqual(list(run.out.rglob("*")), [run.trace.path])
+        self.assertCounts(run.trace, {1: 90_000, 2: 60_000})
+        one_in = run.trace.records["thinned"][-1]["one_in"]
+        self.assertGreater(one_in, 1)
+        # Each third of the run keeps its share of the lines that were not too fast to list.
+        unlisted = sum(series.totals["unlisted"] for series in run.trace.series)
+        for third in range(3):
+            lines = sum(line["call"] // 50_000 == third for line in run.trace.records["call"])
+            self.assertLess(lines * one_in, 50_000 * 1.2)
+            self.assertGreater(lines * one_in, (50_000 - unlisted) * 0.8)

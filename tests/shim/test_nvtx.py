@@ -1,0 +1,38 @@
+"""What a profiler that listens to NVTX is told."""
+
+from collections import namedtuple
+
+from scenarios import PROGRAMS, ScenarioCase
+
+Event = namedtuple("Event", "kind domain colour message")
+
+
+class Nvtx(ScenarioCase):
+    def listen(self, *words):
+        run = self.scenario(*words, env={"NVTX_INJECTION64_PATH": PROGRAMS / "nvtx_tool.so"})
+        events = [Event(*line.split("|", 3)) for line in run.stdout.splitlines() if "|" in line]
+        self.assertEqual({event.domain for event in events}, {"gemmscope"})
+        depth = 0
+        for event in events:
+            depth += {"push": 1, "pop": -1}.get(event.kind, 0)
+            self.assertGreaterEqual(depth, 0)
+        self.assertEqual(depth, 0)
+        return run.trace, [event for event in events if "gemm" in event.message]
+
+    def test_each_call_is_a_range_with_its_label_and_id(self):
+        trace, events = self.listen("plain", 4, 2, 5, 1, 4, 1)
+        ranges = [event.message for event in events if event.kind == "push"]
+        self.assertEqual(len(ranges), 4)
+        for m, message in zip((4, 4, 5, 4), ranges, strict=True):
+            self.assertIn(f"cublasSgemm_v2 NN {m}x2x3 f32 -> f32", message)
+            self.assertIn(trace.one(m=m).problem["id"], message)
+
+    def test_a_label_is_registered_once(self):
+        _, events = self.listen("plain", 4, 50)
+        self.assertEqual(sum(event.kind == "register" for event in events), 1)
+
+    def test_failed_calls_stand_out_by_colour(self):
+        _, events = self.listen("second_caller_fails")
+        colours = [event.colour for event in events if event.kind != "register"]
+        self.assertEqual(len(set(colours[:100])), 1)
+        self.assertGreaterEqual(sum(colour != colours[0] for colour in colours[100:]), 100)

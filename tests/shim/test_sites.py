@@ -1,0 +1,76 @@
+"""Where in the user's code a call came from."""
+
+import re
+import sys
+from pathlib import Path
+
+from scenarios import SOURCES, STANDIN, SUCCESS, ScenarioCase
+from support import listed_paths
+
+
+def comment_at(file, line):
+    text = Path(file).read_text().splitlines()[int(line) - 1]
+    comment = re.search(r"(?:/\*| #) (.*?)(?: \*/)?$", text)
+    return comment and comment[1]
+
+
+class Native(ScenarioCase):
+    def places(self, series):
+        """The comments on the lines of the two innermost frames."""
+        frames = series.site["native"][:2]
+        self.assertTrue(all(self.program.samefile(frame["module"]) for frame in frames))
+        addresses = [hex(frame["address"]) for frame in frames]
+        lines = self.execute("addr2line", "-e", self.program, *addresses).stdout
+        return [comment_at(*place) for place in re.findall(r"(.*sites\.c):(\d+)", lines)]
+
+    def test_one_shape_through_a_wrapper_with_only_the_second_caller_at_fault(self):
+        trace = self.scenario("second_caller_fails").trace
+        self.assertEqual(
+            [(s.status == SUCCESS, s.calls, self.places(s)) for s in trace.products],
+            [(True, 100, ["wrapper", "healthy"]), (False, 100, ["wrapper", "at fault"])],
+        )
+
+    def test_one_shape_from_two_callers(self):
+        trace = self.scenario("two_callers").trace
+        self.assertEqual(
+            [(series.calls, self.places(series)) for series in trace.products],
+            [(100, ["first"]), (100, ["second"])],
+        )
+
+    def test_a_frame_names_its_build(self):
+        frame = self.scenario("two_callers").trace.products[0].site["native"][0]
+        notes = self.execute("readelf", "-n", self.program).stdout
+        self.assertIn(f"Build ID: {frame['build_id']}\n", notes)
+
+
+class Python(ScenarioCase):
+    def check(self, python):
+        for gil in ("holding", "free"):
+            words = [SOURCES / "python_sites.py", STANDIN / "13/libcublas.so.13", gil]
+            env = {"PYTHONPATH": SOURCES / "site-packages"}
+            trace = self.python(*words, python=python, env=env).trace
+            stacks = [series.site["python"] for series in trace.products if series.calls]
+            self.assertEqual(
+                [
+                    [comment_at(f["file"], f["line"]) for f in stack if SOURCES.name in f["file"]]
+                    for stack in stacks
+                ],
+                [
+                    ["framework", "layer", "healthy"],
+                    ["framework", "layer", "at fault"],
+                    ["framework", "layer", "generator", None],
+                    ["framework", "layer"],
+                ],
+            )
+            for stack in stacks:
+                own = next(frame for frame in stack if frame.get("user"))
+                self.assertEqual(own["function"], "layer")
+
+    def test_this_python(self):
+        self.check(sys.executable)
+
+    def test_other_pythons(self):
+        pythons = listed_paths("GEMMSCOPE_TEST_PYTHONS")
+        for python in pythons or self.skipTest("GEMMSCOPE_TEST_PYTHONS names none"):
+            with self.subTest(str(python)):
+                self.check(python)

@@ -1,0 +1,44 @@
+/* The stand-in libcublas's products. Like the real ones, they go through cublasLtMatmul. */
+#include "handle.h"
+#include "standin.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static cublasStatus_t multiply(cublasHandle_t handle, int m, int n, int k, int ldc)
+{
+    static const float one = 1;
+    cublasLtMatmulDescOpaque_t desc;
+    cublasLtMatrixLayoutOpaque_t a, b, c;
+    cublasLtMatmulDescInit(&desc, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+    cublasLtMatrixLayoutInit(&a, CUDA_R_32F, m, k, m);
+    cublasLtMatrixLayoutInit(&b, CUDA_R_32F, k, n, k);
+    cublasLtMatrixLayoutInit(&c, CUDA_R_32F, m, n, ldc);
+    return cublasLtMatmul((cublasLtHandle_t)handle, &desc, &one, NULL, &a, NULL, &b, &one, NULL, &c,
+                          NULL, &c, NULL, NULL, 0, handle ? handle->stream : NULL);
+}
+
+cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t transa,
+                              cublasOperation_t transb, int m, int n, int k, const float *alpha,
+                              const float *A, int lda, const float *B, int ldb, const float *beta,
+                              float *C, int ldc)
+{
+    return multiply(handle, m, n, k, ldc);
+}
+
+cublasStatus_t
+cublasSgemmGroupedBatched(cublasHandle_t handle, const cublasOperation_t transa_array[],
+                          const cublasOperation_t transb_array[], const int m_array[],
+                          const int n_array[], const int k_array[], const float alpha_array[],
+                          const float *const Aarray[], const int lda_array[],
+                          const float *const Barray[], const int ldb_array[],
+                          const float beta_array[], float *const Carray[], const int ldc_array[],
+                          int group_count, const int group_size[])
+{
+    return group_count > 0 && handle ? multiply(handle, 1, 1, 1, 1) : CUBLAS_STATUS_INVALID_VALUE;
+}
+
+void cublasSgemm(char transa, char transb, int m, int n, int k, float alpha, const float *A,
+                 int lda, const float *B, int ldb, float beta, float *C, int ldc)
+{
+    standin_legacy_error = multiply(&standin_legacy_handle, m, n, k, ldc);
+}
