@@ -2,7 +2,9 @@
 #ifndef GS_ANALYZER_COMMANDS_H
 #define GS_ANALYZER_COMMANDS_H
 
-#define GS_COMMANDS(X) X(report, "summarize traces: findings, then where the time went")
+#define GS_COMMANDS(X)                                                  \
+    X(run, "run a program, record its cuBLAS calls and report on them") \
+    X(report, "summarize traces: findings, then where the time went")
 
 /* argv[0] is "gemmscope <name>", which getopt_long puts before its complaints. */
 #define GS_COMMAND_DECLARATION(name, summary) int gs_command_##name(int argc, char **argv);

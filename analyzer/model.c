@@ -32,6 +32,11 @@ bool gs_problem_runs_on_gpu(const struct gs_problem *problem)
     return kind == GS_KIND_PRODUCT || kind == GS_KIND_TRANSFORM;
 }
 
+bool gs_series_counts(const struct gs_series *series)
+{
+    return series->status != GS_STATUS_SUCCESS || gs_problem_runs_on_gpu(&series->problem->values);
+}
+
 /* The timed calls count as measured and the others at the median, which a cold first call does
    not move. A series with no time of its own takes its problem's. */
 static struct gs_time estimate_time(const struct gs_series *series)
@@ -51,7 +56,7 @@ static struct gs_time estimate_time(const struct gs_series *series)
                             by_events};
 }
 
-static void add_time(struct gs_time *into, struct gs_time time)
+void gs_time_add(struct gs_time *into, struct gs_time time)
 {
     into->total_ns += time.total_ns;
     into->by_events |= time.by_events;
@@ -62,7 +67,7 @@ static void add_up_problem(struct gs_problem_entry *problem)
     GS_EACH (series, problem->series) {
         bool failed = series->status != GS_STATUS_SUCCESS;
         problem->listed |= series->in_flight > 0;
-        if (!failed && !gs_problem_runs_on_gpu(&problem->values))
+        if (!gs_series_counts(series))
             continue;
         if (!gs_totals_merge(&problem->totals, &series->totals))
             gs_allocated(NULL);
@@ -71,7 +76,7 @@ static void add_up_problem(struct gs_problem_entry *problem)
     }
     GS_EACH (series, problem->series) {
         series->time = estimate_time(series);
-        add_time(&problem->time, series->time);
+        gs_time_add(&problem->time, series->time);
     }
 }
 
@@ -96,7 +101,7 @@ void gs_model_finish(struct gs_model *model)
         model->calls += problem->totals.calls;
         model->failed += problem->failed;
         model->checked += gs_totals_checked(&problem->totals);
-        add_time(&model->time, problem->time);
+        gs_time_add(&model->time, problem->time);
     }
     DL_SORT(model->problems, compare_problems);
     DL_SORT(model->processes, compare_processes);

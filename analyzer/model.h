@@ -94,6 +94,8 @@ struct gs_time {
     bool by_events;  /* some of it is from CUDA events, and so includes launch gaps */
 };
 
+void gs_time_add(struct gs_time *into, struct gs_time time);
+
 /* A series may have no calls: it is described before its first call, which can fail or not end. */
 struct gs_series {
     struct gs_problem_entry *problem;
@@ -142,6 +144,7 @@ struct gs_model {
 
     uint64_t damaged_lines;
     const char *first_damage; /* "FILE:LINE: what" */
+    bool one_rank;            /* only one rank of the job was asked for */
     size_t other_runs;        /* that the folders hold and that were not read */
 
     size_t problem_count, series_count;
@@ -169,6 +172,9 @@ bool gs_process_has_framework(const struct gs_process *process, const char *fram
 
 /* Whether it is a product or a transform, not a query or the creation of a handle. */
 bool gs_problem_runs_on_gpu(const struct gs_problem *problem);
+
+/* Whether its calls count as calls: queries and handle creations do only when they fail. */
+bool gs_series_counts(const struct gs_series *series);
 
 static inline uint64_t gs_totals_checked(const struct gs_totals *totals)
 {

@@ -24,7 +24,7 @@ static struct obstack *stack_of(struct gs_pool *pool)
 {
     if (!pool->stack) {
         pool->stack = allocate(sizeof *pool->stack);
-        obstack_specify_allocation(pool->stack, 1 << 16, 0, allocate, free);
+        obstack_specify_allocation(pool->stack, 0, 0, allocate, free);
     }
     return pool->stack;
 }

@@ -1,22 +1,102 @@
+#include <getopt.h>
+
+#include "analyzer/analysis.h"
 #include "analyzer/commands.h"
-#include "analyzer/read/load.h"
-#include "analyzer/rules/rules.h"
+#include "analyzer/render/render.h"
 #include "analyzer/text.h"
+
+#define FORMAT_WORD(name) "|" #name
+#define FORMAT_ROW(name) {#name, gs_render_##name},
+static const char format_words[] = GS_FORMATS(FORMAT_WORD);
+static const struct {
+    const char *name;
+    gs_renderer *render;
+} formats[] = {GS_FORMATS(FORMAT_ROW)};
+
+static const char help[] =
+    "Usage: gemmscope report [OPTION]... [TRACE]...\n"
+    "Give the findings of a recorded run, then its problems by GPU time.\n\n"
+    "A TRACE is a file, plain or gzipped, a folder of them, or - for standard input. Of a folder,\n"
+    "the newest run is read. The default is $GEMMSCOPE_OUT, or else gemmscope-traces.\n\n"
+    "  --format FORMAT    %s\n"
+    "  --run ID|all       the run to read\n"
+    "  --all              leave no finding or problem out of the text\n" GS_GATE_HELP "\n"
+    "Examples:\n"
+    "  gemmscope report\n"
+    "  gemmscope report --format json node1/ node2/ | jq '.problems[0]'\n"
+    "  gemmscope report --fail-on failed,wrong --accept 3fa9c1d2\n";
+
+struct request {
+    struct gs_input input;
+    struct gs_gate gate;
+    gs_renderer *render;
+    bool all, help;
+};
+
+static bool choose_format(struct request *request, const char *name)
+{
+    for (size_t i = 0; i < GS_COUNT(formats); i++) {
+        if (strcmp(formats[i].name, name) == 0) {
+            request->render = formats[i].render;
+            return true;
+        }
+    }
+    gs_complain("--format takes %s, not '%s'", format_words + 1, name);
+    return false;
+}
+
+static bool parse(struct request *request, int argc, char **argv)
+{
+    static const struct option flags[] = {
+        {"format", required_argument, NULL, 'f'},
+        {"run", required_argument, NULL, 'r'},
+        {"all", no_argument, NULL, 'a'},
+        {"fail-on", required_argument, NULL, 'g'},
+        {"accept", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    bool valid = true;
+    for (int flag; valid && (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
+        if (flag == 'f')
+            valid = choose_format(request, optarg);
+        else if (flag == 'r')
+            request->input.run = optarg;
+        else if (flag == 'a')
+            request->all = true;
+        else if (flag == 'g')
+            valid = gs_gate_add_kinds(&request->gate, optarg);
+        else if (flag == 'k')
+            gs_gate_accept(&request->gate, optarg);
+        else
+            valid = request->help = flag == 'h';
+    }
+    request->input.paths = argv + optind;
+    request->input.count = argc - optind;
+    return valid;
+}
+
+static int report(const struct request *request)
+{
+    struct gs_analysis analysis;
+    int status = GS_EXIT_ERROR;
+    if (gs_analysis_make(&analysis, &request->input, &request->gate)) {
+        request->render(stdout, &analysis.summary, request->all);
+        fflush(stdout);
+        status = gs_gate_status(&request->gate, &analysis.model, &analysis.findings);
+    }
+    gs_analysis_clear(&analysis);
+    return status;
+}
 
 int gs_command_report(int argc, char **argv)
 {
-    struct gs_model model = {0};
-    struct gs_findings findings = {0};
-    bool loaded = gs_model_load(&model, &(struct gs_input){.paths = argv + 1, .count = argc - 1});
-    if (loaded)
-        gs_rules_apply(&model, &findings);
-    GS_EACH (finding, findings.list) {
-        printf("%s: %s [%s]\n", gs_finding_kind_names[finding->kind], finding->title,
-               finding->rule);
-        gs_put_wrapped(stdout, 2, 2, finding->detail ? finding->detail : "");
-        gs_put_wrapped(stdout, 2, 2, finding->fix ? finding->fix : "");
-    }
-    gs_findings_clear(&findings);
-    gs_model_clear(&model);
-    return loaded ? GS_EXIT_OK : GS_EXIT_ERROR;
+    struct request request = {.render = gs_render_text};
+    int status = parse(&request, argc, argv) ? GS_EXIT_OK : GS_EXIT_USAGE;
+    if (request.help)
+        printf(help, format_words + 1);
+    else if (status == GS_EXIT_OK)
+        status = report(&request);
+    gs_gate_clear(&request.gate);
+    return status;
 }

@@ -11,4 +11,7 @@ void gs_sites_resolve(struct gs_model *model);
 /* "gemm.c:12 in gemm, from main.c:88 in main"; NULL for a site that is NULL or has no frames. */
 const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site);
 
+/* The frame with which that text begins. */
+const struct gs_frame *gs_site_frame(const struct gs_site *site);
+
 #endif

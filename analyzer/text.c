@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <wchar.h>
 
-#include "analyzer/pool.h"
-
 __attribute__((format(printf, 1, 2))) static struct gs_word word(const char *format, ...)
 {
     struct gs_word result;
@@ -129,6 +127,16 @@ void gs_put_wrapped(FILE *out, int indent, int later_indent, const char *text)
         fputc('\n', out);
         text = stop + (*stop == ' ' || *stop == '\n');
     }
+}
+
+const char *gs_one_line(struct gs_pool *pool, const char *text)
+{
+    int columns = 3 * GS_COLUMNS;
+    const char *stop = advance(NULL, text, strchr(text, '\0'), &columns);
+    char *line = gs_format(pool, "%.*s%s", (int)(stop - text), text, *stop ? "..." : "");
+    for (char *newline = line; (newline = strchr(newline, '\n'));)
+        *newline = '?';
+    return line;
 }
 
 void gs_complain(const char *format, ...)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "analyzer/pool.h"
 #include "core/enums.h"
 
 enum { GS_COLUMNS = 100 };
@@ -33,6 +34,9 @@ int gs_text_columns(const char *text);
 
 /* Writes lines of at most GS_COLUMNS, as harmless. Each '\n' in the text starts a paragraph. */
 void gs_put_wrapped(FILE *out, int indent, int later_indent, const char *text);
+
+/* A name from a trace, made fit to stand in a paragraph: without newlines, and cut if very long. */
+const char *gs_one_line(struct gs_pool *pool, const char *text);
 
 /* One harmless line on stderr, after "gemmscope: ". */
 __attribute__((format(printf, 1, 2))) void gs_complain(const char *format, ...);

@@ -1,7 +1,6 @@
 #include "analyzer/read/load.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -43,15 +42,16 @@ static bool peek(struct loader *loader, const char *path, struct candidate *cand
     const char *why;
     json_t *header = gs_file_header(path, &why);
     if (!header) {
-        if (why && !loader->input->may_be_empty)
+        if (why && !loader->input->wanted)
             gs_complain("%s: %s; the file is passed over", path, why);
         return false;
     }
     const char *run = json_string_value(json_object_get(header, "run"));
     *candidate = (struct candidate){path, gs_format(&loader->pool, "%s", run ? run : ""),
                                     json_integer_value(json_object_get(header, "started_ns"))};
+    bool wanted = !loader->input->wanted || loader->input->wanted(header, loader->input->context);
     json_decref(header);
-    return true;
+    return wanted;
 }
 
 static bool read_chosen(struct loader *loader, const struct candidate *candidates, size_t count)
@@ -78,8 +78,7 @@ static bool read_path(struct loader *loader, const char *path)
     struct dirent **entries;
     int names = scandir(path, &entries, is_trace_name, alphasort);
     if (names < 0)
-        return (errno == ENOENT && loader->input->may_be_empty) ||
-               read_once(loader, path, loader->run);
+        return loader->input->wanted || read_once(loader, path, loader->run);
 
     struct candidate *candidates = GS_NEW(&loader->pool, struct candidate, (size_t)names);
     size_t count = 0;
@@ -90,13 +89,13 @@ static bool read_path(struct loader *loader, const char *path)
         free(entries[i]);
     }
     free(entries);
-    if (count > 0 || loader->input->may_be_empty)
+    if (count > 0 || loader->input->wanted)
         return read_chosen(loader, candidates, count);
     gs_complain("%s: the folder holds no trace (*.jsonl); `gemmscope run` records one", path);
     return false;
 }
 
-static const char *default_folder(void)
+const char *gs_default_folder(void)
 {
     struct gs_options options;
     gs_options_reset(&options);
@@ -108,10 +107,10 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
 {
     bool one_run = input->run && strcmp(input->run, "all") != 0;
     struct loader loader = {.model = model, .input = input, .run = one_run ? input->run : NULL};
-    bool loaded = input->count > 0 || read_path(&loader, default_folder());
+    bool loaded = input->count > 0 || read_path(&loader, gs_default_folder());
     for (int i = 0; loaded && i < input->count; i++)
         loaded = read_path(&loader, input->paths[i]);
-    if (loaded && !model->processes && !input->may_be_empty) {
+    if (loaded && !model->processes && !input->wanted) {
         gs_complain("no trace belongs to the run '%s'; `--run all` reads every run", input->run);
         loaded = false;
     }

@@ -9,8 +9,14 @@ struct gs_input {
     int count;
     /* A run's id, or "all". NULL takes each folder's newest run, and all of a named file. */
     const char *run;
-    bool may_be_empty; /* finding no trace of the run is no error */
+    /* If set, it chooses among a folder's traces by their headers, and may choose none. */
+    bool (*wanted)(const json_t *header, const void *context);
+    const void *context;
+    bool one_rank; /* it leaves the other ranks out on purpose */
 };
+
+/* GEMMSCOPE_OUT, or what stands for it when it is not set. */
+const char *gs_default_folder(void);
 
 /* False after a line on stderr. Clear the model either way. */
 bool gs_model_load(struct gs_model *model, const struct gs_input *input);

@@ -8,6 +8,14 @@
 /* clang-format off */
 #define GS_RULES(X) \
     X(failed) \
+    X(no_calls) \
+    X(in_flight) \
+    X(missing_ranks) \
+    X(damaged_lines) \
+    X(shim_notices) \
+    X(no_end) \
+    X(never_launched) \
+    X(thinned) \
     /* end of the rules */
 /* clang-format on */
 

@@ -1,0 +1,24 @@
+#include "analyzer/analysis.h"
+
+#include "analyzer/rules/rules.h"
+#include "analyzer/sites.h"
+
+bool gs_analysis_make(struct gs_analysis *analysis, const struct gs_input *input,
+                      const struct gs_gate *gate)
+{
+    *analysis = (struct gs_analysis){.model.one_rank = input->one_rank};
+    if (!gs_model_load(&analysis->model, input))
+        return false;
+    gs_sites_resolve(&analysis->model);
+    gs_rules_apply(&analysis->model, &analysis->findings);
+    gs_gate_mark_accepted(gate, &analysis->findings);
+    gs_summary_make(&analysis->summary, &analysis->model, &analysis->findings);
+    return true;
+}
+
+void gs_analysis_clear(struct gs_analysis *analysis)
+{
+    gs_summary_clear(&analysis->summary);
+    gs_findings_clear(&analysis->findings);
+    gs_model_clear(&analysis->model);
+}

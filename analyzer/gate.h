@@ -1,0 +1,30 @@
+/* --fail-on and --accept: an exit status for CI. */
+#ifndef GS_ANALYZER_GATE_H
+#define GS_ANALYZER_GATE_H
+
+#include "analyzer/findings.h"
+
+#define GS_GATE_HELP                                                                    \
+    "  --fail-on KINDS    exit with 3 on a finding of these kinds: "                    \
+    "failed,wrong,lossy,slow,notice;\n"                                                 \
+    "                     with 4 if there is none but too little was seen to be sure\n" \
+    "  --accept FINDING   let a known finding pass: RULE, a problem's ID, or RULE:ID; " \
+    "repeatable\n"
+
+/* All zeros is a gate that passes everything. */
+struct gs_gate {
+    unsigned kinds; /* a bit for each gs_finding_kind */
+    struct gs_map accepted;
+};
+
+/* False after a line on stderr. */
+bool gs_gate_add_kinds(struct gs_gate *gate, const char *list);
+void gs_gate_accept(struct gs_gate *gate, const char *finding);
+
+void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings);
+/* GS_EXIT_OK; or GS_EXIT_FINDINGS or GS_EXIT_BLIND, after a line on stderr that says why. */
+int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
+                   const struct gs_findings *findings);
+void gs_gate_clear(struct gs_gate *gate);
+
+#endif

@@ -1,0 +1,251 @@
+/* The report for programs. Lists are written an item at a time, so memory stays small. */
+#include "analyzer/origin.h"
+#include "analyzer/precision.h"
+#include "analyzer/render/render.h"
+#include "analyzer/sites.h"
+#include "core/label.h"
+
+enum { REPORT_FORMAT = 1 };
+
+struct writer {
+    FILE *out;
+    bool has_items;
+};
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value ? value : json_null());
+}
+
+static json_t *count(uint64_t number)
+{
+    return json_integer((json_int_t)GS_MIN(number, (uint64_t)INT64_MAX));
+}
+
+/* Zero stands for a figure that was not measured. */
+static json_t *nanoseconds(double ns)
+{
+    return ns > 0 ? count((uint64_t)GS_MIN(ns + 0.5, 0x1p63)) : NULL;
+}
+
+static json_t *measured(double value)
+{
+    return value > 0 ? json_real(value) : NULL;
+}
+
+static json_t *text(const char *words)
+{
+    return words && *words ? gs_text_to_json(words) : NULL;
+}
+
+static void write_value(struct writer *writer, json_t *value)
+{
+    char *dump = gs_allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6)));
+    fputs(dump, writer->out);
+    free(dump);
+    json_decref(value);
+}
+
+static void write_key(struct writer *writer, const char *key, json_t *value)
+{
+    fprintf(writer->out, ",\n \"%s\": ", key);
+    write_value(writer, value ? value : json_null());
+}
+
+static void write_item(struct writer *writer, json_t *item)
+{
+    fputs(writer->has_items ? ",\n  " : "\n  ", writer->out);
+    writer->has_items = true;
+    write_value(writer, item);
+}
+
+#define WRITE_LIST(writer, key, item, list, json)     \
+    do {                                              \
+        fprintf((writer)->out, ",\n \"%s\": [", key); \
+        (writer)->has_items = false;                  \
+        GS_EACH (item, list) {                        \
+            json_t *value = json;                     \
+            if (value)                                \
+                write_item(writer, value);            \
+        }                                             \
+        fputc(']', (writer)->out);                    \
+    } while (0)
+
+static void put_time(json_t *object, struct gs_time time, const struct gs_model *model)
+{
+    bool timed = time.total_ns > 0;
+    put(object, "total_ns", nanoseconds(time.total_ns));
+    put(object, "clock", text(!timed ? NULL : time.by_events ? "events" : "cupti"));
+    put(object, "share", timed ? measured(time.total_ns / model->time.total_ns) : NULL);
+}
+
+static json_t *texts(const struct gs_mention *mentions)
+{
+    json_t *list = json_array();
+    GS_EACH (mention, mentions)
+        json_array_append_new(list, gs_text_to_json(mention->text));
+    return list;
+}
+
+static json_t *site_json(const struct gs_mention *mention)
+{
+    const struct gs_frame *frame = gs_site_frame(mention->thing);
+    json_t *object = json_object();
+    put(object, "text", text(mention->text));
+    put(object, "file", text(frame->file));
+    put(object, "line", *frame->file ? json_integer(frame->line) : NULL);
+    put(object, "function", text(frame->function));
+    put(object, "module", text(frame->module));
+    put(object, "calls", count(mention->calls));
+    return object;
+}
+
+/* It clears the origin. */
+static void put_origin(json_t *object, struct gs_origin *origin)
+{
+    json_t *sites = json_array(), *ranks = json_array();
+    GS_EACH (site, origin->sites)
+        json_array_append_new(sites, site_json(site));
+    GS_EACH (rank, origin->ranks)
+        json_array_append_new(ranks, json_integer(((const struct gs_process *)rank->thing)->rank));
+    put(object, "sites", sites);
+    put(object, "regions", texts(origin->regions));
+    put(object, "ranks", ranks);
+    gs_origin_clear(origin);
+}
+
+static json_t *finding_json(const struct gs_finding *finding)
+{
+    struct gs_origin origin = {0};
+    gs_origin_add_finding(&origin, finding);
+    gs_origin_sort(&origin);
+    json_t *object = json_object();
+    put(object, "kind", text(gs_finding_kind_names[finding->kind]));
+    put(object, "rule", text(finding->rule));
+    put(object, "problem", text(finding->problem ? finding->problem->id : NULL));
+    put(object, "title", text(finding->title));
+    put(object, "message",
+        text(gs_format(&origin.seen.pool, "%s.%s%s", finding->title, finding->detail ? " " : "",
+                       finding->detail ? finding->detail : "")));
+    put(object, "fix", text(finding->fix));
+    put(object, "proved", json_boolean(finding->proved));
+    put(object, "speedup", measured(finding->speedup));
+    put(object, "accepted", json_boolean(finding->accepted));
+    put(object, "problems", texts(origin.problems));
+    put_origin(object, &origin);
+    return object;
+}
+
+static json_t *problem_json(const struct gs_problem_entry *problem, const struct gs_model *model)
+{
+    const struct gs_totals *totals = &problem->totals;
+    struct gs_shape shape = gs_problem_shape(&problem->values);
+    struct gs_precision precision = gs_problem_precision(problem);
+    struct gs_label label;
+    gs_problem_label(&problem->values, &label);
+    struct gs_origin origin = {0};
+    gs_origin_add_problem(&origin, problem);
+    gs_origin_sort(&origin);
+
+    json_t *object = json_object();
+    put(object, "id", text(problem->id));
+    put(object, "api", text(gs_apis[problem->values.api].name));
+    put(object, "m", json_integer(shape.m));
+    put(object, "n", json_integer(shape.n));
+    put(object, "k", json_integer(shape.k));
+    put(object, "batch", json_integer(shape.batch));
+    put(object, "label", text(label.whole));
+    put(object, "types", text(gs_precision_types(&origin.seen.pool, &problem->values, precision)));
+    put(object, "precision_evidence", text(precision.evidence));
+    put(object, "calls", count(totals->calls));
+    put(object, "failed", count(problem->failed));
+    put(object, "checked", count(gs_totals_checked(totals)));
+    put(object, "checked_sampled", count(totals->checked_sampled));
+    put(object, "captured", count(totals->captured));
+    put(object, "replayed", count(totals->replayed));
+    put(object, "timed", count(totals->kernel_ns.count + totals->event_ns.count));
+    put(object, "gpu_ns", nanoseconds((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
+    put(object, "event_ns", nanoseconds((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
+    put_time(object, problem->time, model);
+    put(object, "tflops", measured(gs_problem_tflops(problem)));
+    put(object, "total_host_ns", count(totals->host_ns));
+    put(object, "kernels", texts(origin.kernels));
+    put_origin(object, &origin);
+    return object;
+}
+
+static json_t *sum_json(const struct gs_sum *sum, const struct gs_model *model)
+{
+    json_t *object = json_object();
+    if (sum->members) {
+        json_t *ids = json_array();
+        GS_EACH (member, sum->members)
+            json_array_append_new(ids, text(member->problem->id));
+        put(object, "varies", text(gs_dimension_names[sum->dimension]));
+        put(object, "least", json_integer(sum->least));
+        put(object, "most", json_integer(sum->most));
+        put(object, "problems", ids);
+    } else {
+        put(object, "name", gs_text_to_json(sum->name));
+    }
+    put(object, "calls", count(sum->calls));
+    put(object, "failed", count(sum->failed));
+    put_time(object, sum->time, model);
+    put(object, "tflops", measured(gs_sum_tflops(sum)));
+    return object;
+}
+
+static json_t *kernel_json(const struct gs_sum *kernel, double sampled_ns)
+{
+    return json_pack("{sosf}", "name", gs_text_to_json(kernel->name), "share",
+                     kernel->time.total_ns / sampled_ns);
+}
+
+static json_t *process_json(const struct gs_process *process)
+{
+    json_t *object = json_object(), *gpus = json_array(), *libraries = json_array();
+    GS_EACH (gpu, process->gpus)
+        json_array_append_new(gpus, json_pack("{ssss}", "name", gpu->name, "uuid", gpu->uuid));
+    GS_EACH (library, process->libraries)
+        json_array_append_new(libraries, json_pack("{ssssss}", "name", library->name, "version",
+                                                   library->version, "path", library->path));
+    put(object, "program", text(process->program));
+    put(object, "script", text(process->script));
+    put(object, "host", text(process->host));
+    put(object, "pid", json_integer(process->pid));
+    put(object, "run", text(process->run));
+    put(object, "job", text(process->job));
+    put(object, "rank", process->rank >= 0 ? json_integer(process->rank) : NULL);
+    put(object, "ended", json_boolean(process->ended));
+    put(object, "gpus", gpus);
+    put(object, "libraries", libraries);
+    return object;
+}
+
+void gs_render_json(FILE *out, const struct gs_summary *summary, bool all)
+{
+    (void)all;
+    const struct gs_model *model = summary->model;
+    struct writer *writer = &(struct writer){.out = out};
+    double sampled_ns = summary->inside_ns + summary->outside_ns;
+    fprintf(out, "{\"format\": %d", REPORT_FORMAT);
+    write_key(writer, "gemmscope", text(GS_VERSION));
+    write_key(writer, "calls", count(model->calls));
+    write_key(writer, "failed", count(model->failed));
+    write_key(writer, "checked", count(model->checked));
+    write_key(writer, "timed", count(summary->timed));
+    write_key(writer, "total_ns", nanoseconds(model->time.total_ns));
+    write_key(writer, "seen_share",
+              sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
+    write_key(writer, "other_runs", count(model->other_runs));
+    WRITE_LIST(writer, "findings", finding, summary->findings->list, finding_json(finding));
+    WRITE_LIST(writer, "problems", problem, model->problems,
+               problem->listed ? problem_json(problem, model) : NULL);
+    WRITE_LIST(writer, "families", sum, summary->families,
+               sum->member_count > 1 ? sum_json(sum, model) : NULL);
+    WRITE_LIST(writer, "types", sum, summary->types, sum_json(sum, model));
+    WRITE_LIST(writer, "regions", sum, summary->regions, sum_json(sum, model));
+    WRITE_LIST(writer, "other_kernels", sum, summary->other_kernels, kernel_json(sum, sampled_ns));
+    WRITE_LIST(writer, "processes", process, model->processes, process_json(process));
+    fputs("}\n", out);
+}

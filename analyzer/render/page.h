@@ -1,0 +1,36 @@
+/* The parts of the text report, and what they share. */
+#ifndef GS_ANALYZER_RENDER_PAGE_H
+#define GS_ANALYZER_RENDER_PAGE_H
+
+#include "analyzer/origin.h"
+#include "analyzer/summary.h"
+#include "analyzer/text.h"
+
+struct gs_page {
+    FILE *out;
+    bool colour, all;
+    struct gs_pool pool;
+};
+
+/* ANSI's numbers. */
+#define GS_PLAIN "0"
+#define GS_BOLD "1"
+#define GS_DIM "2"
+
+/* With colour if `out` is a terminal and NO_COLOR is not set. Clear its pool when done. */
+struct gs_page gs_page_open(FILE *out, bool all);
+void gs_page_style(struct gs_page *page, const char *style);
+/* A wrapped, harmless paragraph. */
+__attribute__((format(printf, 3, 4))) void gs_page_say(struct gs_page *page, int indent,
+                                                       const char *format, ...);
+/* "a, b and 3 more" */
+const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most);
+
+/* The counts of calls and findings, in a sentence or two. */
+const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summary);
+
+void gs_page_finding(struct gs_page *page, const struct gs_finding *finding, bool many_processes);
+void gs_page_findings(struct gs_page *page, const struct gs_summary *summary);
+void gs_page_tables(struct gs_page *page, const struct gs_summary *summary);
+
+#endif

@@ -1,0 +1,165 @@
+/* The report for a terminal: what ran, the findings, the tables, and what was not seen. */
+#include "analyzer/render/page.h"
+#include "analyzer/render/render.h"
+
+enum { NAMES_SHOWN = 3, KERNELS_SHOWN = 3 };
+
+struct names {
+    struct gs_mention *list, **end;
+    struct gs_map seen;
+};
+
+static void add_name(struct names *names, const char *text)
+{
+    if (!*text || !gs_map_add(&names->seen, gs_key_of_text(GS_KEY(0, 0), text)))
+        return;
+    struct gs_mention *name = GS_NEW(&names->seen.pool, struct gs_mention, 1);
+    name->text = text;
+    *(names->list ? names->end : &names->list) = name;
+    names->end = &name->next;
+}
+
+/* The names after a prefix, or nothing if there are none. It clears them. */
+static const char *phrase(struct gs_page *page, const char *prefix, struct names *names)
+{
+    const char *list = gs_page_list(page, names->list, NAMES_SHOWN);
+    gs_map_clear(&names->seen);
+    return gs_format(&page->pool, "%s%s", *list ? prefix : "", list);
+}
+
+static void print_subject(struct gs_page *page, const struct gs_summary *summary)
+{
+    struct names programs = {0}, gpus = {0}, versions = {0};
+    GS_EACH (process, summary->model->processes) {
+        add_name(&programs, gs_format(&page->pool, "%s%s%s", gs_base_name(process->program),
+                                      *process->script ? " " : "", gs_base_name(process->script)));
+        GS_EACH (gpu, process->gpus)
+            add_name(&gpus, gpu->name);
+        GS_EACH (library, process->libraries)
+            add_name(&versions, library->version);
+    }
+    const char *processes = "";
+    if (summary->processes > 1)
+        processes = gs_format(&page->pool, " (%s)", gs_counted(summary->processes, "process").text);
+    gs_page_style(page, GS_BOLD);
+    gs_page_say(page, 0, "gemmscope report%s%s%s%s", phrase(page, ": ", &programs), processes,
+                phrase(page, " on ", &gpus), phrase(page, ", cuBLAS ", &versions));
+    gs_page_style(page, GS_PLAIN);
+}
+
+const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summary)
+{
+    const struct gs_model *model = summary->model;
+    const char *line = gs_format(pool, "%s of %s", gs_counted(model->calls, "call").text,
+                                 gs_counted(summary->problems, "problem").text);
+    if (model->failed)
+        line = gs_format(pool, "%s, %s failed", line, gs_count(model->failed).text);
+    if (model->time.total_ns > 0)
+        line = gs_format(pool, "%s, %s%s on the GPU", line, model->time.by_events ? "~" : "",
+                         gs_duration(model->time.total_ns).text);
+    uint64_t counts[GS_FINDING_KINDS + 1] = {0};
+    GS_EACH (finding, summary->findings->list)
+        counts[finding->accepted ? GS_FINDING_KINDS : finding->kind]++;
+    const char *before = ". Findings: ";
+    for (int kind = 0; kind <= GS_FINDING_KINDS; kind++) {
+        if (counts[kind] == 0)
+            continue;
+        line = gs_format(pool, "%s%s%s %s%s", line, before, gs_count(counts[kind]).text,
+                         kind < GS_FINDING_KINDS ? gs_finding_kind_names[kind] : "accepted",
+                         kind == GS_NOTICE && counts[kind] > 1 ? "s" : "");
+        before = ", ";
+    }
+    return gs_format(pool, "%s.%s", line, summary->findings->list ? "" : " No findings.");
+}
+
+static void print_timing(struct gs_page *page, const struct gs_summary *summary)
+{
+    if (summary->timed == 0) {
+        gs_page_say(page, 0, "No call was timed, so problems are ranked by their calls.");
+        return;
+    }
+    gs_page_say(page, 0, "Timed %s of %s%s.", gs_count(summary->timed).text,
+                gs_counted(summary->ran, "call").text,
+                summary->timed < summary->ran ? "; GPU time is estimated from those" : "");
+    if (summary->untimed_problems)
+        gs_page_say(page, 0, "Not timed, and left out of the shares: %s with %s.",
+                    gs_counted(summary->untimed_problems, "problem").text,
+                    gs_counted(summary->untimed_calls, "call").text);
+    if (summary->model->time.by_events)
+        gs_page_say(page, 0,
+                    "~ marks times from CUDA events, which include launch gaps and "
+                    "overstate small kernels.");
+}
+
+static void print_checking(struct gs_page *page, const struct gs_summary *summary)
+{
+    uint64_t checked = summary->model->checked;
+    bool asked = false;
+    GS_EACH (process, summary->model->processes) {
+        const char *mode = gs_process_option(process, "verify");
+        asked |= mode && strcmp(mode, "off") != 0;
+    }
+    if (checked == 0) {
+        gs_page_say(page, 0, "Results were not checked%s.",
+                    asked ? ", although --verify was on"
+                          : "; `gemmscope run --verify` checks them");
+        return;
+    }
+    const char *sampled = "", *rest = "";
+    if (summary->checked_sampled)
+        sampled = gs_format(&page->pool, ", %s of them on a sample of their elements",
+                            gs_count(summary->checked_sampled).text);
+    if (checked < summary->ran)
+        rest = gs_format(&page->pool, "; %s not checked", gs_count(summary->ran - checked).text);
+    gs_page_say(page, 0, "Checked %s of %s%s%s.", gs_count(checked).text,
+                gs_counted(summary->ran, "call").text, sampled, rest);
+}
+
+static void print_coverage(struct gs_page *page, const struct gs_summary *summary)
+{
+    double sampled = summary->inside_ns + summary->outside_ns;
+    if (sampled == 0) {
+        gs_page_say(page, 0,
+                    "The share of the program's GPU time that lay in these calls is unknown.");
+        return;
+    }
+    const char *unknown = "";
+    if (summary->unsampled_processes)
+        unknown = gs_format(&page->pool, " (unknown for %s)",
+                            gs_counted(summary->unsampled_processes, "process").text);
+    gs_page_say(page, 0, "These calls took %s of the sampled GPU time%s.%s",
+                gs_percent(summary->inside_ns, sampled).text, unknown,
+                summary->other_kernels ? " The largest other kernels, not checked:" : "");
+    size_t shown = 0;
+    GS_EACH (kernel, summary->other_kernels) {
+        if (shown++ == KERNELS_SHOWN && !page->all)
+            break;
+        int used = fprintf(page->out, "  %6s  ", gs_percent(kernel->time.total_ns, sampled).text);
+        gs_put_text(page->out, kernel->name, GS_COLUMNS - used);
+        fputc('\n', page->out);
+    }
+}
+
+void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
+{
+    struct gs_page page = gs_page_open(out, all);
+    const struct gs_model *model = summary->model;
+    print_subject(&page, summary);
+    gs_page_say(&page, 0, "%s", gs_summary_line(&page.pool, summary));
+    if (model->other_runs && model->processes)
+        gs_page_say(&page, 0, "This is the newest run, %s; `--run ID` or `--run all` reads the %s.",
+                    gs_one_line(&page.pool, model->processes->run),
+                    gs_counted(model->other_runs, "other run").text);
+    gs_page_findings(&page, summary);
+    gs_page_tables(&page, summary);
+    if (summary->ran > 0) {
+        fputc('\n', out);
+        if (summary->replayed)
+            gs_page_say(&page, 0, "CUDA graphs launched %s of the calls.",
+                        gs_count(summary->replayed).text);
+        print_timing(&page, summary);
+        print_checking(&page, summary);
+        print_coverage(&page, summary);
+    }
+    gs_pool_clear(&page.pool);
+}

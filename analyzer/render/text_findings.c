@@ -1,0 +1,118 @@
+#include "analyzer/render/page.h"
+#include "core/label.h"
+
+enum { SHOWN_OF_ONE_RULE = 8, SITES_SHOWN = 3, NAMES_SHOWN = 5 };
+
+static const char *const colours[GS_FINDING_KINDS] = {"1;31", "1;31", "1;35", "1;33", "1;36"};
+
+static void print_title(struct gs_page *page, const struct gs_finding *finding)
+{
+    const char *kind = gs_finding_kind_names[finding->kind];
+    const char *rule = gs_format(&page->pool, "[%s%s]", gs_one_line(&page->pool, finding->rule),
+                                 finding->accepted ? ", accepted" : "");
+    int used = (int)strlen(kind) + 2;
+    int gap = GS_COLUMNS - used - gs_text_columns(finding->title) - gs_text_columns(rule);
+    gs_page_style(page, colours[finding->kind]);
+    if (gap < 1) {
+        gs_put_wrapped(page->out, 0, used,
+                       gs_format(&page->pool, "%s: %s %s", kind, finding->title, rule));
+        gs_page_style(page, GS_PLAIN);
+        return;
+    }
+    fprintf(page->out, "%s: ", kind);
+    gs_page_style(page, GS_PLAIN ";" GS_BOLD);
+    gs_put_text(page->out, finding->title, GS_COLUMNS);
+    gs_page_style(page, GS_PLAIN);
+    fprintf(page->out, "%*s", gap, "");
+    gs_put_text(page->out, rule, GS_COLUMNS);
+    fputc('\n', page->out);
+}
+
+static void print_sites(struct gs_page *page, const struct gs_mention *sites)
+{
+    size_t count = 0;
+    GS_EACH (site, sites)
+        if (count++ < SITES_SHOWN || page->all)
+            gs_put_wrapped(page->out, 2, 5,
+                           gs_format(&page->pool, "at %s", gs_one_line(&page->pool, site->text)));
+    if (count > SITES_SHOWN && !page->all)
+        gs_page_say(page, 2, "and at %s", gs_counted(count - SITES_SHOWN, "more site").text);
+}
+
+static void print_origin(struct gs_page *page, const struct gs_finding *finding,
+                         bool many_processes)
+{
+    struct gs_origin origin = {0};
+    gs_origin_add_finding(&origin, finding);
+    gs_origin_sort(&origin);
+    if (finding->problem) {
+        struct gs_label label;
+        gs_problem_label(&finding->problem->values, &label);
+        gs_page_say(page, 2, "%s (problem %s)", label.whole, finding->problem->id);
+    }
+    if (origin.problems && (origin.problems->next || !finding->problem))
+        gs_page_say(page, 2, "in %s %s", origin.problems->next ? "problems" : "problem",
+                    gs_page_list(page, origin.problems, NAMES_SHOWN));
+    print_sites(page, origin.sites);
+    if (origin.regions)
+        gs_page_say(page, 2, "in %s %s", origin.regions->next ? "regions" : "region",
+                    gs_page_list(page, origin.regions, NAMES_SHOWN));
+    struct gs_ranges ranks = {0};
+    GS_EACH (mention, origin.ranks) {
+        const struct gs_process *process = mention->thing;
+        gs_ranges_add(&ranks, process->rank, process->rank);
+    }
+    if (origin.ranks)
+        gs_page_say(page, 2, "on %s %s", origin.ranks->next ? "ranks" : "rank", ranks.text);
+    if (origin.processes && many_processes)
+        gs_page_say(page, 2, "in %s", gs_page_list(page, origin.processes, NAMES_SHOWN));
+    gs_origin_clear(&origin);
+}
+
+void gs_page_finding(struct gs_page *page, const struct gs_finding *finding, bool many_processes)
+{
+    print_title(page, finding);
+    print_origin(page, finding, many_processes);
+    if (finding->detail)
+        gs_page_say(page, 2, "%s", finding->detail);
+    if (finding->fix)
+        gs_page_say(page, 2, "Fix%s: %s", finding->proved ? " (proved by replay)" : "",
+                    finding->fix);
+    if (finding->speedup > 0)
+        gs_page_say(page, 2, "Measured: %.2f times as fast.", finding->speedup);
+}
+
+struct tally {
+    const struct gs_finding *first;
+    uint64_t count;
+    struct tally *next;
+};
+
+void gs_page_findings(struct gs_page *page, const struct gs_summary *summary)
+{
+    struct gs_map by_rule = {0};
+    struct tally *tallies = NULL, **end = &tallies;
+    GS_EACH (finding, summary->findings->list) {
+        void **slot =
+            gs_map_slot(&by_rule, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
+        if (!*slot) {
+            *slot = *end = GS_NEW(&page->pool, struct tally, 1);
+            (*end)->first = finding;
+            end = &(*end)->next;
+        }
+        struct tally *tally = *slot;
+        /* Accepted findings must not crowd out a new one. */
+        if (!page->all && (finding->accepted || tally->count++ >= SHOWN_OF_ONE_RULE))
+            continue;
+        fputc('\n', page->out);
+        gs_page_finding(page, finding, summary->processes > 1);
+    }
+    GS_EACH (tally, tallies) {
+        if (tally->count > SHOWN_OF_ONE_RULE)
+            gs_page_say(page, 0, "\n%s: %s more of [%s]; `gemmscope report --all` shows them.",
+                        gs_finding_kind_names[tally->first->kind],
+                        gs_count(tally->count - SHOWN_OF_ONE_RULE).text,
+                        gs_one_line(&page->pool, tally->first->rule));
+    }
+    gs_map_clear(&by_rule);
+}

@@ -1,0 +1,240 @@
+#include <inttypes.h>
+
+#include "analyzer/precision.h"
+#include "analyzer/render/page.h"
+#include "core/label.h"
+
+enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
+
+struct row {
+    const char *name;
+    uint64_t calls;
+    uint64_t median_ns;
+    struct gs_time time;
+    double tflops;
+};
+
+static void print_cells(struct gs_page *page, const char *name, const char *const cells[5])
+{
+    int used = gs_put_text(page->out, name, GS_COLUMNS);
+    if (used + (int)strlen(cells[0]) >= NAME_COLUMNS + 11) {
+        fputc('\n', page->out);
+        used = 0;
+    }
+    fprintf(page->out, "%*s %9s %9s %6s %7s\n", NAME_COLUMNS + 11 - used, cells[0], cells[1],
+            cells[2], cells[3], cells[4]);
+}
+
+static void print_heading(struct gs_page *page, const char *name, const char *median)
+{
+    fputc('\n', page->out);
+    gs_page_style(page, GS_BOLD);
+    print_cells(page, name, (const char *[]){"calls", median, "GPU time", "share", "TFLOP/s"});
+    gs_page_style(page, GS_PLAIN);
+}
+
+static const char *time_cell(struct gs_page *page, double ns, bool by_events)
+{
+    return ns > 0 ? gs_format(&page->pool, "%s%s", by_events ? "~" : "", gs_duration(ns).text)
+                  : "-";
+}
+
+static const char *tflops_cell(struct gs_page *page, double tflops)
+{
+    if (tflops == 0)
+        return "-";
+    if (tflops < 0.005 || tflops > 99999)
+        return tflops < 1 ? "<0.01" : ">99999";
+    return gs_format(&page->pool, "%.*f", tflops < 10 ? 2 : tflops < 100 ? 1 : 0, tflops);
+}
+
+static void print_row(struct gs_page *page, const struct gs_summary *summary, struct row row,
+                      bool has_median)
+{
+    struct gs_word calls = gs_count(row.calls);
+    struct gs_word share = gs_percent(row.time.total_ns, summary->model->time.total_ns);
+    const char *median = time_cell(page, (double)row.median_ns, row.time.by_events);
+    print_cells(page, row.name,
+                (const char *[]){calls.text, has_median ? median : "",
+                                 time_cell(page, row.time.total_ns, row.time.by_events),
+                                 row.time.total_ns > 0 ? share.text : "-",
+                                 tflops_cell(page, row.tflops)});
+}
+
+static struct row row_of_sum(const char *name, const struct gs_sum *sum)
+{
+    return (struct row){name, sum->calls, 0, sum->time, gs_sum_tflops(sum)};
+}
+
+static struct row row_of_problem(const char *name, const struct gs_problem_entry *problem)
+{
+    return (struct row){name, problem->totals.calls,
+                        gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5),
+                        problem->time, gs_problem_tflops(problem)};
+}
+
+/* The label's sizes, with a letter for the one that varies. */
+static const char *family_sizes(struct gs_page *page, const struct gs_sum *family)
+{
+    const struct gs_problem *first = &family->members->problem->values;
+    if (family->dimension == GS_BY_GROUPS)
+        return "groups";
+    const char *sizes[GS_DIMENSIONS];
+    for (int by = 0; by < GS_DIMENSIONS; by++)
+        sizes[by] = by == (int)family->dimension
+                        ? (const char *[]){"N", "M", "K", "B", ""}[by]
+                        : gs_format(&page->pool, "%" PRId64, gs_problem_size(first, by));
+    bool has_k = gs_apis[first->api].kind != GS_KIND_TRANSFORM;
+    bool has_batch = strcmp(sizes[GS_BY_BATCH], "1") != 0;
+    return gs_format(&page->pool, "%sx%s%s%s%s%s", sizes[GS_BY_M], sizes[GS_BY_N], has_k ? "x" : "",
+                     has_k ? sizes[GS_BY_K] : "", has_batch ? " batch " : "",
+                     has_batch ? sizes[GS_BY_BATCH] : "");
+}
+
+static struct gs_precision family_precision(const struct gs_sum *family)
+{
+    struct gs_precision all = gs_problem_precision(family->members->problem);
+    GS_EACH (member, family->members->next)
+        all = gs_precision_merge(all, gs_problem_precision(member->problem));
+    return all;
+}
+
+static void print_note(struct gs_page *page, const char *text)
+{
+    fprintf(page->out, "%*s", ID_COLUMNS, "");
+    gs_page_style(page, GS_DIM);
+    gs_put_text(page->out, text, GS_COLUMNS - ID_COLUMNS);
+    gs_page_style(page, GS_PLAIN);
+    fputc('\n', page->out);
+}
+
+static const char *joined(struct gs_page *page, const char *text, const char *between,
+                          const char *more)
+{
+    return *more ? gs_format(&page->pool, "%s%s%s", text, *text ? between : "", more) : text;
+}
+
+static void print_notes(struct gs_page *page, const struct gs_sum *family,
+                        const struct gs_label *label, struct gs_precision precision)
+{
+    const struct gs_problem *first = &family->members->problem->values;
+    struct gs_origin origin = {0};
+    GS_EACH (member, family->members)
+        gs_origin_add_problem(&origin, member->problem);
+    gs_origin_sort(&origin);
+    size_t sites = 0;
+    GS_EACH (site, origin.sites)
+        sites++;
+
+    const char *note = joined(page, gs_apis[first->api].name, " ", label->extras);
+    if (family->member_count > 1)
+        note = gs_format(&page->pool, "%s, %s with %s from %" PRId64 " to %" PRId64, note,
+                         gs_counted(family->member_count, "problem").text,
+                         gs_dimension_names[family->dimension], family->least, family->most);
+    if (family->failed)
+        note = gs_format(&page->pool, "%s, %s failed", note, gs_count(family->failed).text);
+    if (precision.evidence) {
+        const char *asked = gs_problem_arithmetic(first);
+        note = gs_format(&page->pool, "%s; not %s as asked, going by %s", note,
+                         asked ? asked : "full precision", precision.evidence);
+    }
+    const char *where = "";
+    if (origin.sites)
+        where = sites > 1 ? gs_format(&page->pool, "at %s sites, most at %s", gs_count(sites).text,
+                                      origin.sites->text)
+                          : gs_format(&page->pool, "at %s", origin.sites->text);
+    const char *both = joined(page, note, ", ", where);
+    bool fits = gs_text_columns(both) <= GS_COLUMNS - ID_COLUMNS;
+    gs_page_style(page, GS_DIM);
+    gs_page_say(page, ID_COLUMNS, "%s", gs_one_line(&page->pool, fits ? both : note));
+    gs_page_style(page, GS_PLAIN);
+    if (!fits && *where)
+        print_note(page, where);
+    gs_origin_clear(&origin);
+}
+
+static uint64_t family_median(const struct gs_sum *family)
+{
+    struct gs_totals all = {0};
+    GS_EACH (member, family->members)
+        if (!gs_totals_merge(&all, &member->problem->totals))
+            gs_allocated(NULL);
+    uint64_t median = gs_histogram_quantile(gs_totals_times(&all), 0.5);
+    gs_totals_clear(&all);
+    return median;
+}
+
+static void print_members(struct gs_page *page, const struct gs_summary *summary,
+                          const struct gs_sum *family)
+{
+    size_t shown = 0;
+    GS_EACH (member, family->members) {
+        /* Of a large family, only those that matter on their own. */
+        const struct gs_problem_entry *problem = member->problem;
+        bool minor = family->member_count > MEMBERS_SHOWN &&
+                     problem->time.total_ns <= summary->model->time.total_ns / 50;
+        if (!page->all && (shown == MEMBERS_SHOWN || (shown > 0 && minor)))
+            break;
+        struct gs_label label;
+        gs_problem_label(&problem->values, &label);
+        const char *name =
+            gs_format(&page->pool, "%-*s   %s", ID_COLUMNS, problem->id, label.sizes);
+        print_row(page, summary, row_of_problem(name, problem), true);
+        shown++;
+    }
+}
+
+static void print_family(struct gs_page *page, const struct gs_summary *summary,
+                         const struct gs_sum *family)
+{
+    const struct gs_problem_entry *first = family->members->problem;
+    bool alone = family->member_count == 1;
+    struct gs_precision precision = family_precision(family);
+    struct gs_label label;
+    gs_problem_label(&first->values, &label);
+    const char *what =
+        joined(page, label.operations, " ", alone ? label.sizes : family_sizes(page, family));
+    what = joined(page, what, " ", gs_precision_types(&page->pool, &first->values, precision));
+    what = gs_format(&page->pool, "%-*s%s", ID_COLUMNS, alone ? first->id : "family", what);
+
+    struct row row = alone ? row_of_problem(what, first) : row_of_sum(what, family);
+    row.median_ns = family_median(family);
+    print_row(page, summary, row, true);
+    print_notes(page, family, &label, precision);
+    if (!alone)
+        print_members(page, summary, family);
+}
+
+static void print_table(struct gs_page *page, const struct gs_summary *summary, const char *heading,
+                        const struct gs_sum *sums)
+{
+    if (!sums)
+        return;
+    bool of_problems = sums->members;
+    print_heading(page, heading, of_problems ? "median" : "");
+    struct gs_sum rest = {.flops_unknown = true};
+    size_t shown = 0;
+    GS_EACH (sum, sums) {
+        if (shown++ >= ROWS_SHOWN && !page->all) {
+            rest.member_count += of_problems ? sum->member_count : 1;
+            rest.calls += sum->calls;
+            gs_time_add(&rest.time, sum->time);
+        } else if (of_problems) {
+            print_family(page, summary, sum);
+        } else {
+            print_row(page, summary, row_of_sum(sum->name, sum), false);
+        }
+    }
+    if (rest.member_count > 0) {
+        const char *name = gs_format(&page->pool, "%s more, which `gemmscope report --all` shows",
+                                     gs_count(rest.member_count).text);
+        print_row(page, summary, row_of_sum(name, &rest), false);
+    }
+}
+
+void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
+{
+    print_table(page, summary, "Problem   m x n x k", summary->families);
+    print_table(page, summary, "Types", summary->types);
+    print_table(page, summary, "Region", summary->regions);
+}

@@ -1,0 +1,228 @@
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analyzer/analysis.h"
+#include "analyzer/commands.h"
+#include "analyzer/render/page.h"
+#include "analyzer/render/render.h"
+#include "analyzer/run/child.h"
+#include "analyzer/run/preload.h"
+#include "core/launcher.h"
+#include "core/options.h"
+
+enum { FIRST_RECORDING_FLAG = 256 };
+
+struct run {
+    struct gs_gate gate;
+    char **command;
+    bool help;
+
+    char *folder;
+    const char *id;
+    struct gs_launch launch;
+    int64_t since_ns; /* 0 for a fresh id, which no older trace can have */
+    char host[HOST_NAME_MAX + 1];
+    struct gs_pool pool;
+};
+
+static void print_help(struct gs_pool *pool)
+{
+    puts("Usage: gemmscope run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+         "Run a program, record its cuBLAS calls, and print the report on stderr.\n"
+         "The program's input, output, signals and exit status stay its own.\n\n"
+         "Recording (a flag outranks its variable):");
+    for (size_t i = 0; i < gs_option_count; i++) {
+        const struct gs_option *option = &gs_option_table[i];
+        printf("  %s--%s%s%s%s\n", strcmp(option->flag, "out") == 0 ? "-o, " : "", option->flag,
+               option->bare ? "[=" : "=", option->value, option->bare ? "]" : "");
+        gs_put_wrapped(stdout, 6, 6,
+                       gs_format(pool, "%s (%s%s%s)", option->help, option->variable,
+                                 option->fallback ? "; default " : "",
+                                 option->fallback ? option->fallback : ""));
+    }
+    puts("\nFor CI, where the program itself succeeds:\n" GS_GATE_HELP "\n"
+         "Examples:\n"
+         "  gemmscope run -- python train.py\n"
+         "  gemmscope run --verify --fail-on failed,wrong -- ./solver input.dat\n"
+         "  mpirun -n 8 gemmscope run -o /shared/traces -- ./solver");
+}
+
+static bool set_recording_option(const struct gs_option *option, const char *value)
+{
+    struct gs_options scratch = {0};
+    if (gs_option_parse(option, value, &scratch))
+        return setenv(option->variable, value, 1) == 0;
+    if (option->kind == GS_OPTION_NUMBER)
+        gs_complain("--%s takes a number from %.10g to %.10g, not '%s'", option->flag,
+                    option->least, option->most, value);
+    else
+        gs_complain("--%s takes %s, not '%s'", option->flag, option->value, value);
+    return false;
+}
+
+static const struct option *make_flags(struct gs_pool *pool)
+{
+    static const struct option own[] = {
+        {"fail-on", required_argument, NULL, 'g'},
+        {"accept", required_argument, NULL, 'k'},
+        {"help", no_argument, NULL, 'h'},
+        {0},
+    };
+    struct option *flags = GS_NEW(pool, struct option, gs_option_count + GS_COUNT(own));
+    for (size_t i = 0; i < gs_option_count; i++)
+        flags[i] = (struct option){gs_option_table[i].flag,
+                                   gs_option_table[i].bare ? optional_argument : required_argument,
+                                   NULL, FIRST_RECORDING_FLAG + (int)i};
+    memcpy(flags + gs_option_count, own, sizeof own);
+    return flags;
+}
+
+static bool take_flag(struct run *run, int flag)
+{
+    for (size_t i = 0; i < gs_option_count; i++) {
+        const struct gs_option *option = &gs_option_table[i];
+        if (flag == FIRST_RECORDING_FLAG + (int)i || (flag == 'o' && !strcmp(option->flag, "out")))
+            return set_recording_option(option, optarg ? optarg : option->bare);
+    }
+    if (flag == 'g')
+        return gs_gate_add_kinds(&run->gate, optarg);
+    if (flag == 'k')
+        gs_gate_accept(&run->gate, optarg);
+    run->help |= flag == 'h';
+    return flag != '?';
+}
+
+static bool parse(struct run *run, int argc, char **argv)
+{
+    const struct option *flags = make_flags(&run->pool);
+    for (int flag; (flag = getopt_long(argc, argv, "+ho:", flags, NULL)) != -1;)
+        if (!take_flag(run, flag))
+            return false;
+    run->command = argv + optind;
+    if (optind == argc && !run->help)
+        gs_complain("run needs a program, as in `gemmscope run -- python train.py`");
+    return optind < argc || run->help;
+}
+
+/* Absolute, since the program may change its folder. */
+static bool choose_folder(struct run *run)
+{
+    const char *folder = gs_default_folder();
+    char here[PATH_MAX] = "";
+    if (*folder != '/' && !getcwd(here, sizeof here)) {
+        gs_complain("cannot find the current folder: %s", strerror(errno));
+        return false;
+    }
+    run->folder = gs_format(&run->pool, "%s%s%s", here, strlen(here) > 1 ? "/" : "", folder);
+    return true;
+}
+
+static void choose_id(struct run *run)
+{
+    const char *named = getenv("GEMMSCOPE_RUN");
+    run->launch = gs_launch_detect();
+    gethostname(run->host, sizeof run->host - 1);
+    run->id = named && *named ? named : run->launch.run;
+    if (*run->id) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        run->since_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    } else {
+        gs_run_id_of_process(getpid(), run->launch.run);
+    }
+}
+
+static bool has_text(const json_t *header, const char *key, const char *wanted)
+{
+    const char *text = json_string_value(json_object_get(header, key));
+    return text && strcmp(text, wanted) == 0;
+}
+
+/* Under a launcher the other ranks share the id. Where the program is a second launcher, as in
+   `srun gemmscope run torchrun`, its ranks are not ours, and the host tells. */
+static bool is_ours(const json_t *header, const void *context)
+{
+    const struct run *run = context;
+    if (!has_text(header, "run", run->id) ||
+        json_integer_value(json_object_get(header, "started_ns")) < run->since_ns)
+        return false;
+    if (!run->launch.launcher)
+        return true;
+    if (!has_text(header, "launcher", run->launch.launcher))
+        return has_text(header, "host", run->host);
+    return json_integer_value(json_object_get(header, "rank")) == run->launch.rank;
+}
+
+static void print_report(struct run *run, const struct gs_summary *summary, int ending)
+{
+    const char *fate = WIFSIGNALED(ending) ? gs_format(&run->pool, " The program died: %s.",
+                                                       strsignal(WTERMSIG(ending)))
+                                           : "";
+    if (run->launch.launcher) {
+        gs_complain("rank %ld: %s%s See `gemmscope report %s`.", run->launch.rank,
+                    gs_summary_line(&run->pool, summary), fate, gs_default_folder());
+        return;
+    }
+    /* stderr has no buffer. */
+    FILE *out = fdopen(dup(STDERR_FILENO), "w");
+    if (!out)
+        return;
+    fputc('\n', out);
+    gs_render_text(out, summary, false);
+    if (summary->processes > 0)
+        gs_put_wrapped(out, 0, 2,
+                       gs_format(&run->pool, "\nRun %s is saved in %s.%s", run->id,
+                                 gs_default_folder(), fate));
+    fclose(out);
+}
+
+/* The gate's status. */
+static int report(struct run *run, int ending)
+{
+    struct gs_input input = {.paths = &run->folder,
+                             .count = 1,
+                             .run = run->id,
+                             .wanted = is_ours,
+                             .context = run,
+                             .one_rank = run->launch.launcher};
+    struct gs_analysis analysis;
+    int status = run->gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;
+    if (gs_analysis_make(&analysis, &input, &run->gate)) {
+        print_report(run, &analysis.summary, ending);
+        status = gs_gate_status(&run->gate, &analysis.model, &analysis.findings);
+    }
+    gs_analysis_clear(&analysis);
+    return status;
+}
+
+static int record(struct run *run)
+{
+    char *preload = gs_preload_setting(&run->pool);
+    if (!preload || !choose_folder(run))
+        return GS_EXIT_ERROR;
+    choose_id(run);
+    char *settings[] = {preload, gs_sanitizer_setting(&run->pool),
+                        gs_format(&run->pool, "GEMMSCOPE_OUT=%s", run->folder),
+                        gs_format(&run->pool, "GEMMSCOPE_RUN=%s", run->id), NULL};
+    int ending;
+    int verdict = gs_child_run(run->command, settings, &ending) ? report(run, ending) : GS_EXIT_OK;
+    int status = gs_child_pass_on(ending);
+    return status ? status : verdict;
+}
+
+int gs_command_run(int argc, char **argv)
+{
+    struct run run = {0};
+    int status = parse(&run, argc, argv) ? GS_EXIT_OK : GS_EXIT_USAGE;
+    if (run.help)
+        print_help(&run.pool);
+    else if (status == GS_EXIT_OK)
+        status = record(&run);
+    gs_gate_clear(&run.gate);
+    gs_pool_clear(&run.pool);
+    return status;
+}

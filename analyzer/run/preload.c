@@ -1,0 +1,74 @@
+#include "analyzer/run/preload.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analyzer/text.h"
+
+static const char library_name[] = "libgemmscope.so";
+static const char separators[] = ": ";
+
+static const char *find_library(struct gs_pool *pool)
+{
+    char folder[PATH_MAX] = "", found[PATH_MAX];
+    if (realpath("/proc/self/exe", folder))
+        *strrchr(folder, '/') = '\0';
+    static const char *const places[] = {".", GS_LIBDIR_FROM_BINDIR};
+    for (size_t i = 0; i < GS_COUNT(places); i++)
+        if (realpath(gs_format(pool, "%s/%s/%s", folder, places[i], library_name), found) &&
+            access(found, R_OK) == 0)
+            return gs_format(pool, "%s", found);
+    gs_complain("cannot find %s in %s or in %s from there", library_name, folder, places[1]);
+    return NULL;
+}
+
+/* The loader splits at spaces and colons and expands dollars, with no way to quote them. Such a
+   path is named through a descriptor that we hold for as long as the program runs. */
+static const char *name_for_loader(struct gs_pool *pool, const char *path)
+{
+    if (!strpbrk(path, ": $"))
+        return path;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int kept = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(file);
+    return gs_format(pool, "/proc/%d/fd/%d", (int)getpid(), kept);
+}
+
+/* The first entry of the list whose file's name begins so, or the list's end. */
+static const char *find_entry(const char *list, const char *name)
+{
+    while (*(list += strspn(list, separators))) {
+        size_t length = strcspn(list, separators);
+        const char *slash = memrchr(list, '/', length);
+        if (strncmp(slash ? slash + 1 : list, name, strlen(name)) == 0)
+            break;
+        list += length;
+    }
+    return list;
+}
+
+char *gs_preload_setting(struct gs_pool *pool)
+{
+    const char *list = getenv("LD_PRELOAD");
+    list = list ? list : "";
+    if (*find_entry(list, library_name))
+        return gs_format(pool, "LD_PRELOAD=%s", list);
+    const char *library = find_library(pool);
+    if (!library)
+        return NULL;
+    /* Last, since allocators and sanitizers must stay first; but before a preloaded cuBLAS. */
+    const char *rest = find_entry(list, "libcublas");
+    bool needs_colon = rest > list && !strchr(separators, rest[-1]);
+    return gs_format(pool, "LD_PRELOAD=%.*s%s%s%s%s", (int)(rest - list), list,
+                     needs_colon ? ":" : "", name_for_loader(pool, library), *rest ? ":" : "",
+                     rest);
+}
+
+char *gs_sanitizer_setting(struct gs_pool *pool)
+{
+    const char *own = getenv("ASAN_OPTIONS");
+    return gs_format(pool, "ASAN_OPTIONS=verify_asan_link_order=0%s%s", own ? ":" : "",
+                     own ? own : "");
+}

@@ -1,0 +1,57 @@
+/* A model added up the ways that every format of the report shows it. */
+#ifndef GS_ANALYZER_SUMMARY_H
+#define GS_ANALYZER_SUMMARY_H
+
+#include "analyzer/families.h"
+#include "analyzer/findings.h"
+
+struct gs_member {
+    const struct gs_problem_entry *problem;
+    struct gs_member *prev, *next;
+};
+
+/* A family, a combination of types, a region or a kernel. */
+struct gs_sum {
+    const char *name;
+    uint64_t calls, failed;
+    struct gs_time time;
+    double flops; /* of the calls that `time` covers; 0 if they are not known */
+    bool flops_unknown;
+
+    /* Of a family, which may have one member. */
+    struct gs_member *members; /* in the model's order */
+    size_t member_count;
+    enum gs_dimension dimension;
+    int64_t least, most;
+
+    struct gs_sum *prev, *next;
+};
+
+struct gs_summary {
+    const struct gs_model *model;
+    const struct gs_findings *findings;
+
+    /* Each by GPU time, then by calls. */
+    struct gs_sum *families, *types, *regions;
+    struct gs_sum *other_kernels; /* sampled time outside the calls seen, by short name */
+
+    size_t processes, problems; /* those listed */
+    uint64_t ran;               /* calls that did not fail */
+    uint64_t timed, event_timed, checked_sampled, replayed;
+    size_t untimed_problems;
+    uint64_t untimed_calls; /* of those problems */
+    double inside_ns, outside_ns;
+    size_t unsampled_processes; /* that ran calls and add nothing to those two */
+
+    struct gs_pool pool;
+};
+
+void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
+                     const struct gs_findings *findings);
+void gs_summary_clear(struct gs_summary *summary);
+
+/* These are 0 where there is no such figure. A problem's is at its median time. */
+double gs_sum_tflops(const struct gs_sum *sum);
+double gs_problem_tflops(const struct gs_problem_entry *problem);
+
+#endif
