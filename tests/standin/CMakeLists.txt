@@ -16,3 +16,5 @@ foreach(major 12 13)
   target_link_options(standin_cublasLt${major} PRIVATE LINKER:--default-symver)
   target_link_options(standin_cublas${major} PRIVATE LINKER:--default-symver)
 endforeach()
+
+gs_standin(standin_cuda driver cuda 1 driver.c driver_graphs.c)

@@ -1,6 +1,7 @@
 /* An NVTX tool that prints each event as: kind|domain|colour|message. */
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,7 +10,7 @@ static void *keep(const char *text)
 {
     static char texts[1 << 16];
     static _Atomic size_t used;
-    size_t size = strlen(text) + 1, end = used += size;
+    size_t size = strlen(text) + 1, end = atomic_fetch_add(&used, size) + size;
     return end <= sizeof texts ? memcpy(texts + end - size, text, size) : "too many strings";
 }
 
