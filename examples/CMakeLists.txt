@@ -1,0 +1,10 @@
+# gs_example(NAME) builds NAME.c as examples/NAME, against the toolkit's cuBLAS.
+function(gs_example name)
+  add_executable(example_${name} ${name}.c)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(example_${name}
+    PRIVATE gs_settings CUDA::cublas CUDA::cublasLt CUDA::cudart_static)
+endfunction()
+
+gs_example(int32_through_float)
+gs_example(tour)
