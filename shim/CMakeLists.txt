@@ -1,0 +1,16 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(gs_shim SHARED ${sources} thunks.S)
+target_link_libraries(gs_shim PRIVATE
+  gs_verify gs_core uthash cupti_headers nvtx_headers pthread ${CMAKE_DL_LIBS})
+target_compile_options(gs_shim PRIVATE -ftls-model=initial-exec)
+# -z now: a lazy binding would take the loader's lock while we hold ours.
+target_link_options(gs_shim PRIVATE -static-libgcc
+  LINKER:--exclude-libs=ALL,-z,now,-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(gs_shim PROPERTIES
+  OUTPUT_NAME gemmscope
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Sanitizers and allocators call dlsym while they start, before their own checks can run.
+set_source_files_properties(linker.c PROPERTIES COMPILE_OPTIONS "-fno-sanitize=all;-fno-builtin")
+install(TARGETS gs_shim)
+install(FILES ${PROJECT_SOURCE_DIR}/include/gemmscope.h TYPE INCLUDE)

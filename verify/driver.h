@@ -31,6 +31,11 @@
     X(DevicePrimaryCtxGetState, cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)         \
     X(CtxGetCurrent, cuCtxGetCurrent, CUcontext *)                                               \
     X(CtxGetDevice, cuCtxGetDevice, CUdevice *)                                                  \
+    X(GraphGetNodes, cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                          \
+    X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, CUdevice)                           \
+    X(CtxRecordEvent, cuCtxRecordEvent, CUcontext, CUevent)                                      \
+    X(CtxPopCurrent, cuCtxPopCurrent_v2, CUcontext *)                                            \
+    X(CtxPushCurrent, cuCtxPushCurrent_v2, CUcontext)                                            \
     X(StreamIsCapturing, cuStreamIsCapturing, CUstream, CUstreamCaptureStatus *)                 \
     X(StreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, CUstream, CUstreamCaptureStatus *,        \
       cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)                                   \

@@ -1,0 +1,18 @@
+/* Where the recorder meets the verifier. The recorder calls these only under --verify. */
+#ifndef GS_SHIM_CHECKING_H
+#define GS_SHIM_CHECKING_H
+
+#include "shim/recorder.h"
+
+/* After a handle is created. */
+void gs_checking_prepare(void);
+
+/* Around a product or transform. gs_checking_end follows if begin has set invocation->check. */
+void gs_checking_begin(struct gs_invocation *invocation);
+void gs_checking_end(struct gs_invocation *invocation, int status);
+
+/* With the collector held: each round, and after a context and all that was in it have ended. */
+void gs_checking_collect(bool last);
+void gs_checking_context_ended(CUcontext context);
+
+#endif

@@ -1,0 +1,262 @@
+#include "shim/cupti.h"
+
+#include <cupti.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "shim/host.h"
+#include "shim/linker.h"
+#include "shim/module.h"
+#include "shim/output.h"
+#include "shim/samples.h"
+
+#define FUNCTIONS(X)                  \
+    X(cuptiGetVersion)                \
+    X(cuptiSubscribe)                 \
+    X(cuptiUnsubscribe)               \
+    X(cuptiEnableCallback)            \
+    X(cuptiActivityRegisterCallbacks) \
+    X(cuptiActivityEnable)            \
+    X(cuptiActivityDisable)           \
+    X(cuptiActivityFlushAll)          \
+    X(cuptiActivityGetNextRecord)     \
+    X(cuptiGetTimestamp)              \
+    X(cuptiGetGraphNodeId)            \
+    X(cuptiFinalize)
+
+#define MEMBER(name) __typeof__(name) *name;
+static const struct api {
+    FUNCTIONS(MEMBER)
+    uintptr_t begin, end;
+} * _Atomic api;
+
+static _Atomic bool refused;
+static CUpti_SubscriberHandle subscriber;
+static uint64_t clock_offset; /* from CUPTI's times to gs_now's */
+
+enum { BUFFER_SIZE = 128 << 10, MOST_WAITING = 64 };
+
+struct buffer {
+    struct buffer *next;
+    size_t used;
+    _Alignas(16) uint8_t bytes[BUFFER_SIZE];
+};
+
+static struct buffer *_Atomic filled;
+static _Atomic int lent, waiting;
+static _Atomic bool overflowed;
+
+static void lend_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
+{
+    /* Releases before 12.9 crash if they are given none. */
+    static struct buffer spare;
+    struct buffer *buffer = malloc(sizeof *buffer);
+    *bytes = buffer ? buffer->bytes : spare.bytes;
+    *size = buffer ? BUFFER_SIZE : BUFFER_SIZE / 2;
+    *most_records = 0;
+    lent++;
+}
+
+static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
+                        size_t used)
+{
+    (void)context, (void)stream;
+    struct buffer *buffer = (struct buffer *)(bytes - offsetof(struct buffer, bytes));
+    lent--;
+    if (size != BUFFER_SIZE || waiting >= MOST_WAITING) {
+        overflowed = true;
+        free(size == BUFFER_SIZE ? buffer : NULL);
+        return;
+    }
+    waiting++;
+    buffer->used = used;
+    struct buffer *first = filled;
+    do
+        buffer->next = first;
+    while (!atomic_compare_exchange_weak(&filled, &first, buffer));
+}
+
+static void read_buffer(struct buffer *buffer)
+{
+    CUpti_Activity *record = NULL;
+    while (api->cuptiActivityGetNextRecord(buffer->bytes, buffer->used, &record) == CUPTI_SUCCESS) {
+        /* Later versions of the record only add to its end. */
+        const CUpti_ActivityKernel9 *kernel = (const void *)record;
+        if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernel->name ||
+            kernel->start == 0 || kernel->end <= kernel->start)
+            continue;
+        gs_samples_add_kernel(&(struct gs_kernel_run){
+            .name = kernel->name,
+            .start = kernel->start + clock_offset,
+            .end = kernel->end + clock_offset,
+            .correlation = kernel->correlationId,
+            .node = (uint32_t)kernel->graphNodeId,
+            .grid = {kernel->gridX, kernel->gridY, kernel->gridZ},
+            .block = {kernel->blockX, kernel->blockY, kernel->blockZ},
+        });
+    }
+}
+
+void gs_cupti_collect(bool last)
+{
+    if (lent > 0 || last)
+        api->cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+    for (struct buffer *buffer = atomic_exchange(&filled, NULL), *next; buffer; buffer = next) {
+        next = buffer->next;
+        read_buffer(buffer);
+        free(buffer);
+        waiting--;
+    }
+    if (overflowed)
+        gs_remark("timing",
+                  "kernels came faster than we could read them, and some times were lost");
+}
+
+static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                        const void *data)
+{
+    (void)unused, (void)id;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
+        const CUpti_CallbackData *call = data;
+        if (call->callbackSite == CUPTI_API_ENTER)
+            gs_samples_launching(call->correlationId, &call->symbolName);
+        return;
+    }
+    const CUpti_GraphData *graph = ((const CUpti_ResourceData *)data)->resourceDescriptor;
+    uint64_t node;
+    /* The low half of a node's id stays the same when its graph is cloned or instantiated. */
+    if (gs_samples_capturing() && graph->nodeType == CU_GRAPH_NODE_TYPE_KERNEL &&
+        api->cuptiGetGraphNodeId(graph->node, &node) == CUPTI_SUCCESS)
+        gs_samples_node_made((uint32_t)node);
+}
+
+static void *open_beside(const struct gs_library *library, int major)
+{
+    /* A toolkit's or a wheel's own folder, CUDA 12 wheels, and two older toolkit layouts. */
+    static const char *const places[] = {".", "../../cuda_cupti/lib", "../extras/CUPTI/lib64",
+                                         "../../../extras/CUPTI/lib64"};
+    char name[32], path[PATH_MAX];
+    snprintf(name, sizeof name, major == 11 ? "libcupti.so.%d.8" : "libcupti.so.%d", major);
+    const char *slash = library->path ? strrchr(library->path, '/') : NULL;
+    void *handle = NULL;
+    for (size_t i = 0; slash && !handle && i < GS_COUNT(places); i++) {
+        snprintf(path, sizeof path, "%.*s/%s/%s", (int)(slash - library->path), library->path,
+                 places[i], name);
+        handle = dlopen(path, RTLD_LAZY);
+    }
+    return handle ? handle : dlopen(name, RTLD_LAZY);
+}
+
+/* The program's own copy, or the one that it would load: a library of that name that is already
+   there would take its place. */
+static void *open_cupti(const struct gs_library *library)
+{
+    struct gs_module module;
+    if (gs_module_named("libcupti", 0, &module))
+        return gs_module_open(&module);
+    void *handle = open_beside(library, GS_MIN(library->version[0], 13));
+    for (int major = 13; !handle && major > library->version[0] && major >= 12; major--)
+        handle = open_beside(library, major);
+    return handle;
+}
+
+static const char *const TAKEN = "another profiler has CUPTI";
+
+const char *gs_cupti_load(const struct gs_library *library)
+{
+    if (refused || getenv("CUDA_INJECTION64_PATH"))
+        return TAKEN;
+    if (api)
+        return NULL;
+    struct api found = {0};
+    struct gs_module module;
+    void *handle = open_cupti(library);
+    bool complete = handle != NULL;
+#define FIND(name) complete = complete && (found.name = gs_dlsym(handle, #name));
+    FUNCTIONS(FIND)
+    dlerror();
+    struct api *kept =
+        complete && gs_module_of(found.cuptiSubscribe, &module) ? malloc(sizeof *kept) : NULL;
+    if (!kept)
+        return "libcupti was not found beside cuBLAS or on the library path";
+    *kept = found;
+    kept->begin = module.begin;
+    kept->end = module.end;
+    if (!atomic_compare_exchange_strong(&api, &(const struct api *){NULL}, kept))
+        free(kept);
+    return NULL;
+}
+
+static const char *subscribe(void)
+{
+    static const CUpti_CallbackId launches[] = {
+        CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
+        CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
+        CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx,
+        CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
+        CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel,
+        CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz,
+        CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
+        CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
+    };
+    static const char unfit[] = "this CUPTI does not work with the GPU or its driver";
+    CUptiResult result = api->cuptiSubscribe(&subscriber, on_callback, NULL);
+    if (result != CUPTI_SUCCESS)
+        return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? TAKEN : unfit;
+    result = api->cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
+    /* The first window sets things up, which must happen now that the GPU is idle. */
+    if (result == CUPTI_SUCCESS)
+        result = api->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (result != CUPTI_SUCCESS) {
+        api->cuptiUnsubscribe(subscriber);
+        return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? TAKEN : unfit;
+    }
+    gs_cupti_record(false);
+    for (size_t i = 0; i < GS_COUNT(launches); i++)
+        api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, launches[i]);
+    api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                             CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
+    uint64_t time = 0;
+    api->cuptiGetTimestamp(&time);
+    clock_offset = gs_now() - time;
+    return NULL;
+}
+
+const char *gs_cupti_attach(void)
+{
+    enum { CUPTI_11_8 = 18, CUPTI_13_0 = 130000, CUPTI_14 = 140000 };
+    uint32_t version = 0;
+    api->cuptiGetVersion(&version);
+    if (refused)
+        return TAKEN;
+    if (version == CUPTI_13_0)
+        return "the CUPTI of CUDA 13.0 can deadlock or crash a program (13.0 Update 1 does not)";
+    if (version < CUPTI_11_8 || version >= CUPTI_14)
+        return "this version of CUPTI is not one that we know";
+    sigset_t mask = gs_signals_block(); /* it starts a thread */
+    const char *problem = subscribe();
+    gs_signals_restore(&mask);
+    return problem;
+}
+
+void gs_cupti_refuse(void)
+{
+    refused = true;
+}
+
+void gs_cupti_record(bool on)
+{
+    (on ? api->cuptiActivityEnable
+        : api->cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+void gs_cupti_detach(const void *function)
+{
+    gs_cupti_collect(true);
+    api->cuptiUnsubscribe(subscriber);
+    /* Another copy cannot attach while this one is. Finalizing waits for the GPU, as that copy's
+       attaching is about to. */
+    if ((uintptr_t)function - api->begin >= api->end - api->begin)
+        api->cuptiFinalize();
+}

@@ -1,0 +1,150 @@
+#include "shim/events.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "shim/output.h"
+#include "verify/driver.h"
+
+struct pair {
+    CUcontext context;
+    CUevent before, after;
+    struct gs_series *series;
+    struct gs_call_name name;
+    uint64_t start;
+    struct pair *prev, *next;
+};
+
+enum { MOST_PAIRS = 16384 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pair *idle, *recorded;
+static _Atomic int pair_count;
+static _Thread_local struct pair *current;
+
+static void put(struct pair **list, struct pair *pairs)
+{
+    pthread_mutex_lock(&lock);
+    DL_CONCAT(*list, pairs);
+    pthread_mutex_unlock(&lock);
+}
+
+static struct pair *take_all(struct pair **list)
+{
+    pthread_mutex_lock(&lock);
+    struct pair *pairs = *list;
+    *list = NULL;
+    pthread_mutex_unlock(&lock);
+    return pairs;
+}
+
+static struct pair *make_pair(CUcontext context)
+{
+    if (pair_count >= MOST_PAIRS) {
+        gs_remark("timing", "the GPU fell too far behind the program, and some calls went untimed");
+        return NULL;
+    }
+    struct pair *pair = calloc(1, sizeof *pair);
+    if (pair && gs_cu.EventCreate(&pair->before, CU_EVENT_DEFAULT) == CUDA_SUCCESS) {
+        if (gs_cu.EventCreate(&pair->after, CU_EVENT_DEFAULT) == CUDA_SUCCESS) {
+            pair->context = context;
+            pair_count++;
+            return pair;
+        }
+        gs_cu.EventDestroy(pair->before);
+    }
+    free(pair);
+    return NULL;
+}
+
+static struct pair *take_pair(CUcontext context)
+{
+    struct pair *pair;
+    pthread_mutex_lock(&lock);
+    DL_SEARCH_SCALAR(idle, pair, context, context);
+    if (pair)
+        DL_DELETE(idle, pair);
+    pthread_mutex_unlock(&lock);
+    pair = pair ? pair : make_pair(context);
+    if (pair) {
+        pair->prev = pair;
+        pair->next = NULL;
+    }
+    return pair;
+}
+
+void gs_events_begin(CUstream stream)
+{
+    CUcontext context = NULL;
+    gs_cu.CtxGetCurrent(&context);
+    struct pair *pair = context ? take_pair(context) : NULL;
+    if (pair && gs_cu.EventRecord(pair->before, stream) == CUDA_SUCCESS)
+        current = pair;
+    else if (pair)
+        put(&idle, pair);
+}
+
+void gs_events_end(CUstream stream, struct gs_series *series, struct gs_call_name name,
+                   uint64_t start)
+{
+    struct pair *pair = current;
+    if (!pair)
+        return;
+    current = NULL;
+    pair->series = series;
+    pair->name = name;
+    pair->start = start;
+    put(series && gs_cu.EventRecord(pair->after, stream) == CUDA_SUCCESS ? &recorded : &idle, pair);
+}
+
+/* False while the call is still running. */
+static bool read_pair(const struct pair *pair)
+{
+    float milliseconds;
+    CUcontext context = pair->context;
+    if (gs_cu.CtxPushCurrent(context) != CUDA_SUCCESS)
+        return true;
+    CUresult result = gs_cu.EventElapsedTime(&milliseconds, pair->before, pair->after);
+    gs_cu.CtxPopCurrent(&context);
+    if (result == CUDA_SUCCESS) {
+        gs_output_lock();
+        gs_lines_add_gpu_time(pair->series, pair->name, pair->start,
+                              (uint64_t)GS_MAX(milliseconds * 1e6, 0), GS_BY_EVENTS);
+        gs_output_unlock();
+    }
+    return result != CUDA_ERROR_NOT_READY;
+}
+
+void gs_events_collect(void)
+{
+    struct pair *pairs = take_all(&recorded), *done = NULL, *pair, *next;
+    if (!pairs)
+        return;
+    CUstreamCaptureMode mode = gs_driver_relax();
+    DL_FOREACH_SAFE (pairs, pair, next) {
+        if (read_pair(pair)) {
+            DL_DELETE(pairs, pair);
+            DL_APPEND(done, pair);
+        }
+    }
+    gs_driver_restore(mode);
+    put(&idle, done);
+    put(&recorded, pairs);
+}
+
+void gs_events_context_ended(CUcontext context)
+{
+    struct pair **lists[] = {&idle, &recorded}, *pair, *next;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < GS_COUNT(lists); i++) {
+        DL_FOREACH_SAFE (*lists[i], pair, next) {
+            if (pair->context == context) {
+                DL_DELETE(*lists[i], pair);
+                free(pair);
+                pair_count--;
+            }
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,21 @@
+/* The driver that the program has loaded, and its GPUs. */
+#ifndef GS_SHIM_GPU_H
+#define GS_SHIM_GPU_H
+
+#include <jansson.h>
+
+#include "verify/driver.h"
+
+/* Fills gs_cu if the driver is in the process. Never call it with a lock of ours held. */
+bool gs_gpu_find_driver(void);
+
+/* The trace's number for this thread's current GPU; 0 if it has none. */
+int64_t gs_gpu_current(void);
+
+json_t *gs_gpu_to_json(int64_t number);
+
+/* Whether every GPU that the process uses runs out of work within a few milliseconds. It must not
+   be asked while a stream is being captured. */
+bool gs_gpus_fall_idle(void);
+
+#endif

@@ -1,0 +1,115 @@
+#include "shim/handles.h"
+
+#include "shim/binding.h"
+#include "shim/gpu.h"
+#include "shim/host.h"
+#include "shim/output.h"
+#include "shim/session.h"
+#include "shim/shadow.h"
+
+struct handle {
+    int64_t stream, pointer_mode, math_mode, atomics_mode, sm_count_target;
+    struct gs_emulation emulation;
+    /* No getter tells these. */
+    void *workspace;
+    int64_t workspace_bytes, gpu;
+};
+
+static struct gs_shadows shadows;
+static struct handle copies[GS_SHADOW_SLOTS];
+
+static struct handle *copy_of(const void *handle)
+{
+    int slot = gs_shadow_find(&shadows, handle);
+    return slot < 0 ? NULL : &copies[slot];
+}
+
+static struct handle ask_library(struct gs_library *library, void *handle)
+{
+    struct handle settings = {.emulation = GS_DEFAULTS(GS_EMULATION_FIELDS), .workspace_bytes = -1};
+    if (!gs_readable(handle, sizeof(void *)))
+        return settings;
+    int (**get)(void *, void *) = library->get_setting;
+#define GET(X, member, name, type)                               \
+    {                                                            \
+        type value;                                              \
+        if (*get && (*get)(handle, &value) == GS_STATUS_SUCCESS) \
+            settings.member = (int64_t)value;                    \
+        get++;                                                   \
+    }
+    GS_HANDLE_SETTINGS(GET, )
+    return settings;
+}
+
+void gs_handle_created(struct gs_library *library, void *handle)
+{
+    int slot = gs_shadow_claim(&shadows, handle);
+    if (slot < 0)
+        return;
+    copies[slot] = ask_library(library, handle);
+    copies[slot].gpu = gs_gpu_current();
+}
+
+void gs_handle_describe(struct gs_library *library, struct gs_call *call)
+{
+    const struct handle *settings = copy_of(call->handle);
+    struct handle asked;
+    if (!settings || gs_session.test_shadow) {
+        asked = ask_library(library, call->handle);
+        if (settings && memcmp(settings, &asked, offsetof(struct handle, workspace)) != 0)
+            gs_notice("recording", "our copy of a handle's settings differs from the library's");
+        settings = settings ? settings : &asked;
+    }
+    struct gs_problem *problem = &call->problem;
+    problem->desc.pointer_mode = settings->pointer_mode;
+    problem->desc.sm_count_target = settings->sm_count_target;
+    problem->modes.math_mode = settings->math_mode & ~GS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+    problem->modes.disallow_reduced_precision_reduction =
+        settings->math_mode != problem->modes.math_mode;
+    problem->modes.atomics_mode = settings->atomics_mode;
+    problem->emulation = settings->emulation;
+    call->variant.workspace_bytes = settings->workspace_bytes;
+    call->variant.gpu = settings->gpu;
+    call->pointers.workspace = settings->workspace;
+    call->stream = (void *)settings->stream;
+}
+
+static void use_own_pool(struct handle *copy)
+{
+    copy->workspace = NULL;
+    copy->workspace_bytes = -1;
+}
+
+/* Setting a stream, even the same one, drops the program's workspace. */
+#define SETTER(X, member, name, type)                                               \
+    int gs_hook_set_##name(void *handle, type value)                                \
+    {                                                                               \
+        int (*real)(void *, type) = GS_BIND().real;                                 \
+        int status = real(handle, value);                                           \
+        struct handle *copy = status == GS_STATUS_SUCCESS ? copy_of(handle) : NULL; \
+        if (copy)                                                                   \
+            copy->member = (int64_t)value;                                          \
+        if (copy && &copy->member == &copy->stream)                                 \
+            use_own_pool(copy);                                                     \
+        return status;                                                              \
+    }
+GS_HANDLE_SETTINGS(SETTER, ) // NOLINT(misc-redundant-expression)
+
+int gs_hook_set_workspace(void *handle, void *workspace, size_t size)
+{
+    int (*real)(void *, void *, size_t) = GS_BIND().real;
+    int status = real(handle, workspace, size);
+    struct handle *copy = status == GS_STATUS_SUCCESS ? copy_of(handle) : NULL;
+    if (copy) {
+        copy->workspace = workspace;
+        copy->workspace_bytes = (int64_t)size;
+    }
+    return status;
+}
+
+int gs_hook_destroy(void *handle)
+{
+    int (*real)(void *) = GS_BIND().real;
+    gs_shadow_release(&shadows, handle);
+    return real(handle);
+}

@@ -1,0 +1,102 @@
+/*
+ * The functions that we intercept beside the entry points of core/api_table.h. The assembler reads
+ * this file too. A row is X(symbol, library, handler): the C function is gs_hook_<handler>.
+ */
+#ifndef GS_SHIM_HOOK_TABLE_H
+#define GS_SHIM_HOOK_TABLE_H
+
+#include "core/api_table.h"
+
+/* Each hook has a thunk for each route by which a caller can reach a library. */
+#define GS_ROUTE_UNVERSIONED 0
+#define GS_ROUTE_FIRST_VERSION 1 /* then one for each major version, in the order below */
+#define GS_ROUTE_FIRST_LOOKUP 4  /* then one for each copy that dlsym has found */
+#define GS_ROUTES 8
+#define GS_THUNK_SIZE 32
+
+/* Symbol versions, which are also the sonames. exports.map declares them. */
+#define GS_VERSIONS_classic "libcublas.so.11", "libcublas.so.12", "libcublas.so.13"
+#define GS_VERSIONS_lt "libcublasLt.so.11", "libcublasLt.so.12", "libcublasLt.so.13"
+#define GS_VERSIONS_cupti "libcupti.so.11.8", "libcupti.so.12", "libcupti.so.13"
+
+/* A classic handle's settings: H(X, member, what follows cublasSet and cublasGet, C type). */
+// clang-format off
+#define GS_HANDLE_SETTINGS(H, X) \
+    H(X, stream, Stream_v2, uintptr_t) \
+    H(X, pointer_mode, PointerMode_v2, int) \
+    H(X, math_mode, MathMode, int) \
+    H(X, atomics_mode, AtomicsMode, int) \
+    H(X, sm_count_target, SmCountTarget, int) \
+    H(X, emulation.strategy, EmulationStrategy, int) \
+    H(X, emulation.special_values_support, EmulationSpecialValuesSupport, int) \
+    H(X, emulation.fixedpoint_mantissa_control, FixedPointEmulationMantissaControl, int) \
+    H(X, emulation.fixedpoint_max_mantissa_bit_count, FixedPointEmulationMaxMantissaBitCount, int) \
+    H(X, emulation.fixedpoint_mantissa_bit_offset, FixedPointEmulationMantissaBitOffset, int) \
+    H(X, emulation.fixedpoint_mantissa_bit_count_pointer, \
+      FixedPointEmulationMantissaBitCountPointer, uintptr_t)
+// clang-format on
+#define GS_SETTER_HOOK(X, member, name, type) X(cublasSet##name, classic, set_##name)
+
+#define GS_DESCRIPTOR_HOOKS(X, stem, kind)            \
+    X(cublasLt##stem##Create, lt, kind##_create)      \
+    X(cublasLt##stem##Init_internal, lt, kind##_init) \
+    X(cublasLt##stem##SetAttribute, lt, kind##_set)   \
+    X(cublasLt##stem##Destroy, lt, kind##_destroy)
+
+#define GS_SUPPORT_HOOKS(X)                                             \
+    GS_HANDLE_SETTINGS(GS_SETTER_HOOK, X)                               \
+    X(cublasSetWorkspace_v2, classic, set_workspace)                    \
+    X(cublasDestroy_v2, classic, destroy)                               \
+    X(cublasSetKernelStream, classic, legacy_set_stream)                \
+    X(cublasGetError, classic, legacy_get_error)                        \
+    GS_DESCRIPTOR_HOOKS(X, MatrixLayout, layout)                        \
+    GS_DESCRIPTOR_HOOKS(X, MatmulDesc, desc)                            \
+    GS_DESCRIPTOR_HOOKS(X, MatmulPreference, preference)                \
+    GS_DESCRIPTOR_HOOKS(X, MatrixTransformDesc, transform)              \
+    X(cuGetProcAddress, driver, get_proc_address)                       \
+    X(cuGetProcAddress_v2, driver, get_proc_address)                    \
+    X(cuStreamBeginCapture, driver, begin_capture)                      \
+    X(cuStreamBeginCapture_v2, driver, begin_capture)                   \
+    X(cuStreamBeginCapture_v2_ptsz, driver, begin_capture)              \
+    X(cuStreamBeginCaptureToGraph, driver, begin_capture_to_graph)      \
+    X(cuStreamBeginCaptureToGraph_ptsz, driver, begin_capture_to_graph) \
+    X(cuStreamEndCapture, driver, end_capture)                          \
+    X(cuStreamEndCapture_ptsz, driver, end_capture)                     \
+    X(cuGraphCreate, driver, graph_create)                              \
+    X(cuGraphClone, driver, graph_clone)                                \
+    X(cuGraphDestroy, driver, graph_destroy)                            \
+    X(cuGraphAddChildGraphNode, driver, graph_add_child)                \
+    X(cuGraphAddNode, driver, graph_add_node)                           \
+    X(cuGraphAddNode_v2, driver, graph_add_node_v2)                     \
+    X(cuGraphInstantiate, driver, graph_instantiate)                    \
+    X(cuGraphInstantiate_v2, driver, graph_instantiate)                 \
+    X(cuGraphInstantiateWithFlags, driver, graph_instantiate)           \
+    X(cuGraphInstantiateWithParams, driver, graph_instantiate)          \
+    X(cuGraphInstantiateWithParams_ptsz, driver, graph_instantiate)     \
+    X(cuGraphExecUpdate, driver, graph_update)                          \
+    X(cuGraphExecUpdate_v2, driver, graph_update)                       \
+    X(cuGraphExecDestroy, driver, graph_destroy)                        \
+    X(cuGraphLaunch, driver, graph_launch)                              \
+    X(cuGraphLaunch_ptsz, driver, graph_launch)                         \
+    X(cuCtxDestroy, driver, context_destroy)                            \
+    X(cuCtxDestroy_v2, driver, context_destroy)                         \
+    X(cuDevicePrimaryCtxReset, driver, primary_end)                     \
+    X(cuDevicePrimaryCtxReset_v2, driver, primary_end)                  \
+    X(cuDevicePrimaryCtxRelease, driver, primary_end)                   \
+    X(cuDevicePrimaryCtxRelease_v2, driver, primary_end)                \
+    X(cuptiSubscribe, cupti, cupti_claim)                               \
+    X(cuptiSubscribe_v2, cupti, cupti_claim)                            \
+    X(cuptiActivityRegisterCallbacks, cupti, cupti_claim)               \
+    X(cuptiActivityRegisterCallbacks_v2, cupti, cupti_claim)            \
+    X(cuptiActivityRegisterTimestampCallback, cupti, cupti_claim)       \
+    X(cuptiActivityEnable, cupti, cupti_claim)                          \
+    X(cuptiProfilerInitialize, cupti, cupti_claim)                      \
+    X(cuptiFinalize, cupti, cupti_claim)
+
+/* All hooks, through a GS_HOOK(symbol, library, handler) that the user defines. The entry points
+   come first, so that such a hook's number is its index in gs_apis. */
+#define GS_CLASSIC_HOOK(name, signature, bits, ...) GS_HOOK(name, classic, signature##_##bits)
+#define GS_LT_HOOK(name, signature, bits, ...) GS_HOOK(name, lt, signature)
+#define GS_HOOKS GS_CLASSIC_APIS(GS_CLASSIC_HOOK) GS_LT_APIS(GS_LT_HOOK) GS_SUPPORT_HOOKS(GS_HOOK)
+
+#endif

@@ -1,0 +1,137 @@
+/* The entry points of libcublasLt. Each describes its call, forwards it and records the outcome. */
+#include "shim/descriptors.h"
+#include "shim/recorder.h"
+
+static void read_layout(struct gs_invocation *invocation, const void *descriptor,
+                        struct gs_layout *layout)
+{
+    gs_descriptor_read(invocation->binding.library, GS_OBJECT_layout, descriptor, layout);
+}
+
+/* A problem keeps only whether a pointer is set; the address belongs to the call. */
+static void read_desc(struct gs_invocation *invocation, const void *descriptor)
+{
+    struct gs_call *call = &invocation->call;
+    struct gs_desc *desc = &call->problem.desc;
+    gs_descriptor_read(invocation->binding.library, GS_OBJECT_desc, descriptor, desc);
+#define TAKE_POINTER(name)                                                   \
+    if (desc->name##_pointer) {                                              \
+        call->pointers.name = (const void *)desc->name##_pointer;            \
+        call->variant.alignment.name = gs_alignment_of(call->pointers.name); \
+        desc->name##_pointer = true;                                         \
+    }
+    GS_DESC_POINTERS(TAKE_POINTER)
+    if (desc->emulation_descriptor) {
+        gs_descriptor_read(invocation->binding.library, GS_OBJECT_emulation,
+                           (const void *)desc->emulation_descriptor, &call->problem.emulation);
+        desc->emulation_descriptor = true;
+    }
+}
+
+static void read_matmul(struct gs_invocation *invocation, void *handle, const void *desc,
+                        const void *a, const void *b, const void *c, const void *d)
+{
+    struct gs_problem *problem = &invocation->call.problem;
+    invocation->call.handle = handle;
+    read_desc(invocation, desc);
+    read_layout(invocation, a, &problem->a);
+    read_layout(invocation, b, &problem->b);
+    read_layout(invocation, c ? c : d, &problem->c);
+    read_layout(invocation, d, &problem->d);
+}
+
+int gs_hook_lt_matmul(void *handle, const void *desc, const void *alpha, const void *a,
+                      const void *a_layout, const void *b, const void *b_layout, const void *beta,
+                      const void *c, const void *c_layout, void *d, const void *d_layout,
+                      const void *algo, void *workspace, size_t workspace_bytes, void *stream)
+{
+    struct gs_invocation invocation;
+    bool recorded = GS_ENTER(&invocation);
+    if (recorded) {
+        struct gs_call *call = &invocation.call;
+        call->pointers = (struct gs_pointers){a, b, c, d, alpha, beta, .workspace = workspace};
+        call->problem.modes.in_place = c == d;
+        call->variant.workspace_bytes = (int64_t)workspace_bytes;
+        call->stream = stream;
+        call->algo = algo;
+        read_matmul(&invocation, handle, desc, a_layout, b_layout, c_layout, d_layout);
+        if (algo)
+            gs_descriptor_read(invocation.binding.library, GS_OBJECT_algo, algo,
+                               &call->variant.algo);
+        gs_call_begin(&invocation);
+    }
+    __typeof__(gs_hook_lt_matmul) *real = invocation.binding.real;
+    int status = real(handle, desc, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout,
+                      algo, workspace, workspace_bytes, stream);
+    if (recorded)
+        gs_call_end(&invocation, status);
+    return status;
+}
+
+int gs_hook_lt_heuristic(void *handle, const void *desc, const void *a_layout, const void *b_layout,
+                         const void *c_layout, const void *d_layout, const void *preference,
+                         int wanted, void *results, int *found)
+{
+    struct gs_invocation invocation;
+    bool recorded = GS_ENTER(&invocation);
+    if (recorded) {
+        struct gs_variant *variant = &invocation.call.variant;
+        read_matmul(&invocation, handle, desc, a_layout, b_layout, c_layout, d_layout);
+        gs_descriptor_read(invocation.binding.library, GS_OBJECT_preference, preference,
+                           &variant->preference);
+        variant->workspace_bytes = variant->preference.max_workspace_bytes;
+        gs_call_begin(&invocation);
+    }
+    __typeof__(gs_hook_lt_heuristic) *real = invocation.binding.real;
+    int status = real(handle, desc, a_layout, b_layout, c_layout, d_layout, preference, wanted,
+                      results, found);
+    bool found_none = status == GS_STATUS_SUCCESS && found && *found == 0;
+    if (recorded)
+        gs_call_end(&invocation, found_none ? GS_STATUS_NO_ALGORITHM : status);
+    return status;
+}
+
+static void read_transform(struct gs_invocation *invocation, const void *descriptor)
+{
+    struct gs_transform transform;
+    gs_descriptor_read(invocation->binding.library, GS_OBJECT_transform, descriptor, &transform);
+#define COPY_FIELD(name, ...) invocation->call.problem.desc.name = transform.name;
+    GS_TRANSFORM_FIELDS(COPY_FIELD)
+}
+
+int gs_hook_lt_transform(void *handle, const void *desc, const void *alpha, const void *a,
+                         const void *a_layout, const void *beta, const void *b,
+                         const void *b_layout, void *c, const void *c_layout, void *stream)
+{
+    struct gs_invocation invocation;
+    bool recorded = GS_ENTER(&invocation);
+    if (recorded) {
+        struct gs_call *call = &invocation.call;
+        call->pointers = (struct gs_pointers){a, b, c, c, alpha, .beta = beta};
+        call->handle = handle;
+        call->stream = stream;
+        read_transform(&invocation, desc);
+        read_layout(&invocation, a_layout, &call->problem.a);
+        read_layout(&invocation, b_layout, &call->problem.b);
+        read_layout(&invocation, c_layout, &call->problem.c);
+        call->problem.d = call->problem.c;
+        gs_call_begin(&invocation);
+    }
+    __typeof__(gs_hook_lt_transform) *real = invocation.binding.real;
+    int status = real(handle, desc, alpha, a, a_layout, beta, b, b_layout, c, c_layout, stream);
+    if (recorded)
+        gs_call_end(&invocation, status);
+    return status;
+}
+
+int gs_hook_lt_create(void **handle)
+{
+    struct gs_invocation invocation;
+    bool recorded = GS_ENTER(&invocation);
+    if (recorded)
+        gs_call_begin(&invocation);
+    int status = ((int (*)(void **))invocation.binding.real)(handle);
+    if (recorded)
+        gs_call_end(&invocation, status);
+    return status;
+}

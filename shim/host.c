@@ -1,0 +1,199 @@
+#include "shim/host.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/util.h"
+#include "shim/map.h"
+#include "shim/module.h"
+
+struct timespec gs_deadline(uint64_t ns)
+{
+    ns += gs_clock_ns(CLOCK_REALTIME);
+    return (struct timespec){(time_t)(ns / GS_SECOND), (long)(ns % GS_SECOND)};
+}
+
+static _Thread_local uintptr_t stack_begin, stack_end;
+
+static void find_stack(void)
+{
+    pthread_attr_t attributes;
+    void *begin = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &begin, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    stack_begin = (uintptr_t)begin;
+    stack_end = GS_MAX(stack_begin + size, 1);
+}
+
+uintptr_t gs_stack_end(const void *address)
+{
+    if (!stack_end)
+        find_stack();
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0), at = (uintptr_t)address;
+    return frame >= stack_begin && at >= frame && at < stack_end ? stack_end : 0;
+}
+
+enum { PAGE = 4096 };
+
+/* The kernel reads the new mask before it looks at the request, which is invalid: nothing changes,
+   and the error tells whether the read worked. */
+static bool page_is_readable(uintptr_t page)
+{
+    return page && (syscall(SYS_rt_sigprocmask, -1, page, NULL, 8) == 0 || errno != EFAULT);
+}
+
+/* A program's constants stay mapped, so they are asked about once. Other memory may be freed. */
+static bool page_is_lasting(uintptr_t page)
+{
+    enum { UNSEEN, LASTING, PASSING };
+    static struct gs_map pages = {.bits = 12};
+    uintptr_t kind = gs_map_get(&pages, gs_mix(0, page));
+    if (kind == UNSEEN && !gs_map_is_full(&pages)) {
+        struct gs_module module;
+        bool in_module = gs_module_of((const void *)(page + PAGE - 1), &module) ||
+                         gs_module_of((const void *)page, &module);
+        kind = in_module && page_is_readable(page) ? LASTING : PASSING;
+        gs_map_put(&pages, gs_mix(0, page), kind);
+    }
+    return kind == LASTING;
+}
+
+bool gs_readable(const void *address, size_t size)
+{
+    uintptr_t begin = (uintptr_t)address, end = begin + size;
+    if (end < begin)
+        return false;
+    if (size == 0 || end <= gs_stack_end(address))
+        return true;
+    for (uintptr_t page = begin / PAGE * PAGE; page < end; page += PAGE)
+        if (!page_is_lasting(page) && !page_is_readable(page))
+            return false;
+    return true;
+}
+
+struct storage {
+    struct storage *next;
+    void **slot;
+    max_align_t bytes[];
+};
+
+static pthread_key_t storage_key;
+static bool have_storage_key;
+
+static void free_storage(void *list)
+{
+    for (struct storage *storage = list, *next; storage; storage = next) {
+        next = storage->next;
+        *storage->slot = NULL;
+        free(storage);
+    }
+}
+
+static void make_storage_key(void)
+{
+    have_storage_key = pthread_key_create(&storage_key, free_storage) == 0;
+}
+
+void *gs_thread_storage(void **slot, size_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (*slot)
+        return *slot;
+    pthread_once(&once, make_storage_key);
+    struct storage *storage = have_storage_key ? calloc(1, sizeof *storage + size) : NULL;
+    if (!storage)
+        return NULL;
+    storage->next = pthread_getspecific(storage_key);
+    storage->slot = slot;
+    pthread_setspecific(storage_key, storage);
+    return *slot = storage->bytes;
+}
+
+sigset_t gs_signals_block(void)
+{
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    return mask;
+}
+
+void gs_signals_restore(const sigset_t *mask)
+{
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+}
+
+int gs_write_quietly(int descriptor, const void *bytes, size_t size)
+{
+    sigset_t raised, mask, pending;
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &raised, &mask);
+    sigpending(&pending);
+
+    int error = 0;
+    for (size_t done = 0; done < size && !error;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, size - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0 || errno != EINTR)
+            error = written == 0 ? EIO : errno;
+    }
+    int signal = error == EPIPE ? SIGPIPE : error == EFBIG ? SIGXFSZ : 0;
+    if (signal && !sigismember(&pending, signal)) {
+        sigemptyset(&raised);
+        sigaddset(&raised, signal);
+        sigtimedwait(&raised, NULL, &(struct timespec){0, 0});
+    }
+    gs_signals_restore(&mask);
+    return -error;
+}
+
+static struct stat first_stderr;
+
+__attribute__((constructor)) static void remember_stderr(void)
+{
+    int saved_errno = errno;
+    fstat(STDERR_FILENO, &first_stderr);
+    errno = saved_errno;
+}
+
+/* A program that closed its stderr may have a file of data under that number. */
+static bool stderr_takes_a_line(void)
+{
+    struct stat now;
+    struct pollfd room = {.fd = STDERR_FILENO, .events = POLLOUT};
+    if (fstat(STDERR_FILENO, &now) != 0)
+        return false;
+    bool same = now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino;
+    return (same || isatty(STDERR_FILENO)) && poll(&room, 1, 0) == 1 && room.revents == POLLOUT;
+}
+
+void gs_say(const char *format, ...)
+{
+    char line[1024] = "gemmscope: ";
+    size_t length = sizeof "gemmscope: " - 1;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ' || line[length] == 127)
+            line[length] = '?';
+    line[length++] = '\n';
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (stderr_takes_a_line())
+        gs_write_quietly(STDERR_FILENO, line, length);
+    pthread_setcancelstate(cancel_state, NULL);
+}

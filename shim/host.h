@@ -1,0 +1,47 @@
+/* Ways to live in a process that is not ours. */
+#ifndef GS_SHIM_HOST_H
+#define GS_SHIM_HOST_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+static const uint64_t GS_MILLISECOND = 1000000, GS_SECOND = 1000000000;
+
+static inline uint64_t gs_clock_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * GS_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t gs_now(void)
+{
+    return gs_clock_ns(CLOCK_MONOTONIC);
+}
+
+/* The time of day, so long from now, for the waits that take one. */
+struct timespec gs_deadline(uint64_t ns);
+
+/* Whether the bytes can be read without a fault. May change errno. */
+bool gs_readable(const void *address, size_t size);
+
+/* The end of this thread's stack, if `address` lies on the part in use; else 0. */
+uintptr_t gs_stack_end(const void *address);
+
+/* Zeroed memory in a thread-local `slot`, made at first use and freed when the thread ends. */
+void *gs_thread_storage(void **slot, size_t size);
+
+/* Blocks every signal, so that a thread started now takes none of the program's. */
+sigset_t gs_signals_block(void);
+void gs_signals_restore(const sigset_t *mask);
+
+/* Writes all of it and raises neither SIGPIPE nor SIGXFSZ. Returns 0 or a negative errno. */
+int gs_write_quietly(int descriptor, const void *bytes, size_t size);
+
+/* One line on stderr, after "gemmscope: ", unless it would block or stderr is now another file. */
+__attribute__((format(printf, 1, 2))) void gs_say(const char *format, ...);
+
+#endif

@@ -1,0 +1,33 @@
+/* The lines that come once a call. They hold only numbers, and are printed directly. */
+#ifndef GS_SHIM_LINES_H
+#define GS_SHIM_LINES_H
+
+#include <jansson.h>
+
+#include "shim/series.h"
+
+/* Which call: its thread's id, and its number there. */
+struct gs_call_name {
+    uint32_t thread;
+    uint64_t number;
+};
+
+/* All that the hot path keeps of a call. */
+struct gs_call_record {
+    struct gs_series *series;
+    uint64_t number, start, host_ns;
+    void *stream;
+    struct gs_scalar alpha, beta;
+    bool captured;
+};
+
+enum gs_clock { GS_BY_CUPTI, GS_BY_EVENTS };
+
+/* These need the output lock, and add to the series' totals too. Times are by gs_now. */
+void gs_lines_add_call(uint32_t thread, const struct gs_call_record *record);
+void gs_lines_add_gpu_time(struct gs_series *series, struct gs_call_name call, uint64_t start,
+                           uint64_t gpu_ns, enum gs_clock clock);
+
+json_t *gs_scalar_to_json(const struct gs_scalar *scalar, int64_t type);
+
+#endif

@@ -1,0 +1,20 @@
+/* The real dlsym and dlvsym, and the decision whether a lookup concerns us. */
+#ifndef GS_SHIM_LINKER_H
+#define GS_SHIM_LINKER_H
+
+/* These pass our own hooks by. For RTLD_NEXT and RTLD_DEFAULT, we are the caller. */
+void *gs_dlsym(void *handle, const char *name);
+/* A null version makes it gs_dlsym. */
+void *gs_dlvsym(void *handle, const char *name, const char *version);
+
+/* What our dlsym does next: jump to `forward` with its arguments, or without one return `value`. */
+struct gs_answer {
+    void *value, *forward;
+};
+
+/* Called from thunks.S. */
+struct gs_answer gs_answer_dlsym(void *handle, const char *name, void *unused, const void *caller);
+struct gs_answer gs_answer_dlvsym(void *handle, const char *name, const char *version,
+                                  const void *caller);
+
+#endif

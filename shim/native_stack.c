@@ -1,0 +1,103 @@
+#include "shim/native_stack.h"
+
+#include <stdlib.h>
+#include <unwind.h>
+
+#include "core/trace.h"
+#include "shim/host.h"
+#include "shim/map.h"
+#include "shim/module.h"
+
+/*
+ * For each return address: the size of its function's frame in the high half, and in the low half
+ * where in that frame the next return address lies. LAST if the stack ends there, or if the frame's
+ * size varies.
+ */
+static struct gs_map steps = {.bits = 16};
+static const uintptr_t LAST = 1;
+
+__attribute__((no_sanitize("address", "thread"))) static uintptr_t stack_word(uintptr_t address)
+{
+    return *(const uintptr_t *)address;
+}
+
+uint64_t gs_native_stack_hash(struct gs_frame frame, int depth)
+{
+    /* On a coroutine's stack, whose end we do not know, this is 0 and only the caller counts. */
+    uintptr_t end = gs_stack_end((const void *)frame.sp);
+    uint64_t hash = (uint64_t)depth;
+    for (;;) {
+        hash = gs_mix(hash, frame.pc);
+        uintptr_t step = gs_map_get(&steps, gs_mix(0, frame.pc));
+        if (!step && !gs_map_is_full(&steps))
+            return 0;
+        if (step <= LAST || --depth == 0 || frame.sp + (step >> 32) > end)
+            return gs_map_key(hash);
+        frame = (struct gs_frame){stack_word(frame.sp + (uint32_t)step), frame.sp + (step >> 32)};
+    }
+}
+
+struct walk {
+    struct gs_frame frames[GS_MOST_FRAMES + 1];
+    int count;
+};
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *data)
+{
+    struct walk *walk = data;
+    struct gs_frame frame = {_Unwind_GetIP(context), _Unwind_GetCFA(context)};
+    if (frame.sp > walk->frames[0].sp && frame.pc) /* past our own frames and the caller's */
+        walk->frames[walk->count++] = frame;
+    return walk->count > GS_MOST_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+static uintptr_t step_between(struct gs_frame inner, struct gs_frame outer)
+{
+    uintptr_t size = outer.sp - inner.sp;
+    if (size > INT32_MAX || outer.sp > gs_stack_end((const void *)inner.sp))
+        return LAST;
+    for (uintptr_t offset = size; offset >= sizeof offset; offset -= sizeof offset)
+        if (stack_word(inner.sp + offset - sizeof offset) == outer.pc)
+            return size << 32 | (offset - sizeof offset);
+    return LAST;
+}
+
+static void learn_steps(const struct walk *walk)
+{
+    for (int i = 0; i < GS_MIN(walk->count, GS_MOST_FRAMES); i++) {
+        uint64_t key = gs_mix(0, walk->frames[i].pc);
+        uintptr_t known = gs_map_get(&steps, key);
+        uintptr_t step =
+            i + 1 < walk->count ? step_between(walk->frames[i], walk->frames[i + 1]) : LAST;
+        if (known != step)
+            gs_map_put(&steps, key, known ? LAST : step);
+    }
+}
+
+json_t *gs_native_stack_take(struct gs_frame frame)
+{
+    struct walk walk = {{frame}, 1};
+    gs_modules_lock();
+    _Unwind_Backtrace(visit, &walk);
+    gs_modules_unlock();
+    learn_steps(&walk);
+
+    json_t *frames = json_array(), *path = NULL;
+    struct gs_module module = {0};
+    for (int i = 0; i < GS_MIN(walk.count, GS_MOST_FRAMES); i++) {
+        uintptr_t call = walk.frames[i].pc - 1;
+        if (call - module.begin >= module.end - module.begin) {
+            if (!gs_module_of((const void *)call, &module))
+                continue; /* generated code */
+            char *absolute = *module.path == '/' ? NULL : realpath(module.path, NULL);
+            json_decref(path);
+            path = gs_text_to_json(absolute ? absolute : module.path);
+            free(absolute);
+        }
+        json_array_append_new(frames,
+                              json_pack("{sO ss sI}", "module", path, "build_id", module.build_id,
+                                        "address", (json_int_t)(call - module.bias)));
+    }
+    json_decref(path);
+    return frames;
+}

@@ -1,0 +1,71 @@
+#include "shim/nvtx.h"
+
+#include <nvtx3/nvToolsExt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/label.h"
+
+static const uint32_t GREEN = 0xff76b900, RED = 0xffe02020;
+
+static _Atomic enum { UNKNOWN, SILENT, HEARD } audience;
+static _Atomic(nvtxDomainHandle_t) domain;
+
+/* Two threads may both get here; a tool gives one name one domain. */
+static bool tool_listens(void)
+{
+    if (audience == UNKNOWN) {
+        if (getenv("NVTX_INJECTION64_PATH"))
+            domain = nvtxDomainCreateA("gemmscope");
+        audience = getenv("NVTX_INJECTION64_PATH") ? HEARD : SILENT;
+    }
+    return audience == HEARD;
+}
+
+static void push(const struct gs_invocation *invocation, bool failed)
+{
+    struct gs_series *series = invocation->series;
+    nvtxEventAttributes_t range = {.version = NVTX_VERSION,
+                                   .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
+                                   .colorType = NVTX_COLOR_ARGB,
+                                   .color = failed ? RED : GREEN};
+    if (!series->nvtx_label) {
+        struct gs_label label;
+        char text[sizeof label.whole + GS_ID_SIZE + 3];
+        gs_problem_label(&invocation->call.problem, &label);
+        snprintf(text, sizeof text, "%s [%s]", label.whole, series->id);
+        series->nvtx_label = nvtxDomainRegisterStringA(domain, text);
+    }
+    range.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
+    range.message.registered = series->nvtx_label;
+    nvtxDomainRangePushEx(domain, &range);
+}
+
+/* Queries and new handles launch nothing, and show only when they fail. */
+static bool has_range(const struct gs_invocation *invocation)
+{
+    enum gs_api_kind kind = gs_apis[invocation->call.problem.api].kind;
+    return kind == GS_KIND_PRODUCT || kind == GS_KIND_TRANSFORM;
+}
+
+void gs_nvtx_begin(const struct gs_invocation *invocation)
+{
+    if (tool_listens() && has_range(invocation))
+        push(invocation, invocation->series->refused);
+}
+
+/* A range takes its colour at its start, so a failure that comes as news gets a range of its own.
+ */
+void gs_nvtx_end(const struct gs_invocation *invocation, int status)
+{
+    if (audience != HEARD)
+        return;
+    bool failed = status != GS_STATUS_SUCCESS;
+    bool expected = atomic_exchange(&invocation->series->refused, failed) && has_range(invocation);
+    if (failed && !expected) {
+        push(invocation, true);
+        nvtxDomainRangePop(domain);
+    }
+    if (has_range(invocation))
+        nvtxDomainRangePop(domain);
+}

@@ -1,0 +1,198 @@
+#include "shim/samples.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "shim/host.h"
+#include "shim/output.h"
+
+/* The kernels of one call. */
+struct span {
+    uint64_t sum, start, end;
+    uint32_t count;
+};
+
+/* One launch, in the slot of its correlation id. A call's first launch gathers for all of them. */
+struct launch {
+    uint32_t correlation, first;
+    struct gs_series *series; /* NULL for a graph, or once the call has failed */
+    struct gs_call_name name;
+    uint32_t launched; /* 0 until the call returns */
+    struct span span;
+    struct gs_plan *plan;
+    struct span *spans; /* one for each call of the plan */
+};
+
+/* More than can be queued on a GPU and in CUPTI's buffers; a sample that is overtaken is lost. */
+enum { SLOTS = 1 << 15, MOST_NODES = 64 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct launch launches[SLOTS];
+static _Atomic uint64_t launch_count;
+
+static _Thread_local struct {
+    enum { IDLE, TIMING, CAPTURING } state;
+    struct gs_series *series;
+    struct gs_plan *plan;
+    struct gs_call_name name;
+    uint32_t first, count, kernel;
+    void *nodes;
+} current;
+
+static struct launch *find(uint32_t correlation)
+{
+    struct launch *launch = &launches[correlation % SLOTS];
+    return launch->correlation == correlation && correlation ? launch : NULL;
+}
+
+static void vacate(struct launch *launch)
+{
+    gs_plan_release(launch->plan);
+    free(launch->spans);
+    *launch = (struct launch){0};
+}
+
+static void extend(struct span *span, const struct gs_kernel_run *run)
+{
+    span->sum += run->end - run->start;
+    span->start = span->count++ ? GS_MIN(span->start, run->start) : run->start;
+    span->end = GS_MAX(span->end, run->end);
+}
+
+/* Gaps between a call's kernels do not count, and overlaps count once. */
+static void report(struct gs_series *series, struct gs_call_name name, const struct span *span)
+{
+    gs_lines_add_gpu_time(series, name, span->start, GS_MIN(span->sum, span->end - span->start),
+                          GS_BY_CUPTI);
+}
+
+static void report_if_whole(struct launch *launch)
+{
+    const struct gs_plan *plan = launch->plan;
+    if (!launch->launched || launch->span.count != (plan ? plan->kernel_count : launch->launched))
+        return;
+    gs_output_lock();
+    if (launch->series)
+        report(launch->series, launch->name, &launch->span);
+    for (size_t i = 0; plan && launch->spans && i < plan->call_count; i++)
+        if (launch->spans[i].count)
+            report(plan->calls[i], launch->name, &launch->spans[i]);
+    gs_output_unlock();
+    launch->series = NULL;
+    launch->launched = 0;
+    free(launch->spans); /* the plan stays, to tell the graph's other kernels by */
+    launch->spans = NULL;
+}
+
+void gs_samples_begin_call(struct gs_series *series, struct gs_call_name name)
+{
+    current.state = TIMING;
+    current.series = series;
+    current.plan = NULL;
+    current.name = name;
+    current.count = 0;
+}
+
+void gs_samples_begin_graph(struct gs_plan *plan, struct gs_call_name name)
+{
+    gs_samples_begin_call(NULL, name);
+    current.plan = plan;
+}
+
+void gs_samples_end_call(bool succeeded)
+{
+    bool launched = current.state == TIMING && current.count > 0;
+    current.state = IDLE;
+    if (!launched)
+        return;
+    pthread_mutex_lock(&lock);
+    struct launch *first = find(current.first);
+    if (first && succeeded) {
+        first->launched = current.count;
+        report_if_whole(first);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void gs_samples_launching(uint32_t correlation, const char *const *name)
+{
+    atomic_fetch_add_explicit(&launch_count, 1, memory_order_relaxed);
+    if (current.state == CAPTURING)
+        current.kernel = gs_kernel_name_hash(*name);
+    if (current.state != TIMING)
+        return;
+    if (current.count++ == 0)
+        current.first = correlation;
+    pthread_mutex_lock(&lock);
+    struct launch *launch = &launches[correlation % SLOTS];
+    vacate(launch);
+    *launch = (struct launch){correlation, current.first, current.series, current.name,
+                              .plan = gs_plan_retain(current.plan)};
+    pthread_mutex_unlock(&lock);
+}
+
+uint64_t gs_samples_launches(void)
+{
+    return atomic_load_explicit(&launch_count, memory_order_relaxed);
+}
+
+void gs_samples_begin_capture(void)
+{
+    current.count = 0;
+    if (gs_thread_storage(&current.nodes, MOST_NODES * sizeof(struct gs_node)))
+        current.state = CAPTURING;
+}
+
+bool gs_samples_capturing(void)
+{
+    return current.state == CAPTURING;
+}
+
+void gs_samples_node_made(uint32_t index)
+{
+    if (current.count < MOST_NODES)
+        ((struct gs_node *)current.nodes)[current.count] =
+            (struct gs_node){index, .name = current.kernel};
+    current.count++;
+}
+
+size_t gs_samples_end_capture(const struct gs_node **nodes)
+{
+    bool known = current.state == CAPTURING && current.count <= MOST_NODES;
+    current.state = IDLE;
+    *nodes = current.nodes;
+    return known ? current.count : 0;
+}
+
+/* The series of a graph's kernel. A node that is not the kernel that we saw captured counts for
+   nothing, so its launch never becomes whole. */
+static struct gs_series *add_to_graph(struct launch *launch, const struct gs_kernel_run *run)
+{
+    const struct gs_plan *plan = launch->plan;
+    const struct gs_node *node = gs_plan_node(plan, run->node);
+    if (!node || (node->name && node->name != gs_kernel_name_hash(run->name)))
+        return NULL;
+    if (!launch->spans && !(launch->spans = calloc(plan->call_count, sizeof *launch->spans)))
+        return NULL;
+    extend(&launch->spans[node->call], run);
+    launch->span.count++;
+    return plan->calls[node->call];
+}
+
+void gs_samples_add_kernel(const struct gs_kernel_run *run)
+{
+    pthread_mutex_lock(&lock);
+    struct launch *launch = find(run->correlation), *first = launch ? find(launch->first) : NULL;
+    struct gs_series *series = launch ? launch->series : NULL;
+    /* Without its nodes, a graph's products would pass for other kernels. */
+    bool ambiguous = launch && launch->plan && launch->plan->has_unknown_nodes;
+    if (first && first->plan)
+        series = add_to_graph(first, run);
+    else if (first)
+        extend(&first->span, run);
+    if (first && series)
+        report_if_whole(first);
+    pthread_mutex_unlock(&lock);
+    if (!ambiguous)
+        gs_kernels_add(run, series);
+}

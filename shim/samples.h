@@ -1,0 +1,29 @@
+/* Matches the kernels that CUPTI reports to the calls and graphs that launched them. */
+#ifndef GS_SHIM_SAMPLES_H
+#define GS_SHIM_SAMPLES_H
+
+#include "shim/graphs.h"
+#include "shim/kernels.h"
+#include "shim/lines.h"
+
+/* What this thread launches between a begin and its end belongs to the call or the graph. An end
+   without a begin does nothing. */
+void gs_samples_begin_call(struct gs_series *series, struct gs_call_name name);
+void gs_samples_begin_graph(struct gs_plan *plan, struct gs_call_name name);
+void gs_samples_end_call(bool succeeded);
+
+/* The end gives the kernel nodes that the call made, until this thread's next capture. */
+void gs_samples_begin_capture(void);
+size_t gs_samples_end_capture(const struct gs_node **nodes);
+
+/* From CUPTI's callbacks, on the launching thread. The name is read only for a captured kernel. */
+void gs_samples_launching(uint32_t correlation, const char *const *name);
+bool gs_samples_capturing(void);
+void gs_samples_node_made(uint32_t index);
+
+/* How many launches CUPTI has told us of. */
+uint64_t gs_samples_launches(void);
+
+void gs_samples_add_kernel(const struct gs_kernel_run *run);
+
+#endif

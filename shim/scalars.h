@@ -1,0 +1,13 @@
+/* alpha and beta. No arithmetic here: the program may trap on floating-point exceptions. */
+#ifndef GS_SHIM_SCALARS_H
+#define GS_SHIM_SCALARS_H
+
+#include "core/problem.h"
+
+size_t gs_scalar_size(int64_t type);
+bool gs_scalar_is_zero(const void *bytes, int64_t type);
+
+/* Reads those that the pointer mode puts on the host, and sets beta_is_zero and their alignment. */
+void gs_scalars_describe(struct gs_call *call);
+
+#endif

@@ -1,0 +1,241 @@
+#include "shim/series.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "shim/gpu.h"
+#include "shim/library.h"
+#include "shim/lines.h"
+#include "shim/map.h"
+#include "shim/output.h"
+
+enum { MOST_SERIES = 100000, RESERVED_SERIES = 4000, TOTALS_LINE = 160 };
+
+/* What the trace has described, each kind under its own seed. */
+enum { SERIES, PROBLEM, VARIANT, LIBRARY, GPU };
+static struct gs_map described = {.bits = 19};
+
+static struct all_series {
+    _Atomic uint32_t count;
+    uint32_t problems, variants;
+    struct gs_series *first, *pending;
+    struct gs_series *_Atomic unlisted;
+} all;
+
+static uint64_t hash_groups(const struct gs_problem *problem)
+{
+    return problem->group_count ? XXH3_64bits(problem->groups, (size_t)problem->group_count *
+                                                                   sizeof *problem->groups)
+                                : 0;
+}
+
+/* These hashes are of the bytes, for speed. Only gs_problem_hash holds from release to release. */
+static uint64_t hash_variant(const struct gs_call *call)
+{
+    return XXH3_64bits(call, offsetof(struct gs_call, problem.groups)) +
+           hash_groups(&call->problem);
+}
+
+static uint64_t hash_series(uint64_t variant, struct gs_series_key key)
+{
+    return gs_mix(gs_mix(variant, (uint64_t)key.site << 32 | key.region), (uint32_t)key.status);
+}
+
+static bool first_mention(int kind, int64_t number)
+{
+    uint64_t key = gs_mix(gs_mix(0, (uint64_t)kind), (uint64_t)number);
+    return number > 0 && !gs_map_get(&described, key) && gs_map_put(&described, key, 1);
+}
+
+static void describe_library(const struct gs_library *library)
+{
+    const struct gs_library *in_order[] = {library ? library->lt : NULL, library};
+    for (size_t i = 0; i < GS_COUNT(in_order); i++)
+        if (in_order[i] && first_mention(LIBRARY, in_order[i]->number))
+            gs_output_add(GS_RECORD_library, gs_library_to_json(in_order[i]));
+}
+
+static uint32_t describe_problem(const struct gs_problem *problem)
+{
+    uint64_t key = XXH3_64bits_withSeed(problem, offsetof(struct gs_problem, groups), PROBLEM) +
+                   hash_groups(problem);
+    uint32_t number = (uint32_t)gs_map_get(&described, key);
+    if (number)
+        return number;
+    number = ++all.problems;
+    json_t *keys = json_pack("{si}", "problem", number);
+    gs_problem_to_json(problem, keys);
+    gs_output_add(GS_RECORD_problem, keys);
+    gs_map_put(&described, key, number);
+    return number;
+}
+
+static uint32_t describe_variant(const struct gs_call *call)
+{
+    uint64_t key = gs_mix(hash_variant(call), VARIANT);
+    uint32_t number = (uint32_t)gs_map_get(&described, key);
+    if (number)
+        return number;
+    describe_library(gs_library_numbered(call->variant.library));
+    if (first_mention(GPU, call->variant.gpu))
+        gs_output_add(GS_RECORD_gpu, gs_gpu_to_json(call->variant.gpu));
+    number = ++all.variants;
+    json_t *keys =
+        json_pack("{si si}", "variant", number, "problem", describe_problem(&call->problem));
+    gs_variant_to_json(&call->variant, call->problem.api, keys);
+    gs_output_add(GS_RECORD_variant, keys);
+    gs_map_put(&described, key, number);
+    return number;
+}
+
+static struct gs_series *describe_series(const struct gs_call *call, struct gs_series_key key)
+{
+    struct gs_series *series = calloc(1, sizeof *series);
+    if (!series)
+        return NULL;
+    series->number = ++all.count;
+    series->site = key.site;
+    series->region = key.region;
+    series->status = key.status;
+    series->scale_type = (int32_t)call->problem.desc.scale_type;
+    series->next = all.first;
+    all.first = series;
+    gs_problem_id(&call->problem, series->id);
+    gs_output_add(GS_RECORD_series,
+                  json_pack("{si ss si si si so so so}", "series", series->number, "id", series->id,
+                            "variant", describe_variant(call), "site", key.site, "region",
+                            key.region, "status", gs_value_to_json(GS_SET_STATUS, key.status),
+                            "alpha", gs_scalar_to_json(&call->alpha, series->scale_type), "beta",
+                            gs_scalar_to_json(&call->beta, series->scale_type)));
+    gs_output_reserve(TOTALS_LINE);
+    return series;
+}
+
+static struct gs_series *find_or_make(const struct gs_call *call, struct gs_series_key key,
+                                      bool *is_new)
+{
+    uint64_t hash = hash_series(hash_variant(call), key);
+    struct gs_series *series = (void *)gs_map_get(&described, hash);
+    if (series)
+        return series;
+    gs_output_lock();
+    series = (void *)gs_map_get(&described, hash);
+    if (!series && (series = describe_series(call, key))) {
+        gs_map_put(&described, hash, (uintptr_t)series);
+        *is_new = true;
+    }
+    gs_output_unlock();
+    return series;
+}
+
+static __attribute__((noinline)) struct gs_series *
+make_within_limits(const struct gs_call *call, struct gs_series_key key, bool *is_new)
+{
+    double used = GS_MAX(gs_output_fullness(), (double)all.count / (MOST_SERIES - RESERVED_SERIES));
+    if (key.faulty ? gs_output_fullness() < GS_RESERVE && all.count < MOST_SERIES
+                   : used < 0.5 || (used < 1 && !key.region))
+        return find_or_make(call, key, is_new);
+
+    /* Regions multiply the series, so they go before any shape does. */
+    bool regions_only = !key.faulty && used < 1;
+    key.region = 0;
+    struct gs_series *series = (void *)gs_map_get(&described, hash_series(hash_variant(call), key));
+    if (series || regions_only) {
+        static _Atomic bool said;
+        if (!atomic_exchange(&said, true))
+            gs_remark("folded", "there were too many problems and regions: some calls are counted "
+                                "outside their region");
+        return series ? series : find_or_make(call, key, is_new);
+    }
+
+    struct gs_call folded = gs_default_call;
+    folded.problem.api = call->problem.api;
+    folded.problem.modes.folded = true;
+    folded.variant.library = call->variant.library;
+    folded.variant.gpu = call->variant.gpu;
+    folded.problem.desc.scale_type = call->problem.desc.scale_type;
+    series = find_or_make(&folded, (struct gs_series_key){.status = key.status}, is_new);
+    if (*is_new)
+        gs_remark("folded", "there were more shapes than the trace has room for: later ones are "
+                            "counted together, by entry point");
+    return series;
+}
+
+struct gs_series *gs_series_for(const struct gs_call *call, struct gs_series_key key, bool *is_new)
+{
+    *is_new = false;
+    struct gs_series *series = (void *)gs_map_get(&described, hash_series(hash_variant(call), key));
+    return series ? series : make_within_limits(call, key, is_new);
+}
+
+void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns)
+{
+    atomic_fetch_add(&series->unlisted_ns, host_ns);
+    if (atomic_fetch_add(&series->unlisted_calls, 1) > 0)
+        return;
+    struct gs_series *first = atomic_load(&all.unlisted);
+    do
+        series->next_unlisted = first;
+    while (!atomic_compare_exchange_weak(&all.unlisted, &first, series));
+}
+
+struct gs_totals *gs_series_pending(struct gs_series *series)
+{
+    if (series->pending)
+        return series->pending;
+    series->pending = calloc(1, sizeof *series->pending);
+    if (!series->pending) {
+        gs_notice("recording", "out of memory: some calls are missing from the totals");
+        return &series->written;
+    }
+    series->next_pending = all.pending;
+    all.pending = series;
+    return series->pending;
+}
+
+static void take_unlisted(void)
+{
+    for (struct gs_series *series = atomic_exchange(&all.unlisted, NULL), *next; series;
+         series = next) {
+        next = series->next_unlisted; /* once its count is zero, it may join a new list */
+        struct gs_totals *totals = gs_series_pending(series);
+        uint64_t calls = atomic_exchange(&series->unlisted_calls, 0);
+        totals->calls += calls;
+        totals->unlisted += calls;
+        totals->host_ns += atomic_exchange(&series->unlisted_ns, 0);
+    }
+}
+
+static void add_totals_line(const struct gs_series *series, const struct gs_totals *totals)
+{
+    json_t *keys = json_pack("{si}", "series", series->number);
+    gs_totals_to_json(totals, keys);
+    if (json_object_size(keys) > 1)
+        gs_output_add(GS_RECORD_totals, json_incref(keys));
+    json_decref(keys);
+}
+
+void gs_series_add_pending(void)
+{
+    take_unlisted();
+    for (; all.pending; all.pending = all.pending->next_pending) {
+        struct gs_series *series = all.pending;
+        add_totals_line(series, series->pending);
+        gs_totals_merge(&series->written, series->pending);
+        gs_totals_clear(series->pending);
+        free(series->pending);
+        series->pending = NULL;
+    }
+}
+
+void gs_series_add_written(void)
+{
+    for (const struct gs_series *series = all.first; series; series = series->next)
+        add_totals_line(series, &series->written);
+}
+
+void gs_series_forget(void)
+{
+    gs_map_clear(&described);
+    memset(&all, 0, sizeof all);
+}

@@ -1,0 +1,51 @@
+/* A series is the calls that share a variant, a call site, a region and a status. */
+#ifndef GS_SHIM_SERIES_H
+#define GS_SHIM_SERIES_H
+
+#include <stdatomic.h>
+
+#include "core/problem.h"
+#include "core/totals.h"
+
+/* It lives as long as the process. */
+struct gs_series {
+    uint32_t number, site, region;
+    int32_t status, scale_type;
+    char id[GS_ID_SIZE];
+    _Atomic bool refused;     /* its latest call failed */
+    _Atomic uint32_t timings; /* asked for */
+    void *_Atomic nvtx_label;
+    void *_Atomic checking; /* shim/checking's own */
+
+    /* Calls that found their thread's queue full. */
+    _Atomic uint64_t unlisted_calls, unlisted_ns;
+    struct gs_series *next_unlisted;
+
+    /* Under the output lock. */
+    struct gs_totals written, *pending;
+    struct gs_series *next_pending, *next;
+};
+
+struct gs_series_key {
+    uint32_t site, region;
+    int status;
+    bool faulty; /* failed or wrong: may use the trace's reserve */
+};
+
+/*
+ * Finds the series, or describes a new one in the trace and sets *is_new. Past the limits it is the
+ * entry point's folded series. NULL only when out of memory.
+ */
+struct gs_series *gs_series_for(const struct gs_call *call, struct gs_series_key key, bool *is_new);
+
+/* Needs no lock. */
+void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns);
+
+/* The rest need the output lock. Add to these totals, and the next write has them. */
+struct gs_totals *gs_series_pending(struct gs_series *series);
+void gs_series_add_pending(void);
+void gs_series_add_written(void);
+
+void gs_series_forget(void);
+
+#endif

@@ -1,0 +1,114 @@
+#include "shim/session.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "shim/checking.h"
+#include "shim/gpu.h"
+#include "shim/graphs.h"
+#include "shim/header.h"
+#include "shim/host.h"
+#include "shim/kernels.h"
+#include "shim/output.h"
+#include "shim/regions.h"
+#include "shim/series.h"
+#include "shim/site.h"
+#include "shim/thread.h"
+#include "shim/timing.h"
+#include "shim/workers.h"
+
+struct gs_session gs_session;
+static pid_t recorded_pid;
+
+static void close_gpu(void)
+{
+    if (getpid() == recorded_pid && !gs_output_is_locked() &&
+        !atomic_exchange(&gs_session.gpu_closed, true))
+        gs_workers_collect(true);
+}
+
+static void end_trace(void)
+{
+    /* A signal handler may have called exit while this thread was inside us. */
+    if (getpid() != recorded_pid || gs_output_is_locked())
+        return;
+    close_gpu();
+    atomic_store(&gs_session.exiting, true);
+    gs_workers_write();
+    gs_output_write(GS_RECORD_end,
+                    json_pack("{sI}", "time", (json_int_t)gs_session_time(gs_now())));
+}
+
+void gs_session_guard_exit(void)
+{
+    static _Atomic int guards;
+    if (atomic_fetch_add(&guards, 1) < 16)
+        atexit(close_gpu);
+}
+
+/* The parent writes what it had recorded. Its other threads may have been anywhere in our state, so
+   the child frees none of it. CUDA does not work in the child of a process that has used it. */
+static void forget_in_child(void)
+{
+    gs_session.started = gs_session.exiting = false;
+    gs_session.gpu_closed = true;
+    recorded_pid = 0;
+    gs_output_forget();
+    gs_series_forget();
+    gs_sites_forget();
+    gs_regions_forget();
+    gs_kernels_forget();
+    gs_threads_forget();
+    gs_workers_forget();
+    gs_graphs_forget();
+    gs_timing_forget();
+}
+
+static void read_options(void)
+{
+    gs_options_reset(&gs_session.options);
+    for (const struct gs_option *option = gs_option_table;
+         option < gs_option_table + gs_option_count; option++) {
+        const char *text = getenv(option->variable);
+        if (text && *text)
+            gs_option_parse(option, option->kind == GS_OPTION_TEXT ? strdup(text) : text,
+                            &gs_session.options);
+    }
+    if (gs_session.options.verify_budget > 0 && gs_session.options.verify == GS_VERIFY_OFF)
+        gs_session.options.verify = GS_VERIFY_ON;
+    gs_session.test_shadow = getenv("GEMMSCOPE_TEST_SHADOW") != NULL;
+}
+
+static void report_bad_options(void)
+{
+    for (const struct gs_option *option = gs_option_table;
+         option < gs_option_table + gs_option_count; option++) {
+        const char *text = getenv(option->variable);
+        if (text && *text && !gs_option_parse(option, text, &(struct gs_options){0}))
+            gs_notice("option", "%s takes %s, not '%.40s'; the default holds", option->variable,
+                      option->value, text);
+    }
+}
+
+static void set_up_process(void)
+{
+    read_options();
+    pthread_atfork(NULL, NULL, forget_in_child);
+    atexit(end_trace);
+}
+
+void gs_session_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up_process);
+    gs_output_lock();
+    if (!gs_session.started) {
+        recorded_pid = getpid();
+        gs_session.start_ns = gs_now();
+        gs_output_open(gs_header_make());
+        report_bad_options();
+        gs_session.started = true;
+    }
+    gs_output_unlock();
+}

@@ -1,0 +1,37 @@
+/*
+ * Recording in this process. It starts at the first cuBLAS call, and again at a forked child's.
+ *
+ * Locks are taken in this order: the collector's, a timing or checking module's own, the output's.
+ * None is held across a call of the program's, nor while the loader is called.
+ */
+#ifndef GS_SHIM_SESSION_H
+#define GS_SHIM_SESSION_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "core/options.h"
+
+extern struct gs_session {
+    _Atomic bool started;
+    _Atomic bool exiting;    /* our threads are gone: each call writes its own lines */
+    _Atomic bool gpu_closed; /* at exit, or in a forked child: no more timing or checking */
+    struct gs_options options;
+    bool test_shadow;  /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
+    uint64_t start_ns; /* by gs_now */
+} gs_session;
+
+void gs_session_start(void);
+
+/*
+ * Exit handlers run last in, first out, and ours must reach the GPU before CUDA's close it. Call
+ * this after each step that may have set up more of CUDA.
+ */
+void gs_session_guard_exit(void);
+
+static inline uint64_t gs_session_time(uint64_t now)
+{
+    return now > gs_session.start_ns ? now - gs_session.start_ns : 0;
+}
+
+#endif

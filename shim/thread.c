@@ -1,0 +1,134 @@
+#include "shim/thread.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "shim/host.h"
+#include "shim/output.h"
+#include "shim/session.h"
+#include "shim/workers.h"
+
+/* Half a queue lasts a few milliseconds of the fastest calls; all queues take 20 MiB. */
+enum { QUEUE_SIZE = 2048, MOST_QUEUES = 128 };
+
+static _Thread_local struct gs_thread *self;
+static pthread_key_t exit_key;
+static bool have_exit_key;
+
+/* Changed under the output lock. */
+static struct gs_thread *threads;
+static _Atomic int thread_count;
+static int queue_count;
+
+void gs_thread_announce(const struct gs_thread *thread, int record, const struct gs_series *series)
+{
+    gs_output_add(record, json_pack("{si si}", "series", series->number, "thread", thread->id));
+}
+
+/* A call that hangs is named, in case the process is killed inside it. */
+static void watch(struct gs_thread *thread, uint64_t now)
+{
+    struct gs_series *series = atomic_load(&thread->in_flight);
+    uint64_t since = atomic_load(&thread->in_flight_since);
+    if (thread->announced && (series != thread->announced || since != thread->announced_since)) {
+        gs_thread_announce(thread, GS_RECORD_returned, thread->announced);
+        thread->announced = NULL;
+    }
+    if (series && !thread->announced && now > since + GS_SECOND && gs_output_fullness() < 1) {
+        gs_thread_announce(thread, GS_RECORD_entered, series);
+        thread->announced = series;
+        thread->announced_since = since;
+    }
+}
+
+static void drain(struct gs_thread *thread, uint64_t now)
+{
+    uint64_t end = atomic_load_explicit(&thread->pushed, memory_order_acquire);
+    for (uint64_t i = atomic_load_explicit(&thread->drained, memory_order_relaxed); i < end; i++)
+        gs_lines_add_call(thread->id, &thread->queue[i % QUEUE_SIZE]);
+    atomic_store_explicit(&thread->drained, end, memory_order_release);
+    watch(thread, now);
+}
+
+void gs_threads_drain(void)
+{
+    uint64_t now = gs_now();
+    for (struct gs_thread *thread = threads; thread; thread = thread->next) {
+        drain(thread, now);
+        gs_workers_keep_limit(false);
+    }
+}
+
+static void leave(void *value)
+{
+    struct gs_thread *thread = self;
+    if (thread != value)
+        return; /* it was the parent's, before a fork */
+    self = NULL;
+    gs_output_lock();
+    thread->in_flight = NULL;
+    drain(thread, 0);
+    gs_workers_keep_limit(false);
+    DL_DELETE(threads, thread);
+    thread_count--;
+    queue_count -= thread->queue != NULL;
+    gs_output_unlock();
+    free(thread->queue);
+    free(thread);
+}
+
+static __attribute__((noinline)) struct gs_thread *join(void)
+{
+    gs_session_start();
+    struct gs_thread *thread = calloc(1, sizeof *thread);
+    if (!thread) {
+        gs_notice("recording", "out of memory: some calls are missing");
+        return NULL;
+    }
+    thread->id = (uint32_t)syscall(SYS_gettid);
+    gs_output_lock();
+    if (!have_exit_key)
+        have_exit_key = pthread_key_create(&exit_key, leave) == 0;
+    if (have_exit_key)
+        pthread_setspecific(exit_key, thread);
+    thread->queue = queue_count < MOST_QUEUES ? malloc(QUEUE_SIZE * sizeof *thread->queue) : NULL;
+    queue_count += thread->queue != NULL;
+    DL_APPEND(threads, thread);
+    thread_count++;
+    gs_output_unlock();
+    gs_workers_start();
+    return self = thread;
+}
+
+struct gs_thread *gs_thread_self(void)
+{
+    return self ? self : join();
+}
+
+void gs_thread_push(struct gs_thread *thread, const struct gs_call_record *record)
+{
+    uint64_t pushed = atomic_load_explicit(&thread->pushed, memory_order_relaxed);
+    uint64_t waiting = pushed - atomic_load_explicit(&thread->drained, memory_order_acquire);
+    if (!thread->queue || waiting == QUEUE_SIZE) {
+        gs_series_count_unlisted(record->series, record->host_ns);
+        return;
+    }
+    thread->queue[pushed % QUEUE_SIZE] = *record;
+    atomic_store_explicit(&thread->pushed, pushed + 1, memory_order_release);
+    if (waiting == QUEUE_SIZE / 2)
+        gs_workers_wake_writer();
+}
+
+bool gs_threads_alive(void)
+{
+    return thread_count > 0;
+}
+
+void gs_threads_forget(void)
+{
+    self = threads = NULL;
+    thread_count = queue_count = 0;
+}

@@ -1,0 +1,41 @@
+/* The program's threads that call cuBLAS, each with a queue of records for the writer. */
+#ifndef GS_SHIM_THREAD_H
+#define GS_SHIM_THREAD_H
+
+#include "shim/lines.h"
+
+struct gs_thread {
+    uint32_t id;
+    uint64_t calls;
+    struct gs_call_record *queue; /* NULL past the memory limit: its calls are only counted */
+    _Atomic uint64_t pushed;
+    struct gs_series *_Atomic in_flight;
+    _Atomic uint64_t in_flight_since;
+
+    /* The writer's, on a cache line of their own. */
+    char gap[64];
+    _Atomic uint64_t drained;
+    struct gs_series *announced;
+    uint64_t announced_since;
+    struct gs_thread *prev, *next;
+};
+
+/* Starts the session and our threads if need be. NULL only when out of memory. */
+struct gs_thread *gs_thread_self(void);
+
+static inline struct gs_call_name gs_thread_next_call(struct gs_thread *thread)
+{
+    return (struct gs_call_name){thread->id, ++thread->calls};
+}
+
+/* Never waits. */
+void gs_thread_push(struct gs_thread *thread, const struct gs_call_record *record);
+
+/* These need the output lock. `record` is entered or returned. */
+void gs_thread_announce(const struct gs_thread *thread, int record, const struct gs_series *series);
+void gs_threads_drain(void);
+
+bool gs_threads_alive(void);
+void gs_threads_forget(void);
+
+#endif

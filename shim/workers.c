@@ -1,0 +1,165 @@
+#include "shim/workers.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "shim/checking.h"
+#include "shim/graphs.h"
+#include "shim/host.h"
+#include "shim/kernels.h"
+#include "shim/output.h"
+#include "shim/session.h"
+#include "shim/thread.h"
+#include "shim/timing.h"
+#include "verify/driver.h"
+
+static const uint64_t WRITE_PERIOD = 40000000, COLLECT_PERIOD = 25000000, LINGER = 200000000;
+
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER, collecting = PTHREAD_MUTEX_INITIALIZER;
+static bool writer_runs, collector_runs, have_semaphore;
+static _Atomic bool writer_failed;
+static sem_t queue_filling;
+
+static void add_written_totals(void)
+{
+    gs_series_add_written();
+    gs_kernels_add_written();
+}
+
+void gs_workers_keep_limit(bool at_leisure)
+{
+    gs_output_maintain(add_written_totals, at_leisure);
+}
+
+static void write_round(bool with_totals)
+{
+    if (with_totals)
+        gs_graphs_count_launches();
+    gs_output_lock();
+    gs_threads_drain();
+    if (with_totals) {
+        gs_series_add_pending();
+        gs_kernels_add_pending();
+        gs_output_flush();
+    }
+    gs_workers_keep_limit(!gs_session.exiting);
+    if (gs_session.exiting)
+        gs_output_drop_rewrite();
+    gs_output_unlock();
+}
+
+void gs_workers_write(void)
+{
+    write_round(true);
+}
+
+void gs_workers_collect(bool last)
+{
+    /* At exit, a collector that is stuck in the driver must not keep the process. */
+    struct timespec deadline = gs_deadline(GS_SECOND);
+    if (pthread_mutex_timedlock(&collecting, &deadline) != 0)
+        return;
+    if (last || !gs_session.gpu_closed) {
+        gs_timing_collect(last);
+        gs_checking_collect(last);
+    }
+    pthread_mutex_unlock(&collecting);
+}
+
+void gs_workers_hold_collector(void)
+{
+    pthread_mutex_lock(&collecting);
+}
+
+void gs_workers_release_collector(void)
+{
+    pthread_mutex_unlock(&collecting);
+}
+
+/* A server may start a thread for each request, so a worker lingers. */
+static bool is_needed(bool *runs, uint64_t *needed_at, uint64_t linger)
+{
+    pthread_mutex_lock(&starting);
+    if (gs_threads_alive())
+        *needed_at = gs_now();
+    bool needed = *runs = !gs_session.exiting && gs_now() - *needed_at < linger;
+    pthread_mutex_unlock(&starting);
+    return needed;
+}
+
+static void *run_writer(void *unused)
+{
+    uint64_t needed_at = gs_now(), totals_at = needed_at + WRITE_PERIOD;
+    do {
+        uint64_t now = gs_now();
+        bool due = now >= totals_at;
+        if (due)
+            totals_at = now + WRITE_PERIOD;
+        write_round(due);
+        now = gs_now();
+        struct timespec deadline = gs_deadline(totals_at > now ? totals_at - now : 0);
+        sem_timedwait(&queue_filling, &deadline);
+    } while (is_needed(&writer_runs, &needed_at, 2 * LINGER));
+    return unused;
+}
+
+static void *run_collector(void *unused)
+{
+    fesetenv(FE_DFL_ENV);
+    for (uint64_t needed_at = gs_now(); is_needed(&collector_runs, &needed_at, LINGER);) {
+        nanosleep(&(struct timespec){0, (long)COLLECT_PERIOD}, NULL);
+        gs_workers_collect(false);
+    }
+    return unused;
+}
+
+static bool start(void *(*run)(void *), const char *name)
+{
+    pthread_t thread;
+    sigset_t mask = gs_signals_block();
+    int error = pthread_create(&thread, NULL, run, NULL);
+    gs_signals_restore(&mask);
+    if (error) {
+        gs_notice("thread",
+                  "cannot start a thread (%s): recording is slower, and GPU times and "
+                  "verdicts come only at exit",
+                  strerror(error));
+        return false;
+    }
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+    return true;
+}
+
+void gs_workers_start(void)
+{
+    bool uses_gpu =
+        gs_session.options.timing != GS_TIMING_OFF || gs_session.options.verify != GS_VERIFY_OFF;
+    pthread_mutex_lock(&starting);
+    if (!have_semaphore)
+        have_semaphore = sem_init(&queue_filling, 0, 0) == 0;
+    if (!writer_runs && !gs_session.exiting) {
+        writer_runs = start(run_writer, "gemmscope-write");
+        writer_failed = !writer_runs;
+    }
+    if (!collector_runs && uses_gpu && !gs_session.gpu_closed)
+        collector_runs = start(run_collector, "gemmscope-gpu");
+    pthread_mutex_unlock(&starting);
+}
+
+void gs_workers_wake_writer(void)
+{
+    sem_post(&queue_filling);
+}
+
+bool gs_workers_absent(void)
+{
+    return gs_session.exiting || writer_failed;
+}
+
+void gs_workers_forget(void)
+{
+    starting = collecting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    writer_runs = collector_runs = have_semaphore = false;
+}

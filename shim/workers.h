@@ -1,0 +1,31 @@
+/*
+ * Our two threads. The writer empties the queues into the trace. The collector fetches times and
+ * verdicts, and is apart because the driver can keep it waiting.
+ */
+#ifndef GS_SHIM_WORKERS_H
+#define GS_SHIM_WORKERS_H
+
+#include <stdbool.h>
+
+/* They end by themselves when no thread that called cuBLAS is left, or they would keep alive a
+   process whose main thread has called pthread_exit. */
+void gs_workers_start(void);
+void gs_workers_wake_writer(void);
+
+/* Whether recorded calls would wait for ever, unless their thread writes them. */
+bool gs_workers_absent(void);
+
+/* One round of each one's work, on the calling thread. `last` is the round at exit. */
+void gs_workers_write(void);
+void gs_workers_collect(bool last);
+
+/* Needs the output lock. A rewrite goes on only `at_leisure`, unless the limit is near. */
+void gs_workers_keep_limit(bool at_leisure);
+
+/* While a context ends, the collector must not touch it. */
+void gs_workers_hold_collector(void);
+void gs_workers_release_collector(void);
+
+void gs_workers_forget(void);
+
+#endif
