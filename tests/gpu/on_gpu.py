@@ -55,6 +55,13 @@ def summary(run):
     return "\n".join(lines)
 
 
+def good_and_refused(run):
+    """The two series of `plain few`. A refused problem also has an empty series of successes."""
+    called = {series.shape[0]: series for series in run.trace.products if series.calls}
+    assert {size: series.calls for size, series in called.items()} == {256: 5, 128: 1}, summary(run)
+    return called[256], called[128]
+
+
 def total(many_series, key):
     return sum(series.totals[key] for series in many_series)
 

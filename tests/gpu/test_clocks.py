@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from on_gpu import PROGRAMS, TIMINGS, GpuTestCase, summary, times, total
+from on_gpu import PROGRAMS, TIMINGS, GpuTestCase, good_and_refused, summary, times, total
 from support import GEMMSCOPE
 
 PLAIN = PROGRAMS / "plain"
@@ -15,7 +15,7 @@ class Clocks(GpuTestCase):
             with self.subTest(timing):
                 run = runs[timing].result()
                 self.assertSameOutput(runs["bare"].result(), run)
-                good, refused = run.trace.one(m=256), run.trace.one(m=128)
+                good, refused = good_and_refused(run)
                 filled = [name for name in ("kernel_ns", "event_ns") if good.times(name)]
                 self.assertEqual(filled, [histogram], summary(run))
                 clocks = {line["clock"] for line in good.lines["gpu_time"]}
@@ -55,6 +55,8 @@ class Clocks(GpuTestCase):
                         inside.total(), total(run.trace.products, "kernel_ns"), figures
                     )
                     self.assertGreater(outside["busy_for"], 99 * 200_000, figures)
+                share = inside.total() / (inside + outside).total()
+                self.assertAlmostEqual(self.report(run)["seen_share"], share, places=2)
                 self.assertIn("busy_for", self.execute(GEMMSCOPE, "report", run.out).stdout)
 
     def test_a_device_reset(self):

@@ -24,7 +24,7 @@ class EntryPoints(GpuTestCase):
         with self.subTest("the same status and output"):
             self.assertEqual(outcomes(run), expected)
         with self.subTest("each is one call"):
-            seen = [(series.problem["api"], series.calls) for series in run.trace.products]
+            seen = [(s.problem["api"], s.calls) for s in run.trace.products if s.calls]
             self.assertCountEqual(seen, [(name, 1) for name in expected])
         with self.subTest("each is timed"):
             timed = {name for name in expected if times(run.trace.find(api=name))}
@@ -39,4 +39,4 @@ class EntryPoints(GpuTestCase):
             with self.subTest(ld=ld):
                 series = [s for s in run.trace.products if s.problem["a"]["ld"] == ld]
                 self.assertEqual(sum(s.calls for s in series), 2, summary(run))
-                self.assertEqual({s.status for s in series}, {status}, summary(run))
+                self.assertEqual({s.status for s in series if s.calls}, {status}, summary(run))

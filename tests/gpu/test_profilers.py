@@ -4,7 +4,7 @@ import re
 import sys
 
 import nsight
-from on_gpu import HERE, PROGRAMS, GpuTestCase, summary, times
+from on_gpu import HERE, PROGRAMS, GpuTestCase, good_and_refused, summary, times
 from support import GEMMSCOPE
 
 FEW = PROGRAMS / "plain", "few"
@@ -12,7 +12,7 @@ FEW = PROGRAMS / "plain", "few"
 
 class NsightSystems(GpuTestCase):
     def check(self, run, events):
-        good, refused = run.trace.one(m=256), run.trace.one(m=128)
+        good, refused = good_and_refused(run)
         ours = [event for event in events if event.domain == "gemmscope"]
         label = f"cublasGemmEx TN 256x256x256 f16 -> f16 [{good.problem['id']}]"
         ranges = [event for event in ours if event.text == label]
@@ -57,8 +57,8 @@ class TorchProfiler(GpuTestCase):
         with self.subTest("we say that CUPTI is taken"):
             self.assertTrue(run.trace.notices("timing"), summary(run))
         with self.subTest("we count every call, and time with events"):
-            self.assertEqual(run.trace.calls(m=512), 60, summary(run))
-            self.assertTrue(times(run.trace.find(m=512), "event_ns"), summary(run))
+            self.assertEqual(run.trace.calls(k=512), 70, summary(run))
+            self.assertTrue(times(run.trace.find(m=256), "event_ns"), summary(run))
 
     def test_started_before_our_first_call(self):
         self.check("early")

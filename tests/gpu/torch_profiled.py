@@ -1,4 +1,4 @@
-"""Makes 60 products, 20 of them in each of two profiles, and prints the kernels that each saw.
+"""Makes 70 products, 20 of them in each of two profiles, and prints the kernels that each saw.
 
 With `early` the first profile begins before cuBLAS's first call, and with `late` after it.
 """
@@ -12,9 +12,9 @@ from torch.profiler import DeviceType, ProfilerActivity, profile
 matrix = torch.randn(512, 512, dtype=torch.float16, device="cuda")
 
 
-def multiply(count):
+def multiply(count, columns=512):
     for _ in range(count):
-        matrix @ matrix
+        matrix @ matrix[:, :columns]
     torch.cuda.synchronize()
 
 
@@ -34,3 +34,5 @@ multiply(unprofiled_first)
 multiply_profiled()
 multiply(20 - unprofiled_first)
 multiply_profiled()
+# A new problem, which a tool that samples will want to time.
+multiply(10, columns=256)
