@@ -5,7 +5,7 @@ MAKEFLAGS += --no-print-directory
 .PHONY: all configure test demo clean
 
 all: configure
-	@cmake --build build --parallel $(JOBS) --target gemmscope gs_shim
+	@cmake --build build --parallel $(JOBS) --target gemmscope_command gs_shim
 
 configure:
 	@scripts/unpack-dependencies build/deps
@@ -16,7 +16,7 @@ test: configure
 	@ctest --test-dir build --parallel $(JOBS) --output-on-failure
 
 demo: all
-	@cmake --build build --parallel $(JOBS) --target examples/tour
+	@cmake --build build --parallel $(JOBS) --target example_tour
 	@scripts/demo build
 
 clean:
