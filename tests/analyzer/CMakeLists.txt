@@ -1,0 +1,6 @@
+gs_python_test(test_report.py)
+gs_python_test(test_text.py)
+gs_python_test(test_input.py)
+gs_python_test(test_sites.py ENVIRONMENT GEMMSCOPE_TEST_CC=${CMAKE_C_COMPILER})
+gs_python_test(test_gate.py)
+gs_python_test(test_run.py)

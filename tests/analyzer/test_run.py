@@ -1,0 +1,197 @@
+"""`gemmscope run` as a wrapper. Scripts stand for the program, and write its trace themselves."""
+
+import os
+import pty
+import select
+import shutil
+import signal
+import subprocess
+import sys
+
+from support import GEMMSCOPE, SANITIZER_RUNTIME, SHIM, environment, preload
+from support.constructed import REFUSED, Constructed, ReportCase, gemm
+
+# A sanitized shim needs its runtime first; the interpreter's own leaks are not ours.
+BASE = {"LD_PRELOAD": preload(), "ASAN_OPTIONS": "detect_leaks=0"} if SANITIZER_RUNTIME else {}
+
+WRITE_TRACE = """mkdir -p "$GEMMSCOPE_OUT"
+sed "s/RUN_ID/$GEMMSCOPE_RUN/; s/1234567/$(date +%s%N)/" "$0" >"$GEMMSCOPE_OUT/$$.jsonl"
+exit $1"""
+
+# It prints each signal that it gets, up to SIGUSR2.
+LISTENER = """import signal
+wanted = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
+signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+print("ready", flush=True)
+while (number := signal.sigwait(wanted)) != signal.SIGUSR2:
+    print(number.name, flush=True)
+"""
+
+
+class RunCase(ReportCase):
+    def wrap(self, *words, env=None, command=GEMMSCOPE, **options):
+        return self.execute(command, "run", *words, env=BASE | (env or {}), **options)
+
+    def variable(self, name, *flags, **options):
+        return self.wrap(*flags, "printenv", name, **options).stdout.strip()
+
+    def start(self, *command, **options):
+        usual = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "bufsize": 0}
+        process = subprocess.Popen(
+            [GEMMSCOPE, "run", *command],
+            cwd=self.folder(),
+            env=environment(**BASE),
+            **usual | {"start_new_session": True} | options,
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def next_line(self, process):
+        self.assertTrue(select.select([process.stdout], [], [], 30)[0], "no output")
+        return process.stdout.readline().decode().strip()
+
+
+class Environment(RunCase):
+    def test_flags_become_variables_and_the_programs_own_are_left_to_it(self):
+        self.assertEqual(self.variable("GEMMSCOPE_VERIFY", "--verify"), "on")
+        self.assertEqual(self.variable("GEMMSCOPE_VERIFY", "--verify=full"), "full")
+        flags, env = ["--timing", "all"], {"GEMMSCOPE_TIMING": "off"}
+        self.assertEqual(self.variable("GEMMSCOPE_TIMING", *flags, env=env), "all")
+        self.assertEqual(self.wrap("echo", "-o", "--help", "a b").stdout, "-o --help a b\n")
+
+    def test_the_folder_is_absolute(self):
+        here = self.folder().resolve()
+        self.assertEqual(self.variable("GEMMSCOPE_OUT", cwd=here), f"{here}/gemmscope-traces")
+        self.assertEqual(self.variable("GEMMSCOPE_OUT", "-o", "t", cwd=here), f"{here}/t")
+
+    def test_a_run_has_a_fresh_id_unless_it_is_named_or_launched(self):
+        self.assertNotEqual(self.variable("GEMMSCOPE_RUN"), self.variable("GEMMSCOPE_RUN"))
+        self.assertEqual(self.variable("GEMMSCOPE_RUN", "--run-id=mine"), "mine")
+        ranks = [{"RANK": rank, "WORLD_SIZE": 2, "TORCHELASTIC_RUN_ID": "j"} for rank in (0, 1)]
+        self.assertEqual(*(self.variable("GEMMSCOPE_RUN", env=env) for env in ranks))
+
+    def test_the_library_joins_those_already_preloaded(self):
+        own = preload("libm.so.6")
+        self.assertEqual(self.variable("LD_PRELOAD", env={"LD_PRELOAD": own}), f"{own}:{SHIM}")
+        self.assertEqual(
+            self.variable("LD_PRELOAD", env={"LD_PRELOAD": f"{own} /absent/libcublas.so.13"}),
+            f"{own} {SHIM}:/absent/libcublas.so.13",
+        )
+
+    def test_the_library_is_found_in_a_folder_of_any_name(self):
+        folder = self.folder() / "my tools:$LIB"
+        folder.mkdir()
+        command = shutil.copy(GEMMSCOPE, folder)
+        self.assertIn("cannot find", self.wrap("true", command=command, status=1).stderr)
+        library = shutil.copy(SHIM, folder)
+        run = self.wrap("sh", "-c", "cd /; cat /proc/self/maps; :", command=command)
+        self.assertIn(library, run.stdout)
+
+
+class Transparency(RunCase):
+    def test_streams_and_status_are_the_programs(self):
+        run = self.wrap("sh", "-c", "cat; echo own >&2; exit 42", input="data\n", status=42)
+        self.assertEqual(run.stdout, "data\n")
+        self.assertTrue(run.stderr.startswith("own\n"))
+
+    def test_a_closed_stdout_is_seen_at_once(self):
+        process = self.start("sh", "-c", "exec >&-; read line", stdin=subprocess.PIPE)
+        self.assertEqual(self.next_line(process), "")
+        self.assertIsNone(process.poll())
+
+    def test_a_stderr_that_nobody_reads_leaves_the_status(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        process = self.start("sh", "-c", "exit 5", stderr=writer)
+        os.close(writer)
+        self.assertEqual(process.wait(30), 5)
+
+    def test_a_program_that_cannot_start_gets_a_shells_status(self):
+        for program, status in (("no-such-program", 127), ("/dev/null", 126)):
+            self.assertRegex(self.wrap(program, status=status).stderr, f"^.*{program}.*\n$")
+
+    def test_death_by_a_signal_is_passed_on_after_the_report(self):
+        for number in (signal.SIGTERM, signal.SIGKILL, signal.SIGABRT):
+            run = self.wrap("sh", "-c", f"ulimit -c 0; kill -{number:d} $$", status=-number)
+            self.assertIn("gemmscope report", run.stderr)
+
+    def test_ignored_and_blocked_signals_and_descriptors_are_inherited_as_they_are(self):
+        def prepare():
+            for number in (signal.SIGHUP, signal.SIGINT, signal.SIGCHLD):
+                signal.signal(number, signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
+
+        for command in (["grep", "^Sig[BI]", "/proc/self/status"], ["ls", "/proc/self/fd"]):
+            bare = self.execute(*command, preexec_fn=prepare).stdout
+            self.assertEqual(self.wrap(*command, preexec_fn=prepare).stdout, bare)
+
+    def assertHearsOnce(self, process, sendings):
+        self.assertEqual(self.next_line(process), "ready")
+        for name, send in sendings:
+            send(signal.Signals[name])
+            self.assertEqual(self.next_line(process), name)
+            # Signals are passed on in order, so a double would come before this one.
+            process.send_signal(signal.SIGUSR1)
+            self.assertEqual(self.next_line(process), "SIGUSR1")
+        process.send_signal(signal.SIGUSR2)
+        self.assertEqual((self.next_line(process), process.wait(30)), ("", 0))
+
+    def test_a_signal_arrives_once_whether_sent_to_us_or_to_the_group(self):
+        process = self.start(sys.executable, "-c", LISTENER)
+        senders = [process.send_signal, lambda number: os.killpg(process.pid, number)] * 2
+        names = ("SIGTERM", "SIGINT", "SIGHUP")
+        self.assertHearsOnce(process, [(name, send) for name in names for send in senders])
+
+    def test_ctrl_c_arrives_once(self):
+        keyboard, terminal = pty.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        name = os.ttyname(terminal)
+        process = self.start(
+            sys.executable, "-c", LISTENER, preexec_fn=lambda: os.open(name, os.O_RDWR)
+        )
+        self.assertHearsOnce(process, [("SIGINT", lambda _: os.write(keyboard, b"\x03"))] * 2)
+
+    def test_killing_us_kills_the_program(self):
+        process = self.start(sys.executable, "-c", LISTENER)
+        self.assertEqual(self.next_line(process), "ready")
+        process.kill()
+        self.assertEqual(self.next_line(process), "")
+
+
+class Report(RunCase):
+    def writer(self, calls, exit_status=0, status="CUBLAS_STATUS_SUCCESS", **header):
+        trace = Constructed(run="RUN_ID", started_ns=1234567, **header)
+        trace.series(gemm(), status=status, calls=calls)
+        return ["sh", "-c", WRITE_TRACE, self.saved(trace), exit_status]
+
+    def test_only_this_runs_traces_are_reported(self):
+        here = self.folder()
+        for flags in ([], [], ["--run-id=reused"], ["--run-id=reused"]):
+            run = self.wrap(*flags, *self.writer(7), cwd=here)
+            self.assertIn("\n7 calls of 1 problem.", run.stderr)
+            self.assertEqual(run.stdout, "")
+        self.assertIn("\n0 calls", self.wrap("true", cwd=here).stderr)
+
+    def test_a_run_with_no_calls_gives_the_likely_reasons(self):
+        text = self.wrap("true").stderr
+        for reason in ("statically", "RTLD_DEEPBIND", "setuid", "cleared environment", "Triton"):
+            self.assertIn(reason, text)
+
+    def test_under_a_launcher_each_rank_prints_one_line_of_its_own(self):
+        here = self.folder()
+        for rank in (0, 1):
+            env = {"RANK": rank, "WORLD_SIZE": 2, "TORCHELASTIC_RUN_ID": "job"}
+            program = self.writer(rank + 5, launcher="torchrun", rank=rank, ranks=2)
+            run = self.wrap("--fail-on=failed", *program, env=env, cwd=here)
+            self.assertRegex(run.stderr, f"^gemmscope: rank {rank}: {rank + 5} calls .*\n$")
+        self.assertHas(self.report_json(cwd=here), {"calls": 11, "findings": []})
+
+    def test_the_gate_decides_only_when_the_program_succeeds(self):
+        self.wrap(*self.writer(1, status=REFUSED), status=0)
+        self.wrap("--fail-on=failed", *self.writer(1), status=0)
+        self.wrap("--fail-on=failed", *self.writer(1, status=REFUSED), status=3)
+        self.wrap("--fail-on=failed", *self.writer(1, 9, status=REFUSED), status=9)
+        self.wrap("--fail-on=wrong", *self.writer(1), status=4)
+        self.wrap("--fail-on=failed", "true", status=4)
