@@ -143,9 +143,10 @@ struct gs_model {
     struct gs_time time;
 
     uint64_t damaged_lines;
-    const char *first_damage; /* "FILE:LINE: what" */
-    bool one_rank;            /* only one rank of the job was asked for */
-    size_t other_runs;        /* that the folders hold and that were not read */
+    const char *first_damage;  /* "FILE:LINE: what" */
+    bool one_rank;             /* only one rank of the job was asked for */
+    size_t other_runs;         /* that the folders hold and that were not read */
+    const char *other_run_ids; /* the newest few */
 
     size_t problem_count, series_count;
     struct gs_pool pool;

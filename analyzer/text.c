@@ -30,11 +30,17 @@ struct gs_word gs_counted(uint64_t count, const char *noun)
 
 struct gs_word gs_duration(double ns)
 {
-    static const char *const units[] = {"ns", "us", "ms", "s"};
+    static const struct {
+        const char *name;
+        double in_next;
+    } units[] = {{"ns", 1000}, {"us", 1000}, {"ms", 1000}, {"s", 60}, {"min", 60}, {"h", 1}};
     size_t unit = 0;
     for (; ns >= 999.5 && unit + 1 < GS_COUNT(units); unit++)
-        ns /= 1000;
-    return word("%.*f %s", unit == 0 || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2, ns, units[unit]);
+        ns /= units[unit].in_next;
+    if (ns >= 999999.5)
+        return word("%.0e h", ns);
+    int decimals = unit == 0 || ns >= 99.95 ? 0 : ns >= 9.995 ? 1 : 2;
+    return word("%.*f %s", decimals, ns, units[unit].name);
 }
 
 struct gs_word gs_percent(double part, double whole)

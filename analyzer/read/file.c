@@ -6,9 +6,9 @@
 #include "analyzer/read/records.h"
 #include "analyzer/text.h"
 
-enum { DAMAGE_LINES_SHOWN = 10 };
+enum { DAMAGE_SHOWN = 10, BRACES_IN_HEADER = 32 };
 
-static const char not_a_trace[] = "not a gemmscope trace: its first line is no header record";
+static const char not_a_trace[] = "not a gemmscope trace, which begins with a header in UTF-8 JSON";
 
 struct reader {
     const char *path, *run;
@@ -31,16 +31,19 @@ static enum gs_record kind_of(const json_t *record)
     return kind;
 }
 
-static void note_damage(struct reader *reader, const char *what)
+void gs_file_note_damage(struct gs_model *model, const char *path, uint64_t line, const char *what)
 {
-    struct gs_model *model = reader->scope.model;
-    if (model->damaged_lines++ >= DAMAGE_LINES_SHOWN)
+    if (model->damaged_lines++ >= DAMAGE_SHOWN)
         return;
-    const char *damage =
-        gs_format(&model->pool, "%s:%" PRIu64 ": %s", reader->path, reader->lines.number, what);
-    gs_complain("%s; the line is passed over", damage);
+    const char *damage = gs_format(&model->pool, "%s:%" PRIu64 ": %s", path, line, what);
+    gs_complain("%s; passed over", damage);
     if (!model->first_damage)
         model->first_damage = damage;
+}
+
+static void note_damage(struct reader *reader, const char *what)
+{
+    gs_file_note_damage(reader->scope.model, reader->path, reader->lines.number, what);
 }
 
 static void refuse(struct reader *reader, const char *why)
@@ -99,18 +102,55 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
     }
 }
 
-/* Where cat joined a trace to one that lacks its last newline, the header stands within a line. */
-static const char *joined_header(const char *text, size_t length)
+static struct gs_key key_of_line(const char *text, size_t length)
 {
-    return memmem(text + 1, length - 1, GS_LINE_START(header), strlen(GS_LINE_START(header)));
+    return gs_key_of(GS_KEY(GS_RECORD_COUNT, 0), text, length);
 }
 
-static void read_line(struct reader *reader, const char *text, size_t length, bool may_be_cut)
+/* Where cat joined a trace to one that lacks its last newline, the header ends a line that the
+   other's last record, whole or cut, begins. */
+static bool read_joined(struct reader *reader, const char *text, size_t length)
+{
+    const char *end = text + length, *at = end;
+    for (int tries = 0; tries < BRACES_IN_HEADER && (at = memrchr(text, '{', (size_t)(at - text)));
+         tries++) {
+        json_t *header = json_loadb(at, (size_t)(end - at), 0, NULL);
+        bool found = kind_of(header) == GS_RECORD_header;
+        if (found) {
+            json_t *last = json_loadb(text, (size_t)(at - text), JSON_DISABLE_EOF_CHECK, NULL);
+            if (last)
+                read_record(reader, last, key_of_line(text, (size_t)(at - text)));
+            json_decref(last);
+            read_header(reader, header);
+        }
+        json_decref(header);
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+static void read_broken_line(struct reader *reader, const char *text, size_t length)
+{
+    static const char header[] = "\"header\"", started[] = "\"started_ns\"";
+    bool is_header = memmem(text, length, header, strlen(header)) ||
+                     memmem(text, length, started, strlen(started));
+    if (reader->lines.cut || (is_header && read_joined(reader, text, length)))
+        return;
+    note_damage(reader,
+                is_header ? "a header that is not JSON, so its process is lost" : "not JSON");
+    /* What follows has numbers of its own. */
+    if (is_header)
+        gs_scope_close(&reader->scope);
+}
+
+static void read_line(struct reader *reader, const char *text, size_t length)
 {
     bool is_event = STARTS_AS(text, length, call) || STARTS_AS(text, length, gpu_time);
-    if (is_event && reader->has_header)
+    /* A second brace may be that of a joined header. */
+    if (is_event && reader->has_header && !memchr(text + 1, '{', length - 1))
         return;
-    struct gs_key line = gs_key_of(GS_KEY(GS_RECORD_COUNT, 0), text, length);
+    struct gs_key line = key_of_line(text, length);
     if (reader->scope.process && gs_scope_recall(&reader->scope, line))
         return;
 
@@ -122,31 +162,17 @@ static void read_line(struct reader *reader, const char *text, size_t length, bo
         refuse(reader, "a line is nested deeper than the limit of 2,048 levels");
     else if (!reader->has_header)
         refuse(reader, not_a_trace);
-    else if (!may_be_cut)
-        note_damage(reader, "not JSON");
+    else
+        read_broken_line(reader, text, length);
     json_decref(record);
-}
-
-static void read_lines(struct reader *reader)
-{
-    while (!reader->refused && gs_lines_next(&reader->lines)) {
-        const char *text = reader->lines.text, *end = text + reader->lines.length, *header;
-        /* Nearly all lines hold one brace, which is the quicker search. */
-        while (!reader->refused && memchr(text + 1, '{', (size_t)(end - text) - 1) &&
-               (header = joined_header(text, (size_t)(end - text)))) {
-            read_line(reader, text, (size_t)(header - text), true);
-            text = header;
-        }
-        if (!reader->refused)
-            read_line(reader, text, (size_t)(end - text), reader->lines.cut);
-    }
 }
 
 bool gs_file_read(struct gs_model *model, const char *path, const char *run)
 {
     struct reader reader = {.path = path, .run = run, .scope.model = model};
-    if (gs_lines_open(&reader.lines, path))
-        read_lines(&reader);
+    gs_lines_open(&reader.lines, path);
+    while (!reader.refused && gs_lines_next(&reader.lines))
+        read_line(&reader, reader.lines.text, reader.lines.length);
     if (reader.lines.error)
         refuse(&reader, reader.lines.error);
     else if (!reader.has_header && !reader.refused)
@@ -159,7 +185,8 @@ bool gs_file_read(struct gs_model *model, const char *path, const char *run)
 json_t *gs_file_header(const char *path, const char **why)
 {
     struct gs_lines lines;
-    bool has_line = gs_lines_open(&lines, path) && gs_lines_next(&lines);
+    gs_lines_open(&lines, path);
+    bool has_line = gs_lines_next(&lines);
     json_t *header = has_line ? json_loadb(lines.text, lines.length, 0, NULL) : NULL;
     *why = has_line && (header || !lines.cut) ? not_a_trace : lines.error;
     gs_lines_close(&lines);

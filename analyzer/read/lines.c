@@ -10,14 +10,13 @@
 
 enum { FIRST_CAPACITY = 1 << 16 };
 
-bool gs_lines_open(struct gs_lines *lines, const char *path)
+void gs_lines_open(struct gs_lines *lines, const char *path)
 {
     *lines = (struct gs_lines){.capacity = FIRST_CAPACITY};
     lines->buffer = gs_allocated(malloc(lines->capacity));
     lines->file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!lines->file)
         lines->error = strerror(errno);
-    return lines->file;
 }
 
 static void refill(struct gs_lines *lines)

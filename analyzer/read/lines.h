@@ -23,8 +23,8 @@ struct gs_lines {
     bool exhausted;
 };
 
-/* "-" is standard input. Close the lines even if this fails. */
-bool gs_lines_open(struct gs_lines *lines, const char *path);
+/* "-" is standard input. A failure shows in `error`, and there are then no lines. */
+void gs_lines_open(struct gs_lines *lines, const char *path);
 /* Moves to the next line that is not blank. False at the end, or on an error. */
 bool gs_lines_next(struct gs_lines *lines);
 void gs_lines_close(struct gs_lines *lines);

@@ -8,6 +8,8 @@
 #include "analyzer/text.h"
 #include "core/options.h"
 
+enum { RUNS_NAMED = 3 };
+
 struct loader {
     struct gs_model *model;
     const struct gs_input *input;
@@ -43,7 +45,7 @@ static bool peek(struct loader *loader, const char *path, struct candidate *cand
     json_t *header = gs_file_header(path, &why);
     if (!header) {
         if (why && !loader->input->wanted)
-            gs_complain("%s: %s; the file is passed over", path, why);
+            gs_file_note_damage(loader->model, path, 1, why);
         return false;
     }
     const char *run = json_string_value(json_object_get(header, "run"));
@@ -54,21 +56,33 @@ static bool peek(struct loader *loader, const char *path, struct candidate *cand
     return wanted;
 }
 
-static bool read_chosen(struct loader *loader, const struct candidate *candidates, size_t count)
+static int compare_newest_first(const void *left, const void *right)
 {
-    const struct candidate *newest = candidates;
-    for (size_t i = 0; i < count; i++)
-        if (candidates[i].started_ns >= newest->started_ns)
-            newest = &candidates[i];
-    const char *run = loader->input->run || count == 0 ? loader->run : newest->run;
+    const struct candidate *one = left, *other = right;
+    int order = GS_COMPARE(other->started_ns, one->started_ns);
+    return order ? order : strcmp(one->path, other->path);
+}
+
+static void note_other_run(struct loader *loader, const char *run)
+{
+    struct gs_model *model = loader->model;
+    if (!gs_map_add(&loader->other_runs, gs_key_of_text(GS_KEY(0, 0), run)) ||
+        ++model->other_runs > RUNS_NAMED + 1)
+        return;
+    run = model->other_runs > RUNS_NAMED ? "..." : gs_one_line(&model->pool, run);
+    model->other_run_ids =
+        model->other_runs > 1 ? gs_format(&model->pool, "%s, %s", model->other_run_ids, run) : run;
+}
+
+static bool read_chosen(struct loader *loader, struct candidate *candidates, size_t count)
+{
+    qsort(candidates, count, sizeof *candidates, compare_newest_first);
+    const char *run = loader->input->run ? loader->run : candidates->run;
     for (size_t i = 0; i < count; i++) {
-        if (!run || strcmp(candidates[i].run, run) == 0) {
-            if (!read_once(loader, candidates[i].path, loader->run))
-                return false;
-        } else if (!loader->input->run) {
-            struct gs_key other = gs_key_of_text(GS_KEY(0, 0), candidates[i].run);
-            loader->model->other_runs += gs_map_add(&loader->other_runs, other);
-        }
+        if (run && strcmp(candidates[i].run, run) != 0)
+            note_other_run(loader, candidates[i].run);
+        else if (!read_once(loader, candidates[i].path, loader->run))
+            return false;
     }
     return true;
 }
@@ -90,7 +104,7 @@ static bool read_path(struct loader *loader, const char *path)
     }
     free(entries);
     if (count > 0 || loader->input->wanted)
-        return read_chosen(loader, candidates, count);
+        return count == 0 || read_chosen(loader, candidates, count);
     gs_complain("%s: the folder holds no trace (*.jsonl); `gemmscope run` records one", path);
     return false;
 }
@@ -111,7 +125,9 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     for (int i = 0; loaded && i < input->count; i++)
         loaded = read_path(&loader, input->paths[i]);
     if (loaded && !model->processes && !input->wanted) {
-        gs_complain("no trace belongs to the run '%s'; `--run all` reads every run", input->run);
+        gs_complain("no trace belongs to the run '%s'%s%s", input->run,
+                    model->other_runs ? "; the runs, newest first, are " : "",
+                    model->other_runs ? model->other_run_ids : "");
         loaded = false;
     }
     gs_map_clear(&loader.files_read);

@@ -152,7 +152,7 @@ class Runs(ReportCase):
     def test_a_folder_gives_its_newest_run_and_says_so(self):
         self.assertEqual(self.sizes(self.traces), {1, 2})
         run = self.report(self.traces)
-        self.assertRegex(run.stdout, "newest run, new;.* 1 other run")
+        self.assertRegex(run.stdout, r"This is run new. Left out: 1 other run \(old\)")
         self.assertEqual(run.stderr, "")
 
     def test_a_run_can_be_chosen(self):

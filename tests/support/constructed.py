@@ -93,7 +93,7 @@ class Constructed:
 
 class ReportCase(TestCase):
     def saved(self, source):
-        """A path for a constructed trace, its text or its bytes. A path or a flag stays as it is."""
+        """A path for a constructed trace, its text or its bytes. A path or a flag is kept."""
         if isinstance(source, Constructed):
             source = source.text()
         if isinstance(source, str) and "\n" in source:
