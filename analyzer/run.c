@@ -173,10 +173,12 @@ static void print_report(struct run *run, const struct gs_summary *summary, int 
         return;
     fputc('\n', out);
     gs_render_text(out, summary, false);
-    if (summary->processes > 0)
-        gs_put_wrapped(out, 0, 2,
-                       gs_format(&run->pool, "\nRun %s is saved in %s.%s", run->id,
-                                 gs_default_folder(), fate));
+    if (summary->processes > 0) {
+        fputc('\n', out);
+        gs_put_wrapped(
+            out, 0, 0,
+            gs_format(&run->pool, "Run %s is saved in %s.%s", run->id, gs_default_folder(), fate));
+    }
     fclose(out);
 }
 

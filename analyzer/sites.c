@@ -102,16 +102,17 @@ static void replace_frames(struct resolver *resolver, struct gs_pool *pool, stru
 void gs_sites_resolve(struct gs_model *model)
 {
     struct resolver resolver = {0};
-    GS_EACH (site, model->sites) {
+    GS_EACH(site, model->sites)
+    {
         mark_user_frames(site);
         for (size_t i = 0; i < site->native_count; i++)
             if (site->native[i].user)
                 lookup_of(&resolver, &site->native[i]);
     }
-    GS_EACH (module, resolver.modules)
-        gs_symbols_look_up(&model->pool, module->lookups);
-    GS_EACH (site, model->sites)
-        replace_frames(&resolver, &model->pool, site);
+    GS_EACH(module, resolver.modules)
+    gs_symbols_look_up(&model->pool, module->lookups);
+    GS_EACH(site, model->sites)
+    replace_frames(&resolver, &model->pool, site);
     gs_map_clear(&resolver.known);
     gs_pool_clear(&resolver.pool);
 }
@@ -130,9 +131,9 @@ static const char *frame_text(struct gs_pool *pool, const struct gs_frame *frame
 }
 
 static const char *add_user_frames(struct gs_pool *pool, const char *text,
-                                   const struct gs_frame *frames, size_t count)
+                                   const struct gs_frame *frames, size_t count, size_t most)
 {
-    for (size_t i = 0, shown = 0; i < count && shown < USER_FRAMES_SHOWN; i++) {
+    for (size_t i = 0, shown = 0; i < count && shown < most; i++) {
         if (!frames[i].user)
             continue;
         const char *frame = frame_text(pool, &frames[i]);
@@ -151,17 +152,28 @@ static const struct gs_frame *library_frame(const struct gs_site *site)
     return site->python_count > 0 && !site->python[0].user ? site->python : NULL;
 }
 
-const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site)
+static const char *site_text(struct gs_pool *pool, const struct gs_site *site, size_t most)
 {
-    if (!site)
-        return NULL;
-    const char *text = add_user_frames(pool, NULL, site->native, site->native_count);
-    text = add_user_frames(pool, text, site->python, site->python_count);
+    const char *text = add_user_frames(pool, NULL, site->native, site->native_count, most);
+    text = add_user_frames(pool, text, site->python, site->python_count, most);
     const struct gs_frame *library = library_frame(site);
     if (library)
         return text ? gs_format(pool, "%s, via %s", text, frame_text(pool, library))
                     : frame_text(pool, library);
     return text || site->native_count == 0 ? text : frame_text(pool, site->native);
+}
+
+const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site)
+{
+    return site ? site_text(pool, site, USER_FRAMES_SHOWN) : NULL;
+}
+
+const char *gs_site_text_within(struct gs_pool *pool, const struct gs_site *site, int columns)
+{
+    const char *text = gs_site_text(pool, site);
+    for (size_t most = USER_FRAMES_SHOWN - 1; most > 0 && gs_text_columns(text) > columns; most--)
+        text = site_text(pool, site, most);
+    return text;
 }
 
 const struct gs_frame *gs_site_frame(const struct gs_site *site)

@@ -51,10 +51,10 @@ static void print_subject(struct gs_page *page, const struct gs_summary *summary
 const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summary)
 {
     const struct gs_model *model = summary->model;
-    const char *line = gs_format(pool, "%s of %s", gs_counted(model->calls, "call").text,
-                                 gs_counted(summary->problems, "problem").text);
+    const char *line = gs_format(pool, "%s", gs_counted(model->calls, "call").text);
     if (model->failed)
-        line = gs_format(pool, "%s, %s failed", line, gs_count(model->failed).text);
+        line = gs_format(pool, "%s (%s failed)", line, gs_count(model->failed).text);
+    line = gs_format(pool, "%s, %s", line, gs_counted(summary->problems, "problem").text);
     if (model->time.total_ns > 0)
         line = gs_format(pool, "%s, %s%s on the GPU", line, model->time.by_events ? "~" : "",
                          gs_duration(model->time.total_ns).text);

@@ -2,6 +2,7 @@
 
 #include "analyzer/precision.h"
 #include "analyzer/render/page.h"
+#include "analyzer/sites.h"
 #include "core/label.h"
 
 enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
@@ -94,8 +95,8 @@ static const char *family_sizes(struct gs_page *page, const struct gs_sum *famil
 static struct gs_precision family_precision(const struct gs_sum *family)
 {
     struct gs_precision all = gs_problem_precision(family->members->problem);
-    GS_EACH (member, family->members->next)
-        all = gs_precision_merge(all, gs_problem_precision(member->problem));
+    GS_EACH(member, family->members->next)
+    all = gs_precision_merge(all, gs_problem_precision(member->problem));
     return all;
 }
 
@@ -114,18 +115,30 @@ static const char *joined(struct gs_page *page, const char *text, const char *be
     return *more ? gs_format(&page->pool, "%s%s%s", text, *text ? between : "", more) : text;
 }
 
+static const char *family_site(struct gs_page *page, const struct gs_sum *family)
+{
+    struct gs_origin origin = {0};
+    GS_EACH(member, family->members)
+    gs_origin_add_problem(&origin, member->problem);
+    gs_origin_sort(&origin);
+    size_t sites = 0;
+    GS_EACH(site, origin.sites)
+    sites++;
+    const char *text = "";
+    if (origin.sites) {
+        text = sites > 1 ? gs_format(&page->pool, "at %s sites, most at ", gs_count(sites).text)
+                         : "at ";
+        int room = GS_COLUMNS - ID_COLUMNS - (int)strlen(text);
+        text = joined(page, text, "", gs_site_text_within(&page->pool, origin.sites->thing, room));
+    }
+    gs_origin_clear(&origin);
+    return text;
+}
+
 static void print_notes(struct gs_page *page, const struct gs_sum *family,
                         const struct gs_label *label, struct gs_precision precision)
 {
     const struct gs_problem *first = &family->members->problem->values;
-    struct gs_origin origin = {0};
-    GS_EACH (member, family->members)
-        gs_origin_add_problem(&origin, member->problem);
-    gs_origin_sort(&origin);
-    size_t sites = 0;
-    GS_EACH (site, origin.sites)
-        sites++;
-
     const char *note = joined(page, gs_apis[first->api].name, " ", label->extras);
     if (family->member_count > 1)
         note = gs_format(&page->pool, "%s, %s with %s from %" PRId64 " to %" PRId64, note,
@@ -133,32 +146,23 @@ static void print_notes(struct gs_page *page, const struct gs_sum *family,
                          gs_dimension_names[family->dimension], family->least, family->most);
     if (family->failed)
         note = gs_format(&page->pool, "%s, %s failed", note, gs_count(family->failed).text);
-    if (precision.evidence) {
-        const char *asked = gs_problem_arithmetic(first);
-        note = gs_format(&page->pool, "%s; not %s as asked, going by %s", note,
-                         asked ? asked : "full precision", precision.evidence);
-    }
-    const char *where = "";
-    if (origin.sites)
-        where = sites > 1 ? gs_format(&page->pool, "at %s sites, most at %s", gs_count(sites).text,
-                                      origin.sites->text)
-                          : gs_format(&page->pool, "at %s", origin.sites->text);
-    const char *both = joined(page, note, ", ", where);
+    const char *site = family_site(page, family), *both = joined(page, note, ", ", site);
     bool fits = gs_text_columns(both) <= GS_COLUMNS - ID_COLUMNS;
-    gs_page_style(page, GS_DIM);
-    gs_page_say(page, ID_COLUMNS, "%s", gs_one_line(&page->pool, fits ? both : note));
-    gs_page_style(page, GS_PLAIN);
-    if (!fits && *where)
-        print_note(page, where);
-    gs_origin_clear(&origin);
+    print_note(page, fits ? both : note);
+    if (!fits && *site)
+        print_note(page, site);
+    const char *asked = gs_problem_arithmetic(first);
+    if (precision.evidence)
+        print_note(page, gs_format(&page->pool, "not %s as asked, going by %s",
+                                   asked ? asked : "full precision", precision.evidence));
 }
 
 static uint64_t family_median(const struct gs_sum *family)
 {
     struct gs_totals all = {0};
-    GS_EACH (member, family->members)
-        if (!gs_totals_merge(&all, &member->problem->totals))
-            gs_allocated(NULL);
+    GS_EACH(member, family->members)
+    if (!gs_totals_merge(&all, &member->problem->totals))
+        gs_allocated(NULL);
     uint64_t median = gs_histogram_quantile(gs_totals_times(&all), 0.5);
     gs_totals_clear(&all);
     return median;
@@ -168,7 +172,8 @@ static void print_members(struct gs_page *page, const struct gs_summary *summary
                           const struct gs_sum *family)
 {
     size_t shown = 0;
-    GS_EACH (member, family->members) {
+    GS_EACH(member, family->members)
+    {
         /* Of a large family, only those that matter on their own. */
         const struct gs_problem_entry *problem = member->problem;
         bool minor = family->member_count > MEMBERS_SHOWN &&
@@ -214,7 +219,8 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
     print_heading(page, heading, of_problems ? "median" : "");
     struct gs_sum rest = {.flops_unknown = true};
     size_t shown = 0;
-    GS_EACH (sum, sums) {
+    GS_EACH(sum, sums)
+    {
         if (shown++ >= ROWS_SHOWN && !page->all) {
             rest.member_count += of_problems ? sum->member_count : 1;
             rest.calls += sum->calls;

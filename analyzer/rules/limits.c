@@ -1,4 +1,5 @@
 /* What limits the trace itself, so that no gap in it passes for a clean result. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analyzer/origin.h"
@@ -118,9 +119,25 @@ static const struct topic {
     {"recording", "recording failed, and calls may be missing", true},
     {"timing", "GPU timing was limited", false},
     {"paused", "the program paused recording", false},
-    {"folded", "later shapes were folded into one problem for each entry point", false},
+    {"folded", "past a limit, calls were counted together", false},
+    {"unchecked", "calls went unchecked", false},
+    {"descriptor", "the trace had to be opened again", false},
+    {"thread", "the recorder has no thread of its own", false},
     {"option", "a recording option was ignored", false},
 };
+
+/* The shim words a notice for a line on stderr. */
+static const char *as_sentence(struct gs_pool *pool, const char *message)
+{
+    if (!message || !*message)
+        return NULL;
+    bool closed = message[strlen(message) - 1] == '.';
+    char *sentence = gs_format(pool, "%s%s", message, closed ? "" : ".");
+    bool is_plain_word = message[strspn(message, "abcdefghijklmnopqrstuvwxyz")] == ' ';
+    if (is_plain_word)
+        *sentence = (char)toupper(*sentence);
+    return sentence;
+}
 
 static void add_notice(struct gs_findings *findings, const struct gs_process *process,
                        const json_t *notice)
@@ -135,7 +152,7 @@ static void add_notice(struct gs_findings *findings, const struct gs_process *pr
         gs_finding_add_about(findings, GS_NOTICE, topic.name, NULL, message);
     gs_finding_blame_process(findings, finding, process);
     finding->title = topic.title;
-    finding->detail = message;
+    finding->detail = as_sentence(&findings->pool, message);
     finding->blinds = topic.blinds;
 }
 

@@ -170,7 +170,7 @@ class Report(RunCase):
         here = self.folder()
         for flags in ([], [], ["--run-id=reused"], ["--run-id=reused"]):
             run = self.wrap(*flags, *self.writer(7), cwd=here)
-            self.assertIn("\n7 calls of 1 problem.", run.stderr)
+            self.assertIn("\n7 calls, 1 problem.", run.stderr)
             self.assertEqual(run.stdout, "")
         self.assertIn("\n0 calls", self.wrap("true", cwd=here).stderr)
 
@@ -185,7 +185,7 @@ class Report(RunCase):
             env = {"RANK": rank, "WORLD_SIZE": 2, "TORCHELASTIC_RUN_ID": "job"}
             program = self.writer(rank + 5, launcher="torchrun", rank=rank, ranks=2)
             run = self.wrap("--fail-on=failed", *program, env=env, cwd=here)
-            self.assertRegex(run.stderr, f"^gemmscope: rank {rank}: {rank + 5} calls .*\n$")
+            self.assertRegex(run.stderr, f"^gemmscope: rank {rank}: {rank + 5} calls, .*\n$")
         self.assertHas(self.report_json(cwd=here), {"calls": 11, "findings": []})
 
     def test_the_gate_decides_only_when_the_program_succeeds(self):
