@@ -15,6 +15,8 @@ static int open_out_of_the_way(const char *path, int flags)
 {
     int low = open(path, flags | O_RDWR | O_APPEND | O_CLOEXEC, 0666);
     int high = low < 0 ? -1 : fcntl(low, F_DUPFD_CLOEXEC, 512);
+    if (high < 0 && low >= 0) /* the limit is lower; at least never be its stdout */
+        high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (high < 0)
         return low;
     close(low);

@@ -1,6 +1,7 @@
 #include "shim/session.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -91,9 +92,19 @@ static void report_bad_options(void)
     }
 }
 
+/* The program may change its folder, and then fork. */
+static void anchor_out(void)
+{
+    char *here = *gs_session.options.out == '/' ? NULL : getcwd(NULL, 0), *absolute;
+    if (here && asprintf(&absolute, "%s/%s", here, gs_session.options.out) >= 0)
+        gs_session.options.out = absolute;
+    free(here);
+}
+
 static void set_up_process(void)
 {
     read_options();
+    anchor_out();
     pthread_atfork(NULL, NULL, forget_in_child);
     atexit(end_trace);
 }

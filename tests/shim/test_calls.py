@@ -45,8 +45,8 @@ class Calls(ScenarioCase):
         self.assertLessEqual(slow["start"] + slow["host_ns"], failed["start"])
         self.assertEqual(failed["status"], 15)
         self.assertEqual(
-            {series.status: series.calls for series in run.trace.products if series.calls},
-            {SUCCESS: 2, "CUBLAS_STATUS_NOT_SUPPORTED": 1},
+            [(series.status, series.calls) for series in run.trace.products],
+            [(SUCCESS, 1), (SUCCESS, 1), ("CUBLAS_STATUS_NOT_SUPPORTED", 1)],
         )
         total = sum(series.totals["host_ns"] for series in run.trace.products)
         self.assertEqual(total, sum(line["host_ns"] for line in lines))
@@ -103,7 +103,7 @@ class Calls(ScenarioCase):
     def test_heuristics_that_refuse_or_find_nothing(self):
         queries = self.scenario("lt").trace.find(api="cublasLtMatmulAlgoGetHeuristic")
         self.assertEqual(
-            {series.problem["m"]: series.status for series in queries if series.calls},
+            {series.problem["m"]: series.status for series in queries},
             {13: -1, 9: "CUBLAS_STATUS_NOT_SUPPORTED", 8: SUCCESS},
         )
 
@@ -134,7 +134,7 @@ class Regions(ScenarioCase):
         trace = self.scenario("regions").trace
         self.assertCountEqual(
             [(series.region, series.problem["m"], series.calls) for series in trace.products],
-            [("outer", 1, 2), ('outer/say "é"\n', 2, 1), (None, 3, 1), (None, 1, 4)],
+            [*[("outer", 1, 1)] * 2, ('outer/say "é"\n', 2, 1), (None, 3, 1), (None, 1, 4)],
         )
 
     def test_odd_names_and_deep_nesting(self):

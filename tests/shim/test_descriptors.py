@@ -36,7 +36,7 @@ class Descriptors(ScenarioCase):
             self.assertEqual(run.trace.notices("recording"), [])
             self.assertGreaterEqual(len(calls), len(libraries))
             for call in calls:
-                self.check_call(call, next(s for s in run.trace.find(m=call["m"]) if s.calls))
+                self.check_call(call, run.trace.one(m=call["m"]))
         for major in majors:
             with self.subTest(major=major):
                 if major not in folders:

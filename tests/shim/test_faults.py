@@ -141,7 +141,11 @@ class Files(ScenarioCase):
         self.assertEqual(run.trace.calls(m=1), 10)
 
     def test_the_trace_never_becomes_a_closed_stdout(self):
-        self.assertCounts(self.scenario("has_no_stdout").trace, {1: 2})
+        for descriptors in (256, 1024):
+            run = self.scenario(
+                "has_no_stdout", preexec_fn=limit(resource.RLIMIT_NOFILE, descriptors)
+            )
+            self.assertCounts(run.trace, {1: 2})
 
     def test_a_warning_into_a_broken_pipe_raises_no_signal(self):
         run = self.scenario("has_broken_stderr", env={"GEMMSCOPE_TIMING": "often"})

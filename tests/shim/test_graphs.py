@@ -36,3 +36,15 @@ class Graphs(ScenarioCase):
 
     def test_functions_from_cugetprocaddress(self):
         self.assertCounts(self.scenario("graph_through_proc_addresses").trace, {1: 14})
+
+    def test_each_launch_times_each_product(self):
+        for scenario in ("graph_launches", "graph_updates", "graph_clones_and_children"):
+            with self.subTest(scenario):
+                trace = self.scenario(scenario, env={"GEMMSCOPE_TIMING": "all"}).trace
+                for series in trace.products:
+                    times = [line["gpu_ns"] for line in series.lines["gpu_time"]]
+                    self.assertEqual(times, [1000 * series.problem["m"]] * series.calls)
+
+    def test_launches_are_sampled_by_default(self):
+        series = self.scenario("graph_clones_and_children").trace.one(m=2)
+        self.assertEqual({line["gpu_ns"] for line in series.lines["gpu_time"]}, {2000})

@@ -44,7 +44,7 @@ class Guest(ScenarioCase):
             self.skipTest("localedef made no locale")
         env = {"LOCPATH": folder, "LC_ALL": None, "LC_NUMERIC": "comma", "GEMMSCOPE_MAX_SIZE": 4.5}
         env["LSAN_OPTIONS"] = "detect_leaks=0"  # glibc never frees its copy of LOCPATH
-        run = self.scenario("writes_decimal_commas", env=env)
+        run = self.scenario("writes_decimal_commas", 2, env=env)
         self.assertEqual(run.stdout, "0,5\n")
         series = run.trace.one()
         self.assertEqual(len(series.lines["call"]), 2)

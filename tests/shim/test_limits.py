@@ -19,6 +19,7 @@ class Limits(ScenarioCase):
         self.assertTrue(any(s.problem.get("modes", {}).get("folded") for s in trace.products))
         failed = [series for series in trace.products if series.status != SUCCESS]
         self.assertEqual([(s.shape, s.calls) for s in failed], [((shapes + 1, 2, 3), 1)])
+        self.assertTrue(failed[0].site["native"])
 
     def test_a_million_shapes_in_64_mib(self):
         if SANITIZE:

@@ -57,7 +57,10 @@ class Loader(ScenarioCase):
         self.assertIn("default cublasSgemm_v2: missing", plain.stdout)
         self.assertIn("default cublasSgemm_v2: found", plain.stdout)
         run = self.scenario("lookups", PLUGIN[13])
-        pairs = zip(run.stdout.splitlines(), plain.stdout.splitlines(), strict=True)
+        # The error of a failed dlvsym begins with whoever asked, which for a hooked name is us.
+        asker = re.compile(r"error \S+(?=: undefined symbol: cu\w+, version)")
+        outputs = (asker.sub("error", each.stdout).splitlines() for each in (run, plain))
+        pairs = zip(*outputs, strict=True)
         self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
         self.assertFalse(run.out.exists())
 
@@ -69,6 +72,10 @@ class Loader(ScenarioCase):
                 run = self.execute(PROGRAMS / "on_host", "plain", 1, 2, env=env)
                 self.assertEqual(run.stdout, "interposed\ninterposed\n2 products\n")
                 self.assertCounts(run.trace, {1: 2})
+
+    def test_a_call_while_the_loader_runs_a_constructor(self):
+        run = self.scenario("by_dlsym", PLUGIN[13], env={"PLUGIN_CALLS_AT_LOAD": 1}, timeout=20)
+        self.assertReached(run.trace, [CUBLAS[13]], 3)
 
     def test_the_public_api_alone_starts_nothing(self):
         self.assertFalse(self.scenario("uses_only_the_public_api").out.exists())

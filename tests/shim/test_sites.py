@@ -49,7 +49,7 @@ class Python(ScenarioCase):
             words = [SOURCES / "python_sites.py", STANDIN / "13/libcublas.so.13", gil]
             env = {"PYTHONPATH": SOURCES / "site-packages"}
             trace = self.python(*words, python=python, env=env).trace
-            stacks = [series.site["python"] for series in trace.products if series.calls]
+            stacks = [series.site["python"] for series in trace.products if series.shape[0] < 4]
             self.assertEqual(
                 [
                     [comment_at(f["file"], f["line"]) for f in stack if SOURCES.name in f["file"]]
@@ -65,6 +65,8 @@ class Python(ScenarioCase):
             for stack in stacks:
                 own = next(frame for frame in stack if frame.get("user"))
                 self.assertEqual(own["function"], "layer")
+            cells = [series.site["python"][1]["file"] for series in trace.find(m=4)]
+            self.assertEqual(cells, [f"<cell {letter}>" for letter in "aé数🙂"])
 
     def test_this_python(self):
         self.check(sys.executable)

@@ -11,6 +11,7 @@
 struct CUctx_st {
     CUdevice device;
     atomic_int generation; /* a reset ends the context's events */
+    atomic_bool active;
 };
 
 struct CUevent_st {
@@ -20,11 +21,12 @@ struct CUevent_st {
     CUevent older;
 };
 
-static struct CUctx_st contexts[] = {{0, 0}, {1, 0}};
-static _Thread_local CUcontext current;
-static _Atomic uint64_t clock_ns;
+static struct CUctx_st contexts[] = {{.device = 0}, {.device = 1}};
+static _Thread_local CUcontext current, pushed_over;
+static _Atomic uint64_t clock_ns = 1;
 static _Atomic(CUevent) events;
 static atomic_bool on_hold;
+static const struct standin_listener *_Atomic listener;
 
 CUresult cuDriverGetVersion(int *driverVersion)
 {
@@ -61,19 +63,29 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev)
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev)
 {
     *pctx = &contexts[dev];
+    contexts[dev].active = true;
+    return CUDA_SUCCESS;
+}
+
+/* The programs never give up their own reference. */
+CUresult cuDevicePrimaryCtxRelease(CUdevice dev)
+{
     return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice dev)
 {
     contexts[dev].generation++;
+    contexts[dev].active = false;
     return CUDA_SUCCESS;
 }
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice dev, unsigned *flags, int *active)
 {
+    if (dev > 1)
+        return CUDA_ERROR_INVALID_DEVICE;
     *flags = 0;
-    *active = 1;
+    *active = contexts[dev].active;
     return CUDA_SUCCESS;
 }
 
@@ -81,6 +93,18 @@ CUresult cuCtxSetCurrent(CUcontext ctx)
 {
     current = ctx;
     return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext ctx)
+{
+    pushed_over = current;
+    return cuCtxSetCurrent(ctx);
+}
+
+CUresult cuCtxPopCurrent(CUcontext *pctx)
+{
+    *pctx = current;
+    return cuCtxSetCurrent(pushed_over);
 }
 
 CUresult cuCtxGetCurrent(CUcontext *pctx)
@@ -97,31 +121,57 @@ CUresult cuCtxGetDevice(CUdevice *device)
     return CUDA_SUCCESS;
 }
 
-void standin_run(struct standin_kernel kernel)
-{
-    clock_ns += kernel.ns;
-}
-
 void standin_hold(bool held)
 {
     on_hold = held;
 }
 
+static void require(bool condition, const char *fault)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "stand-in driver: %s\n", fault);
+    abort();
+}
+
+void standin_listen(const struct standin_listener *to)
+{
+    require(!on_hold, "a profiler waits for a GPU that waits for the host");
+    listener = to;
+}
+
+uint32_t standin_begin_launch(const char *kernel)
+{
+    static _Atomic uint32_t last;
+    uint32_t correlation = atomic_fetch_add(&last, 1) + 1;
+    if (listener)
+        listener->launching(kernel, correlation);
+    return correlation;
+}
+
+void standin_run(struct standin_kernel kernel, uint32_t correlation, uint64_t node)
+{
+    uint64_t start = atomic_fetch_add(&clock_ns, kernel.ns);
+    if (listener && kernel.name)
+        listener->ran(kernel, start, correlation, node);
+}
+
 CUresult standin_launch(const char *name, uint64_t ns, CUstream stream)
 {
     struct standin_kernel kernel = {name, ns};
-    if (!standin_capture(stream, kernel))
-        standin_run(kernel);
+    uint32_t correlation = standin_begin_launch(name);
+    CUgraphNode node = standin_capture(stream, kernel);
+    if (!node)
+        standin_run(kernel, correlation, 0);
+    else if (listener)
+        listener->node_made(node);
     return CUDA_SUCCESS;
 }
 
 /* The real driver may crash on an event that is gone; this one always does. */
 static CUevent alive(CUevent event)
 {
-    if (event->generation != event->context->generation) {
-        fputs("an event was used after its end\n", stderr);
-        abort();
-    }
+    require(event->generation == event->context->generation, "an event was used after its end");
     return event;
 }
 

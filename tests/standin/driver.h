@@ -14,14 +14,16 @@ struct standin_kernel {
 };
 
 struct CUgraphNode_st {
-    struct standin_kernel kernel; /* no name if the node is an event */
-    uint64_t id;
+    struct standin_kernel kernel; /* no name for an event or a child graph */
+    uint64_t id;                  /* the graph's number, then in the low half the node's place */
 };
 
-/* Executable graphs have the same form. A child graph's nodes are copied in. */
+/* Executable graphs have the same form, with the children's nodes after the graph's own. */
 struct CUgraph_st {
-    struct CUgraphNode_st nodes[64];
-    size_t count;
+    struct CUgraphNode_st nodes[32];
+    struct standin_kernel children[32];
+    size_t count, child_count;
+    uint64_t number;
 };
 
 struct CUstream_st {
@@ -37,9 +39,19 @@ CUresult standin_launch(const char *name, uint64_t ns, CUstream stream);
 /* While held, the GPUs finish nothing: no event completes. */
 void standin_hold(bool held);
 
+/* What the stand-in CUPTI hears of. */
+struct standin_listener {
+    void (*launching)(const char *kernel, uint32_t correlation); /* no kernel for a graph */
+    void (*node_made)(CUgraphNode node);
+    void (*ran)(struct standin_kernel kernel, uint64_t start, uint32_t correlation, uint64_t node);
+};
+/* As attaching a profiler does, this waits for the GPUs: if they are held, it aborts. */
+void standin_listen(const struct standin_listener *listener);
+
 /* Between the files of the stand-in. */
-void standin_run(struct standin_kernel kernel);
-bool standin_capture(CUstream stream, struct standin_kernel kernel);
+uint32_t standin_begin_launch(const char *kernel);
+void standin_run(struct standin_kernel kernel, uint32_t correlation, uint64_t node);
+CUgraphNode standin_capture(CUstream stream, struct standin_kernel kernel);
 void standin_unsafe_in_capture(void);
 
 #endif

@@ -21,22 +21,14 @@ static CUgraph capture_of(CUstream stream)
 
 static CUgraphNode add_node(CUgraph graph, struct standin_kernel kernel)
 {
-    graph->nodes[graph->count] = (struct CUgraphNode_st){kernel, ++last_id};
+    graph->nodes[graph->count] =
+        (struct CUgraphNode_st){kernel, graph->number << 32 | graph->count};
     return &graph->nodes[graph->count++];
 }
 
-static CUresult add_nodes(CUgraph graph, CUgraph from)
+CUgraphNode standin_capture(CUstream stream, struct standin_kernel kernel)
 {
-    for (size_t i = 0; i < from->count; i++)
-        add_node(graph, from->nodes[i].kernel);
-    return CUDA_SUCCESS;
-}
-
-bool standin_capture(CUstream stream, struct standin_kernel kernel)
-{
-    if (capture_of(stream))
-        stream->last = add_node(stream->capture, kernel);
-    return capture_of(stream);
+    return capture_of(stream) ? stream->last = add_node(stream->capture, kernel) : NULL;
 }
 
 void standin_unsafe_in_capture(void)
@@ -99,7 +91,7 @@ CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
     *phGraph = graph ? graph : malloc(sizeof *graph);
     if (!*phGraph)
         abort();
-    (*phGraph)->count = 0;
+    **phGraph = (struct CUgraph_st){.number = ++last_id};
     return CUDA_SUCCESS;
 }
 
@@ -112,21 +104,37 @@ CUresult cuGraphDestroy(CUgraph hGraph)
 CUresult cuGraphClone(CUgraph *phGraphClone, CUgraph originalGraph)
 {
     cuGraphCreate(phGraphClone, 0);
-    return add_nodes(*phGraphClone, originalGraph);
+    **phGraphClone = *originalGraph;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes)
+{
+    *numNodes = hGraph->count;
+    return nodes ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                                   const CUgraphNode *dependencies, size_t numDependencies,
                                   CUgraph childGraph)
 {
-    *phGraphNode = &hGraph->nodes[hGraph->count];
-    return add_nodes(hGraph, childGraph);
+    *phGraphNode = add_node(hGraph, (struct standin_kernel){0});
+    for (size_t i = 0; i < childGraph->count; i++)
+        hGraph->children[hGraph->child_count++] = childGraph->nodes[i].kernel;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph,
                                      unsigned long long flags)
 {
-    return cuGraphClone((CUgraph *)phGraphExec, hGraph);
+    CUgraph executable;
+    cuGraphCreate(&executable, 0);
+    for (size_t i = 0; i < hGraph->count; i++)
+        add_node(executable, hGraph->nodes[i].kernel);
+    for (size_t i = 0; i < hGraph->child_count; i++)
+        add_node(executable, hGraph->children[i]);
+    *phGraphExec = (CUgraphExec)executable;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
@@ -150,7 +158,8 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
     CUgraph executable = (CUgraph)hGraphExec;
     if (capture_of(hStream))
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    uint32_t correlation = standin_begin_launch(NULL);
     for (size_t i = 0; i < executable->count; i++)
-        standin_run(executable->nodes[i].kernel);
+        standin_run(executable->nodes[i].kernel, correlation, executable->nodes[i].id);
     return CUDA_SUCCESS;
 }

@@ -61,9 +61,9 @@ class Trace:
 
     @property
     def products(self):
-        """The series, less those that create a handle."""
+        """The series that have a call, less those that create a handle."""
         creators = ("cublasCreate_v2", "cublasLtCreate", "cublasInit")
-        return [series for series in self.series if series.problem["api"] not in creators]
+        return [s for s in self.series if s.problem["api"] not in creators and s.totals]
 
     def find(self, **values):
         """The products whose problem has these values, such as api="cublasGemmEx", m=8."""

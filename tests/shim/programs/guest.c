@@ -78,8 +78,8 @@ SCENARIO(has_own_jansson)
 SCENARIO(writes_decimal_commas)
 {
     CHECK(setlocale(LC_NUMERIC, ""));
-    OK(scaled_gemm(1, &(float){0.5f}, &(float){-1.25e-20f}));
-    OK(scaled_gemm(1, &(float){0.5f}, &(float){-1.25e-20f}));
+    for (long i = 0; i < number_argument(0); i++)
+        OK(scaled_gemm(1, &(float){0.5f}, &(float){-1.25e-20f}));
     printf("%.1f\n", 0.5);
 }
 

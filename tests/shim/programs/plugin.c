@@ -1,6 +1,7 @@
 /* A library that links cuBLAS, as a framework's extension module does. */
 #include <cublas_v2.h>
 #include <dlfcn.h>
+#include <stdlib.h>
 
 #include "plugin.h"
 #include "tests/standin/standin.h"
@@ -14,6 +15,12 @@ static cublasStatus_t gemm(int m)
                                         NULL, 3, &one, NULL, m);
     cublasDestroy(handle);
     return status;
+}
+
+__attribute__((constructor)) static void loaded(void)
+{
+    if (getenv("PLUGIN_CALLS_AT_LOAD"))
+        gemm(1);
 }
 
 /* These jump, so that cuBLAS returns straight to a caller that has no cuBLAS of its own. */

@@ -23,3 +23,7 @@ assert list(steps()) == [0]
 thread = threading.Thread(target=layer, args=(2, 2))
 thread.start()
 thread.join()
+
+# As a notebook runs its cells: each one's code is freed, and the next may take its address.
+for name in [f"<cell {letter}>" for letter in "aé数🙂"]:
+    exec(compile("blas.gemm(4, 4)", name, "exec"))

@@ -1,4 +1,7 @@
 /* GPUs and their times, on the stand-in driver. */
+#include <cupti.h>
+#include <dlfcn.h>
+
 #include "gpus.h"
 
 SCENARIO(two_gpus)
@@ -40,5 +43,43 @@ SCENARIO(gpu_is_reset)
     destroy_handle();
     OK(cuDevicePrimaryCtxReset(0));
     sleep_ms(100);
+    use_gpu(0);
     gemms(2, 5);
+}
+
+SCENARIO(gpu_is_busy_at_first)
+{
+    use_gpu(0);
+    standin_hold(true);
+    gemms(1, 5);
+    standin_hold(false);
+    for (int i = 0; i < 30; i++) {
+        sleep_ms(20);
+        gemms(2, 1);
+    }
+}
+
+static void ignore(void *data, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *what)
+{
+    (void)data, (void)domain, (void)id, (void)what;
+}
+
+/* Takes libcupti, and how many calls come before the profiler starts. */
+SCENARIO(starts_a_profiler)
+{
+    use_gpu(0);
+    gemms(1, number_argument(1));
+    void *cupti = dlopen(arguments[0], RTLD_NOW);
+    CHECK(cupti);
+    __typeof__(cuptiSubscribe) *subscribe = dlsym(cupti, "cuptiSubscribe");
+    __typeof__(cuptiUnsubscribe) *unsubscribe = dlsym(cupti, "cuptiUnsubscribe");
+    CUpti_SubscriberHandle subscriber;
+    OK(subscribe(&subscriber, ignore, NULL));
+    gemms(2, 5);
+    OK(unsubscribe(subscriber));
+
+    /* Between its sessions, too, CUPTI stays the profiler's. */
+    destroy_handle();
+    gemms(3, 5);
+    OK(subscribe(&subscriber, ignore, NULL));
 }

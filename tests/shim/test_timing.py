@@ -1,0 +1,112 @@
+"""GPUs and their times, on a stand-in driver where a product takes m microseconds."""
+
+import shutil
+from collections import Counter
+
+from scenarios import PROGRAMS, STANDIN, ScenarioCase
+
+ALL = {"GEMMSCOPE_TIMING": "all"}
+EVENTS = {"GEMMSCOPE_CLOCK": "events"}
+
+
+class Timing(ScenarioCase):
+    program = PROGRAMS / "on_gpu"
+
+    def clocks(self, trace, m):
+        """How many calls each clock timed. Every time must be right, and be in the totals."""
+        series = trace.one(m=m)
+        lines = series.lines["gpu_time"]
+        for line in lines:
+            self.assertAlmostEqual(line["gpu_ns"], 1000 * m, delta=1)
+        for clock, histogram in (("cupti", "kernel_ns"), ("events", "event_ns")):
+            times = [line["gpu_ns"] for line in lines if line["clock"] == clock]
+            self.assertEqual(series.totals[histogram], sum(times))
+            self.assertEqual(len(series.times(histogram)), len(times))
+        return Counter(line["clock"] for line in lines)
+
+    def test_each_call_names_its_gpu(self):
+        for env in (ALL, ALL | EVENTS):
+            trace = self.scenario("two_gpus", env=env).trace
+            self.assertEqual(
+                [(s.gpu["ordinal"], s.problem["m"], s.calls) for s in trace.products],
+                [(1, 1, 2), (1, 2, 1), (0, 1, 1), (0, 2, 1)],
+            )
+            self.assertEqual(len(trace.records["gpu_time"]), 5)
+        gpu = trace.products[0].gpu
+        self.assertHas(gpu, {"name": "Stand-in 1", "compute_capability": 96, "driver": 13000})
+        self.assertHas(gpu, {"uuid": "GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1", "sm_count": 1016})
+
+    def test_all_times_each_call_and_tells_its_kernel_from_others(self):
+        trace = self.scenario("steps", 500, env=ALL).trace
+        series = trace.one(m=30)
+        self.assertEqual([self.clocks(trace, m) for m in (10, 30)], [{"cupti": 500}] * 2)
+        self.assertCountEqual(
+            [line["call"] for line in series.lines["gpu_time"]],
+            [line["call"] for line in series.lines["call"]],
+        )
+        names = {record["kernel"]: record["name"] for record in trace.records["kernel"]}
+        (use,) = series.lines["series_kernel"]
+        self.assertEqual((names[use["kernel"]], use["grid"][0]), ("standin_gemm", 4))
+        spent = Counter()
+        for line in trace.records["kernel_totals"]:
+            spent += {(names[line["kernel"]], k): line[k] for k in ("inside_ns", "outside_ns")}
+        self.assertEqual(
+            spent, {("standin_gemm", "inside_ns"): 20e6, ("own_kernel", "outside_ns"): 30e6}
+        )
+
+    def test_by_default_a_sample_of_each_problem_is_timed(self):
+        for env, clock in (({}, "cupti"), (EVENTS, "events")):
+            trace = self.scenario("steps", 20_000, env=env).trace
+            for m in (10, 30):
+                self.assertEqual(list(self.clocks(trace, m)), [clock])
+                self.assertLess(self.clocks(trace, m)[clock], 10_000)
+
+    def test_off_times_nothing(self):
+        trace = self.scenario("steps", 10, env={"GEMMSCOPE_TIMING": "off"}).trace
+        self.assertCounts(trace, {10: 10, 30: 10})
+        self.assertEqual(trace.records["gpu_time"] + trace.records["kernel"], [])
+
+    def test_events_stand_in_where_cupti_is_taken_or_unusable(self):
+        folder = self.folder()
+        shutil.copy(STANDIN / "13/libcublas.so.13", folder)
+        shutil.copy(PROGRAMS / "nvtx_tool.so", folder / "libcupti.so.13")
+        for env in (
+            {"STANDIN_CUPTI_TAKEN": 1},
+            {"CUDA_INJECTION64_PATH": "profiler.so"},
+            {"LD_LIBRARY_PATH": folder},
+        ):
+            with self.subTest(env):
+                trace = self.scenario("steps", 20, env=ALL | env).trace
+                self.assertEqual(self.clocks(trace, 30), {"events": 20})
+                self.assertEqual(len(trace.notices("timing")), 1)
+
+    def test_cupti_is_given_up_to_a_later_profiler(self):
+        run = self.scenario(
+            "starts_a_profiler", STANDIN / "13/libcupti.so.13", 5, env=ALL, quiet=False
+        )
+        self.assertOneLine(run, "CUPTI")
+        self.assertEqual(len(run.trace.notices("timing")), 1)
+        self.assertEqual(
+            [self.clocks(run.trace, m) for m in (1, 2, 3)],
+            [{"cupti": 5}, {"events": 5}, {"events": 5}],
+        )
+
+    def test_cupti_is_left_to_an_earlier_profiler(self):
+        trace = self.scenario("starts_a_profiler", STANDIN / "13/libcupti.so.13", 0, env=ALL).trace
+        self.assertEqual([self.clocks(trace, m) for m in (2, 3)], [{"events": 5}] * 2)
+        self.assertEqual(len(trace.notices("timing")), 1)
+
+    def test_cupti_is_not_attached_while_the_gpu_waits_for_the_host(self):
+        trace = self.scenario("gpu_is_busy_at_first", env=ALL).trace
+        self.assertEqual(self.clocks(trace, 1), {"events": 5})
+        self.assertIn("cupti", self.clocks(trace, 2))
+
+    def test_a_gpu_that_never_finishes_holds_nothing_up(self):
+        trace = self.scenario("gpu_never_finishes", env=ALL | EVENTS, timeout=30).trace
+        self.assertCounts(trace, {1: 1, 2: 20_000})
+        self.assertEqual(self.clocks(trace, 2), {})
+        self.assertEqual(len(trace.notices("timing")), 1)
+
+    def test_no_event_is_used_after_its_gpu_is_reset(self):
+        trace = self.scenario("gpu_is_reset", env=ALL | EVENTS).trace
+        self.assertEqual([self.clocks(trace, m) for m in (1, 2)], [{"events": 5}] * 2)
