@@ -3,7 +3,6 @@
 
 #include <link.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "shim/lookup.h"
@@ -64,6 +63,19 @@ static void *real_function(void *_Atomic *cache, const char *name)
     }
     atomic_store_explicit(cache, found, memory_order_relaxed);
     return found;
+}
+
+bool gs_next_reaches_us(uintptr_t bias, const char *name)
+{
+    bool past_asker = false;
+    for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
+        if (object->l_ld == _DYNAMIC)
+            return past_asker;
+        if (past_asker && defined_in(object, name))
+            break;
+        past_asker |= object->l_addr == bias;
+    }
+    return false;
 }
 
 static void *_Atomic real_dlsym, *_Atomic real_dlvsym;

@@ -2,10 +2,16 @@
 #ifndef GS_SHIM_LINKER_H
 #define GS_SHIM_LINKER_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 /* These pass our own hooks by. For RTLD_NEXT and RTLD_DEFAULT, we are the caller. */
 void *gs_dlsym(void *handle, const char *name);
 /* A null version makes it gs_dlsym. */
 void *gs_dlvsym(void *handle, const char *name, const char *version);
+
+/* Whether RTLD_NEXT, asked by the module with this load bias, gets as far as us. */
+bool gs_next_reaches_us(uintptr_t bias, const char *name);
 
 /* What our dlsym does next: jump to `forward` with its arguments, or without one return `value`. */
 struct gs_answer {

@@ -21,9 +21,11 @@ static bool find(void *handle, const char *name, const char *version, const void
 {
     struct gs_module module;
     if (handle == RTLD_NEXT) {
-        /* Only the program's own dlvsym could run into our exports. */
-        if (!version || !gs_module_of(caller, &module) || !module.is_program)
+        /* A wrapper in the program, or preloaded before us, would otherwise call past us. */
+        if (!gs_module_of(caller, &module) || !gs_next_reaches_us(module.bias, name))
             return false;
+        *found = gs_dlvsym(RTLD_NEXT, name, version);
+        return *found || version;
     } else if (handle == RTLD_DEFAULT) {
         *found = find_by_default(name, version, caller);
         if (*found || !version)

@@ -16,11 +16,18 @@ static const struct layout {
     int file, function, bytecode; /* in a code object */
     int ascii_text;               /* in a string; other compact strings have theirs later */
     int wide_text;
+    int shift;        /* what a build without the GIL adds to the header of each object */
+    int string_flags; /* the bit at which a string's state gives its width */
 } layouts[] = {
-    {8, 0, 24, 24, 32, 104, 104, 112, 0, 48, 72}, {9, 0, 24, 24, 32, 104, 104, 112, 0, 48, 72},
-    {10, 0, 24, 24, 32, 96, 104, 112, 0, 48, 72}, {11, 56, 8, 48, 32, 56, 112, 120, 184, 48, 72},
-    {12, 56, 0, 8, 0, 56, 112, 120, 0, 40, 56},   {13, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56},
-    {14, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56},
+    {8, 0, 24, 24, 32, 104, 104, 112, 0, 48, 72, 0, 2},
+    {9, 0, 24, 24, 32, 104, 104, 112, 0, 48, 72, 0, 2},
+    {10, 0, 24, 24, 32, 96, 104, 112, 0, 48, 72, 0, 2},
+    {11, 56, 8, 48, 32, 56, 112, 120, 184, 48, 72, 0, 2},
+    {12, 56, 0, 8, 0, 56, 112, 120, 0, 40, 56, 0, 2},
+    {13, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 0, 2},
+    {13, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 16, 2},
+    {14, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 0, 2},
+    {14, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 16, 8},
 };
 enum { OBJECT_TYPE = 8, STRING_LENGTH = 16, STRING_STATE = 32 };
 enum { HASHED_FRAMES = 64, INNER_FRAMES = 4 };
@@ -44,10 +51,8 @@ static struct python find_python(void)
     struct python python = {0};
     const char *(*get_version)(void) = function_named("Py_GetVersion");
     const char *version = get_version ? get_version() : "";
-    /* A build without the GIL has another object header. */
-    long minor = strncmp(version, "3.", 2) == 0 && !strstr(version, "free-threading")
-                     ? strtol(version + 2, NULL, 10)
-                     : 0;
+    long minor = strncmp(version, "3.", 2) == 0 ? strtol(version + 2, NULL, 10) : 0;
+    bool without_gil = strstr(version, "free-threading");
     if (minor) {
         python.code_type = function_named("PyCode_Type");
         python.this_thread = function_named("PyGILState_GetThisThreadState");
@@ -57,8 +62,9 @@ static struct python find_python(void)
         python.line_of_offset = function_named("PyCode_Addr2Line");
     }
     for (size_t i = 0; i < GS_COUNT(layouts); i++)
-        if (layouts[i].minor == minor && python.code_type && python.this_thread &&
-            python.is_finalizing && python.line_of_frame && python.line_of_offset)
+        if (layouts[i].minor == minor && (layouts[i].shift > 0) == without_gil &&
+            python.code_type && python.this_thread && python.is_finalizing &&
+            python.line_of_frame && python.line_of_offset)
             python.layout = &layouts[i];
     dlerror();
     return python;
@@ -89,6 +95,14 @@ static const void *innermost_frame(const struct python *python)
     return holder ? pointer_at(holder, python->layout->current) : NULL;
 }
 
+/* The frame's code object, past the shift. NULL for the frames that C code pushes. */
+static const void *code_of(const struct python *python, const void *frame)
+{
+    uintptr_t code = (uintptr_t)pointer_at(frame, python->layout->code) & ~(uintptr_t)3; /* tags */
+    const void *shifted = (const void *)(code + (uintptr_t)python->layout->shift);
+    return code && pointer_at(shifted, OBJECT_TYPE) == python->code_type ? shifted : NULL;
+}
+
 uint64_t gs_python_stack_hash(void)
 {
     const struct python *python = the_python();
@@ -98,8 +112,10 @@ uint64_t gs_python_stack_hash(void)
     for (int depth = 0; frame && depth < HASHED_FRAMES; depth++) {
         uint32_t position;
         memcpy(&position, (const char *)frame + layout->position, sizeof position);
-        hash =
-            gs_mix(hash, (uintptr_t)pointer_at(frame, layout->code) + ((uint64_t)position << 32));
+        /* A notebook's cell often has the address of the one before it, but not its name. */
+        const void *code = code_of(python, frame);
+        uintptr_t file = code ? (uintptr_t)pointer_at(code, layout->file) : 0;
+        hash = gs_mix(hash, (uintptr_t)code + ((uint64_t)position << 32) + (file << 16));
         frame = pointer_at(frame, layout->previous);
     }
     return hash;
@@ -107,8 +123,11 @@ uint64_t gs_python_stack_hash(void)
 
 static void read_string(const struct layout *layout, const void *string, char *text, size_t size)
 {
-    unsigned state = *((const unsigned char *)string + STRING_STATE), width = state >> 2 & 7;
-    bool compact = state >> 5 & 1, ascii = state >> 6 & 1;
+    string = (const char *)string + layout->shift;
+    unsigned state =
+        *(const uint16_t *)((const char *)string + STRING_STATE) >> layout->string_flags;
+    unsigned width = state & 7;
+    bool compact = state >> 3 & 1, ascii = state >> 4 & 1;
     const char *letters = (const char *)string + (ascii ? layout->ascii_text : layout->wide_text);
     size_t length = compact && width <= 4 ? (size_t)pointer_at(string, STRING_LENGTH) : 0, used = 0;
     /* As UTF-8. The C library would do it by the program's locale. */
@@ -151,10 +170,8 @@ json_t *gs_python_stack_take(void)
     json_t *frames = frame ? json_array() : NULL;
     for (bool have_user = false; frame && !(have_user && json_array_size(frames) >= INNER_FRAMES);
          frame = pointer_at(frame, layout->previous)) {
-        /* The low bits are tags, and the frames that C code pushes have no code of their own. */
-        const void *code =
-            (const void *)((uintptr_t)pointer_at(frame, layout->code) & ~(uintptr_t)3);
-        if (!code || pointer_at(code, OBJECT_TYPE) != python->code_type)
+        const void *code = code_of(python, frame);
+        if (!code)
             continue;
         char file[1024], function[128];
         read_string(layout, pointer_at(code, layout->file), file, sizeof file);

@@ -71,9 +71,10 @@ static struct gs_series *find_series(struct gs_invocation *invocation, int statu
 {
     bool failed = status != GS_STATUS_SUCCESS;
     /* A verdict comes long after the call, so checked calls are all told apart in depth. */
-    bool in_depth = failed || gs_session.options.verify != GS_VERIFY_OFF;
-    struct gs_series_key key = {gs_site_of(invocation->caller, in_depth), gs_region_current(),
-                                status, failed};
+    bool checked = gs_session.options.verify != GS_VERIFY_OFF;
+    enum gs_site_need need = failed ? GS_SITE_FAILED : checked ? GS_SITE_CHECKED : GS_SITE_PLAIN;
+    struct gs_series_key key = {gs_site_of(invocation->caller, need), gs_region_current(), status,
+                                failed};
     return gs_series_for(&invocation->call, key, is_new);
 }
 

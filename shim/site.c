@@ -12,14 +12,16 @@ enum { SHALLOW = 8, UNKNOWN_SITE = -1 };
 /* Many stacks may read the same: those that differ only in a library's Python frames. */
 static struct gs_map by_stack = {.bits = 17}, by_text = {.bits = 14};
 
-static uint32_t describe(json_t *frames, bool in_depth)
+static uint32_t describe(json_t *frames, enum gs_site_need need)
 {
+    static const double room[] = {
+        [GS_SITE_PLAIN] = 0.75, [GS_SITE_CHECKED] = 1, [GS_SITE_FAILED] = GS_RESERVE};
     char *text = json_dumps(frames, JSON_COMPACT);
     uint64_t hash = text ? XXH3_64bits(text, strlen(text)) : 0;
     free(text);
     gs_output_lock();
     uint32_t number = (uint32_t)gs_map_get(&by_text, hash);
-    if (!number && gs_output_fullness() < (in_depth ? 1 : 0.75) &&
+    if (!number && gs_output_fullness() < room[need] &&
         gs_map_put(&by_text, hash, by_text.used + 1)) {
         number = (uint32_t)by_text.used;
         json_t *keys = json_pack("{si}", "site", number);
@@ -32,34 +34,35 @@ static uint32_t describe(json_t *frames, bool in_depth)
     return number;
 }
 
-static uint64_t hash_stack(struct gs_frame caller, int depth, uint64_t python)
+static uint64_t hash_stack(struct gs_frame caller, enum gs_site_need need, uint64_t python)
 {
+    int depth = need == GS_SITE_PLAIN || python ? SHALLOW : GS_MOST_FRAMES;
     uint64_t native = gs_native_stack_hash(caller, depth);
-    return native ? gs_mix(native, python) : 0;
+    return native ? gs_mix(native + need, python) : 0;
 }
 
-static __attribute__((noinline)) uint32_t take(struct gs_frame caller, int depth, uint64_t python)
+static __attribute__((noinline)) uint32_t take(struct gs_frame caller, enum gs_site_need need,
+                                               uint64_t python)
 {
     json_t *native = gs_native_stack_take(caller);
     while (python && json_array_size(native) > SHALLOW) /* the rest is the interpreter */
         json_array_remove(native, SHALLOW);
     json_t *frames = json_pack("{so so*}", "native", native, "python", gs_python_stack_take());
-    uint32_t number = describe(frames, depth > SHALLOW);
+    uint32_t number = describe(frames, need);
     json_decref(frames);
-    gs_map_put(&by_stack, hash_stack(caller, depth, python),
+    gs_map_put(&by_stack, hash_stack(caller, need, python),
                number ? number : (uintptr_t)UNKNOWN_SITE);
     return number;
 }
 
-uint32_t gs_site_of(struct gs_frame caller, bool in_depth)
+uint32_t gs_site_of(struct gs_frame caller, enum gs_site_need need)
 {
     uint64_t python = gs_python_stack_hash();
-    int depth = in_depth && !python ? GS_MOST_FRAMES : SHALLOW;
-    uint64_t hash = hash_stack(caller, depth, python);
+    uint64_t hash = hash_stack(caller, need, python);
     uintptr_t number = hash ? gs_map_get(&by_stack, hash) : 0;
     if (number)
         return number == (uintptr_t)UNKNOWN_SITE ? 0 : (uint32_t)number;
-    return gs_map_is_full(&by_stack) ? 0 : take(caller, depth, python);
+    return gs_map_is_full(&by_stack) ? 0 : take(caller, need, python);
 }
 
 void gs_sites_forget(void)

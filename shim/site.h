@@ -6,11 +6,14 @@
 
 #include "shim/native_stack.h"
 
+/* In rising order of their claim on the trace's room. */
+enum gs_site_need { GS_SITE_PLAIN, GS_SITE_CHECKED, GS_SITE_FAILED };
+
 /*
- * The trace's number for the site, or 0 past the limits. Native callers are told apart by their
- * innermost eight frames, or `in_depth` by all that the trace holds.
+ * The trace's number for the site, or 0 past the limits. Plain native callers are told apart by
+ * their innermost eight frames, and the others by all that the trace holds.
  */
-uint32_t gs_site_of(struct gs_frame caller, bool in_depth);
+uint32_t gs_site_of(struct gs_frame caller, enum gs_site_need need);
 
 void gs_sites_forget(void);
 

@@ -119,7 +119,7 @@ class EntryPoints(TestCase):
         traced = self.traced(program)
         self.assertEqual(traced.stdout, self.execute(program).stdout)
         self.check_records(calls, traced.trace)
-        for series in traced.trace.series:
+        for series in traced.trace.products:
             self.assertEqual(series.status, "CUBLAS_STATUS_NOT_INITIALIZED")
             self.assertRegex(series.library["version"], rf"^{major}\.\d+\.\d+$")
             self.assertTrue(library.samefile(series.library["path"]))

@@ -15,7 +15,7 @@ class Limits(ScenarioCase):
     def check_folded(self, run, shapes):
         (trace,) = load_traces(run.out, call_lines=False)
         self.assertEqual(trace.calls(), shapes + 1)
-        self.assertEqual(len(trace.notices("folded")), 1)
+        self.assertEqual(sum("shapes" in notice for notice in trace.notices("folded")), 1)
         self.assertTrue(any(s.problem.get("modes", {}).get("folded") for s in trace.products))
         failed = [series for series in trace.products if series.status != SUCCESS]
         self.assertEqual([(s.shape, s.calls) for s in failed], [((shapes + 1, 2, 3), 1)])
