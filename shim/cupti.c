@@ -247,8 +247,13 @@ void gs_cupti_refuse(void)
 
 void gs_cupti_record(bool on)
 {
-    (on ? api->cuptiActivityEnable
-        : api->cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (on) {
+        gs_samples_expect(true);
+        api->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    } else {
+        api->cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+        gs_samples_expect(false);
+    }
 }
 
 void gs_cupti_detach(const void *function)

@@ -1,4 +1,4 @@
-/* CUPTI, which has one owner in a process. The timing lock is held for all but load and refuse. */
+/* CUPTI, which has one owner in a process. */
 #ifndef GS_SHIM_CUPTI_H
 #define GS_SHIM_CUPTI_H
 

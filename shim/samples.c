@@ -15,7 +15,7 @@ struct span {
 /* One launch, in the slot of its correlation id. A call's first launch gathers for all of them. */
 struct launch {
     uint32_t correlation, first;
-    struct gs_series *series; /* NULL for a graph, or once the call has failed */
+    struct gs_series *series; /* NULL for a graph, or a call that is no sample */
     struct gs_call_name name;
     uint32_t launched; /* 0 until the call returns */
     struct span span;
@@ -29,6 +29,7 @@ enum { SLOTS = 1 << 15, MOST_NODES = 64 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct launch launches[SLOTS];
 static _Atomic uint64_t launch_count;
+static _Atomic bool expecting;
 
 static _Thread_local struct {
     enum { IDLE, TIMING, CAPTURING } state;
@@ -119,7 +120,7 @@ void gs_samples_launching(uint32_t correlation, const char *const *name)
     atomic_fetch_add_explicit(&launch_count, 1, memory_order_relaxed);
     if (current.state == CAPTURING)
         current.kernel = gs_kernel_name_hash(*name);
-    if (current.state != TIMING)
+    if (current.state != TIMING || !(expecting || current.series || current.plan))
         return;
     if (current.count++ == 0)
         current.first = correlation;
@@ -129,6 +130,11 @@ void gs_samples_launching(uint32_t correlation, const char *const *name)
     *launch = (struct launch){correlation, current.first, current.series, current.name,
                               .plan = gs_plan_retain(current.plan)};
     pthread_mutex_unlock(&lock);
+}
+
+void gs_samples_expect(bool recording)
+{
+    expecting = recording;
 }
 
 uint64_t gs_samples_launches(void)
@@ -185,7 +191,7 @@ void gs_samples_add_kernel(const struct gs_kernel_run *run)
     struct launch *launch = find(run->correlation), *first = launch ? find(launch->first) : NULL;
     struct gs_series *series = launch ? launch->series : NULL;
     /* Without its nodes, a graph's products would pass for other kernels. */
-    bool ambiguous = launch && launch->plan && launch->plan->has_unknown_nodes;
+    bool ambiguous = launch && (launch->plan ? launch->plan->has_unknown_nodes : !series);
     if (first && first->plan)
         series = add_to_graph(first, run);
     else if (first)

@@ -6,8 +6,10 @@
 #include "shim/kernels.h"
 #include "shim/lines.h"
 
-/* What this thread launches between a begin and its end belongs to the call or the graph. An end
-   without a begin does nothing. */
+/*
+ * What this thread launches between a begin and its end belongs to the call or the graph. With NULL
+ * it counts for nothing, should a window open meanwhile. An end without a begin does nothing.
+ */
 void gs_samples_begin_call(struct gs_series *series, struct gs_call_name name);
 void gs_samples_begin_graph(struct gs_plan *plan, struct gs_call_name name);
 void gs_samples_end_call(bool succeeded);
@@ -20,6 +22,9 @@ size_t gs_samples_end_capture(const struct gs_node **nodes);
 void gs_samples_launching(uint32_t correlation, const char *const *name);
 bool gs_samples_capturing(void);
 void gs_samples_node_made(uint32_t index);
+
+/* Whether CUPTI may be recording the kernels that are launched now. */
+void gs_samples_expect(bool recording);
 
 /* How many launches CUPTI has told us of. */
 uint64_t gs_samples_launches(void);

@@ -16,7 +16,6 @@
 #include "shim/series.h"
 #include "shim/site.h"
 #include "shim/thread.h"
-#include "shim/timing.h"
 #include "shim/workers.h"
 
 struct gs_session gs_session;
@@ -63,7 +62,6 @@ static void forget_in_child(void)
     gs_threads_forget();
     gs_workers_forget();
     gs_graphs_forget();
-    gs_timing_forget();
 }
 
 static void read_options(void)

@@ -1,7 +1,4 @@
-/*
- * GPU times. Timing is on in windows, during which every kernel of the process is measured. One
- * opens for a problem's first calls, and others at random times, as often as a small budget allows.
- */
+/* GPU times: from CUPTI while it is ours, else from events. */
 #ifndef GS_SHIM_TIMING_H
 #define GS_SHIM_TIMING_H
 
@@ -23,7 +20,5 @@ void gs_timing_collect(bool last);
 
 /* The program, or another tool in it, wants the CUPTI that holds `function`. */
 void gs_timing_yield(const void *function);
-
-void gs_timing_forget(void);
 
 #endif

@@ -28,7 +28,9 @@ class EntryPoints(GpuTestCase):
             self.assertCountEqual(seen, [(name, 1) for name in expected])
         with self.subTest("each is timed"):
             timed = {name for name in expected if times(run.trace.find(api=name))}
-            self.assertEqual(timed, set(expected) - set(refused), run.trace.notices())
+            # cublasXt launches from threads of its own.
+            ours = {name for name in expected if not name.startswith("cublasXt")}
+            self.assertEqual(timed, ours - set(refused), run.trace.notices())
 
     def test_the_legacy_api_keeps_its_error(self):
         bare, run = self.bare_and_traced(PROGRAMS / "legacy")

@@ -19,8 +19,8 @@ class Waiting(GpuTestCase):
     def test_before_a_second_handle(self):
         self.check("before-second-handle")
 
-    def test_before_the_first_handle(self):
-        self.check("before-first-handle")
+    def test_before_the_shim_sees_a_call(self):
+        self.check("before-first-sight")
 
     def test_before_the_first_call(self):
         self.check("before-first-call")

@@ -113,9 +113,17 @@ static void through_driver(void)
     print_digest(squares.c, squares.bytes);
 }
 
+static pthread_barrier_t step;
+static enum cudaStreamCaptureMode other_mode = cudaStreamCaptureModeGlobal;
+
 /* New problems, for long enough that a tool's own thread runs too. */
 static void *multiply_meanwhile(void *other)
 {
+    CHECK(cudaThreadExchangeStreamCaptureMode(&other_mode));
+    /* A thread's first call is itself unsafe during a capture. */
+    CHECK(multiply(other, SIZE, WARM_UP_LD));
+    pthread_barrier_wait(&step);
+    pthread_barrier_wait(&step);
     for (int i = 0; i < 200; i++) {
         CHECK(multiply(other, SIZE, 512 + 128 * (i / 50)));
         usleep(2000);
@@ -127,15 +135,23 @@ static void *multiply_meanwhile(void *other)
 static void beside_a_thread(void)
 {
     struct squares other = squares_open(LARGEST);
-    CHECK(multiply(&other, SIZE, WARM_UP_LD));
+    pthread_t thread;
+    CHECK(pthread_barrier_init(&step, NULL, 2));
+    CHECK(pthread_create(&thread, NULL, multiply_meanwhile, &other));
+    pthread_barrier_wait(&step);
     warm_up();
     begin_capture();
     CHECK(multiply(&squares, SIZE, FIRST_LD));
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, multiply_meanwhile, &other));
+    pthread_barrier_wait(&step);
     CHECK(pthread_join(thread, NULL));
     launch(instantiate(end_capture()), 30);
     print_digest(other.c, other.bytes);
+}
+
+static void beside_a_relaxed_thread(void)
+{
+    other_mode = cudaStreamCaptureModeRelaxed;
+    beside_a_thread();
 }
 
 int main(int argc, char **argv)
@@ -149,6 +165,7 @@ int main(int argc, char **argv)
         {"child", twice_a_child},
         {"driver", through_driver},
         {"thread", beside_a_thread},
+        {"relaxed-thread", beside_a_relaxed_thread},
         {0},
     };
     squares = squares_open(LARGEST);

@@ -2,7 +2,7 @@
  * Calls cuBLAS while a kernel waits for the host, as a collective waits for another rank. If
  * anything waits for the whole GPU meanwhile, the kernel gives up, and the program says so.
  */
-#include <cublasLt.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -42,7 +42,7 @@ static void finish(void)
     print_digest(squares.c, squares.bytes);
 }
 
-/* The first cublasCreate itself waits for the GPU; later ones and cublasLtCreate do not. */
+/* The first cublasCreate itself waits for the GPU; later ones do not. */
 static void before_second_handle(void)
 {
     cublasHandle_t second;
@@ -53,13 +53,25 @@ static void before_second_handle(void)
     finish();
 }
 
-static void before_first_handle(void)
+/* RTLD_NEXT passes the shim by, so the first that it sees of the process is with the GPU held. */
+static void before_first_sight(void)
 {
-    cublasLtHandle_t handle;
-    hold_gpu();
-    CHECK(cublasLtCreate(&handle));
-    release_gpu();
+    __typeof__(cublasCreate) *create = look_up(RTLD_NEXT, "cublasCreate_v2");
+    __typeof__(cublasSgemm) *product = look_up(RTLD_NEXT, "cublasSgemm_v2");
+    const float one = 1;
+    cublasHandle_t unseen;
+    CHECK(create(&unseen));
+    CHECK(cublasSetStream(unseen, squares.stream));
+    for (int i = 0; i < 100; i++) {
+        CHECK((i == 0 ? product : cublasSgemm)(unseen, CUBLAS_OP_N, CUBLAS_OP_N, SIZE, SIZE, SIZE,
+                                               &one, squares.a, SIZE, squares.b, SIZE, &one,
+                                               squares.c, SIZE));
+        if (i == 0)
+            hold_gpu();
+        usleep(2000);
+    }
     squares_make_handle(&squares);
+    release_gpu();
     finish();
 }
 
@@ -110,7 +122,7 @@ int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
         {"before-second-handle", before_second_handle},
-        {"before-first-handle", before_first_handle},
+        {"before-first-sight", before_first_sight},
         {"before-first-call", before_first_call},
         {"between-products", between_products},
         {"between-graph-launches", between_graph_launches},
