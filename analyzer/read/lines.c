@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "analyzer/pool.h"
+#include "core/util.h"
 
 enum { FIRST_CAPACITY = 1 << 16 };
 
@@ -29,7 +30,7 @@ static void refill(struct gs_lines *lines)
         return;
     }
     if (lines->end == lines->capacity) {
-        lines->capacity *= 2;
+        lines->capacity = GS_MAX(2 * lines->capacity, (size_t)FIRST_CAPACITY);
         lines->buffer = gs_allocated(realloc(lines->buffer, lines->capacity));
     }
     int count =

@@ -2,6 +2,7 @@
 
 #include "analyzer/precision.h"
 #include "analyzer/render/page.h"
+#include "analyzer/row_major.h"
 #include "analyzer/sites.h"
 #include "core/label.h"
 
@@ -241,6 +242,11 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
 void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
 {
     print_table(page, summary, "Problem   m x n x k", summary->families);
+    const struct gs_problem_entry *top =
+        summary->families ? summary->families->members->problem : NULL;
+    const char *reading = top ? gs_row_major_reading(&page->pool, &top->values) : NULL;
+    if (reading)
+        gs_page_say(page, 0, "In row-major terms, %s is %s.", top->id, reading);
     print_table(page, summary, "Types", summary->types);
     print_table(page, summary, "Region", summary->regions);
 }

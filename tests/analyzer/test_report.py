@@ -19,6 +19,18 @@ class Totals(ReportCase):
         self.assertEqual(problem["total_ns"], 100 + 110 + 9000 + 1197 * 110)
         self.assertAlmostEqual(problem["tflops"], 2 * 100 * 32 * 12800 / 110e3, places=2)
 
+    def test_a_problem_has_its_row_major_reading(self):
+        trace = Constructed()
+        trace.series(gemm(100, 32, 64, ops="TN"), calls=3)
+        trace.series(gemm(100, 32, 64, ops="NT"), calls=2)
+        trace.series(gemm(d={"order": "CUBLASLT_ORDER_ROW"}), calls=1)
+        readings = [problem["row_major"] for problem in self.report_json(trace)["problems"]]
+        self.assertEqual(
+            readings,
+            ["D[32x100] = B[32x64] A[100x64]^T", "D[32x100] = B[64x32]^T A[64x100]", None],
+        )
+        self.assertIn(readings[0], self.report_words(trace))
+
     def test_problems_are_ranked_by_estimated_time_not_by_samples(self):
         trace = Constructed()
         trace.series(gemm(1, 1, 1), calls=10, kernel_ns=[100] * 10)
