@@ -102,17 +102,16 @@ static void replace_frames(struct resolver *resolver, struct gs_pool *pool, stru
 void gs_sites_resolve(struct gs_model *model)
 {
     struct resolver resolver = {0};
-    GS_EACH(site, model->sites)
-    {
+    GS_EACH (site, model->sites) {
         mark_user_frames(site);
         for (size_t i = 0; i < site->native_count; i++)
             if (site->native[i].user)
                 lookup_of(&resolver, &site->native[i]);
     }
-    GS_EACH(module, resolver.modules)
-    gs_symbols_look_up(&model->pool, module->lookups);
-    GS_EACH(site, model->sites)
-    replace_frames(&resolver, &model->pool, site);
+    GS_EACH (module, resolver.modules)
+        gs_symbols_look_up(&model->pool, module->lookups);
+    GS_EACH (site, model->sites)
+        replace_frames(&resolver, &model->pool, site);
     gs_map_clear(&resolver.known);
     gs_pool_clear(&resolver.pool);
 }

@@ -64,8 +64,7 @@ static void write_item(struct writer *writer, json_t *item)
     do {                                              \
         fprintf((writer)->out, ",\n \"%s\": [", key); \
         (writer)->has_items = false;                  \
-        GS_EACH(item, list)                           \
-        {                                             \
+        GS_EACH (item, list) {                        \
             json_t *value = json;                     \
             if (value)                                \
                 write_item(writer, value);            \
@@ -84,8 +83,8 @@ static void put_time(json_t *object, struct gs_time time, const struct gs_model 
 static json_t *texts(const struct gs_mention *mentions)
 {
     json_t *list = json_array();
-    GS_EACH(mention, mentions)
-    json_array_append_new(list, gs_text_to_json(mention->text));
+    GS_EACH (mention, mentions)
+        json_array_append_new(list, gs_text_to_json(mention->text));
     return list;
 }
 
@@ -106,10 +105,10 @@ static json_t *site_json(const struct gs_mention *mention)
 static void put_origin(json_t *object, struct gs_origin *origin)
 {
     json_t *sites = json_array(), *ranks = json_array();
-    GS_EACH(site, origin->sites)
-    json_array_append_new(sites, site_json(site));
-    GS_EACH(rank, origin->ranks)
-    json_array_append_new(ranks, json_integer(((const struct gs_process *)rank->thing)->rank));
+    GS_EACH (site, origin->sites)
+        json_array_append_new(sites, site_json(site));
+    GS_EACH (rank, origin->ranks)
+        json_array_append_new(ranks, json_integer(((const struct gs_process *)rank->thing)->rank));
     put(object, "sites", sites);
     put(object, "regions", texts(origin->regions));
     put(object, "ranks", ranks);
@@ -182,8 +181,8 @@ static json_t *sum_json(const struct gs_sum *sum, const struct gs_model *model)
     json_t *object = json_object();
     if (sum->members) {
         json_t *ids = json_array();
-        GS_EACH(member, sum->members)
-        json_array_append_new(ids, text(member->problem->id));
+        GS_EACH (member, sum->members)
+            json_array_append_new(ids, text(member->problem->id));
         put(object, "varies", text(gs_dimension_names[sum->dimension]));
         put(object, "least", json_integer(sum->least));
         put(object, "most", json_integer(sum->most));
@@ -207,11 +206,11 @@ static json_t *kernel_json(const struct gs_sum *kernel, double sampled_ns)
 static json_t *process_json(const struct gs_process *process)
 {
     json_t *object = json_object(), *gpus = json_array(), *libraries = json_array();
-    GS_EACH(gpu, process->gpus)
-    json_array_append_new(gpus, json_pack("{ssss}", "name", gpu->name, "uuid", gpu->uuid));
-    GS_EACH(library, process->libraries)
-    json_array_append_new(libraries, json_pack("{ssssss}", "name", library->name, "version",
-                                               library->version, "path", library->path));
+    GS_EACH (gpu, process->gpus)
+        json_array_append_new(gpus, json_pack("{ssss}", "name", gpu->name, "uuid", gpu->uuid));
+    GS_EACH (library, process->libraries)
+        json_array_append_new(libraries, json_pack("{ssssss}", "name", library->name, "version",
+                                                   library->version, "path", library->path));
     put(object, "program", text(process->program));
     put(object, "script", text(process->script));
     put(object, "host", text(process->host));

@@ -30,14 +30,13 @@ static const char *phrase(struct gs_page *page, const char *prefix, struct names
 static void print_subject(struct gs_page *page, const struct gs_summary *summary)
 {
     struct names programs = {0}, gpus = {0}, versions = {0};
-    GS_EACH(process, summary->model->processes)
-    {
+    GS_EACH (process, summary->model->processes) {
         add_name(&programs, gs_format(&page->pool, "%s%s%s", gs_base_name(process->program),
                                       *process->script ? " " : "", gs_base_name(process->script)));
-        GS_EACH(gpu, process->gpus)
-        add_name(&gpus, gpu->name);
-        GS_EACH(library, process->libraries)
-        add_name(&versions, library->version);
+        GS_EACH (gpu, process->gpus)
+            add_name(&gpus, gpu->name);
+        GS_EACH (library, process->libraries)
+            add_name(&versions, library->version);
     }
     const char *processes = "";
     if (summary->processes > 1)
@@ -59,8 +58,8 @@ const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summa
         line = gs_format(pool, "%s, %s%s on the GPU", line, model->time.by_events ? "~" : "",
                          gs_duration(model->time.total_ns).text);
     uint64_t counts[GS_FINDING_KINDS + 1] = {0};
-    GS_EACH(finding, summary->findings->list)
-    counts[finding->accepted ? GS_FINDING_KINDS : finding->kind]++;
+    GS_EACH (finding, summary->findings->list)
+        counts[finding->accepted ? GS_FINDING_KINDS : finding->kind]++;
     const char *before = ". Findings: ";
     for (int kind = 0; kind <= GS_FINDING_KINDS; kind++) {
         if (counts[kind] == 0)
@@ -96,8 +95,7 @@ static void print_checking(struct gs_page *page, const struct gs_summary *summar
 {
     uint64_t checked = summary->model->checked;
     bool asked = false;
-    GS_EACH(process, summary->model->processes)
-    {
+    GS_EACH (process, summary->model->processes) {
         const char *mode = gs_process_option(process, "verify");
         asked |= mode && strcmp(mode, "off") != 0;
     }
@@ -133,8 +131,7 @@ static void print_coverage(struct gs_page *page, const struct gs_summary *summar
                 gs_percent(summary->inside_ns, sampled).text, unknown,
                 summary->other_kernels ? " The largest other kernels, not checked:" : "");
     size_t shown = 0;
-    GS_EACH(kernel, summary->other_kernels)
-    {
+    GS_EACH (kernel, summary->other_kernels) {
         if (shown++ == KERNELS_SHOWN && !page->all)
             break;
         int used = fprintf(page->out, "  %6s  ", gs_percent(kernel->time.total_ns, sampled).text);

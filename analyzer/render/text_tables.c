@@ -96,8 +96,8 @@ static const char *family_sizes(struct gs_page *page, const struct gs_sum *famil
 static struct gs_precision family_precision(const struct gs_sum *family)
 {
     struct gs_precision all = gs_problem_precision(family->members->problem);
-    GS_EACH(member, family->members->next)
-    all = gs_precision_merge(all, gs_problem_precision(member->problem));
+    GS_EACH (member, family->members->next)
+        all = gs_precision_merge(all, gs_problem_precision(member->problem));
     return all;
 }
 
@@ -119,12 +119,12 @@ static const char *joined(struct gs_page *page, const char *text, const char *be
 static const char *family_site(struct gs_page *page, const struct gs_sum *family)
 {
     struct gs_origin origin = {0};
-    GS_EACH(member, family->members)
-    gs_origin_add_problem(&origin, member->problem);
+    GS_EACH (member, family->members)
+        gs_origin_add_problem(&origin, member->problem);
     gs_origin_sort(&origin);
     size_t sites = 0;
-    GS_EACH(site, origin.sites)
-    sites++;
+    GS_EACH (site, origin.sites)
+        sites++;
     const char *text = "";
     if (origin.sites) {
         text = sites > 1 ? gs_format(&page->pool, "at %s sites, most at ", gs_count(sites).text)
@@ -161,9 +161,9 @@ static void print_notes(struct gs_page *page, const struct gs_sum *family,
 static uint64_t family_median(const struct gs_sum *family)
 {
     struct gs_totals all = {0};
-    GS_EACH(member, family->members)
-    if (!gs_totals_merge(&all, &member->problem->totals))
-        gs_allocated(NULL);
+    GS_EACH (member, family->members)
+        if (!gs_totals_merge(&all, &member->problem->totals))
+            gs_allocated(NULL);
     uint64_t median = gs_histogram_quantile(gs_totals_times(&all), 0.5);
     gs_totals_clear(&all);
     return median;
@@ -173,8 +173,7 @@ static void print_members(struct gs_page *page, const struct gs_summary *summary
                           const struct gs_sum *family)
 {
     size_t shown = 0;
-    GS_EACH(member, family->members)
-    {
+    GS_EACH (member, family->members) {
         /* Of a large family, only those that matter on their own. */
         const struct gs_problem_entry *problem = member->problem;
         bool minor = family->member_count > MEMBERS_SHOWN &&
@@ -220,8 +219,7 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
     print_heading(page, heading, of_problems ? "median" : "");
     struct gs_sum rest = {.flops_unknown = true};
     size_t shown = 0;
-    GS_EACH(sum, sums)
-    {
+    GS_EACH (sum, sums) {
         if (shown++ >= ROWS_SHOWN && !page->all) {
             rest.member_count += of_problems ? sum->member_count : 1;
             rest.calls += sum->calls;

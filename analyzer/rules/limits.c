@@ -8,9 +8,9 @@
 
 void gs_rule_no_calls(const struct gs_model *model, struct gs_findings *findings)
 {
-    GS_EACH(problem, model->problems)
-    if (problem->listed)
-        return;
+    GS_EACH (problem, model->problems)
+        if (problem->listed)
+            return;
     struct gs_finding *finding = gs_finding_add(findings, GS_NOTICE, "no-calls", NULL);
     finding->title = "no cuBLAS product was seen";
     finding->blinds = true;
@@ -29,10 +29,8 @@ void gs_rule_no_calls(const struct gs_model *model, struct gs_findings *findings
 
 void gs_rule_in_flight(const struct gs_model *model, struct gs_findings *findings)
 {
-    GS_EACH(problem, model->problems)
-    {
-        GS_EACH(series, problem->series)
-        {
+    GS_EACH (problem, model->problems) {
+        GS_EACH (series, problem->series) {
             if (series->in_flight == 0)
                 continue;
             struct gs_finding *finding = gs_finding_add(findings, GS_NOTICE, "in-flight", problem);
@@ -65,8 +63,7 @@ void gs_rule_missing_ranks(const struct gs_model *model, struct gs_findings *fin
 {
     struct gs_map by_run = {0};
     struct job *jobs = NULL;
-    GS_EACH(process, model->processes)
-    {
+    GS_EACH (process, model->processes) {
         if (model->one_rank || process->rank < 0 || process->rank >= process->ranks)
             continue;
         void **slot = gs_map_slot(&by_run, gs_key_of_text(GS_KEY(process->ranks, 0), process->run));
@@ -79,8 +76,7 @@ void gs_rule_missing_ranks(const struct gs_model *model, struct gs_findings *fin
         skip_to(job, process->rank);
         job->next_rank = process->rank + 1;
     }
-    GS_EACH(job, jobs)
-    {
+    GS_EACH (job, jobs) {
         skip_to(job, job->first->ranks);
         if (job->missing == 0)
             continue;
@@ -158,8 +154,7 @@ static void add_notice(struct gs_findings *findings, const struct gs_process *pr
 
 void gs_rule_shim_notices(const struct gs_model *model, struct gs_findings *findings)
 {
-    GS_EACH(process, model->processes)
-    {
+    GS_EACH (process, model->processes) {
         const json_t *notices = gs_records_of(process->records, GS_RECORD_notice);
         for (size_t i = 0; i < json_array_size(notices); i++)
             add_notice(findings, process, json_array_get(notices, i));
@@ -168,8 +163,7 @@ void gs_rule_shim_notices(const struct gs_model *model, struct gs_findings *find
 
 void gs_rule_no_end(const struct gs_model *model, struct gs_findings *findings)
 {
-    GS_EACH(process, model->processes)
-    {
+    GS_EACH (process, model->processes) {
         if (process->ended)
             continue;
         struct gs_finding *finding = gs_finding_add(findings, GS_NOTICE, "no-end", NULL);
@@ -184,10 +178,8 @@ void gs_rule_never_launched(const struct gs_model *model, struct gs_findings *fi
 {
     struct gs_finding *finding = NULL;
     uint64_t captured = 0;
-    GS_EACH(problem, model->problems)
-    {
-        GS_EACH(series, problem->series)
-        {
+    GS_EACH (problem, model->problems) {
+        GS_EACH (series, problem->series) {
             if (series->totals.captured == 0 || series->totals.replayed > 0 ||
                 series->status != GS_STATUS_SUCCESS)
                 continue;
@@ -208,8 +200,7 @@ void gs_rule_thinned(const struct gs_model *model, struct gs_findings *findings)
 {
     struct gs_finding *finding = NULL;
     int64_t one_in = 1;
-    GS_EACH(process, model->processes)
-    {
+    GS_EACH (process, model->processes) {
         if (process->one_in == 1)
             continue;
         finding = gs_finding_add(findings, GS_NOTICE, "thinned", NULL);
@@ -217,8 +208,8 @@ void gs_rule_thinned(const struct gs_model *model, struct gs_findings *findings)
         one_in = one_in && process->one_in ? GS_MAX(one_in, process->one_in) : 0;
     }
     uint64_t unlisted = 0;
-    GS_EACH(problem, model->problems)
-    unlisted += problem->totals.unlisted;
+    GS_EACH (problem, model->problems)
+        unlisted += problem->totals.unlisted;
     if (!finding && unlisted == 0)
         return;
     struct gs_pool *pool = &findings->pool;
