@@ -1,2 +1,5 @@
 add_executable(small_gemm small_gemm.c)
 target_link_libraries(small_gemm PRIVATE gpu_common CUDA::cublas CUDA::cublasLt)
+
+add_executable(host_cost host_cost.c)
+target_link_libraries(host_cost PRIVATE gs_settings cuda_headers standin_cublas13 standin_cuda pthread)
