@@ -148,6 +148,7 @@ struct gs_model {
     size_t other_runs;         /* that the folders hold and that were not read */
     const char *other_run_ids; /* the newest few */
 
+    struct gs_event_sink *events; /* while it is read; may be NULL */
     size_t problem_count, series_count;
     struct gs_pool pool;
     struct gs_map by_value;

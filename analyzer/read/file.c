@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/read/events.h"
 #include "analyzer/read/lines.h"
 #include "analyzer/read/records.h"
 #include "analyzer/text.h"
@@ -88,8 +89,7 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
         refuse(reader, not_a_trace);
     } else if (!json_is_string(json_object_get(record, "record"))) {
         note_damage(reader, "no 'record' key");
-    } else if (reader->scope.process && kind != GS_RECORD_COUNT && kind != GS_RECORD_call &&
-               kind != GS_RECORD_gpu_time) {
+    } else if (reader->scope.process && kind != GS_RECORD_COUNT) {
         const char *bad = gs_scope_read(&reader->scope, kind, record);
         char what[128];
         if (bad) {
@@ -146,9 +146,11 @@ static void read_broken_line(struct reader *reader, const char *text, size_t len
 
 static void read_line(struct reader *reader, const char *text, size_t length)
 {
-    bool is_event = STARTS_AS(text, length, call) || STARTS_AS(text, length, gpu_time);
+    bool on_gpu = STARTS_AS(text, length, gpu_time);
+    bool is_event = on_gpu || STARTS_AS(text, length, call);
     /* A second brace may be that of a joined header. */
-    if (is_event && reader->has_header && !memchr(text + 1, '{', length - 1))
+    if (is_event && reader->has_header && !memchr(text + 1, '{', length - 1) &&
+        (!reader->scope.process || gs_event_is_skipped(reader->scope.model->events, on_gpu)))
         return;
     struct gs_key line = key_of_line(text, length);
     if (reader->scope.process && gs_scope_recall(&reader->scope, line))

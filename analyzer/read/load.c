@@ -121,6 +121,7 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
 {
     bool one_run = input->run && strcmp(input->run, "all") != 0;
     struct loader loader = {.model = model, .input = input, .run = one_run ? input->run : NULL};
+    model->events = input->events;
     bool loaded = input->count > 0 || read_path(&loader, gs_default_folder());
     for (int i = 0; loaded && i < input->count; i++)
         loaded = read_path(&loader, input->paths[i]);

@@ -2,6 +2,8 @@
 
 #include <utlist.h>
 
+#include "analyzer/read/events.h"
+
 static int64_t integer_at(const json_t *object, const char *key)
 {
     return json_integer_value(json_object_get(object, key));
@@ -212,6 +214,41 @@ static const char *read_returned(struct gs_scope *scope, json_t *record)
     return NULL;
 }
 
+static const char *read_event(struct gs_scope *scope, const json_t *record, bool on_gpu)
+{
+    /* Some 36 years, so that sums of these cannot overflow. */
+    static const uint64_t longest = (uint64_t)1 << 60;
+    struct gs_event_sink *sink = scope->model->events;
+    if (gs_event_is_skipped(sink, on_gpu))
+        return NULL;
+    const char *duration = on_gpu ? "gpu_ns" : "host_ns";
+    struct gs_event event = {
+        .series = look_up(scope, record, GS_RECORD_series),
+        .start = integer_at(record, "start"),
+        .ns = integer_at(record, duration),
+        .thread = integer_at(record, "thread"),
+        .call = integer_at(record, "call"),
+        .stream = integer_at(record, "stream"),
+        .on_gpu = on_gpu,
+        .by_events = strcmp(text_at(record, "clock"), "events") == 0,
+        .captured = json_is_true(json_object_get(record, "captured")),
+    };
+    if (!event.series || (uint64_t)event.start > longest || (uint64_t)event.ns > longest)
+        return !event.series ? "series" : (uint64_t)event.start > longest ? "start" : duration;
+    sink->take(sink, &event);
+    return NULL;
+}
+
+static const char *read_call(struct gs_scope *scope, json_t *record)
+{
+    return read_event(scope, record, false);
+}
+
+static const char *read_gpu_time(struct gs_scope *scope, json_t *record)
+{
+    return read_event(scope, record, true);
+}
+
 static const char *read_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
@@ -246,9 +283,11 @@ static const char *read_end(struct gs_scope *scope, json_t *record)
 
 #define READER(name) [GS_RECORD_##name] = read_##name
 static const char *(*const readers[GS_RECORD_COUNT])(struct gs_scope *, json_t *) = {
-    READER(library),  READER(gpu),    READER(problem),       READER(variant),       READER(site),
-    READER(region),   READER(series), READER(kernel),        READER(series_kernel), READER(entered),
-    READER(returned), READER(totals), READER(kernel_totals), READER(thinned),       READER(end),
+    READER(library),       READER(gpu),     READER(problem),  READER(variant),
+    READER(site),          READER(region),  READER(series),   READER(kernel),
+    READER(series_kernel), READER(entered), READER(returned), READER(totals),
+    READER(kernel_totals), READER(thinned), READER(end),      READER(call),
+    READER(gpu_time),
 };
 
 static const char *keep_as_json(struct gs_scope *scope, enum gs_record kind, json_t *record)

@@ -1,17 +1,13 @@
 /* The report for programs. Lists are written an item at a time, so memory stays small. */
 #include "analyzer/origin.h"
+#include "analyzer/peaks.h"
 #include "analyzer/precision.h"
-#include "analyzer/render/render.h"
+#include "analyzer/render/walk.h"
 #include "analyzer/row_major.h"
 #include "analyzer/sites.h"
 #include "core/label.h"
 
 enum { REPORT_FORMAT = 1 };
-
-struct writer {
-    FILE *out;
-    bool has_items;
-};
 
 static void put(json_t *object, const char *key, json_t *value)
 {
@@ -39,37 +35,22 @@ static json_t *text(const char *words)
     return words && *words ? gs_text_to_json(words) : NULL;
 }
 
-static void write_value(struct writer *writer, json_t *value)
+static void write_key(struct gs_report_sink *writer, const char *key, json_t *value)
 {
-    char *dump = gs_allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6)));
-    fputs(dump, writer->out);
-    free(dump);
+    writer->key(writer, key, value ? value : json_null());
     json_decref(value);
 }
 
-static void write_key(struct writer *writer, const char *key, json_t *value)
-{
-    fprintf(writer->out, ",\n \"%s\": ", key);
-    write_value(writer, value ? value : json_null());
-}
-
-static void write_item(struct writer *writer, json_t *item)
-{
-    fputs(writer->has_items ? ",\n  " : "\n  ", writer->out);
-    writer->has_items = true;
-    write_value(writer, item);
-}
-
-#define WRITE_LIST(writer, key, item, list, json)     \
-    do {                                              \
-        fprintf((writer)->out, ",\n \"%s\": [", key); \
-        (writer)->has_items = false;                  \
-        GS_EACH (item, list) {                        \
-            json_t *value = json;                     \
-            if (value)                                \
-                write_item(writer, value);            \
-        }                                             \
-        fputc(']', (writer)->out);                    \
+#define WRITE_LIST(writer, key, each, list, listed, json)                   \
+    do {                                                                    \
+        write_key(writer, key, json_array());                               \
+        GS_EACH (each, list) {                                              \
+            if (!(listed) || ((writer)->wants && !(writer)->wants(writer))) \
+                continue;                                                   \
+            json_t *value = json;                                           \
+            (writer)->item(writer, value);                                  \
+            json_decref(value);                                             \
+        }                                                                   \
     } while (0)
 
 static void put_time(json_t *object, struct gs_time time, const struct gs_model *model)
@@ -137,6 +118,22 @@ static json_t *finding_json(const struct gs_finding *finding)
     return object;
 }
 
+static void put_roofline(json_t *object, const struct gs_problem_entry *problem)
+{
+    struct gs_roofline roofline = gs_problem_roofline(problem);
+    double median = (double)gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5);
+    bool known = roofline.ns > 0;
+    put(object, "flops", measured(roofline.flops));
+    put(object, "bytes", measured(roofline.bytes));
+    put(object, "peak_unit", text(roofline.unit));
+    put(object, "peak_tflops", measured(roofline.peak / 1000));
+    put(object, "peak_gb_per_s", measured(roofline.bandwidth));
+    put(object, "roofline_ns", measured(roofline.ns));
+    put(object, "roofline_share", median > 0 ? measured(roofline.ns / median) : NULL);
+    put(object, "bound", text(!known ? NULL : roofline.memory_bound ? "memory" : "compute"));
+    put(object, "fits_l2", known ? json_boolean(roofline.fits_cache) : NULL);
+}
+
 static json_t *problem_json(const struct gs_problem_entry *problem, const struct gs_model *model)
 {
     const struct gs_totals *totals = &problem->totals;
@@ -170,6 +167,7 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "event_ns", nanoseconds((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
     put_time(object, problem->time, model);
     put(object, "tflops", measured(gs_problem_tflops(problem)));
+    put_roofline(object, problem);
     put(object, "total_host_ns", count(totals->host_ns));
     put(object, "kernels", texts(origin.kernels));
     put_origin(object, &origin);
@@ -224,13 +222,11 @@ static json_t *process_json(const struct gs_process *process)
     return object;
 }
 
-void gs_render_json(FILE *out, const struct gs_summary *summary, bool all)
+void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *writer)
 {
-    (void)all;
     const struct gs_model *model = summary->model;
-    struct writer *writer = &(struct writer){.out = out};
     double sampled_ns = summary->inside_ns + summary->outside_ns;
-    fprintf(out, "{\"format\": %d", REPORT_FORMAT);
+    write_key(writer, "format", json_integer(REPORT_FORMAT));
     write_key(writer, "gemmscope", text(GS_VERSION));
     write_key(writer, "calls", count(model->calls));
     write_key(writer, "failed", count(model->failed));
@@ -240,14 +236,14 @@ void gs_render_json(FILE *out, const struct gs_summary *summary, bool all)
     write_key(writer, "seen_share",
               sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
     write_key(writer, "other_runs", count(model->other_runs));
-    WRITE_LIST(writer, "findings", finding, summary->findings->list, finding_json(finding));
-    WRITE_LIST(writer, "problems", problem, model->problems,
-               problem->listed ? problem_json(problem, model) : NULL);
-    WRITE_LIST(writer, "families", sum, summary->families,
-               sum->member_count > 1 ? sum_json(sum, model) : NULL);
-    WRITE_LIST(writer, "types", sum, summary->types, sum_json(sum, model));
-    WRITE_LIST(writer, "regions", sum, summary->regions, sum_json(sum, model));
-    WRITE_LIST(writer, "other_kernels", sum, summary->other_kernels, kernel_json(sum, sampled_ns));
-    WRITE_LIST(writer, "processes", process, model->processes, process_json(process));
-    fputs("}\n", out);
+    WRITE_LIST(writer, "findings", finding, summary->findings->list, true, finding_json(finding));
+    WRITE_LIST(writer, "problems", problem, model->problems, problem->listed,
+               problem_json(problem, model));
+    WRITE_LIST(writer, "families", sum, summary->families, sum->member_count > 1,
+               sum_json(sum, model));
+    WRITE_LIST(writer, "types", sum, summary->types, true, sum_json(sum, model));
+    WRITE_LIST(writer, "regions", sum, summary->regions, true, sum_json(sum, model));
+    WRITE_LIST(writer, "other_kernels", sum, summary->other_kernels, true,
+               kernel_json(sum, sampled_ns));
+    WRITE_LIST(writer, "processes", process, model->processes, true, process_json(process));
 }

@@ -1,4 +1,5 @@
 gs_python_test(test_report.py)
+gs_python_test(test_peaks.py)
 gs_python_test(test_text.py)
 gs_python_test(test_input.py)
 gs_python_test(test_sites.py ENVIRONMENT GEMMSCOPE_TEST_CC=${CMAKE_C_COMPILER})

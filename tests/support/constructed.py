@@ -8,6 +8,14 @@ from support import GEMMSCOPE, TestCase
 
 SUCCESS = "CUBLAS_STATUS_SUCCESS"
 REFUSED = "CUBLAS_STATUS_NOT_SUPPORTED"
+H200 = {
+    "name": "NVIDIA H200",
+    "sm_count": 132,
+    "clock_khz": 1980000,
+    "memory_clock_khz": 3201000,
+    "memory_bus_bits": 6016,
+    "l2_bytes": 62914560,
+}
 
 
 def gemm(m=64, n=64, k=64, api="cublasGemmEx", ops="NN", dtype="R_16BF", batch=1, **sections):
@@ -41,13 +49,14 @@ def histogram(samples):
 class Constructed:
     """One process's trace."""
 
-    def __init__(self, compute_capability=90, **header):
+    def __init__(self, compute_capability=90, gpu=None, **header):
         self.records = []
         self.counts = Counter()
         usual = {"format": 1, "program": "app", "host": "node", "pid": 7, "run": "r1"}
         self.add("header", **usual | {"started_ns": 1000} | header)
         self.number("library", name="cublas", version="13.1.0", path="/lib/libcublas.so.13")
-        self.number("gpu", name="NVIDIA H100", uuid="GPU-1", compute_capability=compute_capability)
+        plain = {"name": "NVIDIA H100", "uuid": "GPU-1", "compute_capability": compute_capability}
+        self.number("gpu", **plain | (gpu or {}))
 
     def add(self, kind, **keys):
         self.records.append({"record": kind} | keys)

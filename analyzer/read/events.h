@@ -1,0 +1,28 @@
+/* The lines of single calls. The model keeps none, so who needs them takes them as they pass. */
+#ifndef GS_ANALYZER_READ_EVENTS_H
+#define GS_ANALYZER_READ_EVENTS_H
+
+#include "analyzer/model.h"
+
+/* A `call` line, or a `gpu_time` line. */
+struct gs_event {
+    const struct gs_series *series;
+    int64_t start, ns; /* the start is after its process's */
+    int64_t thread, call, stream;
+    bool on_gpu, by_events, captured;
+};
+
+struct gs_event_sink {
+    /* If set, true passes over the next line of the kind unparsed. Until an event is taken, asking
+       again after false gives false. */
+    bool (*skips)(struct gs_event_sink *sink, bool on_gpu);
+    void (*take)(struct gs_event_sink *sink, const struct gs_event *event);
+};
+
+/* The sink may be NULL. */
+static inline bool gs_event_is_skipped(struct gs_event_sink *sink, bool on_gpu)
+{
+    return !sink || (sink->skips && sink->skips(sink, on_gpu));
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The report as JSON values, one at a time. The JSON, CSV and HTML formats are all made of these.
+ */
+#ifndef GS_ANALYZER_RENDER_WALK_H
+#define GS_ANALYZER_RENDER_WALK_H
+
+#include "analyzer/summary.h"
+
+/* The sink only borrows each value. */
+struct gs_report_sink {
+    /* A list is given empty, and its items follow. */
+    void (*key)(struct gs_report_sink *sink, const char *key, json_t *value);
+    /* If set, it is asked before each item is made, and false leaves the item out. */
+    bool (*wants)(struct gs_report_sink *sink);
+    void (*item)(struct gs_report_sink *sink, json_t *item);
+};
+
+void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *sink);
+
+/* As the report spells it. The caller frees the text. */
+char *gs_json_text(const json_t *value, size_t flags);
+
+#endif
