@@ -1,5 +1,6 @@
 #include "analyzer/analysis.h"
 
+#include "analyzer/filter.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/sites.h"
 
@@ -7,10 +8,14 @@ bool gs_analysis_make(struct gs_analysis *analysis, const struct gs_input *input
                       const struct gs_gate *gate)
 {
     *analysis = (struct gs_analysis){.model.one_rank = input->one_rank};
+    if (input->filter)
+        analysis->model.window = gs_filter_window(input->filter);
     if (!gs_model_load(&analysis->model, input))
         return false;
     gs_sites_resolve(&analysis->model);
     gs_rules_apply(&analysis->model, &analysis->findings);
+    if (input->filter)
+        gs_filter_apply(input->filter, &analysis->model, &analysis->findings);
     gs_gate_mark_accepted(gate, &analysis->findings);
     gs_summary_make(&analysis->summary, &analysis->model, &analysis->findings);
     return true;

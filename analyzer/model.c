@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "analyzer/text.h"
+#include "analyzer/window.h"
 
 struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct gs_problem *values)
 {
@@ -64,6 +65,10 @@ void gs_time_add(struct gs_time *into, struct gs_time time)
 
 static void add_up_problem(struct gs_problem_entry *problem)
 {
+    gs_totals_clear(&problem->totals);
+    problem->failed = 0;
+    problem->time = (struct gs_time){0};
+    problem->listed = false;
     GS_EACH (series, problem->series) {
         bool failed = series->status != GS_STATUS_SUCCESS;
         problem->listed |= series->in_flight > 0;
@@ -96,6 +101,8 @@ static int compare_processes(const struct gs_process *left, const struct gs_proc
 
 void gs_model_finish(struct gs_model *model)
 {
+    model->calls = model->failed = model->checked = 0;
+    model->time = (struct gs_time){0};
     GS_EACH (problem, model->problems) {
         add_up_problem(problem);
         model->calls += problem->totals.calls;
@@ -107,13 +114,22 @@ void gs_model_finish(struct gs_model *model)
     DL_SORT(model->processes, compare_processes);
 }
 
+static void clear_series(struct gs_series *list)
+{
+    GS_EACH (series, list) {
+        gs_totals_clear(&series->totals);
+        if (series->part)
+            gs_totals_clear(&series->part->totals);
+        json_decref(series->records);
+    }
+}
+
 void gs_model_clear(struct gs_model *model)
 {
+    clear_series(model->series_left_out);
+    DL_CONCAT(model->processes, model->processes_left_out);
     GS_EACH (problem, model->problems) {
-        GS_EACH (series, problem->series) {
-            gs_totals_clear(&series->totals);
-            json_decref(series->records);
-        }
+        clear_series(problem->series);
         gs_totals_clear(&problem->totals);
         json_decref(problem->records);
     }

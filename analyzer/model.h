@@ -108,7 +108,9 @@ struct gs_series {
     bool alpha_known, beta_known;
     struct gs_totals totals;
     struct gs_time time;
-    int64_t in_flight; /* calls that had not returned when the trace ended */
+    struct gs_part *part; /* of its totals, if the model has a window */
+    bool left_out;        /* by a filter */
+    int64_t in_flight;    /* calls that had not returned when the trace ended */
     struct gs_kernel_use *kernels;
     json_t *records;
     struct gs_series *prev, *next;
@@ -148,7 +150,12 @@ struct gs_model {
     size_t other_runs;         /* that the folders hold and that were not read */
     const char *other_run_ids; /* the newest few */
 
-    struct gs_event_sink *events; /* while it is read; may be NULL */
+    struct gs_event_sink *events;   /* while it is read; may be NULL */
+    const struct gs_window *window; /* set before reading, for --time */
+    const char *filter;             /* the flags that narrowed it, or NULL */
+    struct gs_series *series_left_out;
+    struct gs_process *processes_left_out;
+
     size_t problem_count, series_count;
     struct gs_pool pool;
     struct gs_map by_value;
@@ -156,7 +163,7 @@ struct gs_model {
 
 /* The entry with these values, made if it is new. */
 struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct gs_problem *values);
-/* Adds up and sorts, once all is read. */
+/* Adds up and sorts, once all is read, and again after a filter. */
 void gs_model_finish(struct gs_model *model);
 void gs_model_clear(struct gs_model *model);
 

@@ -2,6 +2,7 @@
 
 #include "analyzer/analysis.h"
 #include "analyzer/commands.h"
+#include "analyzer/filter.h"
 #include "analyzer/render/render.h"
 #include "analyzer/text.h"
 
@@ -20,15 +21,20 @@ static const char help[] =
     "the newest run is read. The default is $GEMMSCOPE_OUT, or else gemmscope-traces.\n\n"
     "  --format FORMAT    %s\n"
     "  --run ID|all       the run to read\n"
-    "  --all              leave no finding or problem out of the text\n" GS_GATE_HELP "\n"
+    "  --all              leave no finding or problem out of the text\n"
+    "  --by GROUPING      add up by problem (the default), site, region or kernel\n" GS_FILTER_HELP
+        GS_GATE_HELP "\n"
     "Examples:\n"
     "  gemmscope report\n"
     "  gemmscope report --format json node1/ node2/ | jq '.problems[0]'\n"
+    "  gemmscope report --rank 0-3 --time 10: --by site\n"
     "  gemmscope report --fail-on failed,wrong --accept 3fa9c1d2\n";
 
 struct request {
     struct gs_input input;
     struct gs_gate gate;
+    struct gs_filter filter;
+    enum gs_grouping by;
     gs_renderer *render;
     bool all, help;
 };
@@ -45,12 +51,23 @@ static bool choose_format(struct request *request, const char *name)
     return false;
 }
 
+static bool choose_grouping(struct request *request, const char *name)
+{
+    for (request->by = 0; request->by < GS_GROUPING_COUNT; request->by++)
+        if (strcmp(gs_grouping_names[request->by], name) == 0)
+            return true;
+    gs_complain("--by takes problem, site, region or kernel, not '%s'", name);
+    return false;
+}
+
 static bool parse(struct request *request, int argc, char **argv)
 {
     static const struct option flags[] = {
         {"format", required_argument, NULL, 'f'},
         {"run", required_argument, NULL, 'r'},
         {"all", no_argument, NULL, 'a'},
+        {"by", required_argument, NULL, 'b'},
+        GS_FILTER_FLAGS,
         {"fail-on", required_argument, NULL, 'g'},
         {"accept", required_argument, NULL, 'k'},
         {"help", no_argument, NULL, 'h'},
@@ -64,6 +81,10 @@ static bool parse(struct request *request, int argc, char **argv)
             request->input.run = optarg;
         else if (flag == 'a')
             request->all = true;
+        else if (flag == 'b')
+            valid = choose_grouping(request, optarg);
+        else if (flag >= GS_FILTER_FLAG)
+            valid = gs_filter_add(&request->filter, flag, optarg);
         else if (flag == 'g')
             valid = gs_gate_add_kinds(&request->gate, optarg);
         else if (flag == 'k')
@@ -71,6 +92,7 @@ static bool parse(struct request *request, int argc, char **argv)
         else
             valid = request->help = flag == 'h';
     }
+    request->input.filter = &request->filter;
     request->input.paths = argv + optind;
     request->input.count = argc - optind;
     return valid;
@@ -81,6 +103,7 @@ static int report(const struct request *request)
     struct gs_analysis analysis;
     int status = GS_EXIT_ERROR;
     if (gs_analysis_make(&analysis, &request->input, &request->gate)) {
+        gs_summary_group(&analysis.summary, request->by);
         request->render(stdout, &analysis.summary, request->all);
         fflush(stdout);
         status = gs_gate_status(&request->gate, &analysis.model, &analysis.findings);
@@ -97,6 +120,7 @@ int gs_command_report(int argc, char **argv)
         printf(help, format_words + 1);
     else if (status == GS_EXIT_OK)
         status = report(&request);
+    gs_filter_clear(&request.filter);
     gs_gate_clear(&request.gate);
     return status;
 }

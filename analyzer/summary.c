@@ -4,6 +4,10 @@
 #include <utlist.h>
 
 #include "analyzer/precision.h"
+#include "analyzer/sites.h"
+
+#define GROUPING_NAME(name) #name,
+const char *const gs_grouping_names[] = {GS_GROUPINGS(GROUPING_NAME)};
 
 struct builder {
     struct gs_summary *summary;
@@ -168,6 +172,54 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         DL_SORT(*lists[i], compare_sums);
     gs_map_clear(&counts);
+    gs_map_clear(&builder.sums);
+}
+
+/* A call's time is that of all its kernels, so they stay together. */
+static const char *kernels_name(struct gs_pool *pool, const struct gs_series *series)
+{
+    enum { MOST_NAMED = 8 };
+    const char *names[MOST_NAMED], *joined = NULL;
+    size_t count = 0;
+    GS_EACH (use, series->kernels) {
+        size_t at = 0;
+        while (at < count && names[at] != use->kernel->name)
+            at++;
+        if (at < count)
+            continue;
+        if (count == MOST_NAMED)
+            return gs_format(pool, "%s + ...", joined);
+        names[count++] = use->kernel->name;
+        joined = joined ? gs_format(pool, "%s + %s", joined, use->kernel->name) : use->kernel->name;
+    }
+    return joined;
+}
+
+static const char *group_name(struct builder *builder, const struct gs_series *series)
+{
+    struct gs_summary *summary = builder->summary;
+    if (summary->by == GS_GROUP_BY_region)
+        return series->region ? series->region : "(no region)";
+    if (summary->by == GS_GROUP_BY_kernel)
+        return series->kernels ? kernels_name(&summary->pool, series) : "(no kernel seen)";
+    void **words = gs_map_slot(&builder->sums, GS_KEY(0, series->site));
+    if (!*words)
+        *words = (void *)gs_site_text(&summary->pool, series->site);
+    return *words ? *words : "(no site)";
+}
+
+void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
+{
+    summary->by = by;
+    if (by == GS_GROUP_BY_problem)
+        return;
+    struct builder builder = {.summary = summary};
+    GS_EACH (problem, summary->model->problems)
+        GS_EACH (series, problem->series)
+            if (series->totals.calls > 0 && gs_series_counts(series))
+                add_series(named_sum(&builder, &summary->groups, group_name(&builder, series)),
+                           series);
+    DL_SORT(summary->groups, compare_sums);
     gs_map_clear(&builder.sums);
 }
 

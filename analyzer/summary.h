@@ -27,6 +27,15 @@ struct gs_sum {
     struct gs_sum *prev, *next;
 };
 
+#define GS_GROUPINGS(X) \
+    X(problem)          \
+    X(site)             \
+    X(region)           \
+    X(kernel)
+#define GS_GROUPING_CONSTANT(name) GS_GROUP_BY_##name,
+enum gs_grouping { GS_GROUPINGS(GS_GROUPING_CONSTANT) GS_GROUPING_COUNT };
+extern const char *const gs_grouping_names[GS_GROUPING_COUNT];
+
 struct gs_summary {
     const struct gs_model *model;
     const struct gs_findings *findings;
@@ -34,6 +43,8 @@ struct gs_summary {
     /* Each by GPU time, then by calls. */
     struct gs_sum *families, *types, *regions;
     struct gs_sum *other_kernels; /* sampled time outside the calls seen, by short name */
+    enum gs_grouping by;
+    struct gs_sum *groups; /* unless by problem: every call is in one of them */
 
     size_t processes, problems; /* those listed */
     uint64_t ran;               /* calls that did not fail */
@@ -48,6 +59,7 @@ struct gs_summary {
 
 void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
                      const struct gs_findings *findings);
+void gs_summary_group(struct gs_summary *summary, enum gs_grouping by);
 void gs_summary_clear(struct gs_summary *summary);
 
 /* These are 0 where there is no such figure. A problem's is at its median time. */

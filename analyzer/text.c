@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <wchar.h>
 
+#include "analyzer/progress.h"
+
 __attribute__((format(printf, 1, 2))) static struct gs_word word(const char *format, ...)
 {
     struct gs_word result;
@@ -161,6 +163,7 @@ void gs_complain(const char *format, ...)
     gs_put_text(out, message, INT_MAX);
     fputc('\n', out);
     fclose(out);
+    gs_progress_wipe();
     fputs(line, stderr);
     free(line);
     gs_pool_clear(&pool);

@@ -4,12 +4,14 @@
 #include <xxhash.h>
 
 #include "shim/gpu.h"
+#include "shim/host.h"
 #include "shim/library.h"
 #include "shim/lines.h"
 #include "shim/map.h"
 #include "shim/output.h"
+#include "shim/session.h"
 
-enum { MOST_SERIES = 100000, RESERVED_SERIES = 4000, TOTALS_LINE = 160 };
+enum { MOST_SERIES = 100000, RESERVED_SERIES = 4000, TOTALS_LINE = 200 };
 
 /* What the trace has described, each kind under its own seed. */
 enum { SERIES, PROBLEM, VARIANT, LIBRARY, GPU };
@@ -210,16 +212,24 @@ static void add_totals_line(const struct gs_series *series, const struct gs_tota
 {
     json_t *keys = json_pack("{si}", "series", series->number);
     gs_totals_to_json(totals, keys);
-    if (json_object_size(keys) > 1)
+    if (json_object_size(keys) > 1) {
+        if (totals == &series->written)
+            json_object_set_new(keys, "since", json_integer((json_int_t)series->first_written_at));
+        json_object_set_new(keys, "time", json_integer((json_int_t)series->last_written_at));
         gs_output_add(GS_RECORD_totals, json_incref(keys));
+    }
     json_decref(keys);
 }
 
 void gs_series_add_pending(void)
 {
     take_unlisted();
+    uint64_t now = gs_session_time(gs_now());
     for (; all.pending; all.pending = all.pending->next_pending) {
         struct gs_series *series = all.pending;
+        series->last_written_at = now;
+        if (!series->first_written_at)
+            series->first_written_at = now;
         add_totals_line(series, series->pending);
         gs_totals_merge(&series->written, series->pending);
         gs_totals_clear(series->pending);

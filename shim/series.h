@@ -23,6 +23,7 @@ struct gs_series {
 
     /* Under the output lock. */
     struct gs_totals written, *pending;
+    uint64_t first_written_at, last_written_at; /* in the trace's time; 0 before the first */
     struct gs_series *next_pending, *next;
 };
 

@@ -147,9 +147,9 @@ static void read_broken_line(struct reader *reader, const char *text, size_t len
 static void read_line(struct reader *reader, const char *text, size_t length)
 {
     bool on_gpu = STARTS_AS(text, length, gpu_time);
-    bool is_event = on_gpu || STARTS_AS(text, length, call);
+    bool may_skip = on_gpu || (STARTS_AS(text, length, call) && !reader->scope.wants_calls);
     /* A second brace may be that of a joined header. */
-    if (is_event && reader->has_header && !memchr(text + 1, '{', length - 1) &&
+    if (may_skip && reader->has_header && !memchr(text + 1, '{', length - 1) &&
         (!reader->scope.process || gs_event_is_skipped(reader->scope.model->events, on_gpu)))
         return;
     struct gs_key line = key_of_line(text, length);

@@ -7,13 +7,14 @@
 #include <zlib.h>
 
 #include "analyzer/pool.h"
+#include "analyzer/progress.h"
 #include "core/util.h"
 
 enum { FIRST_CAPACITY = 1 << 16 };
 
 void gs_lines_open(struct gs_lines *lines, const char *path)
 {
-    *lines = (struct gs_lines){.capacity = FIRST_CAPACITY};
+    *lines = (struct gs_lines){.path = path, .capacity = FIRST_CAPACITY};
     lines->buffer = gs_allocated(malloc(lines->capacity));
     lines->file = strcmp(path, "-") == 0 ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
     if (!lines->file)
@@ -43,6 +44,7 @@ static void refill(struct gs_lines *lines)
     }
     lines->end += (size_t)count;
     lines->exhausted = count == 0;
+    gs_progress_advance(lines->path, (uint64_t)count);
 }
 
 /* Zeros count as blank: a file system leaves them in blocks that a crash kept from being written.

@@ -17,6 +17,7 @@ struct gs_lines {
 
     const char *error; /* why reading stopped early, or NULL */
 
+    const char *path;
     struct gzFile_s *file;
     char *buffer;
     size_t begin, end, capacity;

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "analyzer/progress.h"
 #include "analyzer/read/file.h"
 #include "analyzer/text.h"
 #include "core/options.h"
@@ -136,5 +137,6 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     gs_pool_clear(&loader.pool);
     if (loaded)
         gs_model_finish(model);
+    gs_progress_wipe();
     return loaded;
 }

@@ -12,8 +12,9 @@ struct gs_input {
     /* If set, it chooses among a folder's traces by their headers, and may choose none. */
     bool (*wanted)(const json_t *header, const void *context);
     const void *context;
-    bool one_rank;                /* it leaves the other ranks out on purpose */
-    struct gs_event_sink *events; /* if set, it gets the lines of single calls */
+    bool one_rank;                  /* it leaves the other ranks out on purpose */
+    const struct gs_filter *filter; /* for gs_analysis_make; may be NULL */
+    struct gs_event_sink *events;   /* if set, it gets the lines of single calls */
 };
 
 /* GEMMSCOPE_OUT, or what stands for it when it is not set. */

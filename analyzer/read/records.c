@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "analyzer/read/events.h"
+#include "analyzer/window.h"
 
 static int64_t integer_at(const json_t *object, const char *key)
 {
@@ -235,12 +236,16 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
     };
     if (!event.series || (uint64_t)event.start > longest || (uint64_t)event.ns > longest)
         return !event.series ? "series" : (uint64_t)event.start > longest ? "start" : duration;
-    sink->take(sink, &event);
+    if (gs_window_holds(scope->model->window, event.start))
+        sink->take(sink, &event);
     return NULL;
 }
 
 static const char *read_call(struct gs_scope *scope, json_t *record)
 {
+    struct gs_series *series = look_up(scope, record, GS_RECORD_series);
+    if (series && scope->wants_calls)
+        gs_window_note_call(scope->model, series, integer_at(record, "start"));
     return read_event(scope, record, false);
 }
 
@@ -249,10 +254,26 @@ static const char *read_gpu_time(struct gs_scope *scope, json_t *record)
     return read_event(scope, record, true);
 }
 
+/* Totals with no time may lie anywhere. */
+static void add_to_window(struct gs_scope *scope, struct gs_series *series, const json_t *record)
+{
+    bool merged = json_object_get(record, "since"), timed = json_object_get(record, "time");
+    int64_t time = timed ? GS_MAX(integer_at(record, "time"), 0) : INT64_MAX - 1;
+    int64_t since = merged || !timed ? GS_MAX(integer_at(record, "since"), 0) : time;
+    struct gs_totals delta = {0};
+    gs_totals_from_json(record, &delta);
+    gs_window_add(scope->model, series, &delta, GS_MIN(since, time), time);
+    gs_totals_clear(&delta);
+    scope->wants_calls &= merged || !timed;
+}
+
 static const char *read_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
-    return series ? gs_totals_from_json(record, &series->totals) : "series";
+    const char *bad = series ? gs_totals_from_json(record, &series->totals) : "series";
+    if (!bad && scope->model->window)
+        add_to_window(scope, series, record);
+    return bad;
 }
 
 static const char *read_kernel_totals(struct gs_scope *scope, json_t *record)
@@ -352,6 +373,7 @@ void gs_scope_open(struct gs_scope *scope, json_t *header, const char *path)
         .one_in = 1,
     };
     DL_APPEND(scope->model->processes, scope->process);
+    scope->wants_calls = scope->model->window;
 }
 
 void gs_scope_close(struct gs_scope *scope)

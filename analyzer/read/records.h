@@ -7,7 +7,8 @@
 struct gs_scope {
     struct gs_model *model;
     struct gs_process *process; /* NULL before a header, and while a scope is passed over */
-    struct gs_map numbered;     /* by kind and number */
+    bool wants_calls;       /* a window shares out merged totals by the call lines before them */
+    struct gs_map numbered; /* by kind and number */
 };
 
 /* Ends the scope before, if there is one, and starts a process. */

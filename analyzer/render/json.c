@@ -236,6 +236,8 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
     write_key(writer, "seen_share",
               sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
     write_key(writer, "other_runs", count(model->other_runs));
+    write_key(writer, "filter", text(model->filter));
+    write_key(writer, "by", text(gs_grouping_names[summary->by]));
     WRITE_LIST(writer, "findings", finding, summary->findings->list, true, finding_json(finding));
     WRITE_LIST(writer, "problems", problem, model->problems, problem->listed,
                problem_json(problem, model));
@@ -243,6 +245,7 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
                sum_json(sum, model));
     WRITE_LIST(writer, "types", sum, summary->types, true, sum_json(sum, model));
     WRITE_LIST(writer, "regions", sum, summary->regions, true, sum_json(sum, model));
+    WRITE_LIST(writer, "groups", sum, summary->groups, true, sum_json(sum, model));
     WRITE_LIST(writer, "other_kernels", sum, summary->other_kernels, true,
                kernel_json(sum, sampled_ns));
     WRITE_LIST(writer, "processes", process, model->processes, true, process_json(process));

@@ -150,6 +150,10 @@ void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
         gs_page_say(&page, 0, "This is run %s. Left out: %s (%s), which `--run ID|all` reads.",
                     gs_one_line(&page.pool, model->processes->run),
                     gs_counted(model->other_runs, "other run").text, model->other_run_ids);
+    if (model->filter)
+        gs_page_say(&page, 0,
+                    "Only calls that match %s. The counts within a finding are of all calls.",
+                    gs_one_line(&page.pool, model->filter));
     gs_page_findings(&page, summary);
     gs_page_tables(&page, summary);
     if (summary->ran > 0) {

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analyzer/precision.h"
@@ -239,6 +240,12 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
 
 void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
 {
+    if (summary->by != GS_GROUP_BY_problem) {
+        char *heading = gs_format(&page->pool, "%s", gs_grouping_names[summary->by]);
+        *heading = (char)toupper(*heading);
+        print_table(page, summary, heading, summary->groups);
+        return;
+    }
     print_table(page, summary, "Problem   m x n x k", summary->families);
     const struct gs_problem_entry *top =
         summary->families ? summary->families->members->problem : NULL;

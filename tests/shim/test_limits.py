@@ -50,6 +50,11 @@ class Limits(ScenarioCase):
         self.assertLess(self.size_of(run), 4 * MIB)
         self.assertEqual(list(run.out.rglob("*")), [run.trace.path])
         self.assertCounts(run.trace, {1: 90_000, 2: 60_000})
+        for series in run.trace.products:
+            merged, *later = series.lines["totals"]
+            times = [merged["since"], merged["time"], *(line["time"] for line in later)]
+            self.assertEqual(times, sorted(times))
+            self.assertFalse(any("since" in line for line in later))
         one_in = run.trace.records["thinned"][-1]["one_in"]
         self.assertGreater(one_in, 1)
         # Each third of the run keeps its share of the lines that were not too fast to list.

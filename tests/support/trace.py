@@ -123,7 +123,7 @@ class Trace:
             if key in HISTOGRAMS:
                 series.totals[key] += value["sum"]
                 series.histograms[key].update(dict(value["buckets"]))
-            elif key not in ("record", "series"):
+            elif key not in ("record", "series", "time", "since"):
                 series.totals[key] += value
 
 

@@ -1,0 +1,58 @@
+/*
+ * --rank, --region, --time, --type and --api. The rules judge all that was read, since a peer or a
+ * later call may explain a fault; a filter then narrows the model and the findings.
+ */
+#ifndef GS_ANALYZER_FILTER_H
+#define GS_ANALYZER_FILTER_H
+
+#include <getopt.h>
+
+#include "analyzer/findings.h"
+#include "analyzer/window.h"
+
+#define GS_FILTER_HELP                                                                         \
+    "  --rank LIST        only these ranks, as in 0,4-7\n"                                     \
+    "  --region PATTERN   only calls in this region or one inside it; * and ? match\n"         \
+    "  --time FROM:TO     only these seconds of each process, as in 10: or 2.5:30\n"           \
+    "  --type LIST        only problems with such an operand or arithmetic, as in bf16,tf32\n" \
+    "  --api LIST         only these entry points, as in cublasLtMatmul,'*Batched*'\n"
+
+enum gs_filter_kind {
+    GS_FILTER_RANK,
+    GS_FILTER_REGION,
+    GS_FILTER_TIME,
+    GS_FILTER_TYPE,
+    GS_FILTER_API,
+    GS_FILTER_KINDS
+};
+
+/* Rows for getopt_long, which then returns GS_FILTER_FLAG plus the kind. */
+enum { GS_FILTER_FLAG = 0x1000 };
+#define GS_FILTER_ROW(name, kind)                                        \
+    {                                                                    \
+        name, required_argument, NULL, GS_FILTER_FLAG + GS_FILTER_##kind \
+    }
+#define GS_FILTER_FLAGS                                                                        \
+    GS_FILTER_ROW("rank", RANK), GS_FILTER_ROW("region", REGION), GS_FILTER_ROW("time", TIME), \
+        GS_FILTER_ROW("type", TYPE), GS_FILTER_ROW("api", API)
+
+/* All zeros lets everything through. A series must match one term of each kind that has any. */
+struct gs_filter {
+    struct gs_term *terms[GS_FILTER_KINDS];
+    struct gs_window window;
+    const char *text; /* the flags as they were given, or NULL */
+    struct gs_pool pool;
+};
+
+/* Takes what getopt_long returned for one of those rows. False after a line on stderr. */
+bool gs_filter_add(struct gs_filter *filter, int flag, const char *value);
+
+/* For the model, before it is read. NULL without --time. */
+const struct gs_window *gs_filter_window(const struct gs_filter *filter);
+
+/* A notice that blinds a gate always stays, and a term that matches no call adds one. */
+void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
+                     struct gs_findings *findings);
+void gs_filter_clear(struct gs_filter *filter);
+
+#endif
