@@ -13,12 +13,20 @@ bool gs_analysis_make(struct gs_analysis *analysis, const struct gs_input *input
     if (!gs_model_load(&analysis->model, input))
         return false;
     gs_sites_resolve(&analysis->model);
+    gs_analysis_judge(analysis, input->filter, gate);
+    return true;
+}
+
+void gs_analysis_judge(struct gs_analysis *analysis, const struct gs_filter *filter,
+                       const struct gs_gate *gate)
+{
+    gs_summary_clear(&analysis->summary);
+    gs_findings_clear(&analysis->findings);
     gs_rules_apply(&analysis->model, &analysis->findings);
-    if (input->filter)
-        gs_filter_apply(input->filter, &analysis->model, &analysis->findings);
+    if (filter)
+        gs_filter_apply(filter, &analysis->model, &analysis->findings);
     gs_gate_mark_accepted(gate, &analysis->findings);
     gs_summary_make(&analysis->summary, &analysis->model, &analysis->findings);
-    return true;
 }
 
 void gs_analysis_clear(struct gs_analysis *analysis)

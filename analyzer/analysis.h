@@ -15,6 +15,9 @@ struct gs_analysis {
 /* False after a line on stderr. Clear the analysis either way. */
 bool gs_analysis_make(struct gs_analysis *analysis, const struct gs_input *input,
                       const struct gs_gate *gate);
+/* Makes the findings and the summary anew, after the model has gained records. */
+void gs_analysis_judge(struct gs_analysis *analysis, const struct gs_filter *filter,
+                       const struct gs_gate *gate);
 void gs_analysis_clear(struct gs_analysis *analysis);
 
 #endif

@@ -4,7 +4,10 @@
 
 #define GS_COMMANDS(X)                                                  \
     X(run, "run a program, record its cuBLAS calls and report on them") \
-    X(report, "summarize traces: findings, then where the time went")
+    X(report, "summarize traces: findings, then where the time went")   \
+    X(show, "give one problem in full")                                 \
+    X(replay, "make the calls again on this GPU, and prove fixes")      \
+    X(repro, "print a standalone C program for one problem")
 
 /* argv[0] is "gemmscope <name>", which getopt_long puts before its complaints. */
 #define GS_COMMAND_DECLARATION(name, summary) int gs_command_##name(int argc, char **argv);

@@ -9,6 +9,7 @@
 #include "analyzer/commands.h"
 #include "analyzer/render/page.h"
 #include "analyzer/render/render.h"
+#include "analyzer/replay/replay.h"
 #include "analyzer/run/child.h"
 #include "analyzer/run/preload.h"
 #include "core/launcher.h"
@@ -19,7 +20,7 @@ enum { FIRST_RECORDING_FLAG = 256 };
 struct run {
     struct gs_gate gate;
     char **command;
-    bool help;
+    bool help, replay;
 
     char *folder;
     const char *id;
@@ -44,7 +45,9 @@ static void print_help(struct gs_pool *pool)
                                  option->fallback ? "; default " : "",
                                  option->fallback ? option->fallback : ""));
     }
-    puts("\nFor CI, where the program itself succeeds:\n" GS_GATE_HELP "\n"
+    puts("\nAfter the program ends:\n"
+         "  --replay           make its calls again, and prove the fixes; see `gemmscope replay`\n"
+         "\nFor CI, where the program itself succeeds:\n" GS_GATE_HELP "\n"
          "Examples:\n"
          "  gemmscope run -- python train.py\n"
          "  gemmscope run --verify --fail-on failed,wrong -- ./solver input.dat\n"
@@ -69,6 +72,7 @@ static const struct option *make_flags(struct gs_pool *pool)
     static const struct option own[] = {
         {"fail-on", required_argument, NULL, 'g'},
         {"accept", required_argument, NULL, 'k'},
+        {"replay", no_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -93,6 +97,7 @@ static bool take_flag(struct run *run, int flag)
     if (flag == 'k')
         gs_gate_accept(&run->gate, optarg);
     run->help |= flag == 'h';
+    run->replay |= flag == 'r';
     return flag != '?';
 }
 
@@ -194,6 +199,8 @@ static int report(struct run *run, int ending)
     struct gs_analysis analysis;
     int status = run->gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;
     if (gs_analysis_make(&analysis, &input, &run->gate)) {
+        if (run->replay)
+            gs_replay(&analysis, &(struct gs_replay_options){0}, &run->gate);
         print_report(run, &analysis.summary, ending);
         status = gs_gate_status(&run->gate, &analysis.model, &analysis.findings);
     }

@@ -27,6 +27,9 @@ enum { GS_TRACE_FORMAT = 1 };
     X(gpu_time)       \
     X(totals)         \
     X(kernel_totals)  \
+    X(failure)        \
+    X(recovered)      \
+    X(replay)         \
     X(verdict)        \
     X(notice)         \
     X(thinned)        \

@@ -8,3 +8,9 @@ endfunction()
 
 gs_example(int32_through_float)
 gs_example(tour)
+gs_example(fp4_bias)
+gs_example(int8_compute_type)
+gs_example(row_order)
+gs_example(runtime_lookup)
+# It opens cuBLASLt itself.
+target_link_options(example_runtime_lookup PRIVATE LINKER:--as-needed)

@@ -53,6 +53,11 @@
     GS_DESCRIPTOR_HOOKS(X, MatmulDesc, desc)                            \
     GS_DESCRIPTOR_HOOKS(X, MatmulPreference, preference)                \
     GS_DESCRIPTOR_HOOKS(X, MatrixTransformDesc, transform)              \
+    X(cublasLtLoggerSetCallback, lt, logger)                            \
+    X(cublasLtLoggerSetFile, lt, logger)                                \
+    X(cublasLtLoggerOpenFile, lt, logger)                               \
+    X(cublasLtLoggerSetLevel, lt, logger)                               \
+    X(cublasLtLoggerSetMask, lt, logger)                                \
     X(cuGetProcAddress, driver, get_proc_address)                       \
     X(cuGetProcAddress_v2, driver, get_proc_address)                    \
     X(cuStreamBeginCapture, driver, begin_capture)                      \

@@ -4,6 +4,8 @@
 
 #include "shim/captures.h"
 #include "shim/checking.h"
+#include "shim/circumstances.h"
+#include "shim/error_log.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/host.h"
@@ -104,6 +106,9 @@ void gs_call_begin(struct gs_invocation *invocation)
     invocation->check = NULL;
     if (invocation->uses_gpu && gs_session.options.verify != GS_VERIFY_OFF)
         gs_checking_begin(invocation);
+    /* A refusal comes with the first call as with any other. */
+    if (invocation->is_first)
+        gs_error_log_open(invocation->binding.library);
     gs_nvtx_begin(invocation);
     gs_timing_begin(invocation);
 
@@ -133,6 +138,7 @@ static void record_outcome(struct gs_invocation *invocation, int status, uint64_
 {
     const struct gs_call *call = &invocation->call;
     bool failed = status != GS_STATUS_SUCCESS, is_new = false;
+    const char *log = invocation->is_first ? gs_error_log_close() : NULL;
     struct gs_call_record record = {
         .series = failed ? find_series(invocation, status, &is_new) : invocation->series,
         .number = invocation->name.number,
@@ -149,6 +155,9 @@ static void record_outcome(struct gs_invocation *invocation, int status, uint64_
         write_now(invocation, &record, is_new);
     else
         gs_thread_push(invocation->thread, &record);
+    if (is_new)
+        gs_circumstances_record(invocation, record.series, log);
+    gs_circumstances_follow(call, record.series);
 }
 
 /* Setting up may wait for the GPU, so it follows the creation of a handle, which does too. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "shim/checking.h"
+#include "shim/circumstances.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/header.h"
@@ -62,6 +63,7 @@ static void forget_in_child(void)
     gs_threads_forget();
     gs_workers_forget();
     gs_graphs_forget();
+    gs_circumstances_forget();
 }
 
 static void read_options(void)

@@ -100,8 +100,9 @@ static int call_classic(const struct gs_cublas *cublas, int64_t api,
     switch (gs_apis[api].signature) {
         GS_SIZED_SIGNATURES(SIZED_CASE)
         LEGACY_CASES(S)
-        LEGACY_CASES(D) LEGACY_CASES(C) LEGACY_CASES(Z) case GS_SIGNATURE_xt_gemm
-            : return CALL(int, xt_gemm, int64_t);
+        LEGACY_CASES(D)
+        LEGACY_CASES(C)
+        LEGACY_CASES(Z) case GS_SIGNATURE_xt_gemm : return CALL(int, xt_gemm, int64_t);
     case GS_SIGNATURE_uint8_gemm:
         return CALL(int, uint8_gemm, int);
     default:
@@ -175,6 +176,6 @@ int gs_invoke_configure(const struct gs_cublas *cublas, const struct gs_call *ca
     if (!status)                                                           \
         status = set_mode(cublas->function, call->handle, problem->member, \
                           gs_default_call.problem.member);
-    GS_HANDLE_SETTINGS(SET_MODE)
+    GS_INVOKE_SETTINGS(SET_MODE)
     return status;
 }

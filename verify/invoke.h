@@ -18,7 +18,7 @@
 int gs_invoke(const struct gs_cublas *cublas, const struct gs_call *call);
 
 /* The classic handle's plain settings: X(setter less "cublas", member of a problem). */
-#define GS_HANDLE_SETTINGS(X)                                                                 \
+#define GS_INVOKE_SETTINGS(X)                                                                 \
     X(SetPointerMode_v2, desc.pointer_mode)                                                   \
     X(SetAtomicsMode, modes.atomics_mode)                                                     \
     X(SetSmCountTarget, desc.sm_count_target)                                                 \

@@ -1,22 +1,131 @@
+/* Calls that cuBLAS refused or could not make. */
+#include "analyzer/refusals/explanation.h"
+#include "analyzer/replay/saved.h"
 #include "analyzer/rules/rules.h"
-#include "analyzer/text.h"
+
+/* The calls of a problem in one process whose operands are alike, whatever their algorithm. */
+static struct gs_key operands_key(const struct gs_series *series)
+{
+    const struct gs_variant *variant = &series->variant->values;
+    return gs_key_of(GS_KEY((uintptr_t)series->process, (uintptr_t)series->problem),
+                     &variant->alignment, sizeof variant->alignment);
+}
+
+/* What the program did instead, or NULL if nothing shows that it recovered. */
+static const char *recovery(const struct gs_series *series, const struct gs_map *accepted,
+                            struct gs_pool *pool)
+{
+    const json_t *record = json_array_get(gs_records_of(series->records, GS_RECORD_recovered), 0);
+    if (record)
+        return gs_format(pool, "The program then got the same product from problem %s.",
+                         gs_text_at(record, "by"));
+    const struct gs_series *other = gs_map_get(accepted, operands_key(series));
+    const struct gs_algo *algo = &series->variant->values.algo;
+    bool refused =
+        series->status == GS_STATUS_NOT_SUPPORTED || series->status == GS_STATUS_INVALID_VALUE;
+    if (refused && other && algo->id >= 0 &&
+        memcmp(algo, &other->variant->values.algo, sizeof *algo) != 0)
+        return "The program ran the same problem with another algorithm, as an autotuner does.";
+    return NULL;
+}
+
+static const char *title_of(const struct gs_series *series, struct gs_pool *pool)
+{
+    if (series->status == GS_STATUS_NO_ALGORITHM)
+        return "the heuristics found no algorithm";
+    return gs_format(pool, "cuBLAS returned %s", gs_value_name(GS_SET_STATUS, series->status).text);
+}
+
+static const char *detail_of(const struct gs_series *series, struct gs_explanation explanation,
+                             struct gs_pool *pool)
+{
+    const char *detail =
+        gs_format(pool, "%s%s", explanation.culprit == GS_CULPRIT_SUSPECT ? "Likely cause: " : "",
+                  explanation.cause);
+    const char *log = gs_text_at(gs_failure_of(series), "log");
+    return *log ? gs_format(pool, "%s\ncuBLAS logged: %s", detail, gs_one_line(pool, log)) : detail;
+}
+
+/* A replay that proved a fix knows the cause better than a suspicion does. */
+static void take_replay(const json_t *replay, struct gs_explanation *explanation)
+{
+    if (!json_is_true(json_object_get(replay, "proved")) ||
+        explanation->culprit == GS_CULPRIT_DEFECT)
+        return;
+    *explanation = (struct gs_explanation){GS_CULPRIT_CALL, gs_text_at(replay, "rule"),
+                                           gs_text_at(replay, "cause"), gs_text_at(replay, "fix")};
+}
+
+static void report(const struct gs_series *series, const json_t *replay,
+                   const struct gs_map *accepted, struct gs_findings *findings)
+{
+    struct gs_pool scratch = {0}, *pool = &findings->pool;
+    struct gs_explanation explanation = gs_explain(series, &scratch);
+    take_replay(replay, &explanation);
+    const char *recovered = recovery(series, accepted, &scratch),
+               *title = title_of(series, &scratch);
+    /* One error that sticks fails every problem after it, and an autotuner probes many algorithms.
+     */
+    bool of_the_run = strcmp(explanation.rule, "earlier-error") == 0;
+    const char *topic = of_the_run  ? explanation.cause
+                        : recovered ? explanation.rule
+                                    : gs_format(&scratch, "%s %s", title, explanation.cause);
+    struct gs_finding *finding =
+        gs_finding_add_about(findings, recovered ? GS_NOTICE : GS_FAILED,
+                             recovered ? "recovered" : gs_format(pool, "%s", explanation.rule),
+                             of_the_run ? NULL : series->problem, topic);
+    gs_finding_blame(findings, finding, series);
+    finding->weight += (double)series->totals.calls;
+    if (!finding->title) {
+        finding->problem = series->problem;
+        finding->title =
+            gs_format(pool, "%s%s", title, recovered ? ", and the program recovered" : "");
+        finding->detail = gs_format(pool, "%s%s%s", detail_of(series, explanation, &scratch),
+                                    recovered ? "\n" : "", recovered ? recovered : "");
+        finding->fix = explanation.fix ? gs_format(pool, "%s", explanation.fix) : NULL;
+    }
+    gs_pool_clear(&scratch);
+}
 
 void gs_rule_failed(const struct gs_model *model, struct gs_findings *findings)
 {
+    struct gs_replays replays = gs_replays_of(model);
+    struct gs_map accepted = {0};
     GS_EACH (problem, model->problems) {
-        GS_EACH (series, problem->series) {
-            if (series->status == GS_STATUS_SUCCESS)
+        GS_EACH (series, problem->series)
+            if (series->status == GS_STATUS_SUCCESS && series->totals.calls &&
+                series->variant->values.algo.id >= 0)
+                *gs_map_slot(&accepted, operands_key(series)) = series;
+        GS_EACH (series, problem->series)
+            if (series->status != GS_STATUS_SUCCESS)
+                report(series, gs_replay_of(&replays, series), &accepted, findings);
+    }
+    gs_map_clear(&accepted);
+    gs_replays_clear(&replays);
+    GS_EACH (finding, findings->list)
+        if (finding->weight > 0)
+            finding->detail =
+                gs_format(&findings->pool, "%s failed.\n%s",
+                          gs_counted((uint64_t)finding->weight, "call").text, finding->detail);
+}
+
+/* Mixed libraries that have broken nothing yet. */
+void gs_rule_mixed_libraries(const struct gs_model *model, struct gs_findings *findings)
+{
+    GS_EACH (finding, findings->list)
+        if (strcmp(finding->rule, "mixed-libraries") == 0)
+            return;
+    GS_EACH (process, model->processes) {
+        GS_EACH (library, process->libraries) {
+            struct gs_explanation mixed = gs_explain_mixed_libraries(library, &findings->pool);
+            if (!mixed.culprit)
                 continue;
-            struct gs_word status = gs_value_name(GS_SET_STATUS, series->status);
             struct gs_finding *finding =
-                gs_finding_add_about(findings, GS_FAILED, "refused", problem, status.text);
-            gs_finding_blame(findings, finding, series);
-            finding->weight += (double)series->totals.calls;
-            finding->title = series->status == GS_STATUS_NO_ALGORITHM
-                                 ? "the heuristics found no algorithm"
-                                 : gs_format(&findings->pool, "cuBLAS returned %s", status.text);
-            finding->detail = gs_format(&findings->pool, "%s failed.",
-                                        gs_counted((uint64_t)finding->weight, "call").text);
+                gs_finding_add_about(findings, GS_NOTICE, mixed.rule, NULL, mixed.cause);
+            gs_finding_blame_process(findings, finding, process);
+            finding->title = "libcublas and libcublasLt differ in version";
+            finding->detail = mixed.cause;
+            finding->fix = mixed.fix;
         }
     }
 }

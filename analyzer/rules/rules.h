@@ -8,6 +8,8 @@
 /* clang-format off */
 #define GS_RULES(X) \
     X(failed) \
+    X(mixed_libraries) \
+    X(misaligned_algorithm) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \
@@ -16,6 +18,8 @@
     X(no_end) \
     X(never_launched) \
     X(thinned) \
+    X(replayed) \
+    X(known_defects) \
     /* end of the rules */
 /* clang-format on */
 

@@ -14,6 +14,7 @@ function(gpu_program name)
 endfunction()
 
 gpu_program(entry_points CUDA::cublas gs_core)
+gpu_program(failures CUDA::cublas CUDA::cublasLt)
 gpu_program(graphs CUDA::cublas)
 gpu_program(late_lookup)
 gpu_program(legacy CUDA::cublas)

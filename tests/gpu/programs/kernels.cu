@@ -25,3 +25,8 @@ extern "C" __global__ void wait_for_host(volatile int *flags, unsigned long long
         }
     }
 }
+
+extern "C" __global__ void write_to(int *address)
+{
+    *address = 1;
+}

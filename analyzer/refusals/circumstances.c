@@ -1,0 +1,112 @@
+/* Failures that are not the call's. */
+#include "analyzer/refusals/explanation.h"
+#include "analyzer/replay/saved.h"
+
+static struct gs_explanation blame(const char *rule, const char *cause, const char *fix)
+{
+    return (struct gs_explanation){GS_CULPRIT_CIRCUMSTANCES, rule, cause, fix};
+}
+
+struct gs_explanation gs_explain_mixed_libraries(const struct gs_library *library,
+                                                 struct gs_pool *pool)
+{
+    const struct gs_library *lt = library ? library->lt : NULL;
+    if (!lt || !lt->major || !library->major || strcmp(lt->version, library->version) == 0)
+        return (struct gs_explanation){0};
+    return blame("mixed-libraries",
+                 gs_format(pool,
+                           "Two versions of cuBLAS are mixed in one process, and they work only as "
+                           "a pair:\nlibcublas %s is %s\nlibcublasLt %s is %s",
+                           library->version, library->path, lt->version, lt->path),
+                 "Load both from one folder. Often LD_LIBRARY_PATH puts a toolkit's libcublasLt "
+                 "ahead of a Python wheel's: take the toolkit out of it.");
+}
+
+static struct gs_explanation explain_sticky(const char *error, struct gs_pool *pool)
+{
+    return blame("earlier-error",
+                 gs_format(pool,
+                           "This is not the call's fault: an earlier CUDA error, %s, had stuck to "
+                           "the context, and makes every later call fail. "
+                           "A kernel that ran before raised it: one of the program's own, or that "
+                           "of an earlier cuBLAS call with bad pointers.",
+                           error),
+                 "Find that kernel: run the program under compute-sanitizer, or with "
+                 "CUDA_LAUNCH_BLOCKING=1 and a check after each launch.");
+}
+
+static struct gs_explanation explain_memory(const json_t *failure, struct gs_pool *pool)
+{
+    uint64_t free_bytes = (uint64_t)json_integer_value(json_object_get(failure, "free_bytes"));
+    uint64_t total_bytes = (uint64_t)json_integer_value(json_object_get(failure, "total_bytes"));
+    return blame("out-of-memory",
+                 total_bytes
+                     ? gs_format(pool, "The GPU was out of memory: %s MiB of %s MiB were free.",
+                                 gs_count(free_bytes >> 20).text, gs_count(total_bytes >> 20).text)
+                     : "cuBLAS could not allocate memory.",
+                 "Free some GPU memory, or create the handle before the program or its framework's "
+                 "allocator takes the rest.");
+}
+
+static struct gs_explanation explain_creation(const struct gs_series *series, const json_t *failure,
+                                              struct gs_pool *pool)
+{
+    const json_t *driver = json_object_get(failure, "driver");
+    json_int_t version = json_integer_value(driver);
+    int major = gs_platform_of(series->variant).version / 10000;
+    if (driver && version == 0)
+        return blame("no-gpu", "The NVIDIA driver, libcuda.so.1, could not be loaded.",
+                     "Install the driver, or start the container with access to the GPUs.");
+    if (driver && version / 1000 < major)
+        return blame(
+            "old-driver",
+            gs_format(pool,
+                      "The driver is for CUDA %lld.%lld, and cuBLAS %d needs one for CUDA %d.",
+                      version / 1000, version % 1000 / 10, major, major),
+            "Upgrade the driver, or use a cuBLAS of its major version.");
+    if (*gs_text_at(failure, "driver_error"))
+        return blame(
+            "no-gpu",
+            gs_format(pool, "The driver offers no GPU: %s.", gs_text_at(failure, "driver_error")),
+            "Check nvidia-smi and CUDA_VISIBLE_DEVICES. A process that was forked after CUDA "
+            "started cannot use it.");
+    /* A context and the library's kernels take several hundred MiB. */
+    const json_t *free_bytes = json_object_get(failure, "free_bytes");
+    if (free_bytes && json_integer_value(free_bytes) < 1 << 30)
+        return explain_memory(failure, pool);
+    return (struct gs_explanation){0};
+}
+
+struct gs_explanation gs_explain_circumstances(const struct gs_series *series, struct gs_pool *pool)
+{
+    const json_t *failure = gs_failure_of(series),
+                 *free_bytes = json_object_get(failure, "free_bytes");
+    int64_t status = series->status;
+    bool refused = status == GS_STATUS_INVALID_VALUE || status == GS_STATUS_NOT_SUPPORTED ||
+                   status == GS_STATUS_NO_ALGORITHM;
+    if (*gs_text_at(failure, "sticky_error")) {
+        struct gs_diagnosis diagnosis = gs_diagnosis_of_series(series, pool);
+        gs_diagnose(&diagnosis);
+        if (!refused || diagnosis.count == 0)
+            return explain_sticky(gs_text_at(failure, "sticky_error"), pool);
+    }
+    if (status == GS_STATUS_NOT_INITIALIZED &&
+        json_is_true(json_object_get(failure, "null_handle")))
+        return blame("no-handle", "The handle is null.",
+                     "Create the handle first, and check the status of that call.");
+    if (status == GS_STATUS_ALLOC_FAILED ||
+        (!refused && free_bytes && json_integer_value(free_bytes) < 64 << 20))
+        return explain_memory(failure, pool);
+    if (gs_apis[series->problem->values.api].kind == GS_KIND_HANDLE)
+        return explain_creation(series, failure, pool);
+    if (status == GS_STATUS_NOT_INITIALIZED)
+        return blame("no-handle", "The handle is not one that cuBLAS has set up.",
+                     "Check that its creation succeeded, and that it has not been destroyed.");
+    if (!refused && json_is_true(json_object_get(failure, "capturing")))
+        return blame("capture",
+                     "The call failed while its stream was capturing a graph. cuBLAS cannot "
+                     "allocate then, and nothing can once the capture is invalid.",
+                     "Give the handle a workspace with cublasSetWorkspace, and make the call once "
+                     "before the capture.");
+    return (struct gs_explanation){0};
+}

@@ -1,0 +1,224 @@
+/* Epilogues, with their bias vectors and auxiliary matrices. */
+#include <inttypes.h>
+
+#include "analyzer/refusals/checks.h"
+
+static bool has_bias(const struct gs_desc *desc)
+{
+    return desc->epilogue & (GS_WITH_BIAS | GS_WITH_BGRAD | GS_WITH_INPUT_SUMS);
+}
+
+void gs_unfuse(struct gs_diagnosis *diagnosis, const char *rule, const char *reason,
+               const char *other_way)
+{
+    int64_t epilogue = diagnosis->call.problem.desc.epilogue;
+    gs_fault(diagnosis, rule, GS_KEEPS,
+             "%s is not available %s.\nUse CUBLASLT_EPILOGUE_DEFAULT and %s afterwards, in a "
+             "kernel of your own.%s",
+             GS_NAME(EPILOGUE, epilogue), reason,
+             epilogue == GS_EPILOGUE_BIAS ? "add the bias" : "apply the epilogue", other_way);
+    gs_change_epilogue(diagnosis, GS_EPILOGUE_DEFAULT);
+}
+
+/* What rules the epilogue out, or NULL. */
+static const char *obstacle(const struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    int64_t epilogue = problem->desc.epilogue;
+    bool narrow = gs_is_narrow(problem->a.type);
+    if (gs_type_of(problem->a.type).parts == 2)
+        return "for complex types";
+    if (problem->d.type == GS_R_32I)
+        return "with a CUDA_R_32I output";
+    if (problem->d.batch_mode == GS_BATCH_MODE_POINTER_ARRAY)
+        return "for a batch of pointers";
+    if ((epilogue & GS_WITH_INPUT_SUMS) && gs_type_bits(problem->a.type) <= 8)
+        return "for inputs of 8 bits or fewer";
+    if ((epilogue & (GS_WITH_DRELU | GS_WITH_DGELU)) && gs_is_narrow(problem->d.type))
+        return "with an FP8 or FP4 output";
+    if (problem->desc.a_scale_mode >= GS_SCALE_OUTER_VEC_32F && (epilogue & GS_WITH_GELU) &&
+        (epilogue & GS_WITH_AUX))
+        return "with FP32 vectors of scales";
+    if (narrow && problem->d.type == GS_R_32F && (epilogue & GS_WITH_AUX) &&
+        (epilogue & (GS_WITH_BIAS | GS_WITH_BGRAD)) && epilogue != GS_EPILOGUE_RELU_AUX_BIAS)
+        return "for FP8 inputs with a CUDA_R_32F output";
+    if ((epilogue & (GS_WITH_DRELU | GS_WITH_DGELU)) && !(epilogue & GS_WITH_BGRAD) &&
+        gs_is_before(diagnosis, GS_LIBRARY_VERSION(11, 8, 1)))
+        return "before cuBLAS 11.8.1 (CUDA 11.6)";
+    if ((epilogue & GS_WITH_INPUT_SUMS) && gs_is_before(diagnosis, GS_LIBRARY_VERSION(11, 6, 1)))
+        return "before cuBLAS 11.6.1 (CUDA 11.4 U2)";
+    if ((epilogue & GS_WITH_AUX) && gs_is_before(diagnosis, GS_LIBRARY_VERSION(11, 5, 1)))
+        return "before cuBLAS 11.5.1 (CUDA 11.3 U1)";
+    return NULL;
+}
+
+static void check_availability(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    int64_t epilogue = problem->desc.epilogue;
+    /* The library ignores the bit of DEFAULT. */
+    if (epilogue == GS_EPILOGUE_DEFAULT || epilogue == 0)
+        return;
+    if (!gs_enum_name(GS_SET_EPILOGUE, epilogue & ~GS_EPILOGUE_DEFAULT)) {
+        gs_unfuse(diagnosis, "epilogue", "in cuBLASLt: epilogue values cannot be combined freely",
+                  "");
+    } else if (obstacle(diagnosis)) {
+        gs_unfuse(diagnosis, "epilogue", obstacle(diagnosis), "");
+    } else if (problem->d.order == GS_ORDER_ROW && epilogue != GS_EPILOGUE_RELU &&
+               epilogue != GS_EPILOGUE_GELU &&
+               !((epilogue & GS_WITH_INPUT_SUMS) &&
+                 !gs_is_before(diagnosis, GS_LIBRARY_VERSION(13, 3, 0)))) {
+        gs_unfuse(diagnosis, "epilogue-order", "with D in row order",
+                  " Or swap A and B and use column order: a bias then has one value for each "
+                  "column of your D, as in a linear layer.");
+    }
+}
+
+/* The sums run along the stored columns of A, or rows of B. */
+static void check_summed_input(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
+    int operand = desc->epilogue & GS_EPILOGUE_BGRADA ? GS_A : GS_B;
+    bool fits = operand == GS_A ? desc->transa == GS_OP_N : desc->transb != GS_OP_N;
+    if (fits && gs_operand(diagnosis, operand)->order == GS_ORDER_COL)
+        return;
+    gs_unfuse(diagnosis, "epilogue",
+              operand == GS_A ? "unless A is in column order and not transposed"
+                              : "unless B is in column order and transposed",
+              "");
+}
+
+static void check_bias(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    struct gs_desc *desc = &problem->desc;
+    int64_t given = desc->bias_data_type;
+    desc->bias_data_type = GS_TYPE_UNSET;
+    int64_t type = gs_bias_type(problem);
+    if (given != GS_TYPE_UNSET && given != type) {
+        bool exact = gs_type_holds(type, given);
+        const char *cause =
+            gs_format(diagnosis->pool, "The bias is %s, but these matrices take a %s bias.",
+                      GS_NAME(TYPE, given), GS_NAME(TYPE, type));
+        gs_fault(diagnosis, "bias-type", GS_KEEPS,
+                 exact ? "%s\nConvert the bias to %s."
+                       : "%s\nUse CUBLASLT_EPILOGUE_DEFAULT and apply the epilogue in a kernel of "
+                         "your own. Or convert the bias to %s, which rounds it.",
+                 cause, GS_NAME(TYPE, type));
+        if (!exact) {
+            gs_change_epilogue(diagnosis, GS_EPILOGUE_DEFAULT);
+            return;
+        }
+    }
+    if (!desc->bias_pointer && (gs_is_kind(diagnosis, GS_KIND_PRODUCT) || desc->bias_batch_stride))
+        gs_fault(diagnosis, "bias-pointer", GS_KEEPS,
+                 "%s needs a bias vector, and none is set.\nSet CUBLASLT_MATMUL_DESC_BIAS_POINTER.",
+                 GS_NAME(EPILOGUE, desc->epilogue));
+    if (!desc->bias_pointer)
+        GS_CHANGE_POINTER(diagnosis, bias, true);
+    int64_t *alignment = &diagnosis->call.variant.alignment.bias, bytes = gs_type_bits(type) / 8;
+    if (*alignment < bytes) {
+        gs_fault(diagnosis, "alignment", GS_KEEPS,
+                 "The bias is aligned to %" PRId64
+                 " bytes, less than one element.\nAlign it to 16 bytes.",
+                 *alignment);
+        *alignment = 16;
+    }
+    if (gs_is_narrow(problem->a.type) && *alignment < 16) {
+        gs_fault(diagnosis, "alignment", GS_KEEPS,
+                 "The bias is aligned to %" PRId64
+                 " bytes, but FP8 and FP4 need 16.\nAlign the bias to 16 bytes.",
+                 *alignment);
+        *alignment = 16;
+    }
+    if (desc->epilogue & GS_WITH_BGRAD)
+        gs_require_workspace(diagnosis,
+                             "The bias gradient is summed in the workspace, and there is none.");
+}
+
+static void check_aux_type(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    int64_t *type = &problem->desc.epilogue_aux_data_type;
+    bool mask = problem->desc.epilogue & (GS_WITH_RELU | GS_WITH_DRELU);
+    bool fp8_choice =
+        problem->d.type == GS_R_8F_E4M3 && problem->a.type == problem->b.type &&
+        (*type == problem->c.type || (*type == GS_R_8F_E4M3 && problem->c.type == GS_R_16F));
+    if (*type == GS_TYPE_UNSET ||
+        (!mask && (gs_is_narrow(problem->d.type) ? fp8_choice : *type == problem->d.type)))
+        return;
+    gs_fault(diagnosis, "aux-type", mask ? GS_KEEPS : GS_ALTERS,
+             "The auxiliary matrix is said to be %s, but %s.\nLeave "
+             "CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE unset.",
+             GS_NAME(TYPE, *type),
+             mask ? "ReLU keeps a bit mask there" : "here it must have the output's type");
+    *type = GS_TYPE_UNSET;
+}
+
+static void check_aux(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    struct gs_desc *desc = &problem->desc;
+    check_aux_type(diagnosis);
+    if (!desc->epilogue_aux_pointer) {
+        if (gs_is_kind(diagnosis, GS_KIND_PRODUCT) || desc->epilogue_aux_batch_stride)
+            gs_fault(diagnosis, "aux-pointer", GS_KEEPS,
+                     "%s needs an auxiliary matrix, and none is set.\nSet "
+                     "CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER.",
+                     GS_NAME(EPILOGUE, desc->epilogue));
+        GS_CHANGE_POINTER(diagnosis, epilogue_aux, true);
+    }
+    bool mask = desc->epilogue & (GS_WITH_RELU | GS_WITH_DRELU);
+    int64_t given_ld = desc->epilogue_aux_ld, unit = mask ? 128 : 8,
+            least = gs_round_up(GS_MAX(problem->d.rows, 1), unit);
+    if (desc->epilogue_aux_ld < problem->d.rows || desc->epilogue_aux_ld > INT32_MAX ||
+        (mask && desc->epilogue_aux_ld % unit)) {
+        gs_fault(diagnosis, "aux-layout", GS_KEEPS,
+                 "The auxiliary matrix has an ld of %" PRId64 "; it must be a multiple of %" PRId64
+                 " %s, and at least m.\n"
+                 "Set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD to %" PRId64 ".",
+                 desc->epilogue_aux_ld, unit, mask ? "bits" : "elements", least);
+        desc->epilogue_aux_ld = least;
+    }
+    int64_t *stride = &desc->epilogue_aux_batch_stride,
+            size = gs_round_up(desc->epilogue_aux_ld * problem->d.cols, unit);
+    if (problem->d.batch_count > 1 && *stride != 0 &&
+        *stride < desc->epilogue_aux_ld * problem->d.cols) {
+        if (desc->epilogue_aux_ld == given_ld)
+            gs_fault(diagnosis, "aux-layout", GS_KEEPS,
+                     "The auxiliary matrices overlap: their stride is %" PRId64
+                     ", less than ld times n.\n"
+                     "Set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE to %" PRId64 ".",
+                     *stride, size);
+        *stride = size;
+    }
+}
+
+void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
+    if (desc->bias_pointer && !has_bias(desc) && gs_is_kind(diagnosis, GS_KIND_PRODUCT))
+        gs_fault(diagnosis, "bias-pointer", GS_KEEPS,
+                 "A bias is set, but %s has no use for one.\nChoose an epilogue with a bias, or "
+                 "set CUBLASLT_MATMUL_DESC_BIAS_POINTER to null.",
+                 GS_NAME(EPILOGUE, desc->epilogue));
+    if (desc->epilogue_aux_pointer && !(desc->epilogue & GS_WITH_AUX) &&
+        (desc->epilogue & (GS_WITH_RELU | GS_WITH_GELU)))
+        gs_fault(diagnosis, "aux-pointer", GS_KEEPS,
+                 "An auxiliary matrix is set, but %s writes none.\nChoose the epilogue's AUX form, "
+                 "or set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER to null.",
+                 GS_NAME(EPILOGUE, desc->epilogue));
+    gs_change_epilogue(diagnosis, desc->epilogue);
+}
+
+void gs_check_epilogue(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
+    check_availability(diagnosis);
+    if (desc->epilogue & GS_WITH_INPUT_SUMS)
+        check_summed_input(diagnosis);
+    if (has_bias(desc))
+        check_bias(diagnosis);
+    if (desc->epilogue & GS_WITH_AUX)
+        check_aux(diagnosis);
+}

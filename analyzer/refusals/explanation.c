@@ -1,0 +1,85 @@
+#include "analyzer/refusals/explanation.h"
+
+#include "analyzer/defects.h"
+
+const json_t *gs_failure_of(const struct gs_series *series)
+{
+    return json_array_get(gs_records_of(series->records, GS_RECORD_failure), 0);
+}
+
+struct gs_diagnosis gs_diagnosis_of_series(const struct gs_series *series, struct gs_pool *pool)
+{
+    struct gs_call call = gs_series_call(series);
+    struct gs_diagnosis diagnosis = gs_diagnosis_of(&call, gs_platform_of(series->variant), pool);
+    diagnosis.workspace_needed =
+        json_integer_value(json_object_get(gs_failure_of(series), "workspace_needed"));
+    return diagnosis;
+}
+
+struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis)
+{
+    const struct gs_fault *faults = diagnosis->faults;
+    struct gs_explanation explanation = {faults->suspected ? GS_CULPRIT_SUSPECT : GS_CULPRIT_CALL,
+                                         faults->rule, faults->cause, faults->fix};
+    if (diagnosis->count > 1) {
+        explanation.cause = gs_format(diagnosis->pool, "The call has %d faults:", diagnosis->count);
+        explanation.fix = "Make all of these changes:";
+    }
+    for (int i = 0; i < diagnosis->count && diagnosis->count > 1; i++) {
+        explanation.cause =
+            gs_format(diagnosis->pool, "%s\n%d. %s", explanation.cause, i + 1, faults[i].cause);
+        explanation.fix =
+            gs_format(diagnosis->pool, "%s\n%d. %s", explanation.fix, i + 1, faults[i].fix);
+    }
+    if (gs_diagnosis_alters(diagnosis))
+        explanation.fix = gs_format(
+            diagnosis->pool, "%s\nThis changes what is computed: check that it is what you meant.",
+            explanation.fix);
+    return explanation;
+}
+
+static struct gs_explanation explain_defect(const struct gs_defect *defect,
+                                            struct gs_diagnosis *diagnosis)
+{
+    struct gs_pool *pool = diagnosis->pool;
+    const char *fix = gs_defect_fix(pool, defect, diagnosis->platform);
+    int64_t epilogue = diagnosis->call.problem.desc.epilogue;
+    if (epilogue != GS_EPILOGUE_DEFAULT)
+        fix = gs_format(pool, "%s Until then, use CUBLASLT_EPILOGUE_DEFAULT and %s afterwards.",
+                        fix, epilogue == GS_EPILOGUE_BIAS ? "add the bias" : "apply the epilogue");
+    return (struct gs_explanation){
+        GS_CULPRIT_DEFECT, defect->name,
+        gs_format(pool, "The call is valid: this is a defect of the library. %s",
+                  gs_defect_cause(pool, defect, diagnosis->platform)),
+        fix};
+}
+
+struct gs_explanation gs_explain(const struct gs_series *series, struct gs_pool *pool)
+{
+    struct gs_explanation explanation = gs_explain_circumstances(series, pool);
+    if (explanation.culprit)
+        return explanation;
+    struct gs_diagnosis diagnosis = gs_diagnosis_of_series(series, pool);
+    gs_diagnose(&diagnosis);
+    if (diagnosis.count > 0)
+        return gs_explain_faults(&diagnosis);
+    explanation = gs_explain_mixed_libraries(series->variant->library, pool);
+    if (explanation.culprit)
+        return explanation;
+
+    const struct gs_defect *defect =
+        gs_defect_find(GS_HARM_REFUSAL, &diagnosis.call, diagnosis.platform);
+    /* A defect's trigger may be broad, so a plain mistake comes first. */
+    for (int i = 0; diagnosis.count == 0 && (!defect || i < GS_PLAIN_MISTAKES) &&
+                    gs_diagnose_suspect(&diagnosis, i);
+         i++)
+        continue;
+    if (defect && diagnosis.count == 0)
+        return explain_defect(defect, &diagnosis);
+    if (diagnosis.count > 0)
+        return gs_explain_faults(&diagnosis);
+    return (struct gs_explanation){GS_CULPRIT_UNKNOWN, "refused",
+                                   "The call breaks no rule that gemmscope knows.",
+                                   "`gemmscope replay` searches for a change that works, and "
+                                   "`gemmscope repro` prints the call for a bug report."};
+}

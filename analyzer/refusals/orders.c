@@ -1,0 +1,197 @@
+/* Orders, planes and transposes. */
+#include "analyzer/refusals/checks.h"
+
+static bool is_tiled(const struct gs_layout *layout)
+{
+    return layout->order > GS_ORDER_ROW;
+}
+
+static void check_tiled_orders(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    if (!is_tiled(&problem->a) && !is_tiled(&problem->b) && !is_tiled(&problem->c) &&
+        !is_tiled(&problem->d))
+        return;
+    int gpu = diagnosis->platform.compute_capability;
+    const char *reason =
+        problem->a.type != GS_R_8I || problem->desc.compute_type == GS_COMPUTE_32F
+            ? "exist only for INT8 with integer sums"
+        : gpu >= 90 || (gpu > 0 && gpu < 72) ? "exist only on Turing, Ampere and Ada"
+        : problem->b.order == GS_ORDER_COL32_2R_4R4 && gpu > 0 && gpu < 80
+            ? "include COL32_2R_4R4 only from Ampere on"
+        : problem->a.order != GS_ORDER_COL32 || problem->d.order != GS_ORDER_COL32 ||
+                problem->b.order <= GS_ORDER_COL32
+            ? "need COL32 for A, C and D, and COL4_4R2_8C or COL32_2R_4R4 for B"
+        : problem->desc.transa != GS_OP_N || problem->desc.transb != GS_OP_T
+            ? "need B transposed and A not"
+            : NULL;
+    if (!reason)
+        return;
+    gs_fault(diagnosis, "order", GS_KEEPS,
+             "The tiled orders %s.\nKeep all matrices in CUBLASLT_ORDER_COL.", reason);
+    GS_EACH_OPERAND(operand, diagnosis)
+    gs_change_order(diagnosis, operand, GS_ORDER_COL);
+}
+
+static void check_transform_orders(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    bool integers = problem->c.type == GS_R_8I || problem->c.type == GS_R_32I;
+    if (is_tiled(&problem->a) && is_tiled(&problem->c) && integers) {
+        gs_fault(diagnosis, "order", GS_KEEPS,
+                 "A transform cannot go from one tiled order to another.\nTransform to "
+                 "CUBLASLT_ORDER_COL first, and from there in a second call.");
+        gs_change_order(diagnosis, GS_C, GS_ORDER_COL);
+    } else if ((is_tiled(&problem->a) || is_tiled(&problem->c)) && !integers) {
+        gs_fault(diagnosis, "order", GS_KEEPS,
+                 "A transform has tiled orders only for INT8 and INT32 outputs.\nKeep the matrices "
+                 "in column or row order.");
+        GS_EACH_OPERAND(operand, diagnosis)
+        if (is_tiled(gs_operand(diagnosis, operand)))
+            gs_change_order(diagnosis, operand, GS_ORDER_COL);
+    }
+}
+
+static void check_planes(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    bool planar = problem->a.type == GS_C_16F || problem->a.type == GS_C_16BF;
+    GS_EACH_OPERAND(operand, diagnosis)
+    {
+        struct gs_layout *layout = gs_operand(diagnosis, operand);
+        if (planar == (layout->plane_offset != 0))
+            continue;
+        gs_fault(diagnosis, "planar", GS_KEEPS,
+                 planar ? "Complex 16-bit products are planar in all four matrices, and not all "
+                          "have a plane offset.\nStore the real and imaginary parts apart, and set "
+                          "CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET on every layout."
+                        : "A plane offset is set, but only complex 16-bit inputs can be "
+                          "planar.\nInterleave any real and imaginary parts, and leave "
+                          "CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET at 0.");
+        layout->plane_offset = planar;
+        gs_change_ld(diagnosis, operand, layout->ld);
+    }
+    if (planar && problem->d.batch_mode == GS_BATCH_MODE_POINTER_ARRAY)
+        gs_unbatch_pointers(diagnosis, "Planar matrices");
+}
+
+void gs_unbatch_pointers(struct gs_diagnosis *diagnosis, const char *subject)
+{
+    gs_fault(diagnosis, "batches", GS_KEEPS,
+             "%s cannot be a batch of pointers.\nUse a strided batch, or one call for each matrix.",
+             subject);
+    GS_EACH_OPERAND(operand, diagnosis)
+    {
+        struct gs_layout *layout = gs_operand(diagnosis, operand);
+        layout->batch_mode = GS_BATCH_MODE_STRIDED;
+        layout->strided_batch_offset = 1;
+        gs_change_ld(diagnosis, operand, layout->ld);
+    }
+}
+
+bool gs_runs_along_k(struct gs_diagnosis *diagnosis, int operand)
+{
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
+    bool by_operation = operand == GS_A ? desc->transa != GS_OP_N : desc->transb == GS_OP_N;
+    return by_operation != (gs_operand(diagnosis, operand)->order == GS_ORDER_ROW);
+}
+
+void gs_require_tn(struct gs_diagnosis *diagnosis, const char *subject)
+{
+    for (int operand = GS_A; operand <= GS_B; operand++) {
+        if (gs_runs_along_k(diagnosis, operand))
+            continue;
+        gs_change_transposition(diagnosis, operand);
+        const struct gs_desc *desc = &diagnosis->call.problem.desc;
+        gs_fault(diagnosis, "transposes", GS_KEEPS,
+                 "%s both inputs contiguous along k, which is TN in column order, and %c is "
+                 "not.\nStore %c the other way round, and pass %s for it.",
+                 subject, 'A' + operand, 'A' + operand,
+                 GS_NAME(OPERATION, operand == GS_A ? desc->transa : desc->transb));
+    }
+}
+
+void gs_require_column_order(struct gs_diagnosis *diagnosis, const char *cause)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    bool all_rows = problem->a.order == GS_ORDER_ROW && problem->b.order == GS_ORDER_ROW &&
+                    problem->d.order == GS_ORDER_ROW;
+    if (problem->a.order != GS_ORDER_ROW && problem->b.order != GS_ORDER_ROW &&
+        problem->d.order != GS_ORDER_ROW)
+        return;
+    if (all_rows &&
+        !(problem->desc.epilogue & ~(GS_EPILOGUE_DEFAULT | GS_WITH_RELU | GS_WITH_GELU)) &&
+        problem->desc.pointer_mode <= GS_POINTER_MODE_DEVICE) {
+        gs_fault(diagnosis, "row-order", GS_KEEPS,
+                 "%s\nSwap A and B, and m and n, and use column order: that computes the "
+                 "transposed product in the same memory.",
+                 cause);
+        gs_change_to_swapped(diagnosis);
+        return;
+    }
+    gs_fault(diagnosis, "row-order", GS_KEEPS,
+             "%s\nUse column order throughout: a row-order input is the transpose of a "
+             "column-order one in the same memory.",
+             cause);
+    for (int operand = GS_A; operand <= GS_B; operand++) {
+        if (gs_operand(diagnosis, operand)->order != GS_ORDER_ROW)
+            continue;
+        int64_t ld = gs_operand(diagnosis, operand)->ld;
+        gs_change_transposition(diagnosis, operand);
+        gs_change_order(diagnosis, operand, GS_ORDER_COL);
+        gs_change_ld(diagnosis, operand, GS_MAX(ld, gs_operand(diagnosis, operand)->ld));
+    }
+    gs_change_order(diagnosis, GS_C, GS_ORDER_COL);
+    gs_change_order(diagnosis, GS_D, GS_ORDER_COL);
+}
+
+static void check_conjugation(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    if (gs_type_of(problem->a.type).parts != 2)
+        return;
+    struct gs_desc *desc = &diagnosis->call.problem.desc;
+    if (problem->a.type == GS_C_16BF && (desc->transa == GS_OP_C || desc->transb == GS_OP_C)) {
+        gs_fault(diagnosis, "operation", GS_KEEPS,
+                 "Planar BF16 matrices cannot be conjugated.\nNegate the imaginary plane "
+                 "beforehand, and pass CUBLAS_OP_T.");
+        desc->transa = GS_MIN(desc->transa, GS_OP_T);
+        desc->transb = GS_MIN(desc->transb, GS_OP_T);
+    }
+    for (int operand = GS_A; operand <= GS_B; operand++) {
+        if ((operand == GS_A ? problem->desc.transa : problem->desc.transb) != GS_OP_C ||
+            gs_operand(diagnosis, operand)->order == problem->d.order)
+            continue;
+        gs_fault(diagnosis, "order", GS_KEEPS,
+                 "%c is conjugated, so it must have D's order.\nStore %c in %s.", 'A' + operand,
+                 'A' + operand, GS_NAME(ORDER, problem->d.order));
+        gs_change_order(diagnosis, operand, problem->d.order);
+    }
+}
+
+void gs_check_orders(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    int gpu = diagnosis->platform.compute_capability;
+    if (gs_is_kind(diagnosis, GS_KIND_TRANSFORM))
+        check_transform_orders(diagnosis);
+    if (!gs_is_matmul(diagnosis))
+        return;
+    check_tiled_orders(diagnosis);
+    if (problem->c.type != GS_TYPE_UNSET && problem->c.order != problem->d.order) {
+        gs_fault(diagnosis, "order", GS_KEEPS,
+                 "C is in %s and D in %s, and they must agree.\nStore C in %s.",
+                 GS_NAME(ORDER, problem->c.order), GS_NAME(ORDER, problem->d.order),
+                 GS_NAME(ORDER, problem->d.order));
+        gs_change_order(diagnosis, GS_C, problem->d.order);
+    }
+    check_planes(diagnosis);
+    check_conjugation(diagnosis);
+    if (gs_is_before(diagnosis, GS_LIBRARY_VERSION(11, 0, 0)))
+        gs_require_column_order(diagnosis,
+                                "cuBLASLt before 11.0 finds no algorithm for row order.");
+    if (problem->a.type == GS_R_4F_E2M1 ||
+        (gs_is_narrow(problem->a.type) && gpu / 10 != 10 && gpu / 10 != 11))
+        gs_require_tn(diagnosis,
+                      problem->a.type == GS_R_4F_E2M1 ? "FP4 needs" : "FP8 on this GPU needs");
+}

@@ -1,0 +1,119 @@
+/* Pointer modes, the workspace and the choice of algorithm. */
+#include <inttypes.h>
+
+#include "analyzer/refusals/checks.h"
+
+static void check_pointer_mode(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    int64_t mode = problem->desc.pointer_mode;
+    if (mode == GS_POINTER_MODE_DEVICE && gs_is(diagnosis, GS_TRAIT_GROUPED)) {
+        gs_fault(diagnosis, "pointer-mode", GS_KEEPS,
+                 "A grouped call cannot read alpha and beta from the device.\nUse "
+                 "CUBLAS_POINTER_MODE_HOST, with arrays on the host.");
+        gs_change_to_host_scalars(diagnosis);
+    }
+    bool int8 = problem->d.type == GS_R_8I && problem->d.batch_mode == GS_BATCH_MODE_STRIDED;
+    bool tiled = problem->d.order > GS_ORDER_ROW;
+    if (mode == GS_POINTER_MODE_HOST || mode == GS_POINTER_MODE_DEVICE ||
+        !gs_is_matmul(diagnosis) ||
+        (int8 && tiled != (mode == GS_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST)))
+        return;
+    gs_fault(diagnosis, "pointer-mode", GS_KEEPS,
+             "%s has no kernels here: vectors of alpha are for INT8 outputs, with beta on the host "
+             "unless the orders are tiled.\n"
+             "Use CUBLASLT_POINTER_MODE_HOST, and scale the rows in a kernel of your own.",
+             GS_NAME(POINTER_MODE, mode));
+    gs_change_to_host_scalars(diagnosis);
+}
+
+static void check_workspace(struct gs_diagnosis *diagnosis)
+{
+    struct gs_variant *variant = &diagnosis->call.variant;
+    if (variant->workspace_bytes > 0 && variant->alignment.workspace < GS_MAX_ALIGNMENT) {
+        if (variant->alignment.workspace == 0)
+            gs_fault(
+                diagnosis, "workspace", GS_KEEPS,
+                "The workspace is null, yet said to have %s.\nAllocate it, or pass a size of 0.",
+                gs_counted((uint64_t)variant->workspace_bytes, "byte").text);
+        else if (!gs_is_before(diagnosis, GS_LIBRARY_VERSION(12, 9, 1)))
+            gs_fault(diagnosis, "workspace", GS_KEEPS,
+                     "The workspace is aligned to %" PRId64
+                     " bytes, and needs 256.\nAlign the workspace to 256 bytes.",
+                     variant->alignment.workspace);
+        variant->alignment.workspace = GS_MAX_ALIGNMENT;
+    }
+    if (diagnosis->workspace_needed <= GS_MAX(variant->workspace_bytes, 0))
+        return;
+    gs_fault(diagnosis, "workspace", GS_KEEPS,
+             "The algorithm needs a workspace of %s, and the call gives %s.\n"
+             "Pass a workspace of at least %s bytes, or tell the heuristics the real size in "
+             "CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES.",
+             gs_counted((uint64_t)diagnosis->workspace_needed, "byte").text,
+             gs_count((uint64_t)GS_MAX(variant->workspace_bytes, 0)).text,
+             gs_count((uint64_t)diagnosis->workspace_needed).text);
+    variant->workspace_bytes = diagnosis->workspace_needed;
+    variant->alignment.workspace = GS_MAX_ALIGNMENT;
+}
+
+void gs_require_workspace(struct gs_diagnosis *diagnosis, const char *cause)
+{
+    struct gs_variant *variant = &diagnosis->call.variant;
+    bool query = gs_is_kind(diagnosis, GS_KIND_QUERY);
+    if ((query ? variant->preference.max_workspace_bytes : variant->workspace_bytes) > 0)
+        return;
+    gs_fault(
+        diagnosis, "workspace", GS_KEEPS, "%s\n%s", cause,
+        query ? "Allow 32 MiB in CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, and pass that workspace."
+              : "Pass a workspace of 32 MiB.");
+    variant->workspace_bytes = 32 << 20;
+    variant->alignment.workspace = GS_MAX_ALIGNMENT;
+    if (query)
+        variant->preference.max_workspace_bytes = variant->workspace_bytes;
+}
+
+static void check_gemm_algo(struct gs_diagnosis *diagnosis)
+{
+    int64_t *algo = &diagnosis->call.problem.modes.gemm_algo;
+    bool autotunes =
+        *algo == GS_GEMM_AUTOTUNE && !gs_is_before(diagnosis, GS_LIBRARY_VERSION(13, 0, 0));
+    if ((*algo >= GS_GEMM_DEFAULT && *algo <= 23) ||
+        (*algo >= GS_GEMM_DEFAULT_TENSOR_OP && *algo <= 115) || autotunes)
+        return;
+    gs_fault(diagnosis, "algorithm", GS_KEEPS,
+             "algo is %s, which is no cublasGemmAlgo_t of this library.\nPass CUBLAS_GEMM_DEFAULT.",
+             GS_NAME(GEMM_ALGO, *algo));
+    *algo = GS_GEMM_DEFAULT;
+}
+
+static void check_emulation(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    struct gs_emulation allowed = gs_default_call.problem.emulation;
+    if (problem->desc.compute_type == GS_COMPUTE_64F_EMULATED_FIXEDPOINT)
+        return;
+    allowed.special_values_support = problem->emulation.special_values_support;
+    if (problem->desc.compute_type == GS_COMPUTE_32F_EMULATED_16BFX9)
+        allowed.strategy = problem->emulation.strategy;
+    if (memcmp(&allowed, &problem->emulation, sizeof allowed) != 0)
+        gs_fault(diagnosis, "emulation", GS_KEEPS,
+                 "The emulation descriptor has settings that %s does not use.\nLeave them at their "
+                 "defaults, or choose an emulated compute type.",
+                 GS_NAME(COMPUTE, problem->desc.compute_type));
+    problem->emulation = allowed;
+}
+
+void gs_check_setup(struct gs_diagnosis *diagnosis)
+{
+    check_pointer_mode(diagnosis);
+    check_gemm_algo(diagnosis);
+    if (gs_is_matmul(diagnosis))
+        check_emulation(diagnosis);
+    /* An algorithm belongs to the call as it was. */
+    if (diagnosis->count > 0) {
+        diagnosis->call.variant.algo = gs_default_call.variant.algo;
+        diagnosis->workspace_needed = 0;
+    }
+    if (gs_is_matmul(diagnosis) && gs_is_kind(diagnosis, GS_KIND_PRODUCT))
+        check_workspace(diagnosis);
+}

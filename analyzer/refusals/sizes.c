@@ -1,0 +1,120 @@
+/* Sizes, leading dimensions, strides and addresses that must be multiples of something. */
+#include <inttypes.h>
+
+#include "analyzer/refusals/checks.h"
+
+static int64_t elements_in(int64_t bytes, int64_t type)
+{
+    return GS_MAX(8 * bytes / GS_MAX(gs_type_bits(type), 1), 1);
+}
+
+void gs_require_size(struct gs_diagnosis *diagnosis, char name, int64_t unit, const char *subject)
+{
+    struct gs_shape shape = gs_problem_shape(&diagnosis->call.problem);
+    int64_t *size = name == 'm' ? &shape.m : name == 'n' ? &shape.n : &shape.k;
+    int64_t padded = gs_round_up(*size, unit);
+    if (padded == *size)
+        return;
+    gs_fault(diagnosis, "size-multiple", GS_KEEPS,
+             "%c is %" PRId64 ", but %s a multiple of %" PRId64 ".\nPad %c from %" PRId64
+             " to %" PRId64 "%s.",
+             name, *size, subject, unit, name, *size, padded, name == 'k' ? " with zeros" : "");
+    *size = padded;
+    gs_change_shape(diagnosis, shape.m, shape.n, shape.k);
+}
+
+void gs_require_extent(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
+                       const char *subject)
+{
+    const struct gs_layout *layout = gs_operand(diagnosis, operand);
+    bool is_m = operand == GS_A || (operand != GS_B && layout->order != GS_ORDER_ROW);
+    gs_require_size(diagnosis,
+                    (char)(operand <= GS_B && gs_runs_along_k(diagnosis, operand) ? 'k'
+                           : is_m                                                 ? 'm'
+                                                                                  : 'n'),
+                    elements_in(bytes, layout->type), subject);
+}
+
+void gs_require_spacing(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
+                        const char *subject)
+{
+    struct gs_layout *layout = gs_operand(diagnosis, operand);
+    int64_t unit = elements_in(bytes, layout->type), ld = layout->ld;
+    if (ld > 0 && ld % unit) {
+        gs_fault(diagnosis, "ld-multiple", GS_KEEPS,
+                 "ld%c is %" PRId64 ", but %s leading dimensions that are multiples of %" PRId64
+                 ".\nPad ld%c from %" PRId64 " to %" PRId64 ".",
+                 'a' + operand, ld, subject, unit, 'a' + operand, ld, gs_round_up(ld, unit));
+        gs_change_ld(diagnosis, operand, gs_round_up(ld, unit));
+    }
+    int64_t stride = layout->strided_batch_offset;
+    if (layout->batch_count > 1 && stride % unit && stride < INT64_MAX - unit) {
+        layout->strided_batch_offset = gs_round_up(stride, unit);
+        gs_fault(diagnosis, "stride-multiple", GS_KEEPS,
+                 "%c's batch stride is %" PRId64 ", but %s a multiple of %" PRId64
+                 ".\nPad %c's batch stride to %" PRId64 ".",
+                 'A' + operand, stride, subject, unit, 'A' + operand, layout->strided_batch_offset);
+        gs_change_ld(diagnosis, operand, layout->ld);
+    }
+}
+
+void gs_require_alignment(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
+                          const char *subject)
+{
+    struct gs_call *call = &diagnosis->call;
+    int64_t *promised = &call->variant.preference.min_alignment_a_bytes + operand;
+    bool query = gs_is_kind(diagnosis, GS_KIND_QUERY);
+    int64_t *alignment = query ? promised : gs_operand_alignment(diagnosis, operand);
+    if (*alignment == 0 || *alignment >= bytes ||
+        (!query && gs_operand(diagnosis, operand)->batch_mode))
+        return;
+    gs_fault(diagnosis, "alignment", GS_KEEPS,
+             "%c is %saligned to %s, but %s %" PRId64 ".\nAlign %c to %" PRId64
+             " bytes%s; a slice of a tensor may need a copy.",
+             'A' + operand, query ? "said to be " : "",
+             gs_counted((uint64_t)*alignment, "byte").text, subject, bytes, 'A' + operand, bytes,
+             query ? ", and say so in the preference" : "");
+    *alignment = bytes;
+    if (gs_c_is_d(diagnosis) && operand >= GS_C && !query)
+        call->variant.alignment.c = call->variant.alignment.d = bytes;
+}
+
+void gs_require_multiples(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
+                          const char *subject)
+{
+    gs_require_extent(diagnosis, operand, bytes, subject);
+    gs_require_spacing(diagnosis, operand, bytes, subject);
+    gs_require_alignment(diagnosis, operand, bytes, subject);
+}
+
+static void check_narrow(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    const char *subject = problem->a.type == GS_R_4F_E2M1 ? "FP4 needs" : "FP8 needs";
+    for (int operand = GS_D; operand >= GS_A; operand--)
+        if (gs_has_operand(diagnosis, operand))
+            gs_require_extent(diagnosis, operand, 16, subject);
+    if (problem->desc.a_scale_mode >= GS_SCALE_VEC128_32F)
+        gs_require_size(diagnosis, 'n', 4, "scales for blocks of 128 need");
+    GS_EACH_OPERAND(operand, diagnosis)
+    gs_require_multiples(diagnosis, operand, 16, subject);
+}
+
+void gs_check_sizes(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    if (gs_is_kind(diagnosis, GS_KIND_TRANSFORM))
+        return;
+    if (gs_is_narrow(problem->a.type)) {
+        check_narrow(diagnosis);
+    } else if (problem->a.type == GS_R_8I && problem->d.type != GS_R_32F) {
+        for (int operand = GS_A; operand <= GS_B; operand++) {
+            gs_require_spacing(diagnosis, operand, 4, "INT8 with integer sums needs");
+            gs_require_alignment(diagnosis, operand, 4, "INT8 with integer sums needs");
+        }
+        if (problem->d.type == GS_R_8I)
+            for (int operand = GS_D; operand >= GS_C; operand--)
+                if (gs_has_operand(diagnosis, operand))
+                    gs_require_multiples(diagnosis, operand, 4, "an INT8 output needs");
+    }
+}

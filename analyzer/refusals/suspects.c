@@ -1,0 +1,261 @@
+/*
+ * What cuBLAS refuses in some calls and accepts in others, by which kernels it has. A suspect
+ * explains a refusal that breaks no rule, and is a neighbour for replay to try.
+ */
+#include <inttypes.h>
+
+#include "analyzer/refusals/checks.h"
+
+static bool names_algorithm(const struct gs_diagnosis *diagnosis)
+{
+    return diagnosis->call.variant.algo.id >= 0;
+}
+
+static void suspect_promised_alignment(struct gs_diagnosis *diagnosis)
+{
+    GS_EACH_OPERAND(operand, diagnosis)
+    {
+        int64_t alignment = *gs_operand_alignment(diagnosis, operand);
+        if (names_algorithm(diagnosis) && alignment > 0 && alignment < 16 &&
+            !gs_operand(diagnosis, operand)->batch_mode)
+            gs_fault(diagnosis, "algorithm-alignment", GS_KEEPS,
+                     "%c is aligned to only %s, and the call names algorithm %" PRId64
+                     ". The heuristics assume 256-byte alignment unless they are told otherwise.\n"
+                     "Set CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_%c_BYTES to %" PRId64
+                     " and ask the heuristics again, or align %c to 16 bytes.",
+                     'A' + operand, gs_counted((uint64_t)alignment, "byte").text,
+                     diagnosis->call.variant.algo.id, 'A' + operand, alignment, 'A' + operand);
+    }
+}
+
+static void suspect_preference(struct gs_diagnosis *diagnosis)
+{
+    struct gs_preference *preference = &diagnosis->call.variant.preference;
+    for (size_t i = 0; i < gs_preference_fields.count; i++) {
+        const struct gs_field *field = &gs_preference_fields.field[i];
+        int64_t *value = (int64_t *)preference + i;
+        if (*value == field->fallback || !gs_is_kind(diagnosis, GS_KIND_QUERY) ||
+            value == &preference->max_workspace_bytes || strstr(field->name, "alignment"))
+            continue;
+        gs_fault(diagnosis, "preference", GS_KEEPS,
+                 "The preference's %s rules out the algorithms that could run this.\nLeave %s at "
+                 "its default.",
+                 field->name, field->name);
+        *value = field->fallback;
+    }
+}
+
+static void suspect_algorithm(struct gs_diagnosis *diagnosis)
+{
+    if (names_algorithm(diagnosis))
+        gs_fault(diagnosis, "algorithm", GS_KEEPS,
+                 "The call names algorithm %" PRId64
+                 ", and an algorithm fits only the types, layouts, epilogue and GPU that it was "
+                 "chosen for.\n"
+                 "Ask the heuristics for this very problem, or pass a null algorithm.",
+                 diagnosis->call.variant.algo.id);
+    int64_t *algo = &diagnosis->call.problem.modes.gemm_algo;
+    if (*algo == GS_GEMM_DEFAULT || *algo == GS_GEMM_DEFAULT_TENSOR_OP)
+        return;
+    gs_fault(diagnosis, "algorithm", GS_KEEPS, "algo is %s, which %s.\nPass CUBLAS_GEMM_DEFAULT.",
+             GS_NAME(GEMM_ALGO, *algo),
+             *algo == GS_GEMM_AUTOTUNE ? "cannot tune while a graph is captured"
+                                       : "not every problem has");
+    *algo = GS_GEMM_DEFAULT;
+}
+
+static void suspect_int8_transposes(struct gs_diagnosis *diagnosis)
+{
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    if (problem->a.type == GS_R_8I && problem->d.order <= GS_ORDER_ROW &&
+        !gs_is_kind(diagnosis, GS_KIND_TRANSFORM))
+        gs_require_tn(diagnosis, "Most INT8 kernels need");
+}
+
+static void require_everywhere(struct gs_diagnosis *diagnosis, int64_t bytes, const char *subject)
+{
+    if (gs_is_kind(diagnosis, GS_KIND_TRANSFORM) || gs_is(diagnosis, GS_TRAIT_GEMV))
+        return;
+    GS_EACH_OPERAND(operand, diagnosis)
+    gs_require_extent(diagnosis, operand, bytes, subject);
+    GS_EACH_OPERAND(operand, diagnosis)
+    gs_require_multiples(diagnosis, operand, bytes, subject);
+}
+
+static void suspect_int8_multiples(struct gs_diagnosis *diagnosis)
+{
+    if (diagnosis->call.problem.a.type != GS_R_8I)
+        return;
+    gs_require_size(diagnosis, 'm', 4, "most INT8 kernels need");
+    require_everywhere(diagnosis, 4, "most INT8 kernels need");
+}
+
+static void suspect_int8_scalars(struct gs_diagnosis *diagnosis)
+{
+    struct gs_call *call = &diagnosis->call;
+    double alpha[2], beta[2];
+    gs_scalar_decode(&call->alpha, GS_R_32I, alpha);
+    gs_scalar_decode(&call->beta, GS_R_32I, beta);
+    if (call->problem.desc.scale_type != GS_R_32I || call->problem.desc.pointer_mode ||
+        !gs_is_kind(diagnosis, GS_KIND_PRODUCT) ||
+        ((alpha[0] == 0 || alpha[0] == 1) && (beta[0] == 0 || beta[0] == 1)))
+        return;
+    gs_fault(diagnosis, "scalars", GS_KEEPS,
+             "alpha is %g and beta %g, but most INT8 kernels with an INT32 output take only 0 and "
+             "1.\nMultiply in a kernel of your own.",
+             alpha[0], beta[0]);
+    call->alpha = gs_scalar_of(GS_R_32I, 1, 0);
+    call->beta = gs_scalar_of(GS_R_32I, beta[0] != 0, 0);
+}
+
+static void suspect_empty_sum(struct gs_diagnosis *diagnosis)
+{
+    struct gs_shape shape = gs_problem_shape(&diagnosis->call.problem);
+    if (shape.k > 0 || !gs_is_matmul(diagnosis))
+        return;
+    gs_fault(diagnosis, "empty", GS_KEEPS,
+             "k is 0, and only some kernels take an empty sum.\nScale C in a kernel of your own, "
+             "or pad k to 32 with zeros.");
+    gs_change_shape(diagnosis, shape.m, shape.n, 32);
+}
+
+static void suspect_increments(struct gs_diagnosis *diagnosis)
+{
+    for (int operand = GS_B; operand <= GS_C && gs_is(diagnosis, GS_TRAIT_GEMV); operand++) {
+        if (gs_operand(diagnosis, operand)->ld != 0)
+            continue;
+        gs_fault(diagnosis, "increment", GS_ALTERS, "inc%c is 0.\nPass 1 for a packed vector.",
+                 'w' + operand);
+        gs_change_ld(diagnosis, operand, 1);
+    }
+}
+
+static void suspect_compute_form(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    int64_t compute = problem->desc.compute_type;
+    bool fast = compute >= GS_COMPUTE_32F_FAST_16F && compute <= GS_COMPUTE_32F_EMULATED_16BFX9;
+    if (!(fast && gs_type_of(problem->a.type).bits < 32) && compute != GS_COMPUTE_32F_PEDANTIC)
+        return;
+    gs_fault(diagnosis, "compute-type", GS_KEEPS,
+             "%s has few kernels for %s inputs.\nUse the compute type CUBLAS_COMPUTE_32F.",
+             GS_NAME(COMPUTE, compute), GS_NAME(TYPE, problem->a.type));
+    problem->desc.compute_type = GS_COMPUTE_32F;
+}
+
+static void suspect_overlapping_outputs(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    struct gs_desc *desc = &problem->desc;
+    int64_t length = desc->epilogue & GS_EPILOGUE_BGRADB ? problem->d.cols : problem->d.rows;
+    if (problem->d.batch_count <= 1)
+        return;
+    if ((desc->epilogue & (GS_WITH_BGRAD | GS_WITH_INPUT_SUMS)) &&
+        desc->bias_batch_stride < length) {
+        gs_fault(diagnosis, "bias-stride", GS_KEEPS,
+                 "The batch's bias gradients overlap: their stride is %" PRId64
+                 ", and each has %" PRId64 " elements.\n"
+                 "Set CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE to at least %" PRId64 ".",
+                 desc->bias_batch_stride, length, length);
+        desc->bias_batch_stride = length;
+    }
+    int64_t unit = desc->epilogue & (GS_WITH_RELU | GS_WITH_DRELU) ? 128 : 8,
+            stride = desc->epilogue_aux_batch_stride;
+    if ((desc->epilogue & GS_WITH_AUX) && (stride == 0 || stride % unit)) {
+        desc->epilogue_aux_batch_stride =
+            gs_round_up(desc->epilogue_aux_ld * problem->d.cols, unit);
+        gs_fault(diagnosis, "aux-layout", GS_KEEPS,
+                 "The auxiliary matrices have a stride of %" PRId64
+                 "; it must be a multiple of %" PRId64 ", and at least ld times n.\n"
+                 "Set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE to %" PRId64 ".",
+                 stride, unit, desc->epilogue_aux_batch_stride);
+    }
+}
+
+static void suspect_alignment(struct gs_diagnosis *diagnosis)
+{
+    const char *subject = "the kernels for this problem may need";
+    GS_EACH_OPERAND(operand, diagnosis)
+    gs_require_alignment(diagnosis, operand, 16, subject);
+    for (int pointer = GS_POINTER_bias; pointer < GS_POINTER_COUNT; pointer++) {
+        int64_t *alignment = gs_operand_alignment(diagnosis, pointer);
+        if (*alignment == 0 || *alignment >= 16)
+            continue;
+        gs_fault(diagnosis, "alignment", GS_KEEPS,
+                 "The %s pointer is aligned to %s, but %s 16.\nAlign the %s pointer to 16 bytes.",
+                 gs_pointer_names[pointer], gs_counted((uint64_t)*alignment, "byte").text, subject,
+                 gs_pointer_names[pointer]);
+        *alignment = 16;
+    }
+}
+
+static void suspect_multiples(struct gs_diagnosis *diagnosis)
+{
+    if (gs_is_matmul(diagnosis) || diagnosis->call.problem.a.type == GS_R_8I)
+        require_everywhere(diagnosis, 16, "the kernels for this problem may need");
+}
+
+static void suspect_large_batch(struct gs_diagnosis *diagnosis)
+{
+    enum { MOST = 65535 };
+    if (diagnosis->call.problem.d.batch_count <= MOST)
+        return;
+    gs_fault(diagnosis, "batches", GS_KEEPS,
+             "The batch has %" PRId64
+             " matrices, and many kernels stop at 65,535.\nSplit the batch into several calls.",
+             diagnosis->call.problem.d.batch_count);
+    for (int operand = 0; operand < GS_OPERAND_COUNT; operand++)
+        gs_operand(diagnosis, operand)->batch_count = MOST;
+}
+
+static void suspect_row_order(struct gs_diagnosis *diagnosis)
+{
+    if (gs_is_matmul(diagnosis))
+        gs_require_column_order(diagnosis, "Row order has fewer kernels than column order.");
+}
+
+static void suspect_epilogue(struct gs_diagnosis *diagnosis)
+{
+    if (diagnosis->call.problem.desc.epilogue != GS_EPILOGUE_DEFAULT)
+        gs_unfuse(diagnosis, "epilogue", "for every combination of types, scales and sizes", "");
+}
+
+static void suspect_pointer_batch(struct gs_diagnosis *diagnosis)
+{
+    if (gs_is_matmul(diagnosis) &&
+        diagnosis->call.problem.d.batch_mode == GS_BATCH_MODE_POINTER_ARRAY)
+        gs_unbatch_pointers(diagnosis, "Some problems");
+}
+
+static void suspect_vector_scalars(struct gs_diagnosis *diagnosis)
+{
+    if (diagnosis->call.problem.desc.pointer_mode <= GS_POINTER_MODE_DEVICE)
+        return;
+    gs_fault(diagnosis, "pointer-mode", GS_KEEPS,
+             "Only some kernels take a vector of alpha.\nUse CUBLASLT_POINTER_MODE_HOST, and scale "
+             "the rows in a kernel of your own.");
+    gs_change_to_host_scalars(diagnosis);
+}
+
+bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index)
+{
+    static void (*const suspects[])(struct gs_diagnosis *) = {
+        suspect_promised_alignment,  suspect_preference,      suspect_empty_sum,
+        suspect_increments,          suspect_int8_transposes, suspect_int8_multiples,
+        suspect_overlapping_outputs, suspect_alignment,       suspect_algorithm,
+        suspect_compute_form,        suspect_large_batch,     suspect_int8_scalars,
+        suspect_vector_scalars,      suspect_epilogue,        suspect_multiples,
+        suspect_row_order,           suspect_pointer_batch,
+    };
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    if (index >= (int)GS_COUNT(suspects) || gs_is_kind(diagnosis, GS_KIND_HANDLE) ||
+        gs_is(diagnosis, GS_TRAIT_GROUPED) || problem->modes.folded)
+        return false;
+    int before = diagnosis->count;
+    suspects[index](diagnosis);
+    for (int i = before; i < diagnosis->count; i++) {
+        diagnosis->faults[i].suspected = true;
+        diagnosis->call.variant.algo = gs_default_call.variant.algo;
+    }
+    return true;
+}

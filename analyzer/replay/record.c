@@ -1,0 +1,61 @@
+#include <inttypes.h>
+#include <time.h>
+
+#include "analyzer/replay/replay.h"
+#include "analyzer/replay/saved.h"
+
+static const char *outcome_of(const struct gs_trial_result *result)
+{
+    static const char *const endings[] = {
+        [GS_REFUSED] = "refused", [GS_FAULTED] = "faulted", [GS_NOT_TRIED] = "not_tried"};
+    if (result->ending != GS_RAN)
+        return endings[result->ending];
+    return result->verdict.outcome == GS_OUTCOME_wrong       ? "wrong"
+           : result->verdict.outcome == GS_OUTCOME_unchecked ? "unchecked"
+                                                             : "right";
+}
+
+static const char *describe(const struct gs_trial_result *result, struct gs_pool *pool)
+{
+    const struct gs_verdict *verdict = &result->verdict;
+    if (result->ending == GS_REFUSED && result->status == GS_STATUS_NO_ALGORITHM)
+        return "got no algorithm";
+    if (result->ending == GS_REFUSED)
+        return gs_format(pool, "got %s", gs_value_name(GS_SET_STATUS, result->status).text);
+    if (result->ending != GS_RAN)
+        return gs_format(pool, "%s (%s)",
+                         result->ending == GS_FAULTED ? "faulted" : "was not tried", result->what);
+    if (verdict->outcome == GS_OUTCOME_wrong)
+        return gs_format(pool, "gave %.10g at (%" PRId64 ", %" PRId64 ") where %.10g is right",
+                         verdict->got, verdict->row, verdict->column, verdict->expected);
+    return verdict->outcome == GS_OUTCOME_unchecked
+               ? "succeeded, with no output that could be checked"
+               : "ran, and its output was right";
+}
+
+json_t *gs_replay_record(const struct gs_series *series, const struct gs_station *station,
+                         const struct gs_search *search, struct gs_pool *pool)
+{
+    const char *account = gs_format(
+        pool, "the unchanged call %s%s", describe(&search->original, pool),
+        search->other_cause ? ", for a reason that the trace's GPU and library do not have" : "");
+    if (search->mended)
+        account =
+            gs_format(pool, "%s; the changed call %s", account, describe(&search->changed, pool));
+    else if (search->reproduced)
+        account = gs_format(pool, "%s; no change that was tried helps", account);
+    json_t *record =
+        json_pack("{ss ss ss sI so si ss ss sb sb sf so}", "record", "replay", "id",
+                  series->problem->id, "key", gs_replay_key(series).text, "when",
+                  (json_int_t)time(NULL), "gpu_name", gs_text_to_json(station->gpu_name),
+                  "compute_capability", station->platform.compute_capability, "version",
+                  gs_version_text(station->platform.version).text, "outcome",
+                  outcome_of(&search->original), "reproduced", search->reproduced, "proved",
+                  search->mended, "seconds", search->seconds, "account", gs_text_to_json(account));
+    if (search->mended)
+        json_object_update_new(record, json_pack("{ss so so ss}", "rule", search->change.rule,
+                                                 "cause", gs_text_to_json(search->change.cause),
+                                                 "fix", gs_text_to_json(search->change.fix),
+                                                 "changed", outcome_of(&search->changed)));
+    return record;
+}

@@ -1,0 +1,25 @@
+/* Replays a model's problems on this GPU, and saves the results with its traces. */
+#ifndef GS_ANALYZER_REPLAY_REPLAY_H
+#define GS_ANALYZER_REPLAY_REPLAY_H
+
+#include "analyzer/analysis.h"
+#include "analyzer/replay/search.h"
+
+struct gs_replay_options {
+    const char *cublas;  /* a library or its folder; NULL for the trace's, or the system's */
+    const char *problem; /* the start of an id; NULL for all */
+    bool faulty_only;
+};
+
+/*
+ * Adds a `replay` record for each variant to the model and to the traces, and makes the analysis's
+ * findings anew. Progress and the count of results go to stderr. False after a line there.
+ */
+bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options,
+               const struct gs_gate *gate);
+
+/* The record of one search. */
+json_t *gs_replay_record(const struct gs_series *series, const struct gs_station *station,
+                         const struct gs_search *search, struct gs_pool *pool);
+
+#endif

@@ -1,0 +1,37 @@
+/* A GPU and a cuBLAS of our own, and operands on which any described call can be made. */
+#ifndef GS_ANALYZER_REPLAY_RIG_H
+#define GS_ANALYZER_REPLAY_RIG_H
+
+#include "analyzer/extents.h"
+#include "verify/driver.h"
+#include "verify/invoke.h"
+
+struct gs_rig {
+    struct gs_cublas cublas;
+    const char *library_path;
+    char gpu_name[128];
+    int version;            /* 130100 for 13.1.0 */
+    int compute_capability; /* 90 for 9.0 */
+    void *handle, *lt_handle, *xt_handle;
+    CUstream stream;
+    CUdeviceptr arena; /* holds the operands of the call that was bound last */
+    size_t arena_bytes;
+    void *host_scalars;
+};
+
+/*
+ * Opens the first GPU and the first of `libraries` that loads: paths or sonames of libcublas, ended
+ * by NULL. Returns NULL, or what went wrong. The process's end releases everything.
+ */
+const char *gs_rig_open(struct gs_rig *rig, const char *const *libraries);
+
+/*
+ * Gives the call handles, a stream, and operands with the alignments of its variant. They last
+ * until the next call is bound. Returns the driver's error, as when they do not fit.
+ */
+CUresult gs_rig_bind(struct gs_rig *rig, struct gs_call *call, enum gs_data data);
+
+/* Makes a bound call without waiting for it, and returns cuBLAS's status. */
+int gs_rig_call(struct gs_rig *rig, const struct gs_call *call);
+
+#endif

@@ -1,0 +1,92 @@
+#include "analyzer/replay/saved.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+#include <zlib.h>
+
+#include "analyzer/platform.h"
+
+const char *gs_text_at(const json_t *record, const char *key)
+{
+    const char *text = json_string_value(json_object_get(record, key));
+    return text ? text : "";
+}
+
+struct gs_word gs_replay_key(const struct gs_series *series)
+{
+    struct gs_variant variant = series->variant->values;
+    struct gs_platform platform = gs_platform_of(series->variant);
+    variant.library = platform.version;
+    variant.gpu = platform.compute_capability;
+    json_t *values = json_pack("{sI}", "status", (json_int_t)series->status);
+    gs_variant_to_json(&variant, series->problem->values.api, values);
+    char *text = gs_allocated(json_dumps(values, JSON_SORT_KEYS));
+    struct gs_word key;
+    snprintf(key.text, sizeof key.text, "%016llx",
+             (unsigned long long)XXH3_64bits_withSeed(text, strlen(text),
+                                                      gs_problem_hash(&series->problem->values)));
+    free(text);
+    json_decref(values);
+    return key;
+}
+
+struct gs_replays gs_replays_of(const struct gs_model *model)
+{
+    struct gs_replays replays = {0};
+    GS_EACH (process, model->processes) {
+        size_t i;
+        json_t *record;
+        json_array_foreach(gs_records_of(process->records, GS_RECORD_replay), i, record)
+        {
+            void **slot = gs_map_slot(&replays.by_key,
+                                      gs_key_of_text(GS_KEY(0, 0), gs_text_at(record, "key")));
+            if (json_integer_value(json_object_get(record, "when")) >=
+                json_integer_value(json_object_get(*slot, "when")))
+                *slot = record;
+            replays.any = true;
+        }
+    }
+    return replays;
+}
+
+const json_t *gs_replay_of(const struct gs_replays *replays, const struct gs_series *series)
+{
+    return replays->any ? gs_map_get(&replays->by_key,
+                                     gs_key_of_text(GS_KEY(0, 0), gs_replay_key(series).text))
+                        : NULL;
+}
+
+void gs_replays_clear(struct gs_replays *replays)
+{
+    gs_map_clear(&replays->by_key);
+}
+
+static bool append(const char *path, const json_t *records)
+{
+    gzFile file = gzopen(path, "rb");
+    bool plain = file && gzdirect(file);
+    if (!file || gzclose(file) != Z_OK || !(file = gzopen(path, plain ? "abT" : "ab")))
+        return false;
+    /* The trace may have ended within a line. */
+    gzputc(file, '\n');
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        char *line = gs_allocated(json_dumps(json_array_get(records, i), JSON_COMPACT));
+        gzputs(file, line);
+        gzputc(file, '\n');
+        free(line);
+    }
+    return gzclose(file) == Z_OK;
+}
+
+bool gs_replays_save(const char *path, const json_t *records)
+{
+    struct stat info;
+    bool is_file = stat(path, &info) == 0 && S_ISREG(info.st_mode);
+    if (is_file && append(path, records))
+        return true;
+    gs_complain("the results cannot be saved in %s: %s", path,
+                is_file ? strerror(errno) : "it is not a file");
+    return false;
+}

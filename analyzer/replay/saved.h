@@ -1,0 +1,28 @@
+/* The `replay` records, which keep what a replay found with the trace. */
+#ifndef GS_ANALYZER_REPLAY_SAVED_H
+#define GS_ANALYZER_REPLAY_SAVED_H
+
+#include "analyzer/findings.h"
+#include "analyzer/text.h"
+
+/* The same for the series that one replay answers for, in every process and release. */
+struct gs_word gs_replay_key(const struct gs_series *series);
+
+/* All zeros has none. */
+struct gs_replays {
+    struct gs_map by_key;
+    bool any;
+};
+
+struct gs_replays gs_replays_of(const struct gs_model *model);
+/* The latest record for the series, or NULL. */
+const json_t *gs_replay_of(const struct gs_replays *replays, const struct gs_series *series);
+void gs_replays_clear(struct gs_replays *replays);
+
+/* Appends an array of records to a trace, plain or gzipped. False after a line on stderr. */
+bool gs_replays_save(const char *path, const json_t *records);
+
+/* A record's text, or "". */
+const char *gs_text_at(const json_t *record, const char *key);
+
+#endif

@@ -1,0 +1,40 @@
+/* One trial, inside the worker's child. */
+#include "analyzer/replay/rig.h"
+#include "analyzer/replay/worker.h"
+
+enum { MAX_ANSWERS = 16 };
+
+static struct gs_trial_result ended(enum gs_ending ending, CUresult error)
+{
+    struct gs_trial_result result = {.ending = ending};
+    const char *name = "an unknown CUDA error";
+    gs_cu.GetErrorName(error, &name);
+    snprintf(result.what, sizeof result.what, "%s", name);
+    return result;
+}
+
+struct gs_trial_result gs_trial_run(struct gs_rig *rig, const struct gs_trial *trial)
+{
+    struct gs_call call = trial->call;
+    CUresult error = gs_rig_bind(rig, &call, trial->data);
+    if (error)
+        return ended(GS_NOT_TRIED, error);
+
+    struct gs_trial_result result = {.verdict.outcome = GS_OUTCOME_unchecked};
+    struct gs_heuristic answers[MAX_ANSWERS] = {0};
+    if (trial->answer > 0) {
+        int count, wanted = GS_MIN(trial->answer, MAX_ANSWERS);
+        result.status = gs_invoke_heuristics(&rig->cublas, &call, answers, wanted, &count);
+        if (!result.status && count < wanted)
+            result.status = GS_STATUS_NO_ALGORITHM;
+        call.algo = answers[wanted - 1].algo;
+        if (!result.status)
+            call.variant.algo = result.algo = gs_algo_read(&rig->cublas, call.algo);
+    }
+    if (!result.status)
+        result.status = gs_rig_call(rig, &call);
+    if ((error = gs_cu.CtxSynchronize()))
+        return ended(GS_FAULTED, error);
+    result.ending = result.status ? GS_REFUSED : GS_RAN;
+    return result;
+}

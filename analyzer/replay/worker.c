@@ -1,0 +1,139 @@
+#include "analyzer/replay/worker.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analyzer/replay/rig.h"
+
+enum { PATIENCE_SECONDS = 120 };
+
+static bool put(int socket, const void *bytes, size_t size)
+{
+    return size == 0 || send(socket, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+static bool get(int socket, void *bytes, size_t size)
+{
+    return size == 0 || recv(socket, bytes, size, MSG_WAITALL) == (ssize_t)size;
+}
+
+static size_t groups_size(const struct gs_trial *trial)
+{
+    return (size_t)trial->call.problem.group_count * sizeof(struct gs_group);
+}
+
+/* LD_LIBRARY_PATH outranks a library's own folder, and could give it another release's partner. */
+static void load_partner(const struct gs_library_choice *library)
+{
+    struct gs_pool pool = {0};
+    const char *path = library->names[0], *name = gs_base_name(path), *lt = library->lt;
+    if (!lt && name != path && strncmp(name, "libcublas.", strlen("libcublas.")) == 0)
+        lt = gs_format(&pool, "%.*slibcublasLt%s", (int)(name - path), path,
+                       name + strlen("libcublas"));
+    if (lt)
+        dlopen(lt, RTLD_NOW | RTLD_GLOBAL);
+    gs_pool_clear(&pool);
+}
+
+static _Noreturn void serve(int socket, const struct gs_library_choice *library)
+{
+    /* cuBLAS prints its complaints about arguments. */
+    int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+    struct gs_rig rig;
+    load_partner(library);
+    const char *error = gs_rig_open(&rig, library->names);
+    struct gs_station station = {.platform = {rig.version, rig.compute_capability}};
+    snprintf(station.error, sizeof station.error, "%s", error ? error : "");
+    snprintf(station.gpu_name, sizeof station.gpu_name, "%s", rig.gpu_name);
+    snprintf(station.library_path, sizeof station.library_path, "%s",
+             error ? "" : rig.library_path);
+    struct gs_trial trial;
+    for (bool alive = put(socket, &station, sizeof station) && !error;
+         alive && get(socket, &trial, sizeof trial);) {
+        struct gs_group *groups = gs_allocated(malloc(groups_size(&trial) + 1));
+        trial.call.problem.groups = groups;
+        alive = get(socket, groups, groups_size(&trial));
+        struct gs_trial_result result = gs_trial_run(&rig, &trial);
+        alive = alive && put(socket, &result, sizeof result);
+        free(groups);
+    }
+    _exit(0);
+}
+
+/* Ends the child, and says how it had ended or why it had to. */
+static const char *reap(struct gs_worker *worker)
+{
+    bool silent = errno == EAGAIN;
+    int ending = 0;
+    close(worker->socket);
+    kill(worker->child, SIGKILL);
+    waitpid(worker->child, &ending, 0);
+    worker->child = 0;
+    return silent                ? "no answer in two minutes"
+           : WIFSIGNALED(ending) ? strsignal(WTERMSIG(ending))
+                                 : "the process exited";
+}
+
+void gs_worker_stop(struct gs_worker *worker)
+{
+    if (worker->child)
+        reap(worker);
+}
+
+bool gs_worker_start(struct gs_worker *worker)
+{
+    struct gs_station *station = &worker->station;
+    if (worker->child || worker->stand_in)
+        return true;
+    int ends[2];
+    pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    if (child < 0) {
+        snprintf(station->error, sizeof station->error, "no child process: %s", strerror(errno));
+        return false;
+    }
+    close(ends[child == 0 ? 0 : 1]);
+    if (child == 0)
+        serve(ends[1], &worker->library);
+    worker->child = child;
+    worker->socket = ends[0];
+    setsockopt(worker->socket, SOL_SOCKET, SO_RCVTIMEO,
+               &(struct timeval){.tv_sec = PATIENCE_SECONDS}, sizeof(struct timeval));
+    errno = 0;
+    if (!get(worker->socket, station, sizeof *station))
+        snprintf(station->error, sizeof station->error, "cuBLAS did not start: %s", reap(worker));
+    if (*station->error)
+        gs_worker_stop(worker);
+    return worker->child;
+}
+
+struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial)
+{
+    struct gs_trial_result result = {.ending = GS_NOT_TRIED};
+    if (worker->stand_in)
+        return worker->stand_in(trial);
+    if (!gs_worker_start(worker)) {
+        snprintf(result.what, sizeof result.what, "%.255s", worker->station.error);
+        return result;
+    }
+    errno = 0;
+    if (!put(worker->socket, trial, sizeof *trial) ||
+        !put(worker->socket, trial->call.problem.groups, groups_size(trial)) ||
+        !get(worker->socket, &result, sizeof result)) {
+        result = (struct gs_trial_result){.ending = GS_FAULTED};
+        snprintf(result.what, sizeof result.what, "%s", reap(worker));
+    }
+    if (result.ending == GS_FAULTED)
+        gs_worker_stop(worker);
+    return result;
+}

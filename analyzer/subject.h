@@ -1,0 +1,13 @@
+/* The command line of the commands that take traces and one problem's id. */
+#ifndef GS_ANALYZER_SUBJECT_H
+#define GS_ANALYZER_SUBJECT_H
+
+#include "analyzer/analysis.h"
+
+typedef int gs_subject_handler(const struct gs_analysis *analysis,
+                               const struct gs_problem_entry *problem);
+
+/* Reads `[--run ID] [TRACE]... ID`, and returns the handler's exit status or that of an error. */
+int gs_with_subject(int argc, char **argv, const char *help, gs_subject_handler *handle);
+
+#endif

@@ -1,0 +1,172 @@
+#include "shim/circumstances.h"
+
+#include <dlfcn.h>
+
+#include "shim/error_log.h"
+#include "shim/gpu.h"
+#include "shim/host.h"
+#include "shim/linker.h"
+#include "shim/output.h"
+#include "shim/session.h"
+#include "verify/invoke.h"
+
+static void add_memory(json_t *record, unsigned long long free_bytes,
+                       unsigned long long total_bytes)
+{
+    json_object_set_new(record, "free_bytes", json_integer((json_int_t)free_bytes));
+    json_object_set_new(record, "total_bytes", json_integer((json_int_t)total_bytes));
+}
+
+static void add_error(json_t *record, const char *key, CUresult error)
+{
+    const char *name = NULL;
+    gs_cu.GetErrorName(error, &name);
+    json_object_set_new(record, key,
+                        name ? json_string(name) : json_sprintf("CUDA error %d", error));
+}
+
+/* A GPU may be too full for a context, and without one only NVML tells what is free. */
+static void add_memory_without_context(json_t *record, const char *uuid)
+{
+    void *nvml = uuid ? dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_NODELETE) : NULL;
+    int (*start)(void) = nvml ? gs_dlsym(nvml, "nvmlInit_v2") : NULL;
+    if (!start || start() != 0)
+        return;
+    int (*find)(const char *, void **) = gs_dlsym(nvml, "nvmlDeviceGetHandleByUUID");
+    int (*ask)(void *, unsigned long long *) = gs_dlsym(nvml, "nvmlDeviceGetMemoryInfo");
+    void *gpu;
+    unsigned long long total_free_used[3];
+    if (find(uuid, &gpu) == 0 && ask(gpu, total_free_used) == 0)
+        add_memory(record, total_free_used[1], total_free_used[0]);
+    ((int (*)(void))gs_dlsym(nvml, "nvmlShutdown"))();
+}
+
+/* These are the driver's calls, so the runtime's last error stays as it is. */
+static void add_gpu_state(json_t *record, bool creates_handle)
+{
+    CUcontext context = NULL;
+    CUdevice device;
+    int version = 0;
+    if (!gs_gpu_find_driver()) {
+        json_object_set_new(record, "driver", json_integer(0));
+        return;
+    }
+    if (gs_cu.DriverGetVersion(&version) == CUDA_SUCCESS)
+        json_object_set_new(record, "driver", json_integer(version));
+    gs_cu.CtxGetCurrent(&context);
+    size_t free_bytes, total_bytes;
+    CUresult error =
+        context ? gs_cu.MemGetInfo(&free_bytes, &total_bytes) : CUDA_ERROR_INVALID_CONTEXT;
+    if (error == CUDA_SUCCESS)
+        add_memory(record, free_bytes, total_bytes);
+    else if (error >= CUDA_ERROR_ILLEGAL_ADDRESS && error <= CUDA_ERROR_LAUNCH_FAILED &&
+             error != CUDA_ERROR_CONTEXT_IS_DESTROYED)
+        add_error(record, "sticky_error", error);
+    else if (!creates_handle)
+        return;
+    else if ((error = gs_cu.Init(0)) || (error = gs_cu.DeviceGet(&device, 0)))
+        add_error(record, "driver_error", error);
+    else {
+        json_t *gpu = gs_gpu_to_json(GS_MAX(gs_gpu_current(), 1));
+        add_memory_without_context(record, json_string_value(json_object_get(gpu, "uuid")));
+        json_decref(gpu);
+    }
+}
+
+static void add_algorithm_needs(json_t *record, const struct gs_invocation *invocation)
+{
+    struct gs_cublas cublas;
+    struct gs_heuristic needs = {0};
+    gs_cublas_load(&cublas, invocation->binding.library->handle, gs_dlsym);
+    if (gs_invoke_algo_check(&cublas, &invocation->call, &needs) == GS_STATUS_SUCCESS)
+        json_object_set_new(record, "workspace_needed",
+                            json_integer((json_int_t)needs.workspace_bytes));
+}
+
+void gs_circumstances_record(const struct gs_invocation *invocation, const struct gs_series *series,
+                             const char *log)
+{
+    const struct gs_api *api = &gs_apis[invocation->call.problem.api];
+    json_t *record =
+        json_pack("{si so*}", "series", series->number, "log", log ? gs_text_to_json(log) : NULL);
+    if (!invocation->call.handle && api->kind != GS_KIND_HANDLE && !(api->traits & GS_TRAIT_LEGACY))
+        json_object_set_new(record, "null_handle", json_true());
+    if (invocation->capturing)
+        json_object_set_new(record, "capturing", json_true());
+    if (!gs_session.gpu_closed) {
+        CUstreamCaptureMode mode = gs_driver_relax();
+        add_gpu_state(record, api->kind == GS_KIND_HANDLE);
+        bool refused =
+            series->status == GS_STATUS_INVALID_VALUE || series->status == GS_STATUS_NOT_SUPPORTED;
+        if (refused && invocation->call.algo && !gs_error_log_is_the_programs())
+            add_algorithm_needs(record, invocation);
+        gs_driver_restore(mode);
+    }
+    dlerror(); /* of our own lookups */
+    gs_output_write(GS_RECORD_failure, record);
+}
+
+/* An autotuner's probes come in long runs. */
+enum { MAX_REFUSED = 1024 };
+
+/* This thread's latest run of refused calls for one product. */
+struct refusals {
+    struct gs_shape shape;
+    const void *a, *b, *d; /* NULL after a query, which has none */
+    int count;
+    struct gs_series *series[MAX_REFUSED];
+};
+
+static _Thread_local void *storage;
+
+/* The same sizes on the same memory; operands may be swapped, or copied on the one side. */
+static bool is_same_product(const struct refusals *refused, const struct gs_call *call)
+{
+    struct gs_shape was = refused->shape, is = gs_problem_shape(&call->problem);
+    const struct gs_pointers *at = &call->pointers;
+    bool same_sizes = was.k == is.k && was.batch == is.batch &&
+                      ((was.m == is.m && was.n == is.n) || (was.m == is.n && was.n == is.m));
+    bool same_inputs = (refused->a == at->a && refused->b == at->b) ||
+                       (refused->a == at->b && refused->b == at->a);
+    return same_sizes && (!refused->d || refused->d == at->d || same_inputs);
+}
+
+static void note_refusal(const struct gs_call *call, struct gs_series *series)
+{
+    struct refusals *refused = gs_thread_storage(&storage, sizeof *refused);
+    if (!refused)
+        return;
+    if (!is_same_product(refused, call))
+        refused->count = 0;
+    refused->shape = gs_problem_shape(&call->problem);
+    refused->a = call->pointers.a;
+    refused->b = call->pointers.b;
+    refused->d = call->pointers.d;
+    if (refused->count < MAX_REFUSED &&
+        (refused->count == 0 || refused->series[refused->count - 1] != series))
+        refused->series[refused->count++] = series;
+}
+
+void gs_circumstances_follow(const struct gs_call *call, struct gs_series *series)
+{
+    struct refusals *refused = storage;
+    if (series->status != GS_STATUS_SUCCESS) {
+        if (gs_apis[call->problem.api].kind != GS_KIND_HANDLE && !series->recovered)
+            note_refusal(call, series);
+        return;
+    }
+    if (!refused || refused->count == 0 || gs_apis[call->problem.api].kind != GS_KIND_PRODUCT)
+        return;
+    for (int i = 0; i < refused->count && is_same_product(refused, call); i++)
+        if (!atomic_exchange(&refused->series[i]->recovered, true))
+            gs_output_write(
+                GS_RECORD_recovered,
+                json_pack("{si ss}", "series", refused->series[i]->number, "by", series->id));
+    refused->count = 0;
+}
+
+void gs_circumstances_forget(void)
+{
+    if (storage)
+        ((struct refusals *)storage)->count = 0;
+}

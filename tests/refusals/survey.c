@@ -1,0 +1,82 @@
+/*
+ * survey SEED FIRST COUNT OUTCOMES
+ *
+ * Makes the generator's configurations on the GPU, and writes a line for each: its index, the id of
+ * its last call, that call's status, and the workspace that a refused algorithm needs. A crash or a
+ * device fault has the status `fault`, and a new child goes on from there.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analyzer/replay/rig.h"
+#include "tests/refusals/generator.h"
+
+enum { SECONDS_EACH = 10, NO_GPU = 77 };
+
+static bool make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcomes)
+{
+    struct configuration made;
+    generate(seed, index, &made);
+    struct gs_call *call = &made.call;
+    /* A C scale of 0 can hang the GPU; other data does not matter here. */
+    if (gs_rig_bind(rig, call,
+                    call->problem.desc.c_scale_pointer ? GS_DATA_SIGNED : GS_DATA_NONE) !=
+        CUDA_SUCCESS)
+        return false;
+    struct gs_heuristic answer = {0};
+    int status = GS_STATUS_SUCCESS, count;
+    if (made.asks) {
+        made.query.pointers = call->pointers;
+        made.query.handle = call->handle;
+        status = gs_invoke_heuristics(&rig->cublas, &made.query, &answer, 1, &count);
+        call->algo = answer.algo;
+    }
+    if (status)
+        call = &made.query;
+    else
+        status = gs_rig_call(rig, call);
+    if (gs_cu.CtxSynchronize() != CUDA_SUCCESS)
+        return false;
+    char id[GS_ID_SIZE];
+    gs_problem_id(&call->problem, id);
+    fprintf(outcomes, "%" PRIu32 " %s %d %zu\n", index, id, status,
+            status ? answer.workspace_bytes : 0);
+    return fflush(outcomes) == 0;
+}
+
+int main(int argc, char **argv)
+{
+    FILE *outcomes = argc == 5 ? fopen(argv[4], "w") : NULL;
+    uint32_t *next =
+        mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (!outcomes || next == MAP_FAILED) {
+        fputs("usage: survey SEED FIRST COUNT OUTCOMES\n", stderr);
+        return 2;
+    }
+    uint32_t seed = (uint32_t)atol(argv[1]), end = (uint32_t)(atol(argv[2]) + atol(argv[3]));
+    for (*next = (uint32_t)atol(argv[2]); *next < end; ++*next) {
+        if (fork() == 0) {
+            struct gs_rig rig;
+            if (gs_rig_open(&rig, (const char *[]){CUBLAS_PATH, "libcublas.so.13",
+                                                   "libcublas.so.12", NULL}))
+                _exit(NO_GPU);
+            for (; *next < end; ++*next) {
+                alarm(SECONDS_EACH);
+                if (!make(&rig, seed, *next, outcomes))
+                    exit(1);
+            }
+            exit(0);
+        }
+        int ending;
+        wait(&ending);
+        if (WIFEXITED(ending) && WEXITSTATUS(ending) != 1)
+            return WEXITSTATUS(ending);
+        fprintf(outcomes, "%" PRIu32 " - fault 0\n", *next);
+        fflush(outcomes);
+    }
+    return 0;
+}

@@ -1,0 +1,167 @@
+"""Causes and fixes from constructed traces, for GPUs and libraries that are not at hand too."""
+
+import gzip
+
+from support import GEMMSCOPE
+from support.constructed import REFUSED, Constructed, ReportCase, gemm
+
+OPERANDS = {"a": 256, "b": 256, "c": 256, "d": 256}
+MATMUL, QUERY = "cublasLtMatmul", "cublasLtMatmulAlgoGetHeuristic"
+BLOCKS = "CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3"
+
+
+def trace(version="13.1.0", gpu=90):
+    made = Constructed(compute_capability=gpu)
+    made.records[1]["version"] = version
+    return made
+
+
+def call(made, problem, status=REFUSED, failure=None, **variant):
+    series = made.series(problem, status=status, calls=1)
+    for record in reversed(made.records):
+        if record["record"] == "series":
+            record |= {"alpha": 1, "beta": 0}
+        if record["record"] == "variant":
+            record |= variant | {"alignment": OPERANDS | variant.get("alignment", {})}
+            break
+    if failure:
+        made.add("failure", series=series, **failure)
+    return made
+
+
+def typed(inputs, output, desc=None, **options):
+    outputs = {"type": f"CUDA_{output}"}
+    sections = {name: outputs | options.pop(name, {}) for name in "cd"}
+    return gemm(dtype=inputs, desc=desc or {}, **sections, **options)
+
+
+def int8(desc=None, **options):
+    integers = {"compute_type": "CUBLAS_COMPUTE_32I", "scale_type": "CUDA_R_32I"}
+    return typed("R_8I", "R_32I", integers | (desc or {}), **options)
+
+
+def fp4_with_bias(epilogue="BIAS"):
+    desc = {"epilogue": f"CUBLASLT_EPILOGUE_{epilogue}", "bias_pointer": True}
+    for name in "ab":
+        desc |= {f"{name}_scale_mode": BLOCKS, f"{name}_scale_pointer": True}
+    return typed("R_4F_E2M1", "R_16F", desc, api=QUERY, ops="TN", m=128, n=128, k=256)
+
+
+FP4_POINTERS = {"bias": 256, "a_scale": 256, "b_scale": 256}
+
+
+class Causes(ReportCase):
+    def assertSays(self, made, kind, rule, *words):
+        finding = self.finding(self.report_json(made), kind=kind, rule=rule)
+        for word in words:
+            self.assertIn(word, f"{finding['message']} {finding['fix']}")
+        return finding
+
+    def test_fp4_bias_on_a_constructed_thor_is_the_librarys_defect(self):
+        made = call(trace("12.8.4", 101), fp4_with_bias(), alignment=FP4_POINTERS)
+        words = "call is valid", "CUDA 13.0", "RELU_BIAS is accepted, but changes the result"
+        self.assertSays(made, "failed", "fp4-bias-on-thor", *words, "add the bias afterwards")
+
+    def test_fp4_on_hopper_is_the_gpus_lack(self):
+        made = call(trace(), fp4_with_bias(), alignment=FP4_POINTERS)
+        self.assertSays(made, "failed", "gpu", "has no FP4", "10.0 (Blackwell)", "12.8")
+
+    def test_all_three_faults_of_an_int8_call_come_at_once(self):
+        problem = int8({"compute_type": 3, "scale_type": "CUDA_R_8I"}, m=1, n=1)
+        words = "3 faults", "CUBLAS_COMPUTE_32I", "as int32_t", "multiples of 4"
+        self.assertSays(call(trace(), problem), "failed", "compute-type", *words)
+
+    def test_row_order_in_an_old_library(self):
+        rows = {name: {"order": "CUBLASLT_ORDER_ROW"} for name in "abcd"}
+        made = call(trace("10.1.0", 75), gemm(api=QUERY, dtype="R_32F", **rows), status=-1)
+        self.assertSays(made, "failed", "row-order", "Swap A and B", "column order")
+
+    def test_an_odd_int8_leading_dimension(self):
+        for api in "cublasGemmEx", MATMUL:
+            made = call(trace(), int8(api=api, ops="TN", k=32, a={"ld": 33}))
+            self.assertSays(made, "failed", "ld-multiple", "lda is 33", "from 33 to 36")
+
+    def test_block_scales_without_their_pointer_and_the_librarys_log(self):
+        modes = {f"{x}_scale_mode": "CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0" for x in "ab"}
+        problem = typed("R_8F_E4M3", "R_16BF", modes, api=QUERY, ops="TN")
+        made = call(trace(gpu=100), problem, failure={"log": "requires a custom pointer"})
+        self.assertSays(made, "failed", "scale-pointer", "before the heuristics", "custom pointer")
+
+    def test_mixed_libraries_give_both_paths(self):
+        for status, kind in (
+            ("CUBLAS_STATUS_INVALID_VALUE", "failed"),
+            ("CUBLAS_STATUS_SUCCESS", "notice"),
+        ):
+            made = trace("12.8.4")
+            lt = {"name": "cublasLt", "version": "12.9.1", "path": "/system/libcublasLt.so.12"}
+            made.records.insert(1, {"record": "library", "library": 2} | lt)
+            made.records[2]["lt_library"] = 2
+            call(made, gemm(api="cublasSgemm_v2", dtype="R_32F"), status)
+            self.assertSays(made, kind, "mixed-libraries", "/lib/libcublas.so", lt["path"])
+
+    def test_a_handle_that_cannot_be_made(self):
+        full = {"driver": 13000, "free_bytes": 3 << 20, "total_bytes": 80 << 30}
+        for status, failure, rule, word in (
+            ("ALLOC_FAILED", full, "out-of-memory", "3 MiB of 81,920 MiB"),
+            ("NOT_INITIALIZED", full, "out-of-memory", "3 MiB of 81,920 MiB"),
+            ("NOT_INITIALIZED", {"driver": 12040}, "old-driver", "CUDA 12.4"),
+        ):
+            made = call(trace(), {"api": "cublasCreate_v2"}, f"CUBLAS_STATUS_{status}", failure)
+            self.assertSays(made, "failed", rule, word)
+
+    def test_an_error_that_stuck_is_one_finding(self):
+        made, stuck = trace(), {"sticky_error": "CUDA_ERROR_ILLEGAL_ADDRESS"}
+        for m in 64, 128:
+            call(made, gemm(m=m), "CUBLAS_STATUS_EXECUTION_FAILED", stuck)
+        self.assertSays(made, "failed", "earlier-error", "not the call's fault", "ILLEGAL_ADDRESS")
+
+    def test_an_algorithm_on_a_slice_is_refused_or_faults(self):
+        problem, variant = gemm(api=MATMUL), {"algo": {"id": 66}, "alignment": {"b": 2}}
+        refused = call(trace(), problem, **variant)
+        call(refused, problem, "CUBLAS_STATUS_SUCCESS", algo={"id": 21})
+        faulted = call(trace(), problem, "CUBLAS_STATUS_SUCCESS", **variant)
+        self.assertEqual(self.report_json(faulted)["findings"], [])
+        stuck = {"sticky_error": "CUDA_ERROR_MISALIGNED_ADDRESS"}
+        call(faulted, gemm(), "CUBLAS_STATUS_EXECUTION_FAILED", stuck)
+        for made in refused, faulted:
+            self.assertSays(made, "failed", "algorithm-alignment", "256-byte", "B_BYTES to 2")
+
+    def test_bf16_before_its_gpu_or_library(self):
+        for made, rule in (trace(gpu=75), "gpu"), (trace("10.2.2", 80), "library"):
+            call(made, gemm(), "CUBLAS_STATUS_ARCH_MISMATCH")
+            self.assertSays(
+                made, "failed", rule, "8.0 (Ampere)", "11.0.0 (CUDA 11.0)", "CUDA_R_32F"
+            )
+
+    def test_an_autotuners_probe_is_a_notice(self):
+        made = call(trace(), gemm(api=MATMUL), algo={"id": 6})
+        call(made, gemm(api=MATMUL), "CUBLAS_STATUS_SUCCESS", algo={"id": 21})
+        self.assertSays(made, "notice", "recovered", "algorithm 6", "autotuner")
+        self.report("--fail-on", "failed", made)
+
+    def test_no_cause_is_made_up(self):
+        self.assertSays(call(trace(), gemm()), "failed", "refused", "breaks no rule")
+
+    def test_a_defect_is_a_notice_until_the_library_is_seen_to_be_right(self):
+        problem = int8(ops="TN", m=100, n=32, k=12800)
+        made = call(trace("12.2.5"), problem, "CUBLAS_STATUS_SUCCESS")
+        self.assertSays(made, "notice", "known-defect", "int32-through-float", "13.1.0")
+        made.add("totals", series=1, checked_whole=1)
+        self.assertEqual(self.report_json(made)["findings"], [])
+
+
+class Commands(ReportCase):
+    def test_show_gives_the_whole_problem(self):
+        path = self.saved(call(trace(), int8(ops="TN", m=100, n=32, k=32, a={"ld": 33})))
+        name = self.report_json(path)["problems"][0]["id"]
+        shown = " ".join(self.execute(GEMMSCOPE, "show", path, name[:5]).stdout.split())
+        for words in "ld=33", "D[32x100] = B[32x32] A[100x32]^T", "NVIDIA H100", "Pad lda":
+            self.assertIn(words, shown)
+
+    def test_replay_that_cannot_start_says_why_and_leaves_the_trace(self):
+        text = call(trace(), gemm()).text().encode()
+        for content in text, gzip.compress(text):
+            path = self.saved(content)
+            run = self.execute(GEMMSCOPE, "replay", "--cublas", "/nowhere.so", path, status=1)
+            self.assertRegex(run.stderr, "cannot replay: .*(driver|no GPU|nowhere)")
+            self.assertEqual(path.read_bytes(), content)

@@ -1,0 +1,108 @@
+/* The table of known defects, and the page that is made from it. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "analyzer/defects.h"
+#include "tests/support/cmocka.h"
+
+static const char introduction[] =
+    "# Known defects of cuBLAS\n\n"
+    "These are the documented defects that a trace can recognise. A refused call that fits one "
+    "gets it\n"
+    "as its cause, and a wrong result gets it as an explanation. An accepted call that fits one is "
+    "a\n"
+    "`notice`, unless its results were checked and right: what the library did outranks the table. "
+    "A\n"
+    "trigger with a part that no trace shows, such as another kernel running at the same time, "
+    "gives no\n"
+    "notice.\n\n"
+    "Versions are the library's, which differ from the toolkit's. The first under \"Fixed in\" "
+    "holds for\n"
+    "all later releases; the others are patches of older lines. A defect with no known fix is "
+    "taken to\n"
+    "last through cuBLAS 12. Only `int32-through-float` and `split-k-remainder` have been seen on\n"
+    "hardware by this project; the rest are as their sources describe them.\n\n"
+    "This page is made from [analyzer/defect_table.c](../analyzer/defect_table.c). After a change "
+    "there,\n"
+    "`GEMMSCOPE_TEST_UPDATE=1 ctest --test-dir build -R refusals/defects` writes it again.\n\n"
+    "| Name | Trigger | Effect | Compute capability | From | Fixed in | Source |\n"
+    "|---|---|---|---|---|---|---|\n";
+
+static void print_row(FILE *out, const struct gs_defect *defect)
+{
+    fprintf(out, "| `%s` | %s | %s | %s", defect->name, defect->trigger, defect->effect,
+            defect->gpus[0] ? "" : "any");
+    for (int i = 0; i < GS_MAX_GPUS && defect->gpus[i]; i++)
+        fprintf(out, defect->gpus[i] < 20 ? "%s%.0f.x" : "%s%.1f", i ? ", " : "",
+                defect->gpus[i] / (defect->gpus[i] < 20 ? 1 : 10.0));
+    fprintf(out, " | %s | %s", defect->first ? gs_version_text(defect->first).text : "not stated",
+            defect->fixed[0] ? "" : "not stated");
+    for (int i = 0; i < GS_MAX_FIXES && defect->fixed[i]; i++)
+        fprintf(out, "%s%s", i ? ", " : "", gs_version_text(defect->fixed[i]).text);
+    fprintf(out, " | %s |\n", defect->source);
+}
+
+TEST(the_page_is_the_table)
+{
+    static char page[1 << 16], saved[1 << 16];
+    bool update = getenv("GEMMSCOPE_TEST_UPDATE");
+    FILE *out = update ? fopen(PAGE_PATH, "w") : fmemopen(page, sizeof page, "w");
+    fputs(introduction, out);
+    for (size_t i = 0; i < gs_defect_count; i++)
+        print_row(out, &gs_defects[i]);
+    fclose(out);
+    FILE *in = fopen(PAGE_PATH, "r");
+    assert_true(in && fread(saved, 1, sizeof saved - 1, in) > 0);
+    fclose(in);
+    assert_true(update || strcmp(page, saved) == 0);
+}
+
+static const char *defect_of(const struct gs_call *call, int version, int compute_capability)
+{
+    const struct gs_defect *defect =
+        gs_defect_find(GS_HARM_WRONG, call, (struct gs_platform){version, compute_capability});
+    return defect ? defect->name : "";
+}
+
+static struct gs_call product(int64_t k, int64_t lda)
+{
+    struct gs_call call = gs_default_call;
+    call.problem.api = GS_API_cublasLtMatmul;
+    call.problem.a.type = call.problem.b.type = call.problem.c.type = GS_R_16BF;
+    gs_problem_set_shape(&call.problem,
+                         &(struct gs_group){GS_OP_T, GS_OP_N, 64, 64, k, lda, k, 64, 1, true});
+    call.variant.algo.id = 66;
+    return call;
+}
+
+TEST(a_patch_of_an_old_line_is_ahead_of_newer_releases)
+{
+    struct gs_call call = product(64, (int64_t)1 << 30);
+    static const int affected[] = {120603, 120804, 120901, 130002, 130100, 130201};
+    static const int spared[] = {120602, 120805, 120902, 130101, 130202, 130300, 0};
+    for (size_t i = 0; i < GS_COUNT(affected); i++)
+        assert_string_equal(defect_of(&call, affected[i], 90), "long-lines");
+    for (size_t i = 0; i < GS_COUNT(spared); i++)
+        assert_string_equal(defect_of(&call, spared[i], 90), "");
+    assert_string_equal(defect_of(&call, 130100, 103), "long-lines");
+    assert_string_equal(defect_of(&call, 130100, 80), "");
+}
+
+TEST(a_split_loses_terms_only_with_a_remainder_past_whole_stages)
+{
+    struct gs_call call = product(16648, 16648);
+    call.variant.algo.splitk_num = 13;
+    assert_string_equal(defect_of(&call, 130100, 90), "split-k-remainder");
+    call.variant.algo.splitk_num = 8;
+    assert_string_equal(defect_of(&call, 130100, 90), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_page_is_the_table),
+        cmocka_unit_test(a_patch_of_an_old_line_is_ahead_of_newer_releases),
+        cmocka_unit_test(a_split_loses_terms_only_with_a_remainder_past_whole_stages),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

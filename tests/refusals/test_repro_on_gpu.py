@@ -1,0 +1,16 @@
+"""The printed programs on a GPU."""
+
+from on_gpu import GpuTestCase
+from repro_case import ReproCase
+
+
+class Repro(GpuTestCase, ReproCase):
+    def test_same_id_and_a_right_result_for_every_entry_point(self):
+        trace, problems = self.problems(150)
+        printed, traced = self.run_repros(trace, problems)
+        self.assertSameIds(problems, traced)
+        checked = {name: text for name, text in printed.items() if "checked elements" in text}
+        print(f"{len(printed)} programs ran, and {len(checked)} got as far as their check")
+        self.assertGreater(len(checked), 150)
+        wrong = {name: text for name, text in checked.items() if not text.startswith("0 checked")}
+        self.assertEqual(wrong, {})
