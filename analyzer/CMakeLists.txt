@@ -6,6 +6,14 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(gs_analyzer STATIC ${sources})
 target_link_libraries(gs_analyzer PUBLIC gs_core gs_verify uthash zlib)
 
+# cuBLASLt's log names an algorithm's tile, stages and shapes, of which there are some 700.
+set(algorithm_name "CUBLASLT_((MATMUL_(TILE|STAGES|INNER_SHAPE)|CLUSTER_SHAPE)_[A-Za-z0-9]+) = ([0-9]+)")
+file(STRINGS ${cuda_headers_INCLUDE}/cublasLt.h rows REGEX "^ *${algorithm_name}")
+list(TRANSFORM rows REPLACE "^ *${algorithm_name}.*" "{\"\\1\", \\4},\n")
+string(JOIN "" rows ${rows})
+file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/algorithm_names.inc CONTENT "${rows}")
+target_include_directories(gs_analyzer PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(gs_analyzer PRIVATE GS_LIBDIR_FROM_BINDIR="${library_folder}")
 

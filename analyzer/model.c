@@ -27,6 +27,12 @@ struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct g
     return entry;
 }
 
+void gs_library_set_version(struct gs_library *library, const char *version)
+{
+    library->version = version;
+    sscanf(version, "%4d.%4d.%4d", &library->major, &library->minor, &library->patch);
+}
+
 bool gs_problem_runs_on_gpu(const struct gs_problem *problem)
 {
     enum gs_api_kind kind = gs_apis[problem->api].kind;

@@ -21,6 +21,9 @@ struct gs_library {
     struct gs_library *prev, *next;
 };
 
+/* The text is kept, not copied. */
+void gs_library_set_version(struct gs_library *library, const char *version);
+
 #define GS_GPU_NUMBERS(X) \
     X(ordinal)            \
     X(compute_capability) \
@@ -47,6 +50,7 @@ struct gs_process {
     int64_t rank, ranks; /* -1 and 0 outside a launcher */
     struct gs_library *libraries;
     struct gs_gpu *gpus;
+    const struct gs_log *log; /* if it was read from cuBLASLt's log and not from a trace */
     bool ended;
     int64_t one_in;                 /* of the last `thinned` record; 1 if there is none */
     uint64_t inside_ns, outside_ns; /* sampled GPU time within and outside the calls seen */
@@ -133,6 +137,12 @@ struct gs_problem_entry {
     struct gs_problem_entry *prev, *next;
 };
 
+/* What the user knows of the machine that wrote a log. Zeros are unknown. */
+struct gs_log_platform {
+    int compute_capability;
+    const char *cublas;
+};
+
 /* All zeros is an empty model. */
 struct gs_model {
     struct gs_process *processes;      /* by rank, then by start */
@@ -150,7 +160,8 @@ struct gs_model {
     size_t other_runs;         /* that the folders hold and that were not read */
     const char *other_run_ids; /* the newest few */
 
-    struct gs_event_sink *events;   /* while it is read; may be NULL */
+    struct gs_event_sink *events; /* while it is read; may be NULL */
+    struct gs_log_platform log_platform;
     const struct gs_window *window; /* set before reading, for --time */
     const char *filter;             /* the flags that narrowed it, or NULL */
     struct gs_series *series_left_out;

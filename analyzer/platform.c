@@ -37,6 +37,11 @@ struct gs_call gs_series_call(const struct gs_series *series)
     /* Scalars of a type that does not exist could not be read, but were there. */
     call.alpha.known = series->alpha_known || !gs_type_bits(type);
     call.beta.known = series->beta_known || !gs_type_bits(type);
+    /* Nor does a log give them all. */
+    if (series->process->log && !call.alpha.known)
+        call.alpha = gs_scalar_of(type, 1, 0);
+    if (series->process->log && !call.beta.known)
+        call.beta = gs_scalar_of(type, 1, 0);
     return call;
 }
 

@@ -15,7 +15,7 @@ static const char help[] =
     "  --problem ID       only this problem\n"
     "  --faults           only the problems that failed or were wrong\n"
     "  --run ID|all       the run to read\n"
-    "  --all              leave no finding out\n\n"
+    "  --all              leave no finding out\n" GS_LOG_HELP "\n"
     "Examples:\n"
     "  gemmscope replay\n"
     "  gemmscope replay --cublas /opt/cuda-12.9/lib64 --problem 3fa9c1d2 trace.jsonl\n";
@@ -23,13 +23,10 @@ static const char help[] =
 int gs_command_replay(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"cublas", required_argument, NULL, 'c'},
-        {"problem", required_argument, NULL, 'p'},
-        {"faults", no_argument, NULL, 'f'},
-        {"run", required_argument, NULL, 'r'},
-        {"all", no_argument, NULL, 'a'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"cublas", required_argument, NULL, 'c'}, {"problem", required_argument, NULL, 'p'},
+        {"faults", no_argument, NULL, 'f'},       {"run", required_argument, NULL, 'r'},
+        {"all", no_argument, NULL, 'a'},          GS_LOG_FLAGS,
+        {"help", no_argument, NULL, 'h'},         {0},
     };
     struct gs_replay_options options = {0};
     struct gs_input input = {0};
@@ -45,7 +42,7 @@ int gs_command_replay(int argc, char **argv)
             input.run = optarg;
         else if (flag == 'a')
             all = true;
-        else
+        else if (!gs_input_take_log_flag(&input, flag, optarg))
             return flag == 'h' && fputs(help, stdout) ? GS_EXIT_OK : GS_EXIT_USAGE;
     }
     input.paths = argv + optind;

@@ -23,7 +23,7 @@ static const char help[] =
     "  --run ID|all       the run to read\n"
     "  --all              leave no finding or problem out of the text\n"
     "  --by GROUPING      add up by problem (the default), site, region or kernel\n" GS_FILTER_HELP
-        GS_GATE_HELP "\n"
+        GS_LOG_HELP GS_GATE_HELP "\n"
     "Examples:\n"
     "  gemmscope report\n"
     "  gemmscope report --format json node1/ node2/ | jq '.problems[0]'\n"
@@ -68,6 +68,7 @@ static bool parse(struct request *request, int argc, char **argv)
         {"all", no_argument, NULL, 'a'},
         {"by", required_argument, NULL, 'b'},
         GS_FILTER_FLAGS,
+        GS_LOG_FLAGS,
         {"fail-on", required_argument, NULL, 'g'},
         {"accept", required_argument, NULL, 'k'},
         {"help", no_argument, NULL, 'h'},
@@ -89,8 +90,10 @@ static bool parse(struct request *request, int argc, char **argv)
             valid = gs_gate_add_kinds(&request->gate, optarg);
         else if (flag == 'k')
             gs_gate_accept(&request->gate, optarg);
+        else if (flag == 'h')
+            request->help = true;
         else
-            valid = request->help = flag == 'h';
+            valid = gs_input_take_log_flag(&request->input, flag, optarg);
     }
     request->input.filter = &request->filter;
     request->input.paths = argv + optind;

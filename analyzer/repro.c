@@ -5,7 +5,7 @@
 static const char help[] =
     "Usage: gemmscope repro [--run ID|all] [TRACE]... ID\n"
     "Print a C program that makes one problem's call and checks its result. It needs only cuBLAS\n"
-    "and the CUDA runtime, and exits with 1 if the call fails or is wrong.\n\n"
+    "and the CUDA runtime, and exits with 1 if the call fails or is wrong.\n\n" GS_LOG_HELP "\n"
     "Example:\n"
     "  gemmscope repro 3fa9c1d2 > repro.c\n"
     "  nvcc repro.c -lcublas -lcublasLt -lm -o repro && ./repro\n";

@@ -13,7 +13,7 @@
 static const char help[] =
     "Usage: gemmscope show [--run ID|all] [TRACE]... ID\n"
     "Give one problem in full: its matrices and settings, how a row-major program reads it, where\n"
-    "and how it ran, and its findings. The start of an id is enough.\n\n"
+    "and how it ran, and its findings. The start of an id is enough.\n\n" GS_LOG_HELP "\n"
     "Example:\n"
     "  gemmscope show 3fa9c1d2\n";
 
@@ -101,8 +101,12 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
         gs_page_say(page, 2, "at %s", gs_one_line(&page->pool, site));
     if (series->region)
         gs_page_say(page, 2, "in region %s", gs_one_line(&page->pool, series->region));
-    gs_page_say(page, 2, "process %" PRId64 " on %s, %s, with %s %s", series->process->pid,
-                series->process->host, variant->gpu ? variant->gpu->name : "no known GPU",
+    const struct gs_process *process = series->process;
+    const char *who = process->log ? "in a log"
+                                   : gs_format(&page->pool, "process %" PRId64 " on %s",
+                                               process->pid, process->host);
+    gs_page_say(page, 2, "%s, %s, with %s %s", who,
+                variant->gpu ? variant->gpu->name : "no known GPU",
                 variant->library ? variant->library->name : "no known",
                 variant->library ? variant->library->version : "library");
     if (gs_problem_runs_on_gpu(&series->problem->values))

@@ -8,12 +8,13 @@
 int gs_with_subject(int argc, char **argv, const char *help, gs_subject_handler *handle)
 {
     static const struct option flags[] = {
-        {"run", required_argument, NULL, 'r'}, {"help", no_argument, NULL, 'h'}, {0}};
+        {"run", required_argument, NULL, 'r'}, GS_LOG_FLAGS, {"help", no_argument, NULL, 'h'}, {0}};
     struct gs_input input = {0};
     for (int flag; (flag = getopt_long(argc, argv, "h", flags, NULL)) != -1;) {
-        if (flag != 'r')
+        if (flag == 'r')
+            input.run = optarg;
+        else if (!gs_input_take_log_flag(&input, flag, optarg))
             return flag == 'h' && fputs(help, stdout) ? GS_EXIT_OK : GS_EXIT_USAGE;
-        input.run = optarg;
     }
     if (optind == argc) {
         gs_complain("name a problem by its id, which `gemmscope report` lists");

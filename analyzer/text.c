@@ -56,6 +56,8 @@ struct gs_word gs_percent(double part, double whole)
 struct gs_word gs_value_name(enum gs_set set, int64_t value)
 {
     const char *name = gs_enum_name(set, value);
+    if (set == GS_SET_STATUS && value == GS_STATUS_LOGGED_ERROR)
+        name = "an error";
     return name ? word("%s", name) : word("%" PRId64, value);
 }
 

@@ -28,6 +28,20 @@ bool gs_enum_parse(enum gs_set set, const char *name, int64_t *value)
     return false;
 }
 
+bool gs_enum_parse_ending(enum gs_set set, const char *ending, int64_t *value)
+{
+    size_t length = strlen(ending);
+    for (size_t i = 0; i < GS_COUNT(names); i++) {
+        size_t whole = names[i].set == set ? strlen(names[i].name) : 0;
+        if (whole > length && names[i].name[whole - length - 1] == '_' &&
+            strcmp(names[i].name + whole - length, ending) == 0) {
+            *value = names[i].value;
+            return true;
+        }
+    }
+    return false;
+}
+
 const char *gs_type_label(int64_t type)
 {
 #define LABEL_ROW(name, number, label, ...) [number] = label,

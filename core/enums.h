@@ -106,6 +106,8 @@ enum { GS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16 };
 
 /* Not cuBLAS's: a heuristics query that returned success and no algorithm. */
 enum { GS_STATUS_NO_ALGORITHM = -1 };
+/* Nor this: cuBLASLt's log has an error for the call, and never has a status. */
+enum { GS_STATUS_LOGGED_ERROR = -2 };
 
 /* What a field's number means. */
 enum gs_set {
@@ -134,6 +136,8 @@ enum gs_set {
 /* The vendor's name, or NULL for a value that we do not know. */
 const char *gs_enum_name(enum gs_set set, int64_t value);
 bool gs_enum_parse(enum gs_set set, const char *name, int64_t *value);
+/* The same from a name's last words, as cuBLASLt logs it: "OP_T", "MODE_DEVICE". */
+bool gs_enum_parse_ending(enum gs_set set, const char *ending, int64_t *value);
 
 /* A short name such as "bf16", or NULL for a type that we do not know. */
 const char *gs_type_label(int64_t type);

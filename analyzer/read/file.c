@@ -4,6 +4,7 @@
 
 #include "analyzer/read/events.h"
 #include "analyzer/read/lines.h"
+#include "analyzer/read/log.h"
 #include "analyzer/read/records.h"
 #include "analyzer/text.h"
 
@@ -15,7 +16,9 @@ struct reader {
     const char *path, *run;
     struct gs_lines lines;
     struct gs_scope scope;
+    struct gs_log_reader log;
     bool has_header, refused;
+    bool may_be_log; /* its first line is no record */
 };
 
 #define STARTS_AS(text, length, name)               \
@@ -86,7 +89,7 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
     if (kind == GS_RECORD_header) {
         read_header(reader, record);
     } else if (!reader->has_header) {
-        refuse(reader, not_a_trace);
+        reader->may_be_log = true;
     } else if (!json_is_string(json_object_get(record, "record"))) {
         note_damage(reader, "no 'record' key");
     } else if (reader->scope.process && kind != GS_RECORD_COUNT) {
@@ -163,7 +166,7 @@ static void read_line(struct reader *reader, const char *text, size_t length)
     else if (json_error_code(&error) == json_error_stack_overflow)
         refuse(reader, "a line is nested deeper than the limit of 2,048 levels");
     else if (!reader->has_header)
-        refuse(reader, not_a_trace);
+        reader->may_be_log = true;
     else
         read_broken_line(reader, text, length);
     json_decref(record);
@@ -171,14 +174,24 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 
 bool gs_file_read(struct gs_model *model, const char *path, const char *run)
 {
-    struct reader reader = {.path = path, .run = run, .scope.model = model};
+    struct reader reader = {
+        .path = path, .run = run, .scope.model = model, .log = {.model = model, .path = path}};
     gs_lines_open(&reader.lines, path);
-    while (!reader.refused && gs_lines_next(&reader.lines))
-        read_line(&reader, reader.lines.text, reader.lines.length);
+    while (!reader.refused && gs_lines_next(&reader.lines)) {
+        if (!reader.may_be_log)
+            read_line(&reader, reader.lines.text, reader.lines.length);
+        if (reader.may_be_log) {
+            gs_log_read_line(&reader.log, &reader.lines);
+            check_limits(&reader);
+        }
+    }
+    gs_log_close(&reader.log);
     if (reader.lines.error)
         refuse(&reader, reader.lines.error);
-    else if (!reader.has_header && !reader.refused)
-        refuse(&reader, "not a gemmscope trace: the file is empty");
+    else if (!reader.has_header && !reader.log.process && !reader.refused)
+        refuse(&reader, reader.may_be_log
+                            ? gs_format(&model->pool, "%s, nor a log of cuBLASLt's", not_a_trace)
+                            : "not a gemmscope trace: the file is empty");
     gs_scope_close(&reader.scope);
     gs_lines_close(&reader.lines);
     return !reader.refused;

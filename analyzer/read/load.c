@@ -110,6 +110,24 @@ static bool read_path(struct loader *loader, const char *path)
     return false;
 }
 
+bool gs_input_take_log_flag(struct gs_input *input, int flag, const char *value)
+{
+    if (flag != GS_LOG_GPU_FLAG && flag != GS_LOG_CUBLAS_FLAG)
+        return false;
+    struct gs_library parts = {.minor = -1};
+    gs_library_set_version(&parts, value);
+    bool valid = parts.major > 0 && parts.minor >= 0 && !value[strspn(value, "0123456789.")];
+    if (flag == GS_LOG_CUBLAS_FLAG)
+        input->log_platform.cublas = value;
+    else
+        input->log_platform.compute_capability = parts.major * 10 + parts.minor;
+    if (flag == GS_LOG_CUBLAS_FLAG && !valid)
+        gs_complain("--log-cublas takes a version such as 12.4.5, not '%s'", value);
+    else if (flag == GS_LOG_GPU_FLAG && !(valid &= parts.minor < 10))
+        gs_complain("--log-gpu takes a compute capability such as 9.0, not '%s'", value);
+    return valid;
+}
+
 const char *gs_default_folder(void)
 {
     struct gs_options options;
@@ -123,6 +141,7 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     bool one_run = input->run && strcmp(input->run, "all") != 0;
     struct loader loader = {.model = model, .input = input, .run = one_run ? input->run : NULL};
     model->events = input->events;
+    model->log_platform = input->log_platform;
     bool loaded = input->count > 0 || read_path(&loader, gs_default_folder());
     for (int i = 0; loaded && i < input->count; i++)
         loaded = read_path(&loader, input->paths[i]);

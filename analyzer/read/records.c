@@ -51,9 +51,8 @@ static const char *read_library(struct gs_scope *scope, json_t *record)
 {
     struct gs_library *library = GS_NEW(&scope->model->pool, struct gs_library, 1);
     library->name = kept_text_at(scope, record, "name");
-    library->version = kept_text_at(scope, record, "version");
+    gs_library_set_version(library, kept_text_at(scope, record, "version"));
     library->path = kept_text_at(scope, record, "path");
-    sscanf(library->version, "%4d.%4d.%4d", &library->major, &library->minor, &library->patch);
     library->lt =
         gs_map_get(&scope->numbered, GS_KEY(GS_RECORD_library, integer_at(record, "lt_library")));
     DL_APPEND(scope->process->libraries, library);

@@ -83,7 +83,7 @@ struct gs_explanation gs_explain_circumstances(const struct gs_series *series, s
                  *free_bytes = json_object_get(failure, "free_bytes");
     int64_t status = series->status;
     bool refused = status == GS_STATUS_INVALID_VALUE || status == GS_STATUS_NOT_SUPPORTED ||
-                   status == GS_STATUS_NO_ALGORITHM;
+                   status == GS_STATUS_NO_ALGORITHM || status == GS_STATUS_LOGGED_ERROR;
     if (*gs_text_at(failure, "sticky_error")) {
         struct gs_diagnosis diagnosis = gs_diagnosis_of_series(series, pool);
         gs_diagnose(&diagnosis);

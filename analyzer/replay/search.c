@@ -213,8 +213,9 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
 
     int status = search.original.status;
     if (search.original.ending == GS_REFUSED) {
-        search.reproduced = failed && (status == series->status ||
-                                       (is_refusal(status) && is_refusal(series->status)));
+        search.reproduced =
+            failed && (status == series->status || series->status == GS_STATUS_LOGGED_ERROR ||
+                       (is_refusal(status) && is_refusal(series->status)));
         search.other_cause = search.reproduced && !has_same_faults(original, traced);
         search.reproduced &= !search.other_cause;
     } else if (search.original.ending == GS_FAULTED) {

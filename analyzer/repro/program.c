@@ -83,13 +83,15 @@ static void print_head(struct gs_program *program, struct gs_platform platform, 
     char id[GS_ID_SIZE];
     gs_problem_label(problem, &label);
     gs_problem_id(problem, id);
+    char capability[16] = "unknown";
+    if (platform.compute_capability)
+        snprintf(capability, sizeof capability, "%.1f", platform.compute_capability / 10.0);
     fprintf(program->out,
-            "/*\n * %s\n * Problem %s, recorded with cuBLAS %s on compute capability %.1f.\n * "
+            "/*\n * %s\n * Problem %s, recorded with cuBLAS %s on compute capability %s.\n * "
             "There it %s%s.\n *\n"
             " *     nvcc repro.c -lcublas -lcublasLt -lm -o repro && ./repro\n */\n",
-            label.whole, id, gs_version_text(platform.version).text,
-            platform.compute_capability / 10.0,
-            status == GS_STATUS_NO_ALGORITHM ? "found no algorithm" : "returned ",
+            label.whole, id, platform.version ? gs_version_text(platform.version).text : "unknown",
+            capability, status == GS_STATUS_NO_ALGORITHM ? "found no algorithm" : "returned ",
             status == GS_STATUS_NO_ALGORITHM ? "" : gs_value_name(GS_SET_STATUS, status).text);
     const char *header = api->traits & GS_TRAIT_LT                ? "cublasLt"
                          : api->traits & GS_TRAIT_LEGACY          ? "cublas"

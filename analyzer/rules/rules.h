@@ -10,6 +10,7 @@
     X(failed) \
     X(mixed_libraries) \
     X(misaligned_algorithm) \
+    X(logs) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \

@@ -21,6 +21,7 @@ gpu_cases(nsight_systems profilers NsightSystems)
 gs_python_test(test_launchers.py GPU)
 gs_python_test(test_entry_points.py GPU)
 gs_python_test(test_int32.py GPU)
+gs_python_test(test_log_input.py GPU)
 gpu_cases(late_lookup workloads late_lookup)
 
 gs_python_test(test_accuracy.py GPU)

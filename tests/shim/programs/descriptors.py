@@ -176,5 +176,6 @@ def refused_settings(caller):
     caller.matmul(desc, a)
 
 
-for index, path in enumerate(sys.argv[2:]):
-    globals()[sys.argv[1]](Caller(path, 1000 * (index + 1)))
+if __name__ == "__main__":
+    for index, path in enumerate(sys.argv[2:]):
+        globals()[sys.argv[1]](Caller(path, 1000 * (index + 1)))
