@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/enums.h"
@@ -44,7 +43,11 @@ static const struct {
 } hooks[] = {GS_HOOKS};
 
 static void *_Atomic looked_up[GS_COUNT(hooks)][GS_ROUTES - GS_ROUTE_FIRST_LOOKUP];
-static struct gs_map bindings = {.bits = 15};
+
+enum { BINDING_BITS = 15 };
+static struct gs_map bindings = {.bits = BINDING_BITS};
+static struct gs_binding kept[1 << BINDING_BITS];
+static _Atomic size_t kept_count;
 
 int gs_hook_find(const char *name)
 {
@@ -126,11 +129,10 @@ static __attribute__((noinline)) struct gs_binding bind_anew(uint64_t key, unsig
 {
     int saved_errno = errno;
     struct gs_binding binding = resolve(route, caller);
-    struct gs_binding *kept = binding.real ? malloc(sizeof *kept) : NULL;
-    if (kept) {
-        *kept = binding;
-        if (!gs_map_put(&bindings, key, (uintptr_t)kept))
-            free(kept);
+    size_t place = binding.real ? atomic_fetch_add(&kept_count, 1) : SIZE_MAX;
+    if (place < GS_COUNT(kept)) {
+        kept[place] = binding;
+        gs_map_put(&bindings, key, (uintptr_t)&kept[place]);
     }
     if (!binding.real)
         binding.real = families[hooks[binding.hook].family].refuse;

@@ -8,6 +8,7 @@
 #include "core/trace.h"
 #include "shim/host.h"
 #include "shim/linker.h"
+#include "shim/module.h"
 
 static void *_Atomic driver;
 static _Atomic bool loaded;
@@ -31,7 +32,9 @@ bool gs_gpu_find_driver(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (atomic_load_explicit(&loaded, memory_order_acquire))
         return true;
-    if (!is_time_to_look())
+    /* dlopen would search the disk for an absent one, and a child forked meanwhile can crash. */
+    struct gs_module module;
+    if (!is_time_to_look() || !gs_module_named("libcuda.so", 0, &module))
         return false;
     void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (library) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "shim/host.h"
 #include "shim/output.h"
 
 #define HASH_NONFATAL_OOM 1
@@ -246,6 +247,8 @@ void gs_graphs_count_launches(void)
 void gs_graphs_forget(void)
 {
     lock = counting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    gs_abandon(graphs);
+    gs_abandon(launched);
     graphs = NULL;
     launched = NULL;
 }

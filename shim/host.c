@@ -119,6 +119,14 @@ void *gs_thread_storage(void **slot, size_t size)
     return *slot = storage->bytes;
 }
 
+void gs_abandon(const void *memory)
+{
+    static const void *volatile kept[64];
+    static size_t count;
+    if (memory)
+        kept[count++ % GS_COUNT(kept)] = memory;
+}
+
 sigset_t gs_signals_block(void)
 {
     sigset_t all, mask;

@@ -44,4 +44,7 @@ int gs_write_quietly(int descriptor, const void *bytes, size_t size);
 /* One line on stderr, after "gemmscope: ", unless it would block or stderr is now another file. */
 __attribute__((format(printf, 1, 2))) void gs_say(const char *format, ...);
 
+/* In a forked child: keeps the parent's memory in reach, or a leak checker would fail the child. */
+void gs_abandon(const void *memory);
+
 #endif

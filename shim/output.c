@@ -264,6 +264,8 @@ void gs_output_forget(void)
         gs_file_close(&output.file);
         gs_file_close(&output.rewrite.file);
     }
+    gs_abandon(output.file.path);
+    gs_abandon(output.rewrite.file.path);
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     memset(&output, 0, offsetof(struct output, buffer));
 }

@@ -247,5 +247,6 @@ void gs_series_add_written(void)
 void gs_series_forget(void)
 {
     gs_map_clear(&described);
+    gs_abandon(all.first);
     memset(&all, 0, sizeof all);
 }

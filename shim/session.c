@@ -73,8 +73,7 @@ static void read_options(void)
          option < gs_option_table + gs_option_count; option++) {
         const char *text = getenv(option->variable);
         if (text && *text)
-            gs_option_parse(option, option->kind == GS_OPTION_TEXT ? strdup(text) : text,
-                            &gs_session.options);
+            gs_option_parse(option, text, &gs_session.options);
     }
     if (gs_session.options.verify_budget > 0 && gs_session.options.verify == GS_VERIFY_OFF)
         gs_session.options.verify = GS_VERIFY_ON;
@@ -92,19 +91,21 @@ static void report_bad_options(void)
     }
 }
 
-/* The program may change its folder, and then fork. */
-static void anchor_out(void)
+/* The program may change its environment or its folder, and then fork. */
+static void keep_texts(struct gs_options *options)
 {
-    char *here = *gs_session.options.out == '/' ? NULL : getcwd(NULL, 0), *absolute;
-    if (here && asprintf(&absolute, "%s/%s", here, gs_session.options.out) >= 0)
-        gs_session.options.out = absolute;
+    char *here = *options->out == '/' ? NULL : getcwd(NULL, 0), *out;
+    if (asprintf(&out, "%s%s%s", here ? here : "", here ? "/" : "", options->out) >= 0)
+        options->out = out;
     free(here);
+    if (options->run)
+        options->run = strdup(options->run);
 }
 
 static void set_up_process(void)
 {
     read_options();
-    anchor_out();
+    keep_texts(&gs_session.options);
     pthread_atfork(NULL, NULL, forget_in_child);
     atexit(end_trace);
 }

@@ -129,6 +129,7 @@ bool gs_threads_alive(void)
 
 void gs_threads_forget(void)
 {
+    gs_abandon(threads);
     self = threads = NULL;
     thread_count = queue_count = 0;
 }

@@ -14,6 +14,7 @@ set(GS_TEST_ENVIRONMENT
   GEMMSCOPE_TEST_INCLUDE=${toolkit_include}
   GEMMSCOPE_TEST_SANITIZE=${GEMMSCOPE_SANITIZE}
   GEMMSCOPE_TEST_SANITIZER_RUNTIME=${sanitizer_runtime}
+  TSAN_OPTIONS=die_after_fork=0:atexit_sleep_ms=0 # a forked child starts a writer of its own
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1)
 

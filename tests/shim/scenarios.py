@@ -1,5 +1,6 @@
 """Where the programs of these tests are, and how one is run."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -18,7 +19,8 @@ class ScenarioCase(TestCase):
         """Runs a scenario under the shim, which by default has nothing to say."""
         run = self.traced(self.program, *words, **options)
         if quiet:
-            self.assertEqual(run.stderr, "")
+            # In a forked child, the leak checker remarks on the parent's threads.
+            self.assertEqual(re.sub(r"==\d+==Running thread .*\n", "", run.stderr), "")
         return run
 
     def python(self, *words, python=sys.executable, env=None, **options):

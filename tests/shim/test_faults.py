@@ -7,7 +7,7 @@ import subprocess
 import time
 
 from scenarios import ScenarioCase
-from support import GEMMSCOPE, SHIM, environment, load_traces, preload
+from support import GEMMSCOPE, SANITIZE, SHIM, environment, load_traces, preload
 
 DEATHS = {
     "kill": -signal.SIGKILL,
@@ -113,6 +113,8 @@ class Files(ScenarioCase):
     def test_a_file_size_limit(self):
         for size in (0, 100_000):
             with self.subTest(size=size):
+                if "thread" in SANITIZE and size == 0:
+                    self.skipTest("the sanitizer writes a file of its own")
                 limited = limit(resource.RLIMIT_FSIZE, size)
                 run = self.scenario("rounds", preexec_fn=limited, quiet=False)
                 self.assertRanOn(run, "too large")
@@ -135,7 +137,8 @@ class Files(ScenarioCase):
 
     def test_our_descriptor_is_closed_and_its_number_reused(self):
         few = limit(resource.RLIMIT_NOFILE, 1024)
-        run = self.scenario("takes_every_descriptor", preexec_fn=few, quiet=False)
+        env = {"TSAN_OPTIONS": "report_bugs=0"}  # closing another thread's descriptor is the race
+        run = self.scenario("takes_every_descriptor", env=env, preexec_fn=few, quiet=False)
         self.assertOneLine(run)
         self.assertEqual((run.out.parent / "own").read_bytes(), b"")
         self.assertEqual(run.trace.calls(m=1), 10)

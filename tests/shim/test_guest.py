@@ -20,6 +20,12 @@ class Guest(ScenarioCase):
     def test_no_loader_error_of_ours_is_left(self):
         self.assertCounts(self.scenario("leaves_no_loader_error").trace, {1: 2})
 
+    def test_the_disk_is_not_searched_for_an_absent_driver(self):
+        # The loader's state is torn in a child that is forked during a search.
+        run = self.scenario("plain", 1, 2, env={"LD_DEBUG": "libs"}, quiet=False)
+        self.assertIn("find library=libcublas", run.stderr)
+        self.assertNotIn("find library=libcuda", run.stderr)
+
     def test_signals_stay_the_programs(self):
         self.assertCounts(self.scenario("keeps_signals").trace, {1: 2})
 

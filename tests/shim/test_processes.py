@@ -8,9 +8,20 @@ from support import SANITIZE, SHIM, load_traces, preload
 
 
 class Threads(ScenarioCase):
+    def threads_and_forks(self, calls):
+        # A child cannot free what the parent's other threads held.
+        env = {"LSAN_OPTIONS": "detect_leaks=0"}
+        quiet = SANITIZE != "thread"
+        return self.scenario("threads_and_forks", calls, SANITIZE, env=env, quiet=quiet)
+
+    def test_where_no_thread_can_start_each_call_writes_itself(self):
+        run = self.scenario("cannot_start_threads", quiet=False)
+        self.assertOneLine(run, "thread")
+        self.assertCounts(run.trace, {1: 100})
+
     def test_64_threads_with_forks_among_them(self):
         calls = 128_000 if SANITIZE else 10_000_000
-        run = self.scenario("threads_and_forks", calls)
+        run = self.threads_and_forks(calls)
         parent, *children = load_traces(run.out, call_lines=False)
         self.assertCounts(parent, {m: calls // 8 for m in range(1, 9)})
         self.assertEqual(len({child.header["pid"] for child in children}), 8)
@@ -18,8 +29,12 @@ class Threads(ScenarioCase):
             self.assertCounts(child, {99: 50, 1: 50})
             self.assertEqual(child.header["run"], parent.header["run"])
 
+    def test_forks_while_other_threads_make_their_first_calls(self):
+        for _ in range(1 if SANITIZE else 50):
+            self.assertEqual(len(list(self.threads_and_forks(1280).out.iterdir())), 9)
+
     def test_each_call_has_one_line_or_is_counted_as_unlisted(self):
-        parent = self.scenario("threads_and_forks", 64_000).traces[0]
+        parent = self.threads_and_forks(64_000).traces[0]
         for series in parent.series:
             self.assertEqual(len(series.lines["call"]) + series.totals["unlisted"], series.calls)
         lines = Counter((line["thread"], line["call"]) for line in parent.records["call"])

@@ -23,6 +23,7 @@ foreach(major 12 13)
   gs_test_library(plugin${major} plugin.c)
   target_link_libraries(plugin${major} PRIVATE standin_cublas${major})
   target_compile_options(plugin${major} PRIVATE -O2) # for its tail call
+  target_link_options(plugin${major} PRIVATE LINKER:-Bsymbolic)
 endforeach()
 gs_test_library(interposer interposer.c)
 gs_test_library(nvtx_tool nvtx_tool.c)

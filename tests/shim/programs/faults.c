@@ -110,6 +110,7 @@ SCENARIO(has_broken_stderr)
 SCENARIO(changes_folder)
 {
     gemms(1, 1);
+    sleep_ms(20);
     CHECK(mkdir("elsewhere", 0700) == 0 && chdir("elsewhere") == 0);
     pid_t child = fork();
     gemms(2, 1);

@@ -88,5 +88,6 @@ SCENARIO(never_calls)
 {
     char command[96];
     snprintf(command, sizeof command, "cd /proc/%d; ls task | wc -l; ls fd", getpid());
+    OK(unsetenv("LD_PRELOAD"));
     OK(system(command));
 }

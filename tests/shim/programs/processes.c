@@ -5,17 +5,48 @@
 
 enum { THREADS = 64, SHAPES = 8, FORKERS = 8, CHILD_M = 99, CHILD_CALLS = 50 };
 
+/* No stack of the default size can be had from now on. */
+static void deny_threads(void)
+{
+    pthread_attr_t huge;
+    OK(pthread_attr_init(&huge));
+    OK(pthread_attr_setstacksize(&huge, (size_t)1 << 60));
+    OK(pthread_setattr_default_np(&huge));
+}
+
+SCENARIO(cannot_start_threads)
+{
+    deny_threads();
+    gemms(1, 100);
+    _exit(0);
+}
+
+/* A sanitizer's allocator stays locked in the child if another thread was in it at the fork. */
+static pthread_barrier_t calm;
+
+static void rest_if_sanitized(void)
+{
+    if (argument_is(1, ""))
+        return;
+    pthread_barrier_wait(&calm);
+    sleep_ms(100);
+}
+
 static void *work(void *number)
 {
     int index = (int)(intptr_t)number;
     long half = number_argument(0) / THREADS / 2;
     gemms(1 + index % SHAPES, half);
+    rest_if_sanitized();
     pid_t child = index % (THREADS / FORKERS) == 0 ? fork() : -1;
     if (child == 0) {
+        if (argument_is(1, "thread")) /* that sanitizer cannot follow a new thread here */
+            deny_threads();
         gemms(CHILD_M, CHILD_CALLS);
         gemms(1, CHILD_CALLS);
         exit(0);
     }
+    rest_if_sanitized();
     gemms(1 + index % SHAPES, half);
     CHECK(standin_products() == 2 * half);
     if (child > 0)
@@ -24,9 +55,11 @@ static void *work(void *number)
     return NULL;
 }
 
+/* Takes the number of calls, and the sanitizers of this build. */
 SCENARIO(threads_and_forks)
 {
     pthread_t threads[THREADS];
+    OK(pthread_barrier_init(&calm, NULL, THREADS));
     for (intptr_t i = 0; i < THREADS; i++)
         OK(pthread_create(&threads[i], NULL, work, (void *)i));
     for (int i = 0; i < THREADS; i++)
@@ -72,7 +105,9 @@ SCENARIO(cancelled_thread)
 
 SCENARIO(forks)
 {
-    gemms(1, 10);
+    gemms(1, 1);
+    sleep_ms(20);
+    gemms(1, 9); /* still queued at the fork */
     pid_t idle = fork();
     if (idle == 0)
         exit(0);
