@@ -115,6 +115,8 @@ static void add_problem(struct builder *builder, struct gs_sum *family,
     summary->timed += timed;
     summary->event_timed += GS_MIN(timed, totals->event_ns.count);
     summary->checked_sampled += totals->checked_sampled;
+    summary->inspected += totals->inspected;
+    summary->inspected_in_part += totals->inspected_in_part;
     summary->replayed += totals->replayed;
     summary->untimed_problems += ran > 0 && timed == 0;
     summary->untimed_calls += timed == 0 ? ran : 0;

@@ -48,7 +48,7 @@ struct gs_summary {
 
     size_t processes, problems; /* those listed */
     uint64_t ran;               /* calls that did not fail */
-    uint64_t timed, event_timed, checked_sampled, replayed;
+    uint64_t timed, event_timed, checked_sampled, replayed, inspected, inspected_in_part;
     size_t untimed_problems;
     uint64_t untimed_calls; /* of those problems */
     double inside_ns, outside_ns;

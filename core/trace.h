@@ -31,6 +31,7 @@ enum { GS_TRACE_FORMAT = 1 };
     X(recovered)      \
     X(replay)         \
     X(verdict)        \
+    X(misuse)         \
     X(notice)         \
     X(thinned)        \
     X(end)

@@ -39,6 +39,16 @@ static struct pair *take_all(struct pair **list)
     return pairs;
 }
 
+bool gs_events_make_pair(CUevent *before, CUevent *after)
+{
+    if (gs_cu.EventCreate(before, CU_EVENT_DEFAULT) != CUDA_SUCCESS)
+        return false;
+    if (gs_cu.EventCreate(after, CU_EVENT_DEFAULT) == CUDA_SUCCESS)
+        return true;
+    gs_cu.EventDestroy(*before);
+    return false;
+}
+
 static struct pair *make_pair(CUcontext context)
 {
     if (pair_count >= MOST_PAIRS) {
@@ -46,13 +56,10 @@ static struct pair *make_pair(CUcontext context)
         return NULL;
     }
     struct pair *pair = calloc(1, sizeof *pair);
-    if (pair && gs_cu.EventCreate(&pair->before, CU_EVENT_DEFAULT) == CUDA_SUCCESS) {
-        if (gs_cu.EventCreate(&pair->after, CU_EVENT_DEFAULT) == CUDA_SUCCESS) {
-            pair->context = context;
-            pair_count++;
-            return pair;
-        }
-        gs_cu.EventDestroy(pair->before);
+    if (pair && gs_events_make_pair(&pair->before, &pair->after)) {
+        pair->context = context;
+        pair_count++;
+        return pair;
     }
     free(pair);
     return NULL;

@@ -6,6 +6,9 @@
 
 #include "shim/lines.h"
 
+/* Two events that take the time, in the current context; or neither. */
+bool gs_events_make_pair(CUevent *before, CUevent *after);
+
 /* An end without a begin does nothing. `series` is NULL if the call failed. */
 void gs_events_begin(CUstream stream);
 void gs_events_end(CUstream stream, struct gs_series *series, struct gs_call_name name,

@@ -7,26 +7,28 @@
 #include "shim/session.h"
 #include "shim/shadow.h"
 
-struct handle {
+struct gs_handle {
     int64_t stream, pointer_mode, math_mode, atomics_mode, sm_count_target;
     struct gs_emulation emulation;
     /* No getter tells these. */
-    void *workspace;
-    int64_t workspace_bytes, gpu;
+    int64_t workspace, workspace_bytes, gpu;
+    _Atomic int users;
+    _Atomic bool changed_in_use;
 };
 
 static struct gs_shadows shadows;
-static struct handle copies[GS_SHADOW_SLOTS];
+static struct gs_handle copies[GS_SHADOW_SLOTS];
 
-static struct handle *copy_of(const void *handle)
+static struct gs_handle *copy_of(const void *handle)
 {
     int slot = gs_shadow_find(&shadows, handle);
     return slot < 0 ? NULL : &copies[slot];
 }
 
-static struct handle ask_library(struct gs_library *library, void *handle)
+static struct gs_handle ask_library(struct gs_library *library, void *handle)
 {
-    struct handle settings = {.emulation = GS_DEFAULTS(GS_EMULATION_FIELDS), .workspace_bytes = -1};
+    struct gs_handle settings = {.emulation = GS_DEFAULTS(GS_EMULATION_FIELDS),
+                                 .workspace_bytes = -1};
     if (!gs_readable(handle, sizeof(void *)))
         return settings;
     int (**get)(void *, void *) = library->get_setting;
@@ -50,13 +52,14 @@ void gs_handle_created(struct gs_library *library, void *handle)
     copies[slot].gpu = gs_gpu_current();
 }
 
-void gs_handle_describe(struct gs_library *library, struct gs_call *call)
+struct gs_handle_use gs_handle_enter(struct gs_library *library, struct gs_call *call)
 {
-    const struct handle *settings = copy_of(call->handle);
-    struct handle asked;
+    struct gs_handle *copy = copy_of(call->handle);
+    const struct gs_handle *settings = copy;
+    struct gs_handle asked;
     if (!settings || gs_session.test_shadow) {
         asked = ask_library(library, call->handle);
-        if (settings && memcmp(settings, &asked, offsetof(struct handle, workspace)) != 0)
+        if (settings && memcmp(settings, &asked, offsetof(struct gs_handle, workspace)) != 0)
             gs_notice("recording", "our copy of a handle's settings differs from the library's");
         settings = settings ? settings : &asked;
     }
@@ -70,28 +73,45 @@ void gs_handle_describe(struct gs_library *library, struct gs_call *call)
     problem->emulation = settings->emulation;
     call->variant.workspace_bytes = settings->workspace_bytes;
     call->variant.gpu = settings->gpu;
-    call->pointers.workspace = settings->workspace;
+    call->pointers.workspace = (void *)settings->workspace;
     call->stream = (void *)settings->stream;
+    return copy ? (struct gs_handle_use){copy, copy->gpu, copy->users++ > 0}
+                : (struct gs_handle_use){0};
 }
 
-static void use_own_pool(struct handle *copy)
+bool gs_handle_leave(const struct gs_handle_use *use)
 {
-    copy->workspace = NULL;
-    copy->workspace_bytes = -1;
+    use->copy->users--;
+    return use->copy->changed_in_use && atomic_exchange(&use->copy->changed_in_use, false);
+}
+
+static void change(struct gs_handle *copy, int64_t *setting, int64_t value)
+{
+    if (*setting == value)
+        return;
+    if (copy->users > 0)
+        copy->changed_in_use = true;
+    *setting = value;
+}
+
+static void use_own_pool(struct gs_handle *copy)
+{
+    change(copy, &copy->workspace, 0);
+    change(copy, &copy->workspace_bytes, -1);
 }
 
 /* Setting a stream, even the same one, drops the program's workspace. */
-#define SETTER(X, member, name, type)                                               \
-    int gs_hook_set_##name(void *handle, type value)                                \
-    {                                                                               \
-        int (*real)(void *, type) = GS_BIND().real;                                 \
-        int status = real(handle, value);                                           \
-        struct handle *copy = status == GS_STATUS_SUCCESS ? copy_of(handle) : NULL; \
-        if (copy)                                                                   \
-            copy->member = (int64_t)value;                                          \
-        if (copy && &copy->member == &copy->stream)                                 \
-            use_own_pool(copy);                                                     \
-        return status;                                                              \
+#define SETTER(X, member, name, type)                                                  \
+    int gs_hook_set_##name(void *handle, type value)                                   \
+    {                                                                                  \
+        int (*real)(void *, type) = GS_BIND().real;                                    \
+        int status = real(handle, value);                                              \
+        struct gs_handle *copy = status == GS_STATUS_SUCCESS ? copy_of(handle) : NULL; \
+        if (copy)                                                                      \
+            change(copy, &copy->member, (int64_t)value);                               \
+        if (copy && &copy->member == &copy->stream)                                    \
+            use_own_pool(copy);                                                        \
+        return status;                                                                 \
     }
 GS_HANDLE_SETTINGS(SETTER, ) // NOLINT(misc-redundant-expression)
 
@@ -99,10 +119,10 @@ int gs_hook_set_workspace(void *handle, void *workspace, size_t size)
 {
     int (*real)(void *, void *, size_t) = GS_BIND().real;
     int status = real(handle, workspace, size);
-    struct handle *copy = status == GS_STATUS_SUCCESS ? copy_of(handle) : NULL;
+    struct gs_handle *copy = status == GS_STATUS_SUCCESS ? copy_of(handle) : NULL;
     if (copy) {
-        copy->workspace = workspace;
-        copy->workspace_bytes = (int64_t)size;
+        change(copy, &copy->workspace, (int64_t)workspace);
+        change(copy, &copy->workspace_bytes, (int64_t)size);
     }
     return status;
 }

@@ -19,7 +19,7 @@ static void begin(struct gs_invocation *invocation, const struct gs_arguments *a
     if (api->traits & GS_TRAIT_LEGACY)
         call->stream = atomic_load(&library->legacy_stream);
     else if (api->signature != GS_SIGNATURE_xt_gemm) /* cublasXt has another kind of handle */
-        gs_handle_describe(library, call);
+        invocation->handle = gs_handle_enter(library, call);
     if (api->traits & GS_TRAIT_GROUPED)
         gs_groups_describe(arguments, call);
     gs_call_begin(invocation);

@@ -9,8 +9,10 @@
 #include "shim/checking.h"
 #include "shim/events.h"
 #include "shim/gpu.h"
+#include "shim/readback.h"
 #include "shim/regions.h"
 #include "shim/session.h"
+#include "shim/sharing.h"
 #include "shim/timing.h"
 #include "shim/workers.h"
 
@@ -198,6 +200,8 @@ static int end_context(void *real, void *const word[6], bool primary)
     int result = forward(real, word, NULL, NULL);
     if (context && result == CUDA_SUCCESS && !(primary && primary_is_active(device))) {
         gs_events_context_ended(context);
+        gs_sharing_context_ended(context);
+        gs_readback_context_ended(context);
         gs_checking_context_ended(context);
     }
     gs_workers_release_collector();

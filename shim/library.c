@@ -30,6 +30,7 @@ static void find_lt_functions(struct gs_library *library)
     };
     for (size_t kind = 0; kind < GS_OBJECT_KINDS; kind++)
         library->get_attribute[kind] = gs_dlsym(library->handle, getters[kind]);
+    library->get_algo_capability = gs_dlsym(library->handle, "cublasLtMatmulAlgoCapGetAttribute");
 }
 
 static void find_classic_functions(struct gs_library *library)

@@ -33,6 +33,7 @@ struct gs_library {
     struct gs_library *lt; /* the cuBLASLt that a libcublas calls, or NULL */
 
     gs_attribute_getter *get_attribute[GS_OBJECT_KINDS];
+    gs_attribute_getter *get_algo_capability;
     _Atomic uint64_t lacked_fields[GS_OBJECT_KINDS]; /* bit i: this release has no field i */
     int (*get_setting[GS_MAX_HANDLE_SETTINGS])(void *handle, void *value);
 

@@ -12,6 +12,9 @@ struct gs_call_name {
     uint64_t number;
 };
 
+/* What became of the check of a call's arguments. */
+enum gs_inspection { GS_NOT_INSPECTED, GS_INSPECTED, GS_INSPECTED_IN_PART, GS_FOUND_FAULTY };
+
 /* All that the hot path keeps of a call. */
 struct gs_call_record {
     struct gs_series *series;
@@ -19,6 +22,7 @@ struct gs_call_record {
     void *stream;
     struct gs_scalar alpha, beta;
     bool captured;
+    uint8_t inspection;
 };
 
 enum gs_clock { GS_BY_CUPTI, GS_BY_EVENTS };

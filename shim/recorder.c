@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "shim/arguments.h"
 #include "shim/captures.h"
 #include "shim/checking.h"
 #include "shim/circumstances.h"
@@ -11,9 +12,11 @@
 #include "shim/host.h"
 #include "shim/nvtx.h"
 #include "shim/output.h"
+#include "shim/readback.h"
 #include "shim/regions.h"
 #include "shim/scalars.h"
 #include "shim/session.h"
+#include "shim/sharing.h"
 #include "shim/site.h"
 #include "shim/timing.h"
 #include "shim/workers.h"
@@ -39,6 +42,7 @@ bool gs_call_enter(struct gs_invocation *invocation, unsigned route, struct gs_f
     invocation->call.problem.api = invocation->binding.hook;
     invocation->call.variant.library = library->number;
     invocation->caller = caller;
+    invocation->handle = (struct gs_handle_use){0};
     return true;
 }
 
@@ -104,11 +108,17 @@ void gs_call_begin(struct gs_invocation *invocation)
         gs_output_unlock();
     }
     invocation->check = NULL;
-    if (invocation->uses_gpu && gs_session.options.verify != GS_VERIFY_OFF)
+    invocation->inspection =
+        invocation->uses_gpu ? gs_arguments_check(invocation) : GS_NOT_INSPECTED;
+    /* Our kernels would follow the same faulty pointers. */
+    if (invocation->uses_gpu && gs_session.options.verify != GS_VERIFY_OFF &&
+        invocation->inspection != GS_FOUND_FAULTY)
         gs_checking_begin(invocation);
     /* A refusal comes with the first call as with any other. */
     if (invocation->is_first)
         gs_error_log_open(invocation->binding.library);
+    if (invocation->uses_gpu && !invocation->capturing)
+        gs_sharing_begin(invocation);
     gs_nvtx_begin(invocation);
     gs_timing_begin(invocation);
 
@@ -148,6 +158,7 @@ static void record_outcome(struct gs_invocation *invocation, int status, uint64_
         .alpha = call->alpha,
         .beta = call->beta,
         .captured = invocation->capturing && !failed,
+        .inspection = invocation->inspection,
     };
     if (!record.series)
         return;
@@ -166,8 +177,10 @@ static void prepare_gpu(const struct gs_library *library)
     if (gs_session.gpu_closed)
         return;
     gs_timing_prepare(library);
-    if (gs_session.options.verify != GS_VERIFY_OFF)
+    if (gs_session.options.verify != GS_VERIFY_OFF) {
+        gs_readback_prepare();
         gs_checking_prepare();
+    }
     gs_session_guard_exit();
 }
 
@@ -175,10 +188,14 @@ void gs_call_end(struct gs_invocation *invocation, int status)
 {
     uint64_t end = gs_now();
     int saved_errno = errno;
+    bool handle_changed = invocation->handle.copy && gs_handle_leave(&invocation->handle);
     if (invocation->series) {
         atomic_store_explicit(&invocation->thread->in_flight, NULL, memory_order_relaxed);
         gs_timing_end(invocation, status);
         gs_nvtx_end(invocation, status);
+        gs_sharing_end(invocation, status);
+        if (handle_changed || invocation->handle.shared)
+            gs_sharing_report_handle(invocation, handle_changed);
         record_outcome(invocation, status, end);
         if (invocation->check)
             gs_checking_end(invocation, status);

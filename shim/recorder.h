@@ -5,6 +5,7 @@
 #include <cuda.h>
 
 #include "shim/binding.h"
+#include "shim/handles.h"
 #include "shim/native_stack.h"
 #include "shim/thread.h"
 
@@ -13,6 +14,7 @@ struct gs_invocation {
     struct gs_call call;
     struct gs_binding binding;
     struct gs_frame caller;
+    struct gs_handle_use handle;
     struct gs_thread *thread;
     struct gs_call_name name;
     struct gs_series *series; /* as if it succeeds; NULL if it is not recorded after all */
@@ -20,6 +22,7 @@ struct gs_invocation {
     bool uses_gpu;            /* a product or a transform, while we may still use the GPU */
     bool capturing;           /* its stream is recording a graph */
     CUgraph graph;            /* that graph */
+    enum gs_inspection inspection;
     uint64_t start;
     int saved_errno;
     struct gs_check *check; /* shim/checking's own */

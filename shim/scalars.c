@@ -7,17 +7,6 @@ size_t gs_scalar_size(int64_t type)
     return (size_t)gs_type_bits(type) / 8;
 }
 
-bool gs_scalar_is_zero(const void *bytes, int64_t type)
-{
-    struct gs_type info = gs_type_of(type);
-    const unsigned char *byte = bytes;
-    unsigned last_byte_mask = info.exponent_bits ? 0x7f : 0xff, seen = 0; /* -0 is zero */
-    for (int part = 0; part < info.parts; part++)
-        for (int left = info.bits / 8; left > 0; left--)
-            seen |= *byte++ & (left == 1 ? last_byte_mask : 0xff);
-    return seen == 0;
-}
-
 static void read_scalar(const void *pointer, size_t size, struct gs_scalar *scalar)
 {
     scalar->known = size > 0 && gs_readable(pointer, size);

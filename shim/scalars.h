@@ -2,10 +2,9 @@
 #ifndef GS_SHIM_SCALARS_H
 #define GS_SHIM_SCALARS_H
 
-#include "core/problem.h"
+#include "core/operands.h"
 
 size_t gs_scalar_size(int64_t type);
-bool gs_scalar_is_zero(const void *bytes, int64_t type);
 
 /* Reads those that the pointer mode puts on the host, and sets beta_is_zero and their alignment. */
 void gs_scalars_describe(struct gs_call *call);

@@ -10,6 +10,7 @@
 #include "shim/kernels.h"
 #include "shim/output.h"
 #include "shim/session.h"
+#include "shim/sharing.h"
 #include "shim/thread.h"
 #include "shim/timing.h"
 #include "verify/driver.h"
@@ -62,6 +63,7 @@ void gs_workers_collect(bool last)
         return;
     if (last || !gs_session.gpu_closed) {
         gs_timing_collect(last);
+        gs_sharing_collect(last);
         gs_checking_collect(last);
     }
     pthread_mutex_unlock(&collecting);
@@ -134,8 +136,6 @@ static bool start(void *(*run)(void *), const char *name)
 
 void gs_workers_start(void)
 {
-    bool uses_gpu =
-        gs_session.options.timing != GS_TIMING_OFF || gs_session.options.verify != GS_VERIFY_OFF;
     pthread_mutex_lock(&starting);
     if (!have_semaphore)
         have_semaphore = sem_init(&queue_filling, 0, 0) == 0;
@@ -143,7 +143,7 @@ void gs_workers_start(void)
         writer_runs = start(run_writer, "gemmscope-write");
         writer_failed = !writer_runs;
     }
-    if (!collector_runs && uses_gpu && !gs_session.gpu_closed)
+    if (!collector_runs && !gs_session.gpu_closed)
         collector_runs = start(run_collector, "gemmscope-gpu");
     pthread_mutex_unlock(&starting);
 }

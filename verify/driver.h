@@ -30,6 +30,14 @@
     X(DeviceTotalMem, cuDeviceTotalMem_v2, size_t *, CUdevice)                                   \
     X(DevicePrimaryCtxGetState, cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)         \
     X(CtxGetCurrent, cuCtxGetCurrent, CUcontext *)                                               \
+    X(PointerGetAttributes, cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **,    \
+      CUdeviceptr)                                                                               \
+    X(MemRetainAllocationHandle, cuMemRetainAllocationHandle, CUmemGenericAllocationHandle *,    \
+      void *)                                                                                    \
+    X(MemRelease, cuMemRelease, CUmemGenericAllocationHandle)                                    \
+    X(MemHostAlloc, cuMemHostAlloc, void **, size_t, unsigned)                                   \
+    X(MemcpyAsync, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                    \
+    X(StreamGetCtx, cuStreamGetCtx, CUstream, CUcontext *)                                       \
     X(CtxGetDevice, cuCtxGetDevice, CUdevice *)                                                  \
     X(GraphGetNodes, cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                          \
     X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, CUdevice)                           \

@@ -160,6 +160,8 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "failed", count(problem->failed));
     put(object, "checked", count(gs_totals_checked(totals)));
     put(object, "checked_sampled", count(totals->checked_sampled));
+    put(object, "inspected", count(totals->inspected));
+    put(object, "inspected_in_part", count(totals->inspected_in_part));
     put(object, "captured", count(totals->captured));
     put(object, "replayed", count(totals->replayed));
     put(object, "timed", count(totals->kernel_ns.count + totals->event_ns.count));

@@ -115,6 +115,19 @@ static void print_checking(struct gs_page *page, const struct gs_summary *summar
                 gs_counted(summary->ran, "call").text, sampled, rest);
 }
 
+static void print_inspection(struct gs_page *page, const struct gs_summary *summary)
+{
+    const char *rest = "";
+    if (summary->inspected_in_part)
+        rest = gs_format(&page->pool, ", and in part on %s",
+                         gs_count(summary->inspected_in_part).text);
+    if (summary->inspected || summary->inspected_in_part)
+        gs_page_say(page, 0, "Arguments were checked on %s%s.",
+                    gs_counted(summary->inspected, "call").text, rest);
+    else
+        gs_page_say(page, 0, "Arguments were not checked.");
+}
+
 static void print_coverage(struct gs_page *page, const struct gs_summary *summary)
 {
     double sampled = summary->inside_ns + summary->outside_ns;
@@ -162,6 +175,7 @@ void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
             gs_page_say(&page, 0, "CUDA graphs launched %s of the calls.",
                         gs_count(summary->replayed).text);
         print_timing(&page, summary);
+        print_inspection(&page, summary);
         print_checking(&page, summary);
         print_coverage(&page, summary);
     }

@@ -11,6 +11,7 @@
     X(mixed_libraries) \
     X(misaligned_algorithm) \
     X(logs) \
+    X(misuses) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \

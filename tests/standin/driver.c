@@ -212,7 +212,7 @@ CUresult cuEventQuery(CUevent hEvent)
 #undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
 {
-    *pMilliseconds = (float)(alive(hEnd)->time - alive(hStart)->time) / 1e6f;
+    *pMilliseconds = (float)(int64_t)(alive(hEnd)->time - alive(hStart)->time) / 1e6f;
     return cuEventQuery(hEnd);
 }
 

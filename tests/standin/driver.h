@@ -31,10 +31,21 @@ struct CUstream_st {
     CUgraphNode last;
     cuuint64_t capture_id;
     bool global;
+    CUdevice device;
 };
 
 /* Launches a kernel, or adds it to the stream's capture. */
 CUresult standin_launch(const char *name, uint64_t ns, CUstream stream);
+
+struct standin_allocation {
+    const void *begin;
+    size_t size;
+    CUdevice device;
+    bool shared_with_peers;
+};
+
+/* Until the first of these, the driver cannot tell of any pointer or stream. */
+void standin_declare(struct standin_allocation allocation);
 
 /* While held, the GPUs finish nothing: no event completes. */
 void standin_hold(bool held);

@@ -13,6 +13,8 @@ function(gpu_program name)
   target_link_libraries(gpu_${name} PRIVATE gpu_common ${ARGN})
 endfunction()
 
+gpu_program(arguments CUDA::cublas CUDA::cublasLt pthread)
+target_sources(gpu_arguments PRIVATE arguments_legal.c gemm.c)
 gpu_program(entry_points CUDA::cublas gs_core)
 gpu_program(failures CUDA::cublas CUDA::cublasLt)
 gpu_program(graphs CUDA::cublas)

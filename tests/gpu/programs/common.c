@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 void check_status(int status, const char *call, const char *file, int line)
@@ -67,6 +68,27 @@ CUfunction load_kernel(const char *name)
 void launch_kernel(CUfunction kernel, cudaStream_t stream, void **arguments)
 {
     CHECK(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, arguments, NULL));
+}
+
+enum { RELEASED, RUNNING, GAVE_UP, FLAG_COUNT };
+static volatile int *flags;
+
+void hold_gpu(cudaStream_t stream)
+{
+    unsigned long long limit_ns = 8000000000;
+    void *memory;
+    CHECK(cudaHostAlloc(&memory, FLAG_COUNT * sizeof *flags, cudaHostAllocMapped));
+    flags = memory;
+    flags[RELEASED] = flags[RUNNING] = flags[GAVE_UP] = 0;
+    launch_kernel(load_kernel("wait_for_host"), stream, (void *[]){&memory, &limit_ns});
+    while (!flags[RUNNING])
+        usleep(1000);
+}
+
+bool let_gpu_go(void)
+{
+    flags[RELEASED] = 1;
+    return !flags[GAVE_UP];
 }
 
 void *look_up(void *library, const char *name)

@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Ends the program unless a call to CUDA or cuBLAS returns success. */
@@ -22,6 +23,10 @@ cudaStream_t new_stream(void);
 /* A kernel of kernels.cu, loaded at once. */
 CUfunction load_kernel(const char *name);
 void launch_kernel(CUfunction kernel, cudaStream_t stream, void **arguments);
+
+/* Stalls the stream with a kernel that waits for let_gpu_go, which is false if it gave up first. */
+void hold_gpu(cudaStream_t stream);
+bool let_gpu_go(void);
 
 /* dlsym that ends the program on a miss. */
 void *look_up(void *library, const char *name);

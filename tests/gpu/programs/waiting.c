@@ -8,32 +8,17 @@
 
 #include "tests/gpu/programs/squares.h"
 
-enum { RELEASED, RUNNING, GAVE_UP, FLAG_COUNT };
 enum { SIZE = 128 };
 
-static volatile int *flags;
 static struct squares squares;
-
-static void hold_gpu(void)
-{
-    unsigned long long limit_ns = 8000000000;
-    void *memory;
-    CHECK(cudaHostAlloc(&memory, FLAG_COUNT * sizeof *flags, cudaHostAllocMapped));
-    flags = memory;
-    flags[RELEASED] = flags[RUNNING] = flags[GAVE_UP] = 0;
-    launch_kernel(load_kernel("wait_for_host"), new_stream(), (void *[]){&memory, &limit_ns});
-    while (!flags[RUNNING])
-        usleep(1000);
-}
 
 static void release_gpu(void)
 {
     /* Time for a tool's own thread to start waiting with a lock held. */
     usleep(200000);
     CHECK(cudaStreamSynchronize(squares.stream));
-    flags[RELEASED] = 1;
+    puts(let_gpu_go() ? "free" : "blocked");
     CHECK(cudaDeviceSynchronize());
-    puts(flags[GAVE_UP] ? "blocked" : "free");
 }
 
 static void finish(void)
@@ -47,7 +32,7 @@ static void before_second_handle(void)
 {
     cublasHandle_t second;
     squares_make_handle(&squares);
-    hold_gpu();
+    hold_gpu(new_stream());
     CHECK(cublasCreate(&second));
     release_gpu();
     finish();
@@ -67,7 +52,7 @@ static void before_first_sight(void)
                                                &one, squares.a, SIZE, squares.b, SIZE, &one,
                                                squares.c, SIZE));
         if (i == 0)
-            hold_gpu();
+            hold_gpu(new_stream());
         usleep(2000);
     }
     squares_make_handle(&squares);
@@ -79,7 +64,7 @@ static void before_first_sight(void)
 static void before_first_call(void)
 {
     squares_make_handle(&squares);
-    hold_gpu();
+    hold_gpu(new_stream());
     CHECK(multiply(&squares, SIZE, 8) != CUBLAS_STATUS_INVALID_VALUE);
     release_gpu();
     finish();
@@ -89,7 +74,7 @@ static void between_products(void)
 {
     squares_make_handle(&squares);
     finish();
-    hold_gpu();
+    hold_gpu(new_stream());
     for (int i = 0; i < 200; i++) {
         CHECK(multiply(&squares, SIZE, SIZE + 128 * (i / 50)));
         usleep(2000);
@@ -109,7 +94,7 @@ static void between_graph_launches(void)
     CHECK(cudaStreamEndCapture(squares.stream, &graph));
     CHECK(cudaGraphInstantiate(&executable, graph, 0));
     CHECK(cudaGraphUpload(executable, squares.stream));
-    hold_gpu();
+    hold_gpu(new_stream());
     for (int i = 0; i < 100; i++) {
         CHECK(cudaGraphLaunch(executable, squares.stream));
         usleep(3000);

@@ -1,0 +1,251 @@
+#include "core/footprint.h"
+
+static const int64_t MOST_LINES = (int64_t)1 << 40;
+
+/* The bits of an epilogue's number. */
+enum { RELU = 2, BIAS = 4, DRELU = 8, BGRAD = 16, DGELU = 64, AUX = 128 };
+
+struct list {
+    const struct gs_call *call;
+    struct gs_footprint *footprints;
+    int count;
+};
+
+static int64_t divide_up(int64_t size, int64_t by)
+{
+    return (size + by - 1) / by;
+}
+
+static gs_wide turned_round(gs_wide step, int64_t count, gs_wide *start)
+{
+    if (step < 0)
+        *start += step * (count - 1);
+    return step < 0 ? -step : step;
+}
+
+/* Sizes are in elements of `bits` each. */
+static struct gs_footprint shaped(enum gs_pointer pointer, uintptr_t address, int bits,
+                                  int64_t width, int64_t lines, int64_t pitch, int64_t count,
+                                  int64_t stride)
+{
+    struct gs_footprint made = {.start = address,
+                                .width = ((gs_wide)width * bits + 7) / 8,
+                                .pointer = pointer,
+                                .item = -1,
+                                .lines = pitch ? lines : GS_MIN(lines, 1),
+                                .count = count,
+                                .alignment = GS_MAX(bits / 8, 1)};
+    made.pitch = turned_round((gs_wide)pitch * bits / 8, made.lines, &made.start);
+    made.stride = turned_round((gs_wide)stride * bits / 8, count, &made.start);
+    return made;
+}
+
+static void add(struct list *list, struct gs_footprint footprint, bool written)
+{
+    footprint.written = written;
+    if (footprint.width > 0 && footprint.lines > 0 && footprint.count > 0)
+        list->footprints[list->count++] = footprint;
+}
+
+static void add_vector(struct list *list, enum gs_pointer pointer, int bits, int64_t length,
+                       int64_t count, int64_t stride, bool written)
+{
+    uintptr_t address = (uintptr_t)gs_pointer_of(list->call, pointer);
+    add(list, shaped(pointer, address, bits, length, 1, 0, stride ? count : 1, stride), written);
+}
+
+static bool is_sound(const struct gs_problem *problem, enum gs_pointer matrix)
+{
+    const struct gs_layout *layout = gs_layout_of(problem, matrix);
+    bool broadcast = matrix == GS_POINTER_c && layout->ld == 0;
+    return gs_type_bits(layout->type) > 0 && gs_enum_name(GS_SET_ORDER, layout->order) &&
+           gs_enum_name(GS_SET_BATCH_MODE, layout->batch_mode) && !layout->unknown_attributes &&
+           (uint64_t)layout->rows < (uint64_t)MOST_LINES &&
+           (uint64_t)layout->cols < (uint64_t)MOST_LINES &&
+           (uint64_t)layout->batch_count < (uint64_t)MOST_LINES && layout->ld > -MOST_LINES &&
+           (broadcast || GS_MAX(layout->ld, -layout->ld) >= gs_least_ld(layout));
+}
+
+static struct gs_footprint of_matrix(const struct gs_problem *problem, enum gs_pointer matrix,
+                                     uintptr_t address, int64_t count)
+{
+    const struct gs_layout *layout = gs_layout_of(problem, matrix);
+    const struct gs_api *api = &gs_apis[problem->api];
+    int64_t lines = layout->order == GS_ORDER_COL   ? layout->cols
+                    : layout->order == GS_ORDER_ROW ? layout->rows
+                                                    : divide_up(layout->cols, 32);
+    /* A GEMV with a negative increment still gets the vector's lowest address. */
+    int64_t ld = api->traits & GS_TRAIT_GEMV ? GS_MAX(layout->ld, -layout->ld) : layout->ld;
+    int64_t stride = layout->strided_batch_offset;
+    struct gs_type type = gs_type_of(layout->type);
+    bool planar = layout->plane_offset != 0;
+    if (planar && api->kind == GS_KIND_TRANSFORM) /* its stride counts whole elements */
+        stride = (int64_t)((uint64_t)stride * 2);
+    struct gs_footprint made = shaped(matrix, address, planar ? type.bits : type.parts * type.bits,
+                                      gs_least_ld(layout), lines, ld, count, stride);
+    made.written = matrix == GS_POINTER_d;
+    return made;
+}
+
+static void add_matrix(struct list *list, enum gs_pointer matrix)
+{
+    const struct gs_problem *problem = &list->call->problem;
+    const struct gs_layout *layout = gs_layout_of(problem, matrix);
+    int64_t count = gs_problem_shape(problem).batch;
+    if (layout->batch_mode == GS_BATCH_MODE_POINTER_ARRAY) {
+        int before = list->count;
+        add_vector(list, matrix, 64, count, 1, 0, false);
+        list->footprints[before].is_array = true;
+        return;
+    }
+    struct gs_footprint plane =
+        of_matrix(problem, matrix, (uintptr_t)gs_pointer_of(list->call, matrix),
+                  GS_MIN(count, layout->batch_count));
+    add(list, plane, plane.written);
+    plane.start += layout->plane_offset;
+    if (layout->plane_offset)
+        add(list, plane, plane.written);
+}
+
+bool gs_footprint_of_item(const struct gs_problem *problem, enum gs_pointer matrix,
+                          uintptr_t address, struct gs_footprint *footprint)
+{
+    struct gs_shape shape = gs_problem_shape(problem);
+    if (!is_sound(problem, matrix) || shape.m <= 0 || shape.n <= 0)
+        return false;
+    *footprint = of_matrix(problem, matrix, address, 1);
+    return footprint->width > 0 && footprint->lines > 0;
+}
+
+/* `outer` is m for A, and n for the others; `inner` is k for A and B, and m for the others. A batch
+   has at least one matrix's scales. */
+static void add_scales(struct list *list, enum gs_pointer pointer, int64_t mode, int64_t outer,
+                       int64_t inner)
+{
+    gs_wide tiled = (gs_wide)divide_up(outer, 128) * 512, count = 0;
+    int bits = 32;
+    if (mode == GS_SCALE_VEC16_UE4M3 || mode == GS_SCALE_VEC32_UE8M0) {
+        count = tiled * divide_up(inner, mode == GS_SCALE_VEC16_UE4M3 ? 64 : 128);
+        bits = 8;
+    } else if (mode == GS_SCALE_SCALAR_32F || mode == GS_SCALE_OUTER_VEC_32F) {
+        count = mode == GS_SCALE_SCALAR_32F ? 1 : outer;
+    } else if (mode == GS_SCALE_VEC128_32F) {
+        count = (gs_wide)outer * divide_up(inner, 128);
+    } else if (mode == GS_SCALE_BLK128x128_32F) {
+        count = (gs_wide)(divide_up(outer, 128) - 1) * 4 * divide_up(inner, 512) +
+                divide_up(inner, 128);
+    }
+    if (gs_pointer_of(list->call, pointer))
+        add_vector(list, pointer, bits, (int64_t)GS_MIN(count, INT64_MAX), 1, 0,
+                   pointer == GS_POINTER_d_out_scale);
+}
+
+static void add_epilogue(struct list *list, struct gs_shape shape)
+{
+    const struct gs_problem *problem = &list->call->problem;
+    const struct gs_desc *desc = &problem->desc;
+    int64_t epilogue = desc->epilogue;
+    bool sums = epilogue & (BGRAD | GS_EPILOGUE_BGRADA | GS_EPILOGUE_BGRADB);
+    /* A null bias is taken as none. */
+    if ((epilogue & BIAS || sums) && list->call->pointers.bias)
+        add_vector(list, GS_POINTER_bias, gs_type_bits(gs_bias_type(problem)),
+                   epilogue == GS_EPILOGUE_BGRADB ? shape.n : shape.m, shape.batch,
+                   desc->bias_batch_stride, sums);
+    if (!(epilogue & AUX))
+        return;
+    int64_t type = desc->epilogue_aux_data_type != GS_TYPE_UNSET ? desc->epilogue_aux_data_type
+                                                                 : problem->d.type;
+    int64_t stride = desc->epilogue_aux_batch_stride;
+    if (desc->epilogue_aux_ld >= shape.m)
+        add(list,
+            shaped(GS_POINTER_epilogue_aux, (uintptr_t)list->call->pointers.epilogue_aux,
+                   epilogue & (RELU | DRELU) ? 1 : gs_type_bits(type), shape.m, shape.n,
+                   desc->epilogue_aux_ld, shape.batch, stride),
+            !(epilogue & (DRELU | DGELU)));
+}
+
+static void add_lt_extras(struct list *list, struct gs_shape shape, bool reads_c)
+{
+    const struct gs_desc *desc = &list->call->problem.desc;
+    add_epilogue(list, shape);
+    if (shape.k > 0) {
+        add_scales(list, GS_POINTER_a_scale, desc->a_scale_mode, shape.m, shape.k);
+        add_scales(list, GS_POINTER_b_scale, desc->b_scale_mode, shape.n, shape.k);
+    }
+    if (reads_c)
+        add_scales(list, GS_POINTER_c_scale, desc->c_scale_mode, shape.n, shape.m);
+    add_scales(list, GS_POINTER_d_scale, GS_SCALE_SCALAR_32F, 1, 1);
+    add_scales(list, GS_POINTER_d_out_scale, desc->d_out_scale_mode, shape.n, shape.m);
+    add_scales(list, GS_POINTER_epilogue_aux_scale, desc->epilogue_aux_scale_mode, shape.n,
+               shape.m);
+    if (desc->amax_d_pointer)
+        add_vector(list, GS_POINTER_amax_d, 32, 1, 1, 0, true);
+    if (desc->epilogue_aux_amax_pointer)
+        add_vector(list, GS_POINTER_epilogue_aux_amax, 32, 1, 1, 0, true);
+}
+
+static void add_scalars(struct list *list, struct gs_shape shape)
+{
+    const struct gs_problem *problem = &list->call->problem;
+    int64_t length = problem->desc.pointer_mode == GS_POINTER_MODE_DEVICE ? 1 : shape.m;
+    int bits = gs_type_bits(problem->desc.scale_type);
+    if (gs_scalar_on_device(problem, GS_POINTER_alpha))
+        add_vector(list, GS_POINTER_alpha, bits, length, shape.batch,
+                   problem->desc.alpha_vector_batch_stride, false);
+    if (gs_scalar_on_device(problem, GS_POINTER_beta) && list->call->pointers.beta)
+        add_vector(list, GS_POINTER_beta, bits, length, 1, 0, false);
+}
+
+/* A factor of zero spares its operand. One on the device may be zero, so then a null pointer does.
+ */
+static bool is_read(const struct gs_call *call, const struct gs_scalar *factor,
+                    enum gs_pointer matrix)
+{
+    const struct gs_problem *problem = &call->problem;
+    if (problem->group_count > 0)
+        return true;
+    return factor->known ? !gs_scalar_is_zero(factor->bytes, problem->desc.scale_type)
+                         : gs_pointer_of(call, matrix) != NULL;
+}
+
+int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_MOST_FOOTPRINTS])
+{
+    const struct gs_problem *problem = &call->problem;
+    const struct gs_api *api = &gs_apis[problem->api];
+    struct gs_shape shape = gs_problem_shape(problem);
+    bool transform = api->kind == GS_KIND_TRANSFORM, grouped = problem->group_count > 0;
+    if (api->traits & GS_TRAIT_OPAQUE || problem->modes.folded ||
+        problem->desc.unknown_attributes ||
+        !gs_enum_name(GS_SET_EPILOGUE, problem->desc.epilogue) ||
+        !gs_enum_name(GS_SET_POINTER_MODE, problem->desc.pointer_mode))
+        return -1;
+
+    bool sums = transform || grouped || shape.k > 0;
+    bool touched[] = {
+        [GS_POINTER_a] = sums && is_read(call, &call->alpha, GS_POINTER_a),
+        [GS_POINTER_b] =
+            sums && is_read(call, transform ? &call->beta : &call->alpha, GS_POINTER_b),
+        [GS_POINTER_c] =
+            !transform && api->traits & GS_TRAIT_LT && is_read(call, &call->beta, GS_POINTER_c),
+        [GS_POINTER_d] = true,
+    };
+    for (enum gs_pointer matrix = GS_POINTER_a; matrix <= GS_POINTER_d; matrix++)
+        if (touched[matrix] && !is_sound(problem, matrix))
+            return -1;
+    if ((uint64_t)shape.k >= (uint64_t)MOST_LINES)
+        return -1;
+    struct list list = {call, footprints, 0};
+    bool gemv_returns = api->traits & GS_TRAIT_GEMV && shape.k == 0;
+    if (shape.batch <= 0 || gemv_returns || (!grouped && (shape.m == 0 || shape.n == 0)))
+        return 0;
+
+    for (enum gs_pointer matrix = GS_POINTER_a; matrix <= GS_POINTER_d; matrix++)
+        if (touched[matrix])
+            add_matrix(&list, matrix);
+    add_scalars(&list, shape);
+    if (api->traits & GS_TRAIT_LT && !transform)
+        add_lt_extras(&list, shape, touched[GS_POINTER_c]);
+    if (call->pointers.workspace)
+        add_vector(&list, GS_POINTER_workspace, 8, call->variant.workspace_bytes, 1, 0, true);
+    return list.count;
+}

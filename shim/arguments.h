@@ -1,0 +1,10 @@
+/* Checks a call's arguments before it is forwarded: a series' first calls, a sample of the rest,
+   and under --verify all of them. */
+#ifndef GS_SHIM_ARGUMENTS_H
+#define GS_SHIM_ARGUMENTS_H
+
+#include "shim/recorder.h"
+
+enum gs_inspection gs_arguments_check(const struct gs_invocation *invocation);
+
+#endif

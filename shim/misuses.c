@@ -1,0 +1,50 @@
+#include "shim/misuses.h"
+
+#include "core/label.h"
+#include "shim/host.h"
+#include "shim/map.h"
+#include "shim/output.h"
+
+enum { MOST_LINES = 10 };
+
+static void say(const struct gs_series *series, const struct gs_problem *problem,
+                const struct gs_misuse *misuse)
+{
+    static int lines;
+    if (misuse->risk || lines > MOST_LINES)
+        return;
+    if (lines++ == MOST_LINES) {
+        gs_say("further faulty arguments are in the trace alone");
+        return;
+    }
+    struct gs_label label;
+    struct gs_misuse_text text;
+    gs_problem_label(problem, &label);
+    gs_misuse_describe(misuse, problem, &text);
+    gs_say("wrong: %s [%s]: %s [%s]", label.whole, series->id, text.detail,
+           gs_misuse_rule(misuse->kind));
+}
+
+void gs_misuse_report(struct gs_series *series, const struct gs_call *call,
+                      const struct gs_misuse *misuse)
+{
+    static struct gs_map told = {.bits = 15};
+    bool is_new;
+    struct gs_series *named = gs_series_for(
+        call, (struct gs_series_key){series->site, series->region, .faulty = true}, &is_new);
+    series = named ? named : series;
+    uint64_t key = gs_mix(gs_mix(0, (uintptr_t)series),
+                          (uint64_t)misuse->kind << 16 | misuse->pointer << 8 | misuse->risk);
+    if (gs_map_get(&told, key))
+        return;
+    gs_output_lock();
+    if (gs_output_fullness() >= GS_RESERVE || gs_map_is_full(&told)) {
+        gs_remark("folded", "there were too many faulty arguments to list them all");
+    } else if (!gs_map_get(&told, key) && gs_map_put(&told, key, 1)) {
+        json_t *keys = json_pack("{si}", "series", series->number);
+        gs_misuse_to_json(misuse, keys);
+        gs_output_write(GS_RECORD_misuse, keys);
+        say(series, &call->problem, misuse);
+    }
+    gs_output_unlock();
+}

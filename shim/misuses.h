@@ -1,0 +1,12 @@
+/* Tells the trace and stderr of a misuse, at once: the call may end the process. */
+#ifndef GS_SHIM_MISUSES_H
+#define GS_SHIM_MISUSES_H
+
+#include "core/misuse.h"
+#include "shim/series.h"
+
+/* Once for each series, kind and argument. A folded series gives way to one that names the call. */
+void gs_misuse_report(struct gs_series *series, const struct gs_call *call,
+                      const struct gs_misuse *misuse);
+
+#endif

@@ -1,0 +1,219 @@
+#include "shim/sharing.h"
+
+#include "core/footprint.h"
+#include "shim/events.h"
+#include "shim/host.h"
+#include "shim/misuses.h"
+#include "shim/session.h"
+#include "verify/driver.h"
+
+enum {
+    BURST = 32,
+    LONG_BURST = 256, /* under --verify */
+    FREE_BURSTS = 64, /* then one a second, or under --verify one each round of the collector */
+    FIRST_CALLS = 2,  /* of a series, which are watched even before a second stream is seen */
+    LEAST_OVERLAP_NS = 2000, /* events tell time to half a microsecond */
+};
+
+static struct watch {
+    _Atomic bool ended;
+    bool ran;
+    CUcontext context; /* of its events */
+    CUevent before, after;
+    struct gs_series *series;
+    uintptr_t stream;
+    uint32_t thread;
+    struct gs_call call;
+} watches[LONG_BURST];
+
+/* Places are claimed by counting up. The collector sets it past the end while it compares them. */
+static _Atomic int claimed;
+static _Atomic uintptr_t last_user;
+static _Atomic bool several_users;
+static _Thread_local struct watch *current;
+
+/* The collector's. */
+static int closed_with, bursts;
+static uint64_t next_burst;
+
+static int burst_size(void)
+{
+    return gs_session.options.verify == GS_VERIFY_OFF ? BURST : LONG_BURST;
+}
+
+/* The default stream has two names, and each thread's own has the same one. */
+static uintptr_t stream_of(const struct gs_invocation *invocation)
+{
+    CUstream stream = invocation->call.stream;
+    return stream == CU_STREAM_PER_THREAD ? (uintptr_t)invocation->thread
+           : stream == CU_STREAM_LEGACY   ? 0
+                                          : (uintptr_t)stream;
+}
+
+static bool is_wanted(const struct gs_invocation *invocation)
+{
+    uintptr_t user = stream_of(invocation) ^ (uintptr_t)invocation->name.thread << 40;
+    if (!several_users && atomic_load_explicit(&last_user, memory_order_relaxed) != user &&
+        atomic_exchange(&last_user, user))
+        several_users = true;
+    return several_users || invocation->series->inspections <= FIRST_CALLS;
+}
+
+static bool make_events(struct watch *watch)
+{
+    CUcontext context = NULL;
+    gs_cu.CtxGetCurrent(&context);
+    if (watch->context == context)
+        return context != NULL;
+    if (watch->context) {
+        gs_cu.EventDestroy(watch->before);
+        gs_cu.EventDestroy(watch->after);
+    }
+    watch->context = gs_events_make_pair(&watch->before, &watch->after) ? context : NULL;
+    return watch->context != NULL;
+}
+
+void gs_sharing_begin(const struct gs_invocation *invocation)
+{
+    const struct gs_desc *desc = &invocation->call.problem.desc;
+    /* With counters, a call is meant to run beside the one that feeds it. */
+    if (atomic_load_explicit(&claimed, memory_order_relaxed) >= burst_size() ||
+        !is_wanted(invocation) || desc->atomic_sync_in_counters_pointer ||
+        desc->atomic_sync_out_counters_pointer || invocation->call.problem.group_count)
+        return;
+    int place = atomic_fetch_add(&claimed, 1);
+    if (place >= burst_size())
+        return;
+    struct watch *watch = current = &watches[place];
+    watch->series = invocation->series;
+    watch->stream = stream_of(invocation);
+    watch->thread = invocation->name.thread;
+    watch->call = invocation->call;
+    watch->ran = make_events(watch) &&
+                 gs_cu.EventRecord(watch->before, invocation->call.stream) == CUDA_SUCCESS;
+}
+
+void gs_sharing_end(const struct gs_invocation *invocation, int status)
+{
+    struct watch *watch = current;
+    if (!watch)
+        return;
+    current = NULL;
+    watch->ran = watch->ran && status == GS_STATUS_SUCCESS &&
+                 gs_cu.EventRecord(watch->after, invocation->call.stream) == CUDA_SUCCESS;
+    watch->ended = true;
+}
+
+/* cuBLAS lets threads share a handle whose settings stay the same, and whose workspace is its own.
+ */
+void gs_sharing_report_handle(const struct gs_invocation *invocation, bool changed)
+{
+    bool has_workspace =
+        invocation->call.pointers.workspace && invocation->call.variant.workspace_bytes > 0;
+    gs_misuse_report(invocation->series, &invocation->call,
+                     &(struct gs_misuse){GS_MISUSE_SHARED_HANDLE, .has = changed,
+                                         .risk = !changed && !has_workspace});
+}
+
+static int64_t overlap_ns(const struct watch *left, const struct watch *right)
+{
+    float one, other;
+    CUcontext context = left->context;
+    if (gs_cu.CtxPushCurrent(context) != CUDA_SUCCESS)
+        return 0;
+    bool known = gs_cu.EventElapsedTime(&one, left->before, right->after) == CUDA_SUCCESS &&
+                 gs_cu.EventElapsedTime(&other, right->before, left->after) == CUDA_SUCCESS;
+    gs_cu.CtxPopCurrent(&context);
+    return known ? (int64_t)(1e6 * GS_MIN(one, other)) : 0;
+}
+
+static void compare(const struct watch *earlier, const struct watch *later)
+{
+    struct gs_footprint theirs[GS_MOST_FOOTPRINTS], ours[GS_MOST_FOOTPRINTS];
+    int their_count = gs_footprints(&earlier->call, theirs),
+        our_count = gs_footprints(&later->call, ours);
+    bool one_stream = earlier->stream == later->stream;
+    if (one_stream && earlier->call.handle == later->call.handle &&
+        !(gs_apis[later->call.problem.api].traits & GS_TRAIT_LT))
+        return; /* the shared handle is the finding */
+    int64_t steps = 1 << 12, overlap = INT64_MIN;
+    for (int i = 0; i < our_count; i++) {
+        for (int j = 0; j < their_count; j++) {
+            /* One stream runs two threads' kernels in turn, which harms only a workspace. */
+            bool workspace = ours[i].pointer == GS_POINTER_workspace &&
+                             theirs[j].pointer == GS_POINTER_workspace;
+            bool atomic = ours[i].pointer == theirs[j].pointer &&
+                          (ours[i].pointer == GS_POINTER_amax_d ||
+                           ours[i].pointer == GS_POINTER_epilogue_aux_amax);
+            if (!(ours[i].written || theirs[j].written) || atomic || (one_stream && !workspace) ||
+                !gs_footprints_overlap(&ours[i], &theirs[j], &steps))
+                continue;
+            overlap = overlap == INT64_MIN ? overlap_ns(earlier, later) : overlap;
+            bool at_once = overlap >= LEAST_OVERLAP_NS;
+            if (at_once || (workspace && !one_stream))
+                gs_misuse_report(
+                    later->series, &later->call,
+                    &(struct gs_misuse){
+                        workspace ? GS_MISUSE_SHARED_WORKSPACE : GS_MISUSE_SHARED_OUTPUT,
+                        ours[i].pointer, theirs[j].pointer, .has = at_once ? overlap : 0,
+                        .other_series = earlier->series->number, .risk = !at_once});
+        }
+    }
+}
+
+static bool has_finished(const struct watch *watch)
+{
+    return watch->ended && !(watch->ran && gs_cu.EventQuery(watch->after) == CUDA_ERROR_NOT_READY);
+}
+
+static void compare_all(void)
+{
+    for (const struct watch *later = watches; later < watches + closed_with; later++)
+        for (const struct watch *earlier = watches; earlier < later; earlier++)
+            if (earlier->ended && later->ended && earlier->ran && later->ran &&
+                earlier->context == later->context &&
+                (earlier->stream != later->stream || earlier->thread != later->thread))
+                compare(earlier, later);
+}
+
+void gs_sharing_collect(bool last)
+{
+    static int seen_last_round;
+    /* A burst stays open while calls keep joining it. */
+    int seen = claimed;
+    bool settled = last || seen >= burst_size() || (seen > 0 && seen == seen_last_round);
+    seen_last_round = seen;
+    if (!closed_with && !next_burst && settled) {
+        seen = atomic_exchange(&claimed, burst_size());
+        closed_with = GS_MIN(seen, burst_size());
+    }
+    if (closed_with) {
+        CUstreamCaptureMode mode = gs_driver_relax();
+        bool finished = true;
+        for (int i = 0; i < closed_with && finished; i++)
+            finished = has_finished(&watches[i]);
+        if (finished || last)
+            compare_all();
+        gs_driver_restore(mode);
+        if (!finished)
+            return;
+        for (; closed_with > 0; closed_with--)
+            watches[closed_with - 1].ended = false;
+        bool free = ++bursts < FREE_BURSTS || gs_session.options.verify != GS_VERIFY_OFF;
+        next_burst = gs_now() + (free ? 0 : GS_SECOND);
+    }
+    if (next_burst && gs_now() >= next_burst) {
+        next_burst = 0;
+        seen_last_round = claimed = 0;
+    }
+}
+
+void gs_sharing_context_ended(CUcontext context)
+{
+    for (size_t i = 0; i < GS_COUNT(watches); i++) {
+        if (watches[i].context == context) {
+            watches[i].context = NULL;
+            watches[i].ran = false;
+        }
+    }
+}

@@ -1,0 +1,93 @@
+/* Arguments that take two GPUs, or threads in step, to get wrong. */
+#include <pthread.h>
+
+#include "gpus.h"
+
+static void declare_operands(CUdevice device, bool shared_with_peers)
+{
+    standin_declare((struct standin_allocation){DEVICE(0), 1 << 20, device, shared_with_peers});
+}
+
+static void multiply(cublasHandle_t with, const float *a)
+{
+    OK(cublasSgemm_v2(with, CUBLAS_OP_N, CUBLAS_OP_N, 4, 2, 3, &one, a, 4, DEVICE(1024), 3, &zero,
+                      DEVICE(2048), 4));
+}
+
+SCENARIO(memory_of_another_gpu)
+{
+    use_gpu(0);
+    declare_operands(1, argument_is(0, "peer"));
+    multiply(handle(), DEVICE(0));
+}
+
+SCENARIO(handle_of_another_gpu)
+{
+    use_gpu(1);
+    handle();
+    use_gpu(0);
+    declare_operands(0, false);
+    multiply(handle(), DEVICE(0));
+}
+
+SCENARIO(stream_of_another_gpu)
+{
+    static struct CUstream_st stream = {.device = 1};
+    use_gpu(0);
+    declare_operands(0, false);
+    OK(cublasSetStream_v2(handle(), &stream));
+    multiply(handle(), DEVICE(0));
+}
+
+/* The stand-in's GPUs read pageable memory. */
+SCENARIO(pageable_memory)
+{
+    static float a[12];
+    use_gpu(0);
+    declare_operands(0, false);
+    multiply(handle(), a);
+}
+
+/* Only calls from the given one on leave the allocation. */
+SCENARIO(goes_astray)
+{
+    use_gpu(0);
+    declare_operands(0, false);
+    for (long i = 0; i < 10000; i++)
+        multiply(handle(), DEVICE(i < number_argument(0) ? (1 << 20) - 80 : (1 << 20) - 16));
+}
+
+static cublasHandle_t shared;
+
+static void *intrude(void *unused)
+{
+    use_gpu(0);
+    if (argument_is(0, "setting"))
+        OK(cublasSetPointerMode_v2(shared, CUBLAS_POINTER_MODE_DEVICE));
+    else
+        multiply(shared, DEVICE(0));
+    return unused;
+}
+
+static cublasStatus_t let_another_thread_in(void)
+{
+    pthread_t thread;
+    standin_on_product(NULL);
+    OK(pthread_create(&thread, NULL, intrude, NULL));
+    OK(pthread_join(thread, NULL));
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+SCENARIO(shares_a_handle)
+{
+    use_gpu(0);
+    declare_operands(0, false);
+    shared = handle();
+    if (!argument_is(0, "plain"))
+        OK(cublasSetWorkspace_v2(shared, DEVICE(4096), 4096));
+    if (!argument_is(0, "in-turn"))
+        standin_on_product(let_another_thread_in);
+    multiply(shared, DEVICE(0));
+    if (argument_is(0, "in-turn"))
+        let_another_thread_in();
+}

@@ -1,0 +1,56 @@
+"""Faulty arguments that one GPU cannot show, on the stand-in driver."""
+
+import json
+
+from scenarios import PROGRAMS, ScenarioCase
+from support import GEMMSCOPE
+
+
+class Arguments(ScenarioCase):
+    program = PROGRAMS / "on_gpu"
+
+    def findings(self, *words, **options):
+        run = self.scenario(*words, quiet=False, **options)
+        report = self.execute(GEMMSCOPE, "report", "--format", "json", run.out)
+        found = json.loads(report.stdout)["findings"]
+        self.messages = " ".join(finding["message"] + finding["fix"] for finding in found)
+        self.assertEqual("gemmscope: wrong" in run.stderr, any(f["kind"] == "wrong" for f in found))
+        return {(finding["kind"], finding["rule"]) for finding in found}
+
+    def test_memory_of_another_gpu(self):
+        self.assertEqual(self.findings("memory_of_another_gpu", "-"), {("wrong", "foreign-memory")})
+        self.assertIn("A is on GPU 1, and the call runs on GPU 0", self.messages)
+
+    def test_memory_of_a_peer_is_legal(self):
+        self.assertEqual(self.findings("memory_of_another_gpu", "peer"), set())
+
+    def test_a_handle_of_another_gpu(self):
+        self.assertEqual(self.findings("handle_of_another_gpu"), {("wrong", "foreign-handle")})
+        self.assertIn("cudaSetDevice(1)", self.messages)
+
+    def test_a_stream_of_another_gpu(self):
+        self.assertEqual(self.findings("stream_of_another_gpu"), {("wrong", "foreign-stream")})
+
+    def test_pageable_memory_is_legal_where_the_gpu_reads_it(self):
+        self.assertEqual(self.findings("pageable_memory"), set())
+
+    def test_a_fault_that_begins_late_is_sampled(self):
+        self.assertEqual(self.findings("goes_astray", 100), {("wrong", "out-of-bounds")})
+        self.assertIn(
+            "A needs 48 bytes from its pointer on, and its allocation has 16", self.messages
+        )
+
+    def test_only_a_sample_counts_as_checked(self):
+        totals = self.scenario("goes_astray", 10000).trace.one(m=4).totals
+        self.assertTrue(16 < totals["inspected"] < 100, totals)
+
+    def test_verify_checks_every_call(self):
+        run = self.scenario("goes_astray", 9999, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False)
+        self.assertEqual([line["rule"] for line in run.trace.records["misuse"]], ["out-of-bounds"])
+
+    def test_threads_that_share_a_handle(self):
+        wrong, notice = {("wrong", "shared-handle")}, {("notice", "shared-handle")}
+        expected = {"workspace": wrong, "setting": wrong, "plain": notice, "in-turn": set()}
+        for how, findings in expected.items():
+            with self.subTest(how):
+                self.assertEqual(self.findings("shares_a_handle", how), findings)
