@@ -1,80 +1,11 @@
 #include "analyzer/extents.h"
 
-#define POINTER_NAME(name) #name,
-const char *const gs_pointer_names[] = {GS_POINTERS(POINTER_NAME)};
-
-static int64_t rows_in_tiles(int64_t rows, int64_t tile)
-{
-    return (GS_MIN(rows, INT64_MAX / 64) + tile - 1) / tile * tile;
-}
-
-int64_t gs_least_ld(const struct gs_layout *layout)
-{
-    int64_t rows = GS_MAX(layout->rows, 0);
-    switch (layout->order) {
-    case GS_ORDER_ROW:
-        return layout->cols;
-    case GS_ORDER_COL32:
-        return 32 * rows_in_tiles(rows, 1);
-    case GS_ORDER_COL4_4R2_8C:
-        return 32 * rows_in_tiles(rows, 8);
-    case GS_ORDER_COL32_2R_4R4:
-        return 32 * rows_in_tiles(rows, 32);
-    default:
-        return rows;
-    }
-}
-
 double gs_matrix_span(const struct gs_layout *layout)
 {
     double lines = (double)(layout->order == GS_ORDER_ROW ? layout->rows : layout->cols);
     if (layout->order > GS_ORDER_ROW)
         lines = ceil(lines / 32);
     return fmax(lines, 1) * fmax(fabs((double)layout->ld), (double)gs_least_ld(layout));
-}
-
-int64_t gs_bias_type(const struct gs_problem *problem)
-{
-    if (problem->desc.bias_data_type != GS_TYPE_UNSET)
-        return problem->desc.bias_data_type;
-    if (problem->a.type == GS_R_8I)
-        return problem->desc.scale_type;
-    if (gs_type_bits(problem->a.type) > 8)
-        return problem->d.type;
-    return problem->c.type == GS_R_16F || problem->d.type == GS_R_16F ? GS_R_16F : GS_R_16BF;
-}
-
-bool gs_scalar_on_device(const struct gs_problem *problem, enum gs_pointer scalar)
-{
-    int64_t mode = problem->desc.pointer_mode;
-    return mode != GS_POINTER_MODE_HOST &&
-           (scalar == GS_POINTER_alpha || mode <= GS_POINTER_MODE_DEVICE_VECTOR);
-}
-
-static uint64_t encode(struct gs_type type, double value)
-{
-    if (type.format != GS_FORMAT_IEEE && type.format != GS_FORMAT_ONE_NAN &&
-        type.format != GS_FORMAT_FINITE && type.format != GS_FORMAT_EXPONENT)
-        return fabs(value) < 0x1p62 ? (uint64_t)(int64_t)value : 0;
-    /* The patterns of a floating type rise with their values. */
-    int magnitude_bits = type.exponent_bits + type.fraction_bits;
-    uint64_t raw = 0;
-    for (int bit = magnitude_bits - 1; bit >= 0; bit--)
-        if (gs_type_decode(type, raw | (uint64_t)1 << bit) <= fabs(value))
-            raw |= (uint64_t)1 << bit;
-    return raw | (uint64_t)(value < 0) << magnitude_bits;
-}
-
-struct gs_scalar gs_scalar_of(int64_t type, double real, double imaginary)
-{
-    struct gs_type info = gs_type_of(type);
-    struct gs_scalar scalar = {.known = true};
-    size_t size = ((size_t)info.bits + 7) / 8;
-    for (int part = 0; part < info.parts; part++) {
-        uint64_t raw = encode(info, part ? imaginary : real);
-        memcpy(scalar.bytes + (size_t)part * size, &raw, size);
-    }
-    return scalar;
 }
 
 /* An unknown type counts as the widest. */

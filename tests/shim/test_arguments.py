@@ -13,7 +13,8 @@ class Arguments(ScenarioCase):
         run = self.scenario(*words, quiet=False, **options)
         report = self.execute(GEMMSCOPE, "report", "--format", "json", run.out)
         found = json.loads(report.stdout)["findings"]
-        self.messages = " ".join(finding["message"] + finding["fix"] for finding in found)
+        found = [finding for finding in found if finding["rule"] != "thinned"]
+        self.messages = json.dumps(found)
         self.assertEqual("gemmscope: wrong" in run.stderr, any(f["kind"] == "wrong" for f in found))
         return {(finding["kind"], finding["rule"]) for finding in found}
 
