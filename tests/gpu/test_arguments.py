@@ -70,10 +70,10 @@ class Programs(GpuTestCase):
         ]
         self.check("fatal", expected, only_lt=[("short-bias", "out-of-bounds", "bias")])
 
-    def test_a_misaligned_pointer(self):
+    def test_one_misaligned_pointer(self):
         self.check("misaligned", [("misaligned", "misaligned", "a")])
 
-    def test_a_fault_that_crashes_the_process(self):
+    def test_one_fault_that_crashes_the_process(self):
         expected = [("device-scalars", "scalar-on-device", name) for name in ("alpha", "beta")]
         self.check("crash", expected, status=-signal.SIGSEGV)
 
@@ -111,7 +111,7 @@ class Programs(GpuTestCase):
                     self.assertRegex(run.stdout, r"\A(\S+ 0\n){15}\Z")
                     self.assertGreaterEqual(total(run.trace.products, "inspected"), 13)
 
-    def test_a_workspace_shared_in_turn_is_a_notice(self):
+    def test_legal_workspace_shared_in_turn_is_a_notice(self):
         for api, future in self.each_api("in-turn"):
             with self.subTest(api):
                 findings = self.report(future.result())["findings"]
