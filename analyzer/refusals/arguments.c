@@ -104,14 +104,17 @@ static void check_agreement(struct gs_diagnosis *diagnosis)
                      "%c's layout %" PRId64 " x %" PRId64 ".",
                      'A' + operand, is->rows, is->cols, should->rows, should->cols, 'A' + operand,
                      should->rows, should->cols);
-        if (is->batch_count != shape.batch || is->batch_mode != problem->d.batch_mode)
+        if (is->batch_count != shape.batch)
             gs_fault(diagnosis, "batches", GS_ALTERS,
-                     "%c has a batch count of %" PRId64 " in %s, and the output %" PRId64
-                     " in %s.\n"
-                     "Give all layouts one batch count and mode. A stride of 0 shares one matrix "
-                     "among the batch.",
-                     'A' + operand, is->batch_count, GS_NAME(BATCH_MODE, is->batch_mode),
-                     shape.batch, GS_NAME(BATCH_MODE, problem->d.batch_mode));
+                     "%c has a batch count of %" PRId64 ", and the output one of %" PRId64 ".\n"
+                     "Give all layouts one batch count. A stride of 0 shares one matrix among the "
+                     "batch.",
+                     'A' + operand, is->batch_count, shape.batch);
+        if (is->batch_mode != problem->d.batch_mode)
+            gs_fault(diagnosis, "batches", GS_KEEPS,
+                     "%c is in %s, and the output in %s.\nGive all layouts one batch mode.",
+                     'A' + operand, GS_NAME(BATCH_MODE, is->batch_mode),
+                     GS_NAME(BATCH_MODE, problem->d.batch_mode));
         should->batch_count = shape.batch;
         should->batch_mode = problem->d.batch_mode;
         if (should->batch_mode != is->batch_mode && *gs_operand_alignment(&agreed, operand))

@@ -7,19 +7,41 @@ static struct gs_explanation blame(const char *rule, const char *cause, const ch
     return (struct gs_explanation){GS_CULPRIT_CIRCUMSTANCES, rule, cause, fix};
 }
 
+/* The version that a toolkit puts into its files' names, or NULL. Wheels do not. */
+static const char *version_in_name(const struct gs_library *library, struct gs_pool *pool)
+{
+    int major, minor, patch;
+    const char *name = gs_base_name(library->path);
+    bool named = sscanf(name + strcspn(name, "."), ".so.%2d.%2d.%2d", &major, &minor, &patch) == 3;
+    return named ? gs_format(pool, "%d.%d.%d", major, minor, patch) : NULL;
+}
+
+/* libcublas reports its cuBLASLt's version as its own, so only the files' paths can tell. */
 struct gs_explanation gs_explain_mixed_libraries(const struct gs_library *library,
                                                  struct gs_pool *pool)
 {
     const struct gs_library *lt = library ? library->lt : NULL;
-    if (!lt || !lt->major || !library->major || strcmp(lt->version, library->version) == 0)
+    if (!lt)
         return (struct gs_explanation){0};
-    return blame("mixed-libraries",
-                 gs_format(pool,
-                           "Two versions of cuBLAS are mixed in one process, and they work only as "
-                           "a pair:\nlibcublas %s is %s\nlibcublasLt %s is %s",
-                           library->version, library->path, lt->version, lt->path),
-                 "Load both from one folder. Often LD_LIBRARY_PATH puts a toolkit's libcublasLt "
-                 "ahead of a Python wheel's: take the toolkit out of it.");
+    const char *version = strcmp(library->version, lt->version) != 0
+                              ? library->version
+                              : version_in_name(library, pool);
+    size_t folder = (size_t)(gs_base_name(library->path) - library->path);
+    bool together = lt->path + folder == gs_base_name(lt->path) &&
+                    strncmp(library->path, lt->path, folder) == 0;
+    if (version ? strcmp(version, lt->version) == 0 : together)
+        return (struct gs_explanation){0};
+    struct gs_explanation explanation =
+        blame("mixed-libraries",
+              gs_format(pool,
+                        "Two %s of cuBLAS are mixed in one process, and its libraries work only as "
+                        "a pair of one version:\nlibcublas%s%s is %s\nlibcublasLt %s is %s",
+                        version ? "versions" : "installations", version ? " " : "",
+                        version ? version : "", library->path, lt->version, lt->path),
+              "Load both from one folder. Often LD_LIBRARY_PATH puts a toolkit's libcublasLt ahead "
+              "of a Python wheel's: take the toolkit out of it.");
+    explanation.culprit = version ? GS_CULPRIT_CIRCUMSTANCES : GS_CULPRIT_SUSPECT;
+    return explanation;
 }
 
 static struct gs_explanation explain_sticky(const char *error, struct gs_pool *pool)
@@ -97,8 +119,13 @@ struct gs_explanation gs_explain_circumstances(const struct gs_series *series, s
     if (status == GS_STATUS_ALLOC_FAILED ||
         (!refused && free_bytes && json_integer_value(free_bytes) < 64 << 20))
         return explain_memory(failure, pool);
-    if (gs_apis[series->problem->values.api].kind == GS_KIND_HANDLE)
-        return explain_creation(series, failure, pool);
+    struct gs_explanation mixed = gs_explain_mixed_libraries(series->variant->library, pool);
+    if (gs_apis[series->problem->values.api].kind == GS_KIND_HANDLE) {
+        struct gs_explanation creation = explain_creation(series, failure, pool);
+        return creation.culprit ? creation : mixed;
+    }
+    if (status == GS_STATUS_NOT_INITIALIZED && mixed.culprit)
+        return mixed;
     if (status == GS_STATUS_NOT_INITIALIZED)
         return blame("no-handle", "The handle is not one that cuBLAS has set up.",
                      "Check that its creation succeeded, and that it has not been destroyed.");

@@ -43,7 +43,7 @@ void gs_diagnose(struct gs_diagnosis *diagnosis);
 bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index);
 
 /* The first suspect, and how many of the first go against the manual. */
-enum { GS_SUSPECT_PROMISED_ALIGNMENT = 0, GS_PLAIN_MISTAKES = 7 };
+enum { GS_SUSPECT_PROMISED_ALIGNMENT = 0, GS_PLAIN_MISTAKES = 8 };
 
 bool gs_diagnosis_alters(const struct gs_diagnosis *diagnosis);
 

@@ -28,8 +28,12 @@ struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis)
     for (int i = 0; i < diagnosis->count && diagnosis->count > 1; i++) {
         explanation.cause =
             gs_format(diagnosis->pool, "%s\n%d. %s", explanation.cause, i + 1, faults[i].cause);
-        explanation.fix =
-            gs_format(diagnosis->pool, "%s\n%d. %s", explanation.fix, i + 1, faults[i].fix);
+        int first = 0;
+        while (strcmp(faults[first].fix, faults[i].fix) != 0)
+            first++;
+        const char *fix =
+            first < i ? gs_format(diagnosis->pool, "As for %d.", first + 1) : faults[i].fix;
+        explanation.fix = gs_format(diagnosis->pool, "%s\n%d. %s", explanation.fix, i + 1, fix);
     }
     if (gs_diagnosis_alters(diagnosis))
         explanation.fix = gs_format(
@@ -63,17 +67,20 @@ struct gs_explanation gs_explain(const struct gs_series *series, struct gs_pool 
     gs_diagnose(&diagnosis);
     if (diagnosis.count > 0)
         return gs_explain_faults(&diagnosis);
-    explanation = gs_explain_mixed_libraries(series->variant->library, pool);
-    if (explanation.culprit)
-        return explanation;
+    struct gs_explanation mixed = gs_explain_mixed_libraries(series->variant->library, pool);
+    if (mixed.culprit == GS_CULPRIT_CIRCUMSTANCES)
+        return mixed;
 
     const struct gs_defect *defect =
         gs_defect_find(GS_HARM_REFUSAL, &diagnosis.call, diagnosis.platform);
-    /* A defect's trigger may be broad, so a plain mistake comes first. */
-    for (int i = 0; diagnosis.count == 0 && (!defect || i < GS_PLAIN_MISTAKES) &&
+    /* A defect's trigger may be broad, and two folders may hold one version, so a plain mistake
+       comes before either. */
+    for (int i = 0; diagnosis.count == 0 && (!(defect || mixed.culprit) || i < GS_PLAIN_MISTAKES) &&
                     gs_diagnose_suspect(&diagnosis, i);
          i++)
         continue;
+    if (mixed.culprit && diagnosis.count == 0)
+        return mixed;
     if (defect && diagnosis.count == 0)
         return explain_defect(defect, &diagnosis);
     if (diagnosis.count > 0)

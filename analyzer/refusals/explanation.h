@@ -26,7 +26,8 @@ struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis);
 /* UNKNOWN unless something other than the call's arguments made it fail. */
 struct gs_explanation gs_explain_circumstances(const struct gs_series *series,
                                                struct gs_pool *pool);
-/* UNKNOWN unless the library calls a cuBLASLt of another version. */
+/* CIRCUMSTANCES if the library calls a cuBLASLt of another version, SUSPECT if that is only from
+   another folder, else UNKNOWN. */
 struct gs_explanation gs_explain_mixed_libraries(const struct gs_library *library,
                                                  struct gs_pool *pool);
 

@@ -150,6 +150,17 @@ static void suspect_overlapping_outputs(struct gs_diagnosis *diagnosis)
     int64_t length = desc->epilogue & GS_EPILOGUE_BGRADB ? problem->d.cols : problem->d.rows;
     if (problem->d.batch_count <= 1)
         return;
+    struct gs_layout *d = &problem->d;
+    if (!d->batch_mode && d->strided_batch_offset >= 0 &&
+        d->strided_batch_offset < gs_least_ld(d)) {
+        int64_t stride = d->strided_batch_offset;
+        d->strided_batch_offset = 1;
+        gs_change_ld(diagnosis, GS_D, d->ld);
+        gs_fault(diagnosis, "batches", GS_ALTERS,
+                 "The batch's outputs overlap: their stride is %" PRId64
+                 ".\nGive them a stride of %" PRId64 ".",
+                 stride, d->strided_batch_offset);
+    }
     if ((desc->epilogue & (GS_WITH_BGRAD | GS_WITH_INPUT_SUMS)) &&
         desc->bias_batch_stride < length) {
         gs_fault(diagnosis, "bias-stride", GS_KEEPS,
@@ -227,6 +238,28 @@ static void suspect_pointer_batch(struct gs_diagnosis *diagnosis)
         gs_unbatch_pointers(diagnosis, "Some problems");
 }
 
+static void suspect_empty_batch(struct gs_diagnosis *diagnosis)
+{
+    if (diagnosis->call.problem.d.batch_count != 0)
+        return;
+    gs_fault(diagnosis, "empty", GS_ALTERS,
+             "The batch count is 0.\nSkip the call when there is nothing to compute. One matrix is "
+             "a batch of 1.");
+    for (int operand = 0; operand < GS_OPERAND_COUNT; operand++)
+        gs_operand(diagnosis, operand)->batch_count = 1;
+}
+
+static void suspect_sm_count(struct gs_diagnosis *diagnosis)
+{
+    int64_t *target = &diagnosis->call.problem.desc.sm_count_target;
+    if (*target)
+        gs_fault(diagnosis, "sm-count", GS_KEEPS,
+                 "The SM count target is %" PRId64
+                 ", which not every kernel can keep to.\nLeave the SM count target at 0.",
+                 *target);
+    *target = 0;
+}
+
 static void suspect_vector_scalars(struct gs_diagnosis *diagnosis)
 {
     if (diagnosis->call.problem.desc.pointer_mode <= GS_POINTER_MODE_DEVICE)
@@ -240,12 +273,13 @@ static void suspect_vector_scalars(struct gs_diagnosis *diagnosis)
 bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index)
 {
     static void (*const suspects[])(struct gs_diagnosis *) = {
-        suspect_promised_alignment,  suspect_preference,      suspect_empty_sum,
-        suspect_increments,          suspect_int8_transposes, suspect_int8_multiples,
-        suspect_overlapping_outputs, suspect_alignment,       suspect_algorithm,
-        suspect_compute_form,        suspect_large_batch,     suspect_int8_scalars,
-        suspect_vector_scalars,      suspect_epilogue,        suspect_multiples,
-        suspect_row_order,           suspect_pointer_batch,
+        suspect_promised_alignment, suspect_preference,          suspect_empty_sum,
+        suspect_empty_batch,        suspect_increments,          suspect_int8_transposes,
+        suspect_int8_multiples,     suspect_overlapping_outputs, suspect_alignment,
+        suspect_algorithm,          suspect_compute_form,        suspect_large_batch,
+        suspect_sm_count,           suspect_int8_scalars,        suspect_vector_scalars,
+        suspect_epilogue,           suspect_multiples,           suspect_row_order,
+        suspect_pointer_batch,
     };
     const struct gs_problem *problem = &diagnosis->call.problem;
     if (index >= (int)GS_COUNT(suspects) || gs_is_kind(diagnosis, GS_KIND_HANDLE) ||

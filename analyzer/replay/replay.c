@@ -46,10 +46,7 @@ static struct gs_library_choice choose_library(struct replay *replay,
     if (named) {
         folder = gs_format(&replay->pool, "%s/", named);
     } else if (is_here(series->process, library)) {
-        const char *path = library->path, *name = gs_base_name(path);
-        if (strcmp(library->name, "cublasLt") == 0)
-            path = gs_format(&replay->pool, "%.*slibcublas%s", (int)(name - path), path,
-                             name + strcspn(name, "."));
+        const char *path = gs_library_beside(&replay->pool, library->path, "libcublas");
         if (gs_explain_mixed_libraries(library, &replay->pool).culprit &&
             is_here(series->process, library->lt))
             choice.lt = library->lt->path;

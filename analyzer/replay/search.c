@@ -159,21 +159,22 @@ static void mend_wrong_result(struct hunt *hunt, const struct gs_diagnosis *orig
     }
 }
 
-static void mend_mixed_libraries(const struct hunt *hunt, const struct gs_series *series,
+/* Tries each of the two libraries with the partner in its own folder. */
+static void mend_mixed_libraries(const struct hunt *hunt, struct gs_explanation mixed,
                                  const struct gs_diagnosis *original)
 {
-    struct gs_explanation mixed =
-        gs_explain_mixed_libraries(series->variant->library, original->pool);
-    if (!mixed.culprit || !hunt->worker->library.lt)
-        return;
-    struct gs_worker matched = {.library = hunt->worker->library};
-    matched.library.lt = NULL;
-    struct hunt there = *hunt;
-    there.worker = &matched;
-    struct gs_trial_result result = try_call(&there, &original->call, hunt->asks);
-    gs_worker_stop(&matched);
-    if (result.ending == GS_RAN && !is_wrong(&result))
-        keep(hunt, mixed, &result);
+    const struct gs_library_choice *library = &hunt->worker->library;
+    const char *paths[] = {library->names[0],
+                           gs_library_beside(original->pool, library->lt, "libcublas")};
+    for (size_t i = 0; i < GS_COUNT(paths) && !hunt->search->mended; i++) {
+        struct gs_worker matched = {.library.names = {paths[i]}};
+        struct hunt there = *hunt;
+        there.worker = &matched;
+        struct gs_trial_result result = try_call(&there, &original->call, hunt->asks);
+        gs_worker_stop(&matched);
+        if (result.ending == GS_RAN && !is_wrong(&result))
+            keep(hunt, mixed, &result);
+    }
 }
 
 static bool is_refusal(int64_t status)
@@ -212,6 +213,16 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
     }
 
     int status = search.original.status;
+    struct gs_explanation traced_cause =
+        failed ? gs_explain(series, pool) : (struct gs_explanation){.rule = ""};
+    if (worker->library.lt && strcmp(traced_cause.rule, "mixed-libraries") == 0) {
+        /* Libraries that misread each other's structures fail in no one way. */
+        search.reproduced =
+            search.original.ending == GS_REFUSED || search.original.ending == GS_FAULTED;
+        if (search.reproduced)
+            mend_mixed_libraries(&hunt, traced_cause, &original);
+        return search;
+    }
     if (search.original.ending == GS_REFUSED) {
         search.reproduced =
             failed && (status == series->status || series->status == GS_STATUS_LOGGED_ERROR ||
@@ -230,7 +241,6 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
         mend_wrong_result(&hunt, &original);
     else
         mend_refusal(&hunt, &original);
-    if (!search.mended)
-        mend_mixed_libraries(&hunt, series, &original);
+
     return search;
 }

@@ -29,16 +29,20 @@ static size_t groups_size(const struct gs_trial *trial)
     return (size_t)trial->call.problem.group_count * sizeof(struct gs_group);
 }
 
+const char *gs_library_beside(struct gs_pool *pool, const char *path, const char *stem)
+{
+    const char *name = gs_base_name(path);
+    return gs_format(pool, "%.*s%s%s", (int)(name - path), path, stem, name + strcspn(name, "."));
+}
+
 /* LD_LIBRARY_PATH outranks a library's own folder, and could give it another release's partner. */
 static void load_partner(const struct gs_library_choice *library)
 {
     struct gs_pool pool = {0};
-    const char *path = library->names[0], *name = gs_base_name(path), *lt = library->lt;
-    if (!lt && name != path && strncmp(name, "libcublas.", strlen("libcublas.")) == 0)
-        lt = gs_format(&pool, "%.*slibcublasLt%s", (int)(name - path), path,
-                       name + strlen("libcublas"));
-    if (lt)
-        dlopen(lt, RTLD_NOW | RTLD_GLOBAL);
+    if (library->lt || strchr(library->names[0], '/'))
+        dlopen(library->lt ? library->lt
+                           : gs_library_beside(&pool, library->names[0], "libcublasLt"),
+               RTLD_NOW | RTLD_GLOBAL);
     gs_pool_clear(&pool);
 }
 

@@ -50,6 +50,9 @@ struct gs_library_choice {
     const char *names[GS_MAX_LIBRARY_NAMES + 1]; /* the first that loads; ended by NULL */
 };
 
+/* The path of the library `stem` with the same folder and version suffix. */
+const char *gs_library_beside(struct gs_pool *pool, const char *path, const char *stem);
+
 struct gs_worker {
     struct gs_library_choice library;
     struct gs_station station;

@@ -83,6 +83,10 @@ const char *gs_program_pointer(struct gs_program *program, enum gs_pointer point
     }
     if (extent.alignment == 0)
         return "NULL";
+    if (pointer == GS_POINTER_workspace)
+        return extent.alignment < GS_MAX_ALIGNMENT
+                   ? gs_format(&program->pool, "(char *)workspace + %" PRId64, extent.alignment)
+                   : name;
     if (extent.matrices)
         return gs_format(&program->pool, "pointers_into(%s, %" PRId64 ")", name, extent.matrices);
     if (extent.before > 0)
@@ -119,6 +123,11 @@ static void print_buffer(struct gs_program *program, enum gs_pointer pointer)
     struct gs_extent extent = gs_extent_of(program->call, pointer);
     if (extent.alignment == 0 || is_d(&program->call->problem, pointer))
         return;
+    if (pointer == GS_POINTER_workspace) {
+        gs_statement(program, "void *workspace;\n    CHECK(cudaMalloc(&workspace, %.0f));",
+                     extent.bytes + (double)(extent.alignment % GS_MAX_ALIGNMENT));
+        return;
+    }
     const char *constant = constant_of(&program->call->problem, pointer, &extent);
     bool scalar = pointer == GS_POINTER_alpha || pointer == GS_POINTER_beta;
     struct gs_type type = gs_type_of(extent.type);

@@ -1,7 +1,5 @@
 """Real failures, through the shim, the report and replay."""
 
-import re
-
 from on_gpu import PROGRAMS, GpuTestCase, together
 from support import BUILD, GEMMSCOPE, listed_paths
 
@@ -106,9 +104,7 @@ class Refusals(Case):
         )
         path = ":".join(map(str, [folders[0], *listed_paths("LD_LIBRARY_PATH")]))
         _, report = self.recorded(FAILURES, "valid", env={"LD_LIBRARY_PATH": path})
-        mixed = [one for one in report["findings"] if one["rule"] == "mixed-libraries"]
-        self.assertEqual(len(mixed), 1, report["findings"])
-        self.assertEqual(len(set(re.findall(r"/\S+libcublas\S+", mixed[0]["message"]))), 2)
+        self.assertFound(report, "failed", [r"/libcublas\.so", r"/libcublasLt\.so"], proved=True)
 
 
 class FullGpu(Case):

@@ -141,7 +141,7 @@ static struct gs_group choose_shape(const struct gs_problem *problem, bool batch
     shape.m = choose_size(narrow);
     shape.n = choose_size(false);
     shape.k = below(12) ? choose_size(narrow) : 4096;
-    shape.size = batched ? 1 + below(4) : 1;
+    shape.size = batched ? (strays(0.2) ? 0 : 1 + below(4)) : 1;
     shape.beta_is_zero = below(3) > 0;
     if (!(gs_apis[problem->api].traits & GS_TRAIT_LT) && strays(0.1))
         *(below(2) ? &shape.k : batched ? &shape.size : &shape.n) = -1;
@@ -155,6 +155,8 @@ static void choose_layout(struct gs_layout *layout, int64_t *alignment, bool str
     if (strided)
         layout->strided_batch_offset =
             (int64_t)gs_matrix_span(layout) + (strays(0.7) ? 1 + below(8) : 0);
+    if (strided && strays(0.5))
+        layout->strided_batch_offset = 0;
     if (layout->batch_mode == GS_BATCH_MODE_POINTER_ARRAY)
         *alignment = GS_MAX_ALIGNMENT;
 }
@@ -181,6 +183,7 @@ static void choose_groups(struct configuration *made)
     for (int64_t i = 0; i < problem->group_count; i++) {
         struct gs_group *group = &made->groups[i];
         *group = choose_shape(problem, true);
+        group->beta_is_zero &= !problem->desc.pointer_mode;
         struct gs_problem plain = gs_problem_group(problem, i);
         group->lda = choose_ld(&plain.a);
         group->ldb = choose_ld(&plain.b);
@@ -360,6 +363,12 @@ static void choose_query(struct configuration *made)
         }
     if (strays(0.5))
         preference->reduction_scheme_mask = ONE_OF(0, 2);
+    /* A program may keep one answer for several problems. */
+    if (strays(1)) {
+        query->problem.desc.epilogue = GS_EPILOGUE_DEFAULT;
+        struct gs_layout *layout = below(2) ? &query->problem.a : &query->problem.b;
+        layout->ld = (layout->ld + 31) / 32 * 32;
+    }
     query->variant.workspace_bytes = preference->max_workspace_bytes;
 }
 
@@ -383,6 +392,8 @@ static void choose_lt(struct configuration *made)
         problem->desc.transc = GS_OP_T;
     if (strays(0.1))
         problem->desc.fill_mode = below(2);
+    if (strays(0.3))
+        problem->desc.sm_count_target = ONE_OF(1, 7, 64, 1000);
     choose_algorithm(made);
 }
 
@@ -401,9 +412,14 @@ static void choose_transform(struct gs_call *call)
     struct gs_group shape = choose_shape(problem, false);
     shape.k = shape.n;
     shape.transb = GS_OP_N;
-    shape.beta_is_zero = true;
     gs_problem_set_shape(problem, &shape);
-    problem->b = gs_default_call.problem.b;
+    problem->b.type = problem->a.type;
+    problem->b.rows = shape.m;
+    problem->modes.beta_is_zero = below(4) > 0;
+    if (problem->modes.beta_is_zero)
+        problem->b = gs_default_call.problem.b;
+    else
+        choose_layout(&problem->b, &call->variant.alignment.b, false);
     bool integers = problem->c.type == GS_R_8I || problem->c.type == GS_R_32I;
     problem->a.order = below(integers || strays(1) ? 3 : 2);
     problem->c.order = below(integers || strays(1) ? 3 : 2);

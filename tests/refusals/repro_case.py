@@ -34,9 +34,9 @@ int main(int argc, char **argv) { %s }
 
 
 class ReproCase(TestCase):
-    def problems(self, count):
+    def problems(self, *arguments):
         """A constructed trace's path and its problems."""
-        text = self.execute(BUILD / "tests/refusals/write_trace", count).stdout
+        text = self.execute(BUILD / "tests/refusals/write_trace", *arguments).stdout
         path = self.folder() / "constructed.jsonl"
         path.write_text(text)
         records = map(json.loads, text.splitlines())
@@ -69,4 +69,4 @@ class ReproCase(TestCase):
 
     def assertSameIds(self, problems, traces):
         seen = {record["id"] for trace in traces for record in trace.records["problem"]}
-        self.assertEqual([problem for problem in problems if problem["id"] not in seen], [])
+        self.assertEqual([(one["id"], one["api"]) for one in problems if one["id"] not in seen], [])

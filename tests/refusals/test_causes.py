@@ -88,16 +88,25 @@ class Causes(ReportCase):
         self.assertSays(made, "failed", "scale-pointer", "before the heuristics", "custom pointer")
 
     def test_mixed_libraries_give_both_paths(self):
-        for status, kind in (
-            ("CUBLAS_STATUS_INVALID_VALUE", "failed"),
-            ("CUBLAS_STATUS_SUCCESS", "notice"),
+        """libcublas reports cuBLASLt's version, whatever its own is."""
+        for path, status, kinds in (
+            ("/wheel/libcublas.so.12", "INVALID_VALUE", ["failed"]),
+            ("/wheel/libcublas.so.12", "NOT_INITIALIZED", ["failed"]),
+            ("/wheel/libcublas.so.12", "SUCCESS", []),
+            ("/old/libcublas.so.12.8.4.1", "SUCCESS", ["notice"]),
+            ("/copy/libcublas.so.12.9.1.4", "INVALID_VALUE", []),
+            ("/system/libcublas.so.12", "INVALID_VALUE", []),
         ):
-            made = trace("12.8.4")
+            made = trace("12.9.1")
             lt = {"name": "cublasLt", "version": "12.9.1", "path": "/system/libcublasLt.so.12"}
             made.records.insert(1, {"record": "library", "library": 2} | lt)
-            made.records[2]["lt_library"] = 2
-            call(made, gemm(api="cublasSgemm_v2", dtype="R_32F"), status)
-            self.assertSays(made, kind, "mixed-libraries", "/lib/libcublas.so", lt["path"])
+            made.records[2] |= {"lt_library": 2, "path": path}
+            call(made, gemm(api="cublasSgemm_v2", dtype="R_32F"), f"CUBLAS_STATUS_{status}")
+            found = [
+                f for f in self.report_json(made)["findings"] if f["rule"] == "mixed-libraries"
+            ]
+            self.assertEqual([finding["kind"] for finding in found], kinds, path)
+            self.assertTrue(all(path in f["message"] and lt["path"] in f["message"] for f in found))
 
     def test_a_handle_that_cannot_be_made(self):
         full = {"driver": 13000, "free_bytes": 3 << 20, "total_bytes": 80 << 30}

@@ -1,9 +1,10 @@
-/* write_trace COUNT: prints a constructed trace with a call of every entry point, and so many of
-   the generator's configurations. */
+/* write_trace COUNT [sound]: prints a constructed trace with a call of every entry point, and so
+   many of the generator's configurations; with `sound`, only of those that break no rule. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "analyzer/extents.h"
+#include "analyzer/refusals/diagnosis.h"
 #include "core/trace.h"
 #include "tests/refusals/generator.h"
 
@@ -39,6 +40,15 @@ static void describe(const struct gs_call *call)
     print(json_pack("{ss si si}", "record", "totals", "series", number, "calls", 1));
 }
 
+static bool breaks_a_rule(const struct gs_call *call)
+{
+    struct gs_pool pool = {0};
+    struct gs_diagnosis diagnosis = gs_diagnosis_of(call, (struct gs_platform){0, 90}, &pool);
+    gs_diagnose(&diagnosis);
+    gs_pool_clear(&pool);
+    return diagnosis.count > 0;
+}
+
 int main(int argc, char **argv)
 {
     struct configuration made;
@@ -60,7 +70,8 @@ int main(int argc, char **argv)
         int64_t api = made.call.problem.api;
         bool wanted = api == GS_API_cublasLtMatrixTransform || count < (uint32_t)atoi(argv[1]);
         /* Scalars of less than a byte cannot be read back. */
-        if (!wanted || gs_type_bits(made.call.problem.desc.scale_type) < 8)
+        if (!wanted || gs_type_bits(made.call.problem.desc.scale_type) < 8 ||
+            (argc > 2 && breaks_a_rule(&made.call)))
             continue;
         describe(made.asks && index % 4 == 0 ? &made.query : &made.call);
         transforms += api == GS_API_cublasLtMatrixTransform;
