@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "example.h"
+#include "half.h"
 
 #if CUBLAS_VERSION >= 120800
 
@@ -30,9 +31,9 @@ static void *filled(size_t bytes, int byte)
 int main(int argc, char **argv)
 {
     bool fix = wants_fix(argc, argv);
-    static _Float16 bias[M], d[N][M];
+    static half_bits bias[M], d[N][M];
     for (int i = 0; i < M; i++)
-        bias[i] = (_Float16)-i;
+        bias[i] = to_half(-i);
 
     cublasLtHandle_t handle;
     cublasLtMatmulDesc_t desc;
@@ -72,7 +73,7 @@ int main(int argc, char **argv)
     int wrong = 0;
     for (int j = 0; j < N; j++)
         for (int i = 0; i < M; i++)
-            wrong += d[j][i] + (fix ? bias[i] : 0) != K - i;
+            wrong += from_half(d[j][i]) + (fix ? from_half(bias[i]) : 0) != (float)(K - i);
     printf("%d of %d results are wrong\n", wrong, M * N);
     return 0;
 }

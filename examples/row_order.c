@@ -13,10 +13,11 @@
 #include <stdint.h>
 
 #include "example.h"
+#include "half.h"
 
 enum { M = 48, N = 64, K = 96 };
 
-static _Float16 a[M][K][2], b[K][N][2], d[M][N][2];
+static half_bits a[M][K][2], b[K][N][2], d[M][N][2];
 static cublasLtHandle_t handle;
 static bool fix;
 static const float one[2] = {1, 0}, zero[2] = {0, 0};
@@ -25,7 +26,7 @@ static cublasLtMatrixLayout_t layout_of(int rows, int cols, bool planar)
 {
     cublasLtMatrixLayout_t layout;
     int32_t order = fix ? CUBLASLT_ORDER_COL : CUBLASLT_ORDER_ROW;
-    int64_t plane = planar ? (int64_t)sizeof(_Float16) * rows * cols : 0;
+    int64_t plane = planar ? (int64_t)sizeof(half_bits) * rows * cols : 0;
     CHECK(cublasLtMatrixLayoutCreate(&layout, CUDA_C_16F, fix ? cols : rows, fix ? rows : cols,
                                      cols));
     CHECK(cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_ORDER, &order,
@@ -37,7 +38,7 @@ static cublasLtMatrixLayout_t layout_of(int rows, int cols, bool planar)
 
 static void *transformed(const void *from, int rows, int cols, bool to_planar)
 {
-    void *to = device_memory(sizeof(_Float16[2]) * rows * cols);
+    void *to = device_memory(sizeof(half_bits[2]) * rows * cols);
     cublasLtMatrixTransformDesc_t desc;
     CHECK(cublasLtMatrixTransformDescCreate(&desc, CUDA_C_32F));
     CHECK(cublasLtMatrixTransform(handle, desc, one, from, layout_of(rows, cols, !to_planar), zero,
@@ -45,9 +46,9 @@ static void *transformed(const void *from, int rows, int cols, bool to_planar)
     return to;
 }
 
-static float complex value_of(const _Float16 parts[2])
+static float complex value_of(const half_bits parts[2])
 {
-    return (float)parts[0] + (float)parts[1] * I;
+    return from_half(parts[0]) + from_half(parts[1]) * I;
 }
 
 static int count_wrong(void)
@@ -70,9 +71,9 @@ int main(int argc, char **argv)
     for (int l = 0; l < K; l++) {
         for (int part = 0; part < 2; part++) {
             for (int i = 0; i < M; i++)
-                a[i][l][part] = (_Float16)(rand() % 5 - 2);
+                a[i][l][part] = to_half(rand() % 5 - 2);
             for (int j = 0; j < N; j++)
-                b[l][j][part] = (_Float16)(rand() % 5 - 2);
+                b[l][j][part] = to_half(rand() % 5 - 2);
         }
     }
     CHECK(cublasLtCreate(&handle));

@@ -12,10 +12,11 @@
 #include <stdint.h>
 
 #include "example.h"
+#include "half.h"
 
 enum { M = 128, N = 128, K = 64 };
 
-static _Float16 a[M][K], b[K][N], b_transposed[N][K], d[M][N];
+static half_bits a[M][K], b[K][N], b_transposed[N][K], d[M][N];
 static void *library;
 
 #define CALL(function, ...) CHECK(((__typeof__(function) *)dlsym(library, #function))(__VA_ARGS__))
@@ -27,8 +28,8 @@ static int count_wrong(void)
         for (int j = 0; j < N; j++) {
             float exact = 0;
             for (int l = 0; l < K; l++)
-                exact += (float)a[i][l] * (float)b[l][j];
-            wrong += (float)d[i][j] != exact;
+                exact += from_half(a[i][l]) * from_half(b[l][j]);
+            wrong += from_half(d[i][j]) != exact;
         }
     }
     return wrong;
@@ -43,9 +44,9 @@ int main(int argc, char **argv)
     CHECK(library == NULL);
     for (int l = 0; l < K; l++) {
         for (int i = 0; i < M; i++)
-            a[i][l] = (_Float16)(rand() % 5 - 2);
+            a[i][l] = to_half(rand() % 5 - 2);
         for (int j = 0; j < N; j++)
-            b_transposed[j][l] = b[l][j] = (_Float16)(rand() % 5 - 2);
+            b_transposed[j][l] = b[l][j] = to_half(rand() % 5 - 2);
     }
 
     /* Row-major D = A B is column-major D' = B' A'. */

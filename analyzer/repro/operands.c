@@ -38,9 +38,10 @@ static void print_scalar(struct gs_program *program, enum gs_pointer scalar)
     size_t size;
     FILE *list = gs_allocated(open_memstream(&values, &size));
     double parts[2];
+    int part_count = info.parts == 2 ? 2 : 1;
     for (int64_t group = 0; group < GS_MAX(problem->group_count, 1); group++) {
         gs_program_scalar(program->call, scalar, group, parts);
-        for (int part = 0; part < info.parts; part++) {
+        for (int part = 0; part < part_count; part++) {
             struct gs_scalar encoded = gs_scalar_of(type, parts[part], 0);
             fputs(group || part ? ", " : "", list);
             if (as_bits)

@@ -436,7 +436,7 @@ static void choose_scalars(struct gs_call *call)
     struct gs_alignments *alignment = &call->variant.alignment;
     call->alpha = gs_scalar_of(problem->desc.scale_type, below(6) ? 1 : 2, 0);
     call->beta = gs_scalar_of(problem->desc.scale_type,
-                              problem->modes.beta_is_zero ? 0 : ONE_OF(1, 1, 1, 2), 0);
+                              problem->modes.beta_is_zero ? 0 : (double)ONE_OF(1, 1, 1, 2), 0);
     if (gs_scalar_on_device(problem, GS_POINTER_alpha))
         alignment->alpha = GS_MAX_ALIGNMENT;
     if (gs_scalar_on_device(problem, GS_POINTER_beta))

@@ -57,7 +57,8 @@ static void tell(struct story *story)
     struct gs_analysis analysis;
     struct gs_gate gate = {0};
     assert_true(gs_analysis_make(&analysis, &input, &gate));
-    struct gs_worker worker = {.station = {{130100, 90}, "stand-in"}, .stand_in = story->gpu};
+    struct gs_worker worker = {.station = {.platform = {130100, 90}, .gpu_name = "stand-in"},
+                               .stand_in = story->gpu};
     struct gs_pool pool = {0};
     const struct gs_series *series = analysis.model.problems->series;
     struct gs_search search = gs_search(&worker, series, false, &pool);
