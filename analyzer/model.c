@@ -148,6 +148,14 @@ void gs_model_clear(struct gs_model *model)
     *model = (struct gs_model){0};
 }
 
+int64_t gs_model_start(const struct gs_model *model)
+{
+    int64_t start = INT64_MAX;
+    GS_EACH (process, model->processes)
+        start = GS_MIN(start, process->started_ns);
+    return start;
+}
+
 struct gs_problem_entry *gs_model_find(const struct gs_model *model, const char *id)
 {
     struct gs_problem_entry *found = NULL;

@@ -178,6 +178,9 @@ struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct g
 void gs_model_finish(struct gs_model *model);
 void gs_model_clear(struct gs_model *model);
 
+/* When its first process started. */
+int64_t gs_model_start(const struct gs_model *model);
+
 /* The problem whose id begins so. NULL, after a line on stderr, unless there is exactly one. */
 struct gs_problem_entry *gs_model_find(const struct gs_model *model, const char *id);
 

@@ -5,6 +5,7 @@
 #include "analyzer/filter.h"
 #include "analyzer/render/render.h"
 #include "analyzer/text.h"
+#include "analyzer/timeline.h"
 
 #define FORMAT_WORD(name) "|" #name
 #define FORMAT_ROW(name) {#name, gs_render_##name},
@@ -28,6 +29,7 @@ static const char help[] =
     "  gemmscope report\n"
     "  gemmscope report --format json node1/ node2/ | jq '.problems[0]'\n"
     "  gemmscope report --rank 0-3 --time 10: --by site\n"
+    "  gemmscope report --format html > report.html\n"
     "  gemmscope report --fail-on failed,wrong --accept 3fa9c1d2\n";
 
 struct request {
@@ -101,17 +103,23 @@ static bool parse(struct request *request, int argc, char **argv)
     return valid;
 }
 
-static int report(const struct request *request)
+static int report(struct request *request)
 {
     struct gs_analysis analysis;
     int status = GS_EXIT_ERROR;
+    struct gs_timeline timeline;
+    gs_timeline_open(&timeline);
+    if (request->render == gs_render_html)
+        request->input.events = &timeline.sink;
     if (gs_analysis_make(&analysis, &request->input, &request->gate)) {
         gs_summary_group(&analysis.summary, request->by);
+        analysis.summary.timeline = &timeline;
         request->render(stdout, &analysis.summary, request->all);
         fflush(stdout);
         status = gs_gate_status(&request->gate, &analysis.model, &analysis.findings);
     }
     gs_analysis_clear(&analysis);
+    gs_timeline_clear(&timeline);
     return status;
 }
 

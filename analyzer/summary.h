@@ -39,6 +39,7 @@ extern const char *const gs_grouping_names[GS_GROUPING_COUNT];
 struct gs_summary {
     const struct gs_model *model;
     const struct gs_findings *findings;
+    const struct gs_timeline *timeline; /* for the page only */
 
     /* Each by GPU time, then by calls. */
     struct gs_sum *families, *types, *regions;

@@ -4,6 +4,9 @@
 
 #include "analyzer/model.h"
 
+/* Some 36 years. No time is longer, so that a sum of a few cannot overflow. */
+#define GS_LONGEST_NS ((uint64_t)1 << 60)
+
 /* A `call` line, or a `gpu_time` line. */
 struct gs_event {
     const struct gs_series *series;
@@ -23,6 +26,13 @@ struct gs_event_sink {
 static inline bool gs_event_is_skipped(struct gs_event_sink *sink, bool on_gpu)
 {
     return !sink || (sink->skips && sink->skips(sink, on_gpu));
+}
+
+/* After `origin`, which is no later than its process's start. */
+static inline int64_t gs_event_start(const struct gs_event *event, int64_t origin)
+{
+    uint64_t offset = (uint64_t)event->series->process->started_ns - (uint64_t)origin;
+    return (int64_t)GS_MIN(offset, GS_LONGEST_NS) + event->start;
 }
 
 #endif

@@ -216,8 +216,6 @@ static const char *read_returned(struct gs_scope *scope, json_t *record)
 
 static const char *read_event(struct gs_scope *scope, const json_t *record, bool on_gpu)
 {
-    /* Some 36 years, so that sums of these cannot overflow. */
-    static const uint64_t longest = (uint64_t)1 << 60;
     struct gs_event_sink *sink = scope->model->events;
     if (gs_event_is_skipped(sink, on_gpu))
         return NULL;
@@ -233,8 +231,8 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
         .by_events = strcmp(text_at(record, "clock"), "events") == 0,
         .captured = json_is_true(json_object_get(record, "captured")),
     };
-    if (!event.series || (uint64_t)event.start > longest || (uint64_t)event.ns > longest)
-        return !event.series ? "series" : (uint64_t)event.start > longest ? "start" : duration;
+    if (!event.series || (uint64_t)event.start > GS_LONGEST_NS || (uint64_t)event.ns > GS_LONGEST_NS)
+        return !event.series ? "series" : (uint64_t)event.start > GS_LONGEST_NS ? "start" : duration;
     if (gs_window_holds(scope->model->window, event.start))
         sink->take(sink, &event);
     return NULL;

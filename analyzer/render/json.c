@@ -20,9 +20,9 @@ static json_t *count(uint64_t number)
 }
 
 /* Zero stands for a figure that was not measured. */
-static json_t *nanoseconds(double ns)
+static json_t *whole(double value)
 {
-    return ns > 0 ? count((uint64_t)GS_MIN(ns + 0.5, 0x1p63)) : NULL;
+    return value > 0 ? count((uint64_t)GS_MIN(value + 0.5, 0x1p63)) : NULL;
 }
 
 static json_t *measured(double value)
@@ -41,22 +41,22 @@ static void write_key(struct gs_report_sink *writer, const char *key, json_t *va
     json_decref(value);
 }
 
-#define WRITE_LIST(writer, key, each, list, listed, json)                   \
-    do {                                                                    \
-        write_key(writer, key, json_array());                               \
-        GS_EACH (each, list) {                                              \
-            if (!(listed) || ((writer)->wants && !(writer)->wants(writer))) \
-                continue;                                                   \
-            json_t *value = json;                                           \
-            (writer)->item(writer, value);                                  \
-            json_decref(value);                                             \
-        }                                                                   \
+#define WRITE_LIST(writer, key, each, list, listed, json)                         \
+    do {                                                                          \
+        write_key(writer, key, json_array());                                     \
+        GS_EACH (each, list) {                                                    \
+            if (!(listed) || ((writer)->wants && !(writer)->wants(writer, each))) \
+                continue;                                                         \
+            json_t *value = json;                                                 \
+            (writer)->item(writer, value);                                        \
+            json_decref(value);                                                   \
+        }                                                                         \
     } while (0)
 
 static void put_time(json_t *object, struct gs_time time, const struct gs_model *model)
 {
     bool timed = time.total_ns > 0;
-    put(object, "total_ns", nanoseconds(time.total_ns));
+    put(object, "total_ns", whole(time.total_ns));
     put(object, "clock", text(!timed ? NULL : time.by_events ? "events" : "cupti"));
     put(object, "share", timed ? measured(time.total_ns / model->time.total_ns) : NULL);
 }
@@ -123,8 +123,8 @@ static void put_roofline(json_t *object, const struct gs_problem_entry *problem)
     struct gs_roofline roofline = gs_problem_roofline(problem);
     double median = (double)gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5);
     bool known = roofline.ns > 0;
-    put(object, "flops", measured(roofline.flops));
-    put(object, "bytes", measured(roofline.bytes));
+    put(object, "flops", whole(roofline.flops));
+    put(object, "bytes", whole(roofline.bytes));
     put(object, "peak_unit", text(roofline.unit));
     put(object, "peak_tflops", measured(roofline.peak / 1000));
     put(object, "peak_gb_per_s", measured(roofline.bandwidth));
@@ -165,8 +165,8 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "captured", count(totals->captured));
     put(object, "replayed", count(totals->replayed));
     put(object, "timed", count(totals->kernel_ns.count + totals->event_ns.count));
-    put(object, "gpu_ns", nanoseconds((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
-    put(object, "event_ns", nanoseconds((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
+    put(object, "gpu_ns", whole((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
+    put(object, "event_ns", whole((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
     put_time(object, problem->time, model);
     put(object, "tflops", measured(gs_problem_tflops(problem)));
     put_roofline(object, problem);
@@ -234,7 +234,7 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
     write_key(writer, "failed", count(model->failed));
     write_key(writer, "checked", count(model->checked));
     write_key(writer, "timed", count(summary->timed));
-    write_key(writer, "total_ns", nanoseconds(model->time.total_ns));
+    write_key(writer, "total_ns", whole(model->time.total_ns));
     write_key(writer, "seen_share",
               sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
     write_key(writer, "other_runs", count(model->other_runs));

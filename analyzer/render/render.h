@@ -6,7 +6,9 @@
 
 #define GS_FORMATS(X) \
     X(text)           \
-    X(json)
+    X(json)           \
+    X(csv)            \
+    X(html)
 
 /* `all` asks for the rows and findings that a format leaves out to stay short. */
 typedef void gs_renderer(FILE *out, const struct gs_summary *summary, bool all);

@@ -9,8 +9,9 @@
 struct gs_report_sink {
     /* A list is given empty, and its items follow. */
     void (*key)(struct gs_report_sink *sink, const char *key, json_t *value);
-    /* If set, it is asked before each item is made, and false leaves the item out. */
-    bool (*wants)(struct gs_report_sink *sink);
+    /* If set, it is asked before each item is made, and false leaves the item out. The subject is
+       the finding, problem, sum or process that the item would describe. */
+    bool (*wants)(struct gs_report_sink *sink, const void *subject);
     void (*item)(struct gs_report_sink *sink, json_t *item);
 };
 

@@ -1,0 +1,210 @@
+/* The report as one page: the files of html/, around as much of the JSON report as fits. */
+#include "analyzer/render/render.h"
+#include "analyzer/render/walk.h"
+#include "analyzer/timeline.h"
+
+extern const char gs_html_page[], gs_html_style[], gs_html_script[];
+
+/* With the timeline, these keep the page under 5 MiB. */
+enum {
+    FINDINGS_BYTES = 512 << 10,
+    PROBLEMS_BYTES = 1536 << 10,
+    BLAMED_BYTES = 384 << 10, /* for the problems of findings, which may have no GPU time */
+    LIST_BYTES = 128 << 10,
+    FINDINGS_OF_RULE = 50,
+    MOST_TEXT_BYTES = 2000,
+    MOST_ITEMS = 20,
+    MOST_NUMBERS = 1024,
+};
+
+struct data {
+    struct gs_report_sink sink;
+    json_t *report, *left_out;
+
+    const char *list; /* the key of the list that is being filled */
+    size_t room, blamed_room;
+    const void *subject;
+    struct gs_map places; /* each subject's index in its list, plus one */
+    struct gs_map blamed, rules;
+};
+
+/* With '<' escaped, so that no text can end the script element. `out` may be NULL. */
+static size_t write_json(FILE *out, const json_t *value)
+{
+    char *text = gs_json_text(value, JSON_COMPACT);
+    size_t size = 0;
+    for (const char *at = text; *at; at++) {
+        size += *at == '<' ? strlen("\\u003c") : 1;
+        if (out && *at == '<')
+            fputs("\\u003c", out);
+        else if (out)
+            fputc(*at, out);
+    }
+    free(text);
+    return size;
+}
+
+static void cut_text(json_t *value)
+{
+    const char *text = json_string_value(value);
+    int length = MOST_TEXT_BYTES;
+    if (json_string_length(value) <= MOST_TEXT_BYTES)
+        return;
+    while ((text[length] & 0xC0) == 0x80)
+        length--;
+    json_t *cut = gs_allocated(json_sprintf("%.*s...", length, text));
+    json_string_set(value, json_string_value(cut));
+    json_decref(cut);
+}
+
+/* A list that is cut ends in {"more": how many}. */
+static void cut(json_t *value)
+{
+    size_t size = json_array_size(value), index;
+    size_t most = json_is_number(json_array_get(value, 0)) ? MOST_NUMBERS : MOST_ITEMS;
+    for (index = size; index > most; index--)
+        json_array_remove(value, index - 1);
+    const char *key;
+    json_t *part;
+    json_array_foreach (value, index, part)
+        cut(part);
+    json_object_foreach (value, key, part)
+        cut(part);
+    if (size > most)
+        json_array_append_new(value, json_pack("{sI}", "more", (json_int_t)(size - most)));
+    cut_text(value);
+}
+
+static void count_one(json_t *counts, const char *key)
+{
+    json_int_t count = json_integer_value(json_object_get(counts, key));
+    json_object_set_new(counts, key, json_integer(count + 1));
+}
+
+static bool in_list(const struct data *data, const char *key)
+{
+    return strcmp(data->list, key) == 0;
+}
+
+static void take_key(struct gs_report_sink *sink, const char *key, json_t *value)
+{
+    struct data *data = (struct data *)sink;
+    cut(value);
+    json_object_set(data->report, key, value);
+    data->list = key;
+    data->room = in_list(data, "findings")   ? FINDINGS_BYTES
+                 : in_list(data, "problems") ? PROBLEMS_BYTES
+                                             : LIST_BYTES;
+}
+
+static size_t *room_for_subject(struct data *data)
+{
+    bool blamed = data->blamed_room > 0 && gs_map_get(&data->blamed, GS_KEY(data->subject, 0));
+    return blamed ? &data->blamed_room : &data->room;
+}
+
+static bool wants(struct gs_report_sink *sink, const void *subject)
+{
+    struct data *data = (struct data *)sink;
+    data->subject = subject;
+    bool wanted = *room_for_subject(data) > 0;
+    if (in_list(data, "findings")) {
+        const struct gs_finding *finding = subject;
+        void **seen =
+            gs_map_slot(&data->rules, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
+        *seen = (void *)((uintptr_t)*seen + 1);
+        wanted &= (uintptr_t)*seen <= FINDINGS_OF_RULE;
+        if (wanted && finding->problem)
+            gs_map_add(&data->blamed, GS_KEY(finding->problem, 0));
+    }
+    if (!wanted)
+        count_one(data->left_out, data->list);
+    return wanted;
+}
+
+static void take_item(struct gs_report_sink *sink, json_t *item)
+{
+    struct data *data = (struct data *)sink;
+    json_t *list = json_object_get(data->report, data->list);
+    cut(item);
+    size_t size = write_json(NULL, item) + 1, *room = room_for_subject(data);
+    if (size > *room) {
+        *room = 0;
+        count_one(data->left_out, data->list);
+        return;
+    }
+    *room -= size;
+    json_array_append(list, item);
+    /* Series know their region only by its name. */
+    const void *subject =
+        in_list(data, "regions") ? ((const struct gs_sum *)data->subject)->name : data->subject;
+    *gs_map_slot(&data->places, GS_KEY(subject, 0)) = (void *)json_array_size(list);
+}
+
+static json_int_t place_of(const struct data *data, const void *subject)
+{
+    return (json_int_t)(uintptr_t)gs_map_get(&data->places, GS_KEY(subject, 0)) - 1;
+}
+
+static json_t *sample_json(const struct data *data, const struct gs_sample *sample,
+                           const struct gs_model *model)
+{
+    int64_t origin = gs_model_start(model);
+    json_t *events = json_array();
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct gs_event *event = &sample->kept[i].event;
+        const struct gs_series *series = event->series;
+        if (series->left_out || !gs_series_counts(series))
+            continue;
+        json_int_t flags = (series->status != GS_STATUS_SUCCESS) | event->by_events << 1;
+        json_array_append_new(
+            events, json_pack("[IIIIII]", (json_int_t)gs_event_start(event, origin),
+                              (json_int_t)event->ns, flags, place_of(data, series->problem),
+                              place_of(data, series->region), place_of(data, series->process)));
+    }
+    return json_pack("{sIsIso}", "lines", (json_int_t)sample->lines, "one_in",
+                     (json_int_t)1 << sample->halvings, "events", events);
+}
+
+static json_t *data_json(const struct gs_summary *summary)
+{
+    struct data data = {.sink = {take_key, wants, take_item},
+                        .report = json_object(),
+                        .left_out = json_object(),
+                        .blamed_room = BLAMED_BYTES};
+    gs_report_walk(summary, &data.sink);
+    json_t *kinds = json_object();
+    GS_EACH (finding, summary->findings->list)
+        count_one(kinds, finding->accepted ? "accepted" : gs_finding_kind_names[finding->kind]);
+    const struct gs_sample *samples = summary->timeline->samples;
+    json_t *all =
+        json_pack("{sososososo}", "report", data.report, "left_out", data.left_out, "kinds", kinds,
+                  "host", sample_json(&data, &samples[false], summary->model), "gpu",
+                  sample_json(&data, &samples[true], summary->model));
+    gs_map_clear(&data.places);
+    gs_map_clear(&data.blamed);
+    gs_map_clear(&data.rules);
+    return gs_allocated(all);
+}
+
+/* Writes the page up to the mark, and returns what follows it. */
+static const char *write_until(FILE *out, const char *page, const char *mark)
+{
+    const char *at = strstr(page, mark);
+    fwrite(page, 1, (size_t)(at - page), out);
+    return at + strlen(mark);
+}
+
+void gs_render_html(FILE *out, const struct gs_summary *summary, bool all)
+{
+    (void)all;
+    json_t *data = data_json(summary);
+    const char *page = write_until(out, gs_html_page, "/*STYLE*/");
+    fputs(gs_html_style, out);
+    page = write_until(out, page, "/*DATA*/");
+    write_json(out, data);
+    page = write_until(out, page, "/*SCRIPT*/");
+    fputs(gs_html_script, out);
+    fputs(page, out);
+    json_decref(data);
+}

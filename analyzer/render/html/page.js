@@ -1,0 +1,82 @@
+// The head of the page, and the order of its parts.
+
+const distinct = (values) => listed([...new Set(values.filter(Boolean))], 3);
+const lengthOf = (key) => report[key].length + (data.left_out[key] ?? 0);
+
+function addHead() {
+  const ofProcesses = (key) => report.processes.flatMap((process) => kept(process[key]));
+  const programs = distinct(report.processes.map(programOf));
+  const versions = distinct(ofProcesses("libraries").map((library) => library.version));
+  document.title = `${programs}${DOT}gemmscope`;
+  byId("programs").textContent = programs;
+  byId("platform").textContent = [
+    distinct(ofProcesses("gpus").map((gpu) => gpu.name)),
+    versions && `cuBLAS ${versions}`,
+    lengthOf("processes") > 1 && `${count(lengthOf("processes"))} processes`,
+    report.other_runs && `${counted(report.other_runs, "other run")} not read`,
+    report.filter && `only ${report.filter}`,
+  ].filter(Boolean).join(DOT);
+  byId("version").textContent = `gemmscope ${report.gemmscope}`;
+}
+
+function addFigures() {
+  const ran = report.calls - report.failed;
+  const kinds = Object.entries(data.kinds);
+  const byEvents = report.types.some((sum) => sum.clock === "events");
+  const figures = [
+    ["Findings", count(lengthOf("findings")),
+      kinds.map(([kind, number]) => tag(kind, `${count(number)} ${kind}`))],
+    ["Calls", count(report.calls),
+      counted(lengthOf("problems"), "problem") + (report.failed ? `, ${count(report.failed)} failed` : "")],
+    ["GPU time", totalTime({ total_ns: report.total_ns, clock: byEvents && "events" }),
+      report.timed < ran && report.timed ? `estimated from ${counted(report.timed, "timed call")}`
+        : `${counted(report.timed, "call")} timed`],
+    ["Share of the program's GPU time", percent(report.seen_share),
+      report.seen_share == null ? "not known" : "while timing was on"],
+    ["Results checked", report.checked ? count(report.checked) : "None",
+      report.checked ? `${counted(Math.max(ran - report.checked, 0), "call")} not checked`
+        : "gemmscope run --verify checks them"],
+  ];
+  byId("figures").append(...figures.map(([name, value, below]) => make("div", {},
+    make("dt", {}, name), make("dd", { class: "figure" }, value), make("dd", { class: "dim" }, below))));
+}
+
+function addLeftOut() {
+  const parts = Object.entries(data.left_out).map(([key, number]) =>
+    `${count(number)} of ${count(lengthOf(key))} ${key.replace("_", " ")}`);
+  byId("left-out").hidden = parts.length === 0;
+  byId("left-out").textContent = `Left out to keep this page small: ${parts.join(", ")}. ` +
+    "The totals count them, and gemmscope report --format json lists them.";
+}
+
+// The first finding of each grave rule is open, and past a few the rest of a rule's are folded.
+function addFindings(section) {
+  if (report.findings.length === 0) section.append(make("p", { class: "dim" }, "No findings."));
+  const rules = new Map();
+  for (const finding of report.findings) {
+    const key = `${kindOf(finding)} ${finding.rule}`;
+    rules.set(key, [...(rules.get(key) ?? []), finding]);
+  }
+  for (const findings of rules.values()) {
+    const [kind, rest] = [kindOf(findings[0]), findings.slice(3)];
+    const grave = kind !== "notice" && kind !== "accepted";
+    section.append(...findings.slice(0, 3).map((finding, i) => findingView(finding, grave && i === 0)));
+    if (rest.length === 0) continue;
+    section.append(make("details", { class: `finding ${kind}` },
+      make("summary", { class: "dim" }, `${count(rest.length)} more of ${findings[0].rule}`),
+      rest.map((finding) => findingView(finding, false))));
+  }
+}
+
+addHead();
+addFigures();
+addLeftOut();
+addFindings(byId("findings"));
+addRoofline(byId("roofline"));
+addCostliest(byId("costliest"));
+addProblems(byId("problems"));
+addTotals(byId("totals"));
+addTimeline(byId("timeline"));
+byId("detail").addEventListener("click", ({ target, clientX }) => {
+  if (target === byId("detail") && clientX < target.getBoundingClientRect().left) target.close();
+});
