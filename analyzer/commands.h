@@ -7,7 +7,7 @@
     X(report, "summarize traces: findings, then where the time went")   \
     X(show, "give one problem in full")                                 \
     X(replay, "make the calls again on this GPU, and prove fixes")      \
-    X(repro, "print a standalone C program for one problem") \
+    X(repro, "print a standalone C program for one problem")            \
     X(export, "write a timeline for Perfetto")
 
 /* argv[0] is "gemmscope <name>", which getopt_long puts before its complaints. */

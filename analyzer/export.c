@@ -31,7 +31,8 @@ static int export(struct gs_input input)
     struct gs_analysis analysis = {0};
     struct gs_spool spool;
     input.events = &spool.sink;
-    bool read = gs_spool_open(&spool) && gs_analysis_make(&analysis, &input, &(struct gs_gate){0}) &&
+    bool read = gs_spool_open(&spool) &&
+                gs_analysis_make(&analysis, &input, &(struct gs_gate){0}) &&
                 gs_spool_rewind(&spool);
     if (read)
         write_timeline(&analysis.model, &spool);

@@ -219,7 +219,7 @@ uint64_t gs_trace_events_write(FILE *out, const struct gs_model *model, struct g
     uint64_t calls = 0;
     for (struct gs_event event; !ferror(out) && gs_spool_next(spool, &event);) {
         if (event.series->left_out)
- continue;
+            continue;
         write_slice(&writer, &event);
         calls += !event.on_gpu && !event.captured && gs_series_counts(event.series);
     }

@@ -231,8 +231,11 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
         .by_events = strcmp(text_at(record, "clock"), "events") == 0,
         .captured = json_is_true(json_object_get(record, "captured")),
     };
-    if (!event.series || (uint64_t)event.start > GS_LONGEST_NS || (uint64_t)event.ns > GS_LONGEST_NS)
-        return !event.series ? "series" : (uint64_t)event.start > GS_LONGEST_NS ? "start" : duration;
+    if (!event.series || (uint64_t)event.start > GS_LONGEST_NS ||
+        (uint64_t)event.ns > GS_LONGEST_NS)
+        return !event.series                           ? "series"
+               : (uint64_t)event.start > GS_LONGEST_NS ? "start"
+                                                       : duration;
     if (gs_window_holds(scope->model->window, event.start))
         sink->take(sink, &event);
     return NULL;

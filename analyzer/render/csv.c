@@ -123,8 +123,9 @@ static void take_item(struct gs_report_sink *sink, json_t *item)
 void gs_render_csv(FILE *out, const struct gs_summary *summary, bool all)
 {
     (void)all;
-    struct table table = {{take_key, wants, take_item}, out, "problems", problem_columns, .findings = json_object()};
-    if (gs_grouping_names[summary->by]) {
+    struct table table = {
+        {take_key, wants, take_item}, out, "problems", problem_columns, .findings = json_object()};
+    if (summary->by != GS_GROUP_BY_problem) {
         table.list = "groups";
         table.columns = group_columns;
     }
