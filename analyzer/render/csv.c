@@ -7,7 +7,8 @@
 
 /* Keys of the JSON report, and `findings`. */
 static const char problem_columns[] =
-    "id,api,m,n,k,batch,types,label,findings,calls,failed,checked,checked_sampled,timed,replayed,"
+    "id,api,m,n,k,batch,types,label,findings,calls,failed,checked,checked_sampled,inspected,timed,"
+    "replayed,"
     "captured,gpu_ns,event_ns,total_ns,clock,share,tflops,flops,bytes,peak_tflops,roofline_share,"
     "bound,total_host_ns,sites,regions,ranks,kernels";
 static const char group_columns[] = "name,calls,failed,total_ns,clock,share,tflops";

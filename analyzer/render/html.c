@@ -60,16 +60,14 @@ static void cut_text(json_t *value)
 /* A list that is cut ends in {"more": how many}. */
 static void cut(json_t *value)
 {
-    size_t size = json_array_size(value), index;
+    size_t size = json_array_size(value);
     size_t most = json_is_number(json_array_get(value, 0)) ? MOST_NUMBERS : MOST_ITEMS;
-    for (index = size; index > most; index--)
+    for (size_t index = size; index > most; index--)
         json_array_remove(value, index - 1);
-    const char *key;
-    json_t *part;
-    json_array_foreach (value, index, part)
-        cut(part);
-    json_object_foreach (value, key, part)
-        cut(part);
+    for (size_t index = 0; index < json_array_size(value); index++)
+        cut(json_array_get(value, index));
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        cut(json_object_iter_value(at));
     if (size > most)
         json_array_append_new(value, json_pack("{sI}", "more", (json_int_t)(size - most)));
     cut_text(value);

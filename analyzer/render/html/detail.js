@@ -74,6 +74,7 @@ function showProblem(problem) {
       ["Failed", ifAny(problem.failed)],
       ["Timed", count(problem.timed)],
       ["Results checked", problem.checked ? count(problem.checked) + sampled : "none"],
+      ["Arguments checked", problem.inspected ? count(problem.inspected) : "none"],
       ["Launched by graphs", ifAny(problem.replayed)],
       ["Captured into graphs", ifAny(problem.captured)],
       ["Ranks", ranges(problem.ranks)],
