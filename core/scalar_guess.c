@@ -48,7 +48,7 @@ static bool is_low_end(const struct gs_scalar_bytes *scalar, const struct gs_sca
     double read = value_at(scalar, 0, type), meant = value_at(scalar, 0, wider);
     double partner = value_at(other, 0, wider);
     if (would_collide(other, scalar, wider) ||
-        !(other->size == 0 || partner == 0 || is_power_of_two(partner) ||
+        !(other->size < size_of(wider) || partner == 0 || is_power_of_two(partner) ||
           is_plain(partner, wider, 1)))
         return false;
     if (read == 0)

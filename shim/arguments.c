@@ -203,10 +203,10 @@ static void check_device_scalars(struct inspection *inspection)
                                     .item = -1};
         if (!pointer)
             continue;
-        bool has_more =
-            size < sizeof(double) &&
-            !gs_memory_misused(&inspection->memory, &wide, pointer, &(struct gs_misuse){0});
-        *scalar = (struct gs_scalar_bytes){.size = has_more ? sizeof(double) : size,
+        while (wide.width > size &&
+               gs_memory_misused(&inspection->memory, &wide, pointer, &(struct gs_misuse){0}))
+            wide.width /= 2;
+        *scalar = (struct gs_scalar_bytes){.size = GS_MAX((size_t)wide.width, size),
                                            .address = (uintptr_t)pointer};
         pieces[count++] = (struct gs_readback_piece){pointer, scalar->size, scalar->bytes};
     }

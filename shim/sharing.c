@@ -8,15 +8,16 @@
 #include "verify/driver.h"
 
 enum {
-    BURST = 32,
-    LONG_BURST = 256, /* under --verify */
-    FREE_BURSTS = 64, /* then one a second, or under --verify one each round of the collector */
-    FIRST_CALLS = 2,  /* of a series, which are watched even before a second stream is seen */
+    RING = 256,
+    NEIGHBOURS = 32,     /* the earlier calls that each is compared with */
+    FIRST_BUDGET = 1024, /* calls; then NEIGHBOURS a second, or under --verify all that fit */
+    FIRST_CALLS = 2,     /* of a series, which are watched even before a second stream is seen */
     LEAST_OVERLAP_NS = 2000, /* events tell time to half a microsecond */
 };
 
 static struct watch {
-    _Atomic bool ended;
+    uint64_t place;
+    _Atomic uint64_t ended; /* its place plus one, once the call has returned */
     bool ran;
     CUcontext context; /* of its events */
     CUevent before, after;
@@ -24,22 +25,16 @@ static struct watch {
     uintptr_t stream;
     uint32_t thread;
     struct gs_call call;
-} watches[LONG_BURST];
+} watches[RING];
 
-/* Places are claimed by counting up. The collector sets it past the end while it compares them. */
-static _Atomic int claimed;
+/* Places in the ring are claimed by counting up, as far as the collector allows. */
+static _Atomic uint64_t claimed, allowed = RING;
 static _Atomic uintptr_t last_user;
 static _Atomic bool several_users;
 static _Thread_local struct watch *current;
 
 /* The collector's. */
-static int closed_with, bursts;
-static uint64_t next_burst;
-
-static int burst_size(void)
-{
-    return gs_session.options.verify == GS_VERIFY_OFF ? BURST : LONG_BURST;
-}
+static uint64_t compared, budget = FIRST_BUDGET, next_budget;
 
 /* The default stream has two names, and each thread's own has the same one. */
 static uintptr_t stream_of(const struct gs_invocation *invocation)
@@ -76,15 +71,16 @@ static bool make_events(struct watch *watch)
 void gs_sharing_begin(const struct gs_invocation *invocation)
 {
     const struct gs_desc *desc = &invocation->call.problem.desc;
+    uint64_t place = atomic_load_explicit(&claimed, memory_order_relaxed);
     /* With counters, a call is meant to run beside the one that feeds it. */
-    if (atomic_load_explicit(&claimed, memory_order_relaxed) >= burst_size() ||
-        !is_wanted(invocation) || desc->atomic_sync_in_counters_pointer ||
+    if (place >= allowed || !is_wanted(invocation) || desc->atomic_sync_in_counters_pointer ||
         desc->atomic_sync_out_counters_pointer || invocation->call.problem.group_count)
         return;
-    int place = atomic_fetch_add(&claimed, 1);
-    if (place >= burst_size())
-        return;
-    struct watch *watch = current = &watches[place];
+    while (!atomic_compare_exchange_weak(&claimed, &place, place + 1))
+        if (place >= allowed)
+            return;
+    struct watch *watch = current = &watches[place % RING];
+    watch->place = place;
     watch->series = invocation->series;
     watch->stream = stream_of(invocation);
     watch->thread = invocation->name.thread;
@@ -101,7 +97,7 @@ void gs_sharing_end(const struct gs_invocation *invocation, int status)
     current = NULL;
     watch->ran = watch->ran && status == GS_STATUS_SUCCESS &&
                  gs_cu.EventRecord(watch->after, invocation->call.stream) == CUDA_SUCCESS;
-    watch->ended = true;
+    watch->ended = watch->place + 1;
 }
 
 /* cuBLAS lets threads share a handle whose settings stay the same, and whose workspace is its own.
@@ -161,51 +157,38 @@ static void compare(const struct watch *earlier, const struct watch *later)
     }
 }
 
-static bool has_finished(const struct watch *watch)
+static bool has_finished(uint64_t place)
 {
-    return watch->ended && !(watch->ran && gs_cu.EventQuery(watch->after) == CUDA_ERROR_NOT_READY);
+    const struct watch *watch = &watches[place % RING];
+    return watch->ended == place + 1 &&
+           !(watch->ran && gs_cu.EventQuery(watch->after) == CUDA_ERROR_NOT_READY);
 }
 
-static void compare_all(void)
+static void compare_finished(void)
 {
-    for (const struct watch *later = watches; later < watches + closed_with; later++)
-        for (const struct watch *earlier = watches; earlier < later; earlier++)
-            if (earlier->ended && later->ended && earlier->ran && later->ran &&
-                earlier->context == later->context &&
+    CUstreamCaptureMode mode = gs_driver_relax();
+    for (; has_finished(compared); compared++) {
+        const struct watch *later = &watches[compared % RING];
+        for (uint64_t back = 1; later->ran && back <= GS_MIN(NEIGHBOURS, compared); back++) {
+            const struct watch *earlier = &watches[(compared - back) % RING];
+            if (earlier->ran && earlier->context == later->context &&
                 (earlier->stream != later->stream || earlier->thread != later->thread))
                 compare(earlier, later);
+        }
+    }
+    gs_driver_restore(mode);
 }
 
-void gs_sharing_collect(bool last)
+void gs_sharing_collect(void)
 {
-    static int seen_last_round;
-    /* A burst stays open while calls keep joining it. */
-    int seen = claimed;
-    bool settled = last || seen >= burst_size() || (seen > 0 && seen == seen_last_round);
-    seen_last_round = seen;
-    if (!closed_with && !next_burst && settled) {
-        seen = atomic_exchange(&claimed, burst_size());
-        closed_with = GS_MIN(seen, burst_size());
+    if (compared < claimed)
+        compare_finished();
+    if (compared == budget && gs_now() > next_budget) {
+        budget += NEIGHBOURS;
+        next_budget = gs_now() + GS_SECOND;
     }
-    if (closed_with) {
-        CUstreamCaptureMode mode = gs_driver_relax();
-        bool finished = true;
-        for (int i = 0; i < closed_with && finished; i++)
-            finished = has_finished(&watches[i]);
-        if (finished || last)
-            compare_all();
-        gs_driver_restore(mode);
-        if (!finished)
-            return;
-        for (; closed_with > 0; closed_with--)
-            watches[closed_with - 1].ended = false;
-        bool free = ++bursts < FREE_BURSTS || gs_session.options.verify != GS_VERIFY_OFF;
-        next_burst = gs_now() + (free ? 0 : GS_SECOND);
-    }
-    if (next_burst && gs_now() >= next_burst) {
-        next_burst = 0;
-        seen_last_round = claimed = 0;
-    }
+    uint64_t room = GS_MAX(compared, NEIGHBOURS) - NEIGHBOURS + RING;
+    allowed = gs_session.options.verify == GS_VERIFY_OFF ? GS_MIN(room, budget) : room;
 }
 
 void gs_sharing_context_ended(CUcontext context)

@@ -15,7 +15,7 @@ void gs_sharing_end(const struct gs_invocation *invocation, int status);
 void gs_sharing_report_handle(const struct gs_invocation *invocation, bool changed);
 
 /* With the collector held. */
-void gs_sharing_collect(bool last);
+void gs_sharing_collect(void);
 void gs_sharing_context_ended(CUcontext context);
 
 #endif

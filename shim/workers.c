@@ -63,7 +63,7 @@ void gs_workers_collect(bool last)
         return;
     if (last || !gs_session.gpu_closed) {
         gs_timing_collect(last);
-        gs_sharing_collect(last);
+        gs_sharing_collect();
         gs_checking_collect(last);
     }
     pthread_mutex_unlock(&collecting);

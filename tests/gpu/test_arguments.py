@@ -86,6 +86,9 @@ class Programs(GpuTestCase):
         ]
         self.check("on-device", expected, env=VERIFY)
 
+    def test_verify_finds_a_misaligned_matrix_in_a_batch(self):
+        self.check("misaligned-item", [("misaligned-item", "misaligned", "a")], env=VERIFY)
+
     def test_without_verify_that_counts_as_unchecked(self):
         for _, future in self.each_api("on-device", apis=["classic"]):
             trace = future.result().trace

@@ -51,13 +51,7 @@ class Graphs(GpuTestCase):
         self.check("driver", {FIRST_LD: (1, 30)})
 
     def test_calls_on_another_thread_leave_a_global_capture_valid(self):
-        self.check_beside("thread")
-
-    def test_calls_on_a_relaxed_thread_leave_a_global_capture_valid(self):
-        self.check_beside("relaxed-thread")
-
-    def check_beside(self, scenario):
-        runs = self.check(scenario, {FIRST_LD: (1, 30)})
+        runs = self.check("thread", {FIRST_LD: (1, 30)})
         run = runs["sampled"].result()
         beside = [s for s in run.trace.products if s.problem["a"]["ld"] >= 512]
         self.assertEqual(

@@ -22,6 +22,7 @@ static void *upload(const void *bytes, size_t size)
 {
     void *device = device_numbers(size);
     CHECK(cudaMemcpy(device, bytes, size, cudaMemcpyHostToDevice));
+    CHECK(cudaDeviceSynchronize());
     return device;
 }
 
@@ -107,6 +108,13 @@ static void on_the_device(void)
     finish();
 }
 
+static void misaligned_item(void)
+{
+    run_batch("misaligned-item", (char *)device_numbers((size_t)2 * BYTES) + 2,
+              device_numbers(BYTES));
+    finish();
+}
+
 static void share(const char *name, struct gemm first, struct gemm second)
 {
     for (int round = 0; round < 20; round++) {
@@ -154,6 +162,7 @@ int main(int argc, char **argv)
         {"harmless", harmless_to_the_gpu},
         {"fatal", fatal_to_the_gpu},
         {"misaligned", misaligned},
+        {"misaligned-item", misaligned_item},
         {"crash", device_scalars_in_host_mode},
         {"on-device", on_the_device},
         {"shared-workspace", shared_workspace},

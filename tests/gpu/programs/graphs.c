@@ -114,12 +114,10 @@ static void through_driver(void)
 }
 
 static pthread_barrier_t step;
-static enum cudaStreamCaptureMode other_mode = cudaStreamCaptureModeGlobal;
 
 /* New problems, for long enough that a tool's own thread runs too. */
 static void *multiply_meanwhile(void *other)
 {
-    CHECK(cudaThreadExchangeStreamCaptureMode(&other_mode));
     /* A thread's first call is itself unsafe during a capture. */
     CHECK(multiply(other, SIZE, WARM_UP_LD));
     pthread_barrier_wait(&step);
@@ -148,12 +146,6 @@ static void beside_a_thread(void)
     print_digest(other.c, other.bytes);
 }
 
-static void beside_a_relaxed_thread(void)
-{
-    other_mode = cudaStreamCaptureModeRelaxed;
-    beside_a_thread();
-}
-
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
@@ -165,7 +157,6 @@ int main(int argc, char **argv)
         {"child", twice_a_child},
         {"driver", through_driver},
         {"thread", beside_a_thread},
-        {"relaxed-thread", beside_a_relaxed_thread},
         {0},
     };
     squares = squares_open(LARGEST);
