@@ -132,11 +132,12 @@ static void print_handle(struct gs_program *program)
         return;
     }
     if (api->signature == GS_SIGNATURE_xt_gemm) {
-        gs_statement(program, "cublasXtHandle_t handle;\n    CHECK(cublasXtCreate(&handle));");
+        gs_statement(program,
+                     "cublasXtHandle_t handle = NULL;\n    CHECK(cublasXtCreate(&handle));");
         gs_statement(program, "CHECK(cublasXtDeviceSelect(handle, 1, (int[]){0}));");
         return;
     }
-    gs_statement(program, "cublasHandle_t handle;\n    CHECK(cublasCreate(&handle));");
+    gs_statement(program, "cublasHandle_t handle = NULL;\n    CHECK(cublasCreate(&handle));");
     if (program->call->variant.workspace_bytes >= 0)
         gs_statement(program, "CHECK(cublasSetWorkspace(handle, %s, %" PRId64 "));",
                      gs_program_pointer(program, GS_POINTER_workspace),

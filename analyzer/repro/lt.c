@@ -155,7 +155,7 @@ void gs_program_lt(struct gs_program *program)
     const struct gs_api *api = &gs_apis[problem->api];
     if (problem->modes.in_place && problem->d.batch_mode)
         gs_statement(program, "void *out = %s;", AT(d));
-    gs_statement(program, "cublasLtHandle_t handle;\n    CHECK(cublasLtCreate(&handle));");
+    gs_statement(program, "cublasLtHandle_t handle = NULL;\n    CHECK(cublasLtCreate(&handle));");
     if (api->kind == GS_KIND_HANDLE)
         return;
     print_layout(program, 'a', &problem->a);

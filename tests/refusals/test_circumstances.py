@@ -6,7 +6,8 @@ from support import BUILD
 from support.constructed import ReportCase
 
 REAL, STAND_IN = (BUILD / f"tests/refusals/fails_{name}" for name in ("real", "stand_in"))
-NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+# cuBLAS leaks when it cannot create a handle.
+NO_GPU = {"CUDA_VISIBLE_DEVICES": "", "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def timeless(text):
