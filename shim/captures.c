@@ -3,17 +3,44 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "core/util.h"
 #include "shim/gpu.h"
+#include "shim/host.h"
+#include "shim/map.h"
 
 enum { EXCLUDED = -1 };
 static _Atomic int under_way;
+
+static bool is_default(CUstream stream)
+{
+    return !stream || stream == CU_STREAM_LEGACY;
+}
+
+/* The driver follows the pointer. */
+static bool is_readable(CUstream stream)
+{
+    static _Thread_local CUstream known[4];
+    CUstream *slot = &known[gs_mix(0, (uintptr_t)stream) % GS_COUNT(known)];
+    if (*slot != stream && (stream == CU_STREAM_PER_THREAD || gs_readable(stream, sizeof(void *))))
+        *slot = stream;
+    return *slot == stream;
+}
+
+bool gs_stream_is_usable(CUstream stream)
+{
+    CUstreamCaptureStatus status;
+    if (!is_default(stream))
+        return is_readable(stream);
+    return atomic_load_explicit(&under_way, memory_order_relaxed) <= 0 ||
+           gs_cu.StreamIsCapturing(stream, &status) != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
 
 bool gs_capture_of(CUstream stream, CUgraph *graph)
 {
     CUstreamCaptureStatus status;
     *graph = NULL;
     /* The default stream cannot be captured. */
-    if (!stream || !gs_gpu_find_driver() ||
+    if (is_default(stream) || !is_readable(stream) || !gs_gpu_find_driver() ||
         gs_cu.StreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
         status == CU_STREAM_CAPTURE_STATUS_NONE)
         return false;

@@ -66,9 +66,7 @@ void gs_error_log_open(struct gs_library *library)
         dlerror();
         return;
     }
-    /* Not a wait: a forked child may have inherited the lock. */
-    if (pthread_mutex_trylock(&lock) != 0)
-        return;
+    pthread_mutex_lock(&lock);
     *(char *)message = '\0';
     listening = handed_back ? NULL : borrow(&found);
     if (listening && listening->listeners++ == 0)
@@ -86,6 +84,11 @@ const char *gs_error_log_close(void)
     pthread_mutex_unlock(&lock);
     listening = NULL;
     return *(char *)message ? message : NULL;
+}
+
+void gs_error_log_forget(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }
 
 /* Each of the logger's setters takes one integer or pointer. */

@@ -15,4 +15,6 @@ const char *gs_error_log_close(void);
 /* Whether a call of ours into the library would show in a log that the program keeps. */
 bool gs_error_log_is_the_programs(void);
 
+void gs_error_log_forget(void);
+
 #endif

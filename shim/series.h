@@ -12,9 +12,9 @@ struct gs_series {
     uint32_t number, site, region;
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
-    _Atomic bool refused;     /* its latest call failed */
-    _Atomic bool recovered;   /* a later call did what one of these failed to */
-    _Atomic uint32_t timings; /* asked for */
+    _Atomic bool refused;         /* its latest call failed */
+    _Atomic bool recovered;       /* a later call did what one of these failed to */
+    _Atomic uint32_t timings;     /* asked for */
     _Atomic uint32_t inspections; /* of its first calls' arguments */
     void *_Atomic nvtx_label;
     void *_Atomic checking; /* shim/checking's own */

@@ -7,6 +7,7 @@
 
 #include "shim/checking.h"
 #include "shim/circumstances.h"
+#include "shim/error_log.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/header.h"
@@ -57,6 +58,7 @@ static void forget_in_child(void)
     recorded_pid = 0;
     gs_output_forget();
     gs_series_forget();
+    gs_error_log_forget();
     gs_sites_forget();
     gs_regions_forget();
     gs_kernels_forget();

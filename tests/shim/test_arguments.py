@@ -49,6 +49,12 @@ class Arguments(ScenarioCase):
         run = self.scenario("goes_astray", 9999, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False)
         self.assertEqual([line["rule"] for line in run.trace.records["misuse"]], ["out-of-bounds"])
 
+    def test_a_stream_that_cannot_be_read_is_left_to_the_library(self):
+        trace = self.scenario(
+            "refused_on_no_stream", env={"GEMMSCOPE_VERIFY": "on"}, quiet=False
+        ).trace
+        self.assertEqual(trace.calls(m=2), 1)
+
     def test_threads_that_share_a_handle(self):
         wrong, notice = {("wrong", "shared-handle")}, {("notice", "shared-handle")}
         expected = {"workspace": wrong, "setting": wrong, "plain": notice, "in-turn": set()}

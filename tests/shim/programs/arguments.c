@@ -57,6 +57,14 @@ SCENARIO(goes_astray)
         multiply(handle(), DEVICE(i < number_argument(0) ? (1 << 20) - 80 : (1 << 20) - 16));
 }
 
+SCENARIO(refused_on_no_stream)
+{
+    struct lt_problem refused;
+    use_gpu(0);
+    lt_describe(&refused, 2, 1);
+    CHECK(lt_gemm(&refused, (cudaStream_t)0x1000) == CUBLAS_STATUS_INVALID_VALUE);
+}
+
 static cublasHandle_t shared;
 
 static void *intrude(void *unused)
