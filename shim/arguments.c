@@ -325,7 +325,8 @@ static __attribute__((noinline)) enum gs_inspection inspect(const struct gs_invo
     if (count == 0)
         return GS_INSPECTED;
 
-    struct inspection inspection = {invocation, call, .memory = {device, invocation->capturing}};
+    struct inspection inspection = {
+        invocation, call, .memory = {.device = device, .capturing = invocation->capturing}};
     CUstreamCaptureMode mode = gs_driver_relax();
     if (invocation->handle.gpu && invocation->handle.gpu != device + 1)
         report(&inspection, (struct gs_misuse){GS_MISUSE_FOREIGN_HANDLE,

@@ -84,7 +84,8 @@ void gs_descriptor_made(enum gs_object_kind kind, const void *descriptor, size_t
         return;
     local->descriptor = size > 0 && size <= sizeof local->bytes ? descriptor : NULL;
     local->size = local->descriptor ? size : 0;
-    memcpy(local->bytes, descriptor, local->size);
+    if (local->descriptor)
+        memcpy(local->bytes, descriptor, local->size);
     memcpy(local->values, values, kinds[kind].size);
 }
 

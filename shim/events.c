@@ -125,33 +125,32 @@ static bool read_pair(const struct pair *pair)
 
 void gs_events_collect(void)
 {
-    struct pair *pairs = take_all(&recorded), *done = NULL, *pair, *next;
+    struct pair *pairs = take_all(&recorded), *done = NULL, *running = NULL, *pair, *next;
     if (!pairs)
         return;
     CUstreamCaptureMode mode = gs_driver_relax();
     DL_FOREACH_SAFE (pairs, pair, next) {
-        if (read_pair(pair)) {
-            DL_DELETE(pairs, pair);
-            DL_APPEND(done, pair);
-        }
+        struct pair **list = read_pair(pair) ? &done : &running;
+        DL_APPEND(*list, pair);
     }
     gs_driver_restore(mode);
     put(&idle, done);
-    put(&recorded, pairs);
+    put(&recorded, running);
 }
 
 void gs_events_context_ended(CUcontext context)
 {
     struct pair **lists[] = {&idle, &recorded}, *pair, *next;
-    pthread_mutex_lock(&lock);
     for (size_t i = 0; i < GS_COUNT(lists); i++) {
-        DL_FOREACH_SAFE (*lists[i], pair, next) {
-            if (pair->context == context) {
-                DL_DELETE(*lists[i], pair);
+        struct pair *pairs = take_all(lists[i]), *kept = NULL;
+        DL_FOREACH_SAFE (pairs, pair, next) {
+            if (pair->context != context) {
+                DL_APPEND(kept, pair);
+            } else {
                 free(pair);
                 pair_count--;
             }
         }
+        put(lists[i], kept);
     }
-    pthread_mutex_unlock(&lock);
 }

@@ -111,9 +111,7 @@ static bool make_room(void *array, size_t count, size_t more, size_t size)
 /* Returns the first of the kernels that it added, or NULL if it added none. */
 static struct gs_node *append(struct gs_plan *plan, const struct gs_plan *more)
 {
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements are pointers
-    if (!plan ||
-        !make_room(&plan->calls, plan->call_count, more->call_count, sizeof *plan->calls) ||
+    if (!plan || !make_room(&plan->calls, plan->call_count, more->call_count, sizeof(void *)) ||
         !make_room(&plan->kernels, plan->kernel_count, more->kernel_count, sizeof *plan->kernels))
         return NULL;
     for (size_t i = 0; i < more->kernel_count; i++) {

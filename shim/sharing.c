@@ -18,12 +18,12 @@ enum {
 static struct watch {
     uint64_t place;
     _Atomic uint64_t ended; /* its place plus one, once the call has returned */
-    bool ran;
-    CUcontext context; /* of its events */
+    CUcontext context;      /* of its events */
     CUevent before, after;
     struct gs_series *series;
     uintptr_t stream;
     uint32_t thread;
+    bool ran;
     struct gs_call call;
 } watches[RING];
 
