@@ -3,3 +3,8 @@ target_link_libraries(small_gemm PRIVATE gpu_common CUDA::cublas CUDA::cublasLt)
 
 add_executable(host_cost host_cost.c)
 target_link_libraries(host_cost PRIVATE gs_settings cuda_headers standin_cublas13 standin_cuda pthread)
+
+foreach(name check_cost check_sensitivity check_sweep)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE rig_gpu)
+endforeach()

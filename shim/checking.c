@@ -1,28 +1,231 @@
 #include "shim/checking.h"
 
+#include <fenv.h>
+#include <stdlib.h>
+
+#include "shim/checking_contexts.h"
+#include "shim/checking_watch.h"
+#include "shim/host.h"
+#include "shim/linker.h"
 #include "shim/output.h"
+#include "shim/session.h"
+#include "verify/job.h"
+
+/* A thread's check in progress. */
+struct progress {
+    struct gs_check check;
+    struct gs_watch *watch;
+    struct gs_verifier *verifier;
+    const struct gs_library *library; /* whose functions are in `cublas` */
+    struct gs_cublas cublas;
+};
+
+/* A folded series has no shape, so its latest calls are kept in case one of them is wrong. */
+enum { KEPT_CALLS = 2048 };
+static const uint32_t kept_tag = 1U << 31;
+static struct {
+    pthread_mutex_t lock;
+    uint32_t count;
+    uint32_t series[GS_RING_ENTRIES];
+    struct gs_call calls[KEPT_CALLS];
+} * _Atomic kept;
+
+static _Atomic int64_t awaited; /* results, graphs' aside */
+static _Atomic bool in_child;
 
 void gs_checking_prepare(void)
 {
-    gs_notice("unchecked", "this build has no verifier: no result is checked");
+    gs_verifier_here(false);
 }
 
+/* Until one is measured: launches, and reading the operands or multiplying them. */
+static uint64_t guess_cost(const struct gs_problem *problem)
+{
+    struct gs_shape shape = gs_problem_shape(problem);
+    double m = (double)shape.m, n = (double)shape.n, k = (double)shape.k;
+    double ns = (m * k + k * n + m * n) * (double)shape.batch / 500;
+    if (gs_session.options.verify == GS_VERIFY_FULL)
+        ns += gs_problem_flops(problem) / 5000;
+    return 50000 + (uint64_t)fmin(fabs(ns), 1e12);
+}
+
+/* Each check is paid off by the run time that follows it. A new series may run up a debt. */
+static bool within_budget(struct gs_watch *watch, const struct gs_problem *problem)
+{
+    static _Atomic uint64_t paid_until;
+    const uint64_t host_ns = 10000, most_debt_ns = 20 * GS_MILLISECOND, most_saved = GS_SECOND;
+    double stretch = 100 / gs_session.options.verify_budget;
+    uint64_t now = gs_now(), until = paid_until, cost = watch->cost_ns;
+    if (until > now + (watch->begun ? 0 : (uint64_t)((double)most_debt_ns * stretch)))
+        return false;
+    uint64_t price = (uint64_t)((double)(host_ns + (cost ? cost : guess_cost(problem))) * stretch);
+    uint64_t earliest = GS_MAX(now - GS_MIN(now, most_saved), gs_session.start_ns);
+    while (!atomic_compare_exchange_weak(&paid_until, &until, GS_MAX(until, earliest) + price))
+        continue;
+    return true;
+}
+
+static uint32_t keep_call(const struct gs_invocation *invocation)
+{
+    if (!kept) {
+        __typeof__(&*kept) made = calloc(1, sizeof *made), none = NULL;
+        if (made && !atomic_compare_exchange_strong(&kept, &none, made))
+            free(made);
+    }
+    if (!kept || invocation->capturing || invocation->call.problem.group_count > 0)
+        return invocation->series->number;
+    pthread_mutex_lock(&kept->lock);
+    uint32_t number = kept->count++ % kept_tag;
+    kept->series[number % GS_RING_ENTRIES] = invocation->series->number;
+    kept->calls[number % KEPT_CALLS] = invocation->call;
+    pthread_mutex_unlock(&kept->lock);
+    return kept_tag | number;
+}
+
+static const struct gs_cublas *functions_for_repeat(struct progress *progress,
+                                                    const struct gs_library *library)
+{
+    if (progress->library != library)
+        gs_cublas_load(&progress->cublas, library->handle, gs_dlsym);
+    progress->library = library;
+    return &progress->cublas;
+}
+
+static void begin(struct gs_invocation *invocation)
+{
+    static _Thread_local void *storage;
+    const struct gs_call *call = &invocation->call;
+    struct progress *progress = gs_thread_storage(&storage, sizeof *progress);
+    struct gs_watch *watch = gs_watch_of(invocation->series, &call->problem);
+    double budget = gs_session.options.verify_budget;
+    if (!progress || !watch ||
+        (budget > 0 && !invocation->capturing && !within_budget(watch, &call->problem)))
+        return;
+
+    uint64_t earlier = watch->begun++;
+    bool full = gs_session.options.verify == GS_VERIFY_FULL, folded = invocation->series->folded;
+    progress->watch = watch;
+    progress->check = (struct gs_check){
+        .tag = folded ? keep_call(invocation) : invocation->series->number,
+        .full = full,
+        .audit = !invocation->capturing && (gs_audit_due(earlier) || watch->wrong || folded),
+        .noisy = watch->noisy && !folded,
+        .rest = budget > 0 ? (float)(100 / budget - 1) : 0,
+    };
+    if ((full && earlier == 0) || (watch->repeats_wanted > 0 && watch->repeats_wanted-- > 0))
+        progress->check.repeat_with = functions_for_repeat(progress, invocation->binding.library);
+    progress->verifier = gs_verifier_here(invocation->is_first);
+    if (progress->verifier)
+        gs_check_begin(progress->verifier, &progress->check, call);
+    invocation->check = &progress->check;
+}
+
+static void end(struct gs_invocation *invocation, int status)
+{
+    struct progress *progress = (struct progress *)invocation->check;
+    struct gs_check *check = &progress->check;
+    bool succeeded = status == GS_STATUS_SUCCESS;
+    /* A thread's first call is what makes a context current in it. */
+    if (!progress->verifier && succeeded)
+        progress->verifier = gs_verifier_here(invocation->is_first);
+    if (!progress->verifier) {
+        check->cause = GS_CAUSE_no_kernels;
+    } else if (gs_check_end(progress->verifier, check, &invocation->call, succeeded)) {
+        awaited += !invocation->capturing;
+        return;
+    }
+    if (succeeded && check->cause) {
+        gs_watch_note(progress->watch,
+                      &(struct gs_verdict){.outcome = GS_OUTCOME_unchecked, .cause = check->cause});
+    } else if (succeeded && !invocation->capturing) { /* it has no output to be wrong */
+        gs_output_lock();
+        gs_series_pending(invocation->series)->checked_whole++;
+        gs_output_unlock();
+    }
+}
+
+/* The program may trap on floating-point exceptions, or read their flags. */
 void gs_checking_begin(struct gs_invocation *invocation)
 {
-    (void)invocation;
+    fenv_t theirs;
+    feholdexcept(&theirs);
+    begin(invocation);
+    fesetenv(&theirs);
 }
 
 void gs_checking_end(struct gs_invocation *invocation, int status)
 {
-    (void)invocation, (void)status;
+    fenv_t theirs;
+    feholdexcept(&theirs);
+    end(invocation, status);
+    fesetenv(&theirs);
+}
+
+/* The watch of a kept call's series; and if it was wrong, also one with its own problem. */
+static struct gs_watch *unfold(const struct gs_result *result, struct gs_watch **own)
+{
+    uint32_t number = result->tag % kept_tag;
+    pthread_mutex_lock(&kept->lock);
+    uint32_t age = (kept->count - number) % kept_tag;
+    struct gs_watch *watch = gs_watch_numbered(kept->series[number % GS_RING_ENTRIES]);
+    if (result->verdict.outcome == GS_OUTCOME_wrong && age <= KEPT_CALLS) {
+        const struct gs_call *call = &kept->calls[number % KEPT_CALLS];
+        struct gs_series *series =
+            gs_series_for(call, (struct gs_series_key){.faulty = true}, &(bool){0});
+        *own = series ? gs_watch_of(series, &call->problem) : NULL;
+    }
+    pthread_mutex_unlock(&kept->lock);
+    return watch;
+}
+
+static void take_results(struct gs_verifier *verifier)
+{
+    struct gs_result result;
+    for (int taken = 0; taken < GS_RING_ENTRIES && gs_verifier_take(verifier, &result); taken++) {
+        struct gs_watch *own = NULL;
+        struct gs_watch *watch =
+            result.tag & kept_tag ? unfold(&result, &own) : gs_watch_numbered(result.tag);
+        awaited -= awaited > 0;
+        if (!watch)
+            continue;
+        watch->cost_ns = watch->cost_ns ? (3 * watch->cost_ns + result.gpu_ns) / 4 : result.gpu_ns;
+        if (result.doubted)
+            watch->noisy = true;
+        gs_watch_note(own ? own : watch, &result.verdict);
+        if (result.verdict.outcome == GS_OUTCOME_unchecked)
+            continue;
+        gs_output_lock();
+        struct gs_totals *totals = gs_series_pending(watch->series);
+        ++*(result.whole ? &totals->checked_whole : &totals->checked_sampled);
+        gs_output_unlock();
+    }
+    if (gs_verifier_lost(verifier))
+        gs_notice("recording", "checks finished faster than they were read: some results were "
+                               "lost, and those calls count as unchecked");
 }
 
 void gs_checking_collect(bool last)
 {
-    (void)last;
+    if (in_child)
+        return;
+    gs_verifiers_each(take_results);
+    /* A program may exit with its last products still running, or behind a kernel that never ends.
+     */
+    for (uint64_t deadline = gs_now() + GS_SECOND / 2;
+         last && awaited > 0 && gs_now() < deadline;) {
+        nanosleep(&(struct timespec){0, (long)GS_MILLISECOND}, NULL);
+        gs_verifiers_each(take_results);
+    }
+    gs_watches_flush(last);
 }
 
 void gs_checking_context_ended(CUcontext context)
 {
-    (void)context;
+    if (!in_child)
+        gs_verifier_end(context, take_results);
+}
+
+void gs_checking_forget(void)
+{
+    in_child = true;
 }

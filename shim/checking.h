@@ -15,4 +15,7 @@ void gs_checking_end(struct gs_invocation *invocation, int status);
 void gs_checking_collect(bool last);
 void gs_checking_context_ended(CUcontext context);
 
+/* In a forked child, which has no part in its parent's checks. */
+void gs_checking_forget(void);
+
 #endif

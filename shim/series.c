@@ -99,6 +99,7 @@ static struct gs_series *describe_series(const struct gs_call *call, struct gs_s
     series->site = key.site;
     series->region = key.region;
     series->status = key.status;
+    series->folded = call->problem.modes.folded;
     series->scale_type = (int32_t)call->problem.desc.scale_type;
     series->next = all.first;
     all.first = series;

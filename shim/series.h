@@ -12,6 +12,7 @@ struct gs_series {
     uint32_t number, site, region;
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
+    bool folded;
     _Atomic bool refused;         /* its latest call failed */
     _Atomic bool recovered;       /* a later call did what one of these failed to */
     _Atomic uint32_t timings;     /* asked for */

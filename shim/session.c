@@ -10,6 +10,7 @@
 #include "shim/error_log.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
+#include "shim/checking.h"
 #include "shim/header.h"
 #include "shim/host.h"
 #include "shim/kernels.h"
@@ -66,6 +67,7 @@ static void forget_in_child(void)
     gs_workers_forget();
     gs_graphs_forget();
     gs_circumstances_forget();
+    gs_checking_forget();
 }
 
 static void read_options(void)

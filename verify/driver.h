@@ -9,49 +9,63 @@
  * X(member, symbol, parameters...). A symbol names one version of a function, so the toolkit that
  * builds us does not matter. One that the driver lacks returns CUDA_ERROR_NOT_SUPPORTED.
  */
-#define GS_DRIVER_FUNCTIONS(X)                                                                   \
-    X(Init, cuInit, unsigned)                                                                    \
-    X(GetErrorName, cuGetErrorName, CUresult, const char **)                                     \
-    X(DeviceGet, cuDeviceGet, CUdevice *, int)                                                   \
-    X(DevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                   \
-    X(CtxSetCurrent, cuCtxSetCurrent, CUcontext)                                                 \
-    X(CtxSynchronize, cuCtxSynchronize, void)                                                    \
-    X(StreamCreate, cuStreamCreate, CUstream *, unsigned)                                        \
-    X(MemGetInfo, cuMemGetInfo_v2, size_t *, size_t *)                                           \
-    X(MemAlloc, cuMemAlloc_v2, CUdeviceptr *, size_t)                                            \
-    X(MemFree, cuMemFree_v2, CUdeviceptr)                                                        \
-    X(MemcpyHtoD, cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t)                            \
-    X(MemcpyDtoH, cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t)                                  \
-    X(MemcpyDtoD, cuMemcpyDtoD_v2, CUdeviceptr, CUdeviceptr, size_t)                             \
-    X(DriverGetVersion, cuDriverGetVersion, int *)                                               \
-    X(DeviceGetName, cuDeviceGetName, char *, int, CUdevice)                                     \
-    X(DeviceGetUuid, cuDeviceGetUuid_v2, CUuuid *, CUdevice)                                     \
-    X(DeviceGetAttribute, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)             \
-    X(DeviceTotalMem, cuDeviceTotalMem_v2, size_t *, CUdevice)                                   \
-    X(DevicePrimaryCtxGetState, cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)         \
-    X(CtxGetCurrent, cuCtxGetCurrent, CUcontext *)                                               \
-    X(PointerGetAttributes, cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **,    \
-      CUdeviceptr)                                                                               \
-    X(MemRetainAllocationHandle, cuMemRetainAllocationHandle, CUmemGenericAllocationHandle *,    \
-      void *)                                                                                    \
-    X(MemRelease, cuMemRelease, CUmemGenericAllocationHandle)                                    \
-    X(MemHostAlloc, cuMemHostAlloc, void **, size_t, unsigned)                                   \
-    X(MemcpyAsync, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                    \
-    X(StreamGetCtx, cuStreamGetCtx, CUstream, CUcontext *)                                       \
-    X(CtxGetDevice, cuCtxGetDevice, CUdevice *)                                                  \
-    X(GraphGetNodes, cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                          \
-    X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, CUdevice)                           \
-    X(CtxRecordEvent, cuCtxRecordEvent, CUcontext, CUevent)                                      \
-    X(CtxPopCurrent, cuCtxPopCurrent_v2, CUcontext *)                                            \
-    X(CtxPushCurrent, cuCtxPushCurrent_v2, CUcontext)                                            \
-    X(StreamIsCapturing, cuStreamIsCapturing, CUstream, CUstreamCaptureStatus *)                 \
-    X(StreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, CUstream, CUstreamCaptureStatus *,        \
-      cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)                                   \
-    X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *) \
-    X(EventCreate, cuEventCreate, CUevent *, unsigned)                                           \
-    X(EventDestroy, cuEventDestroy_v2, CUevent)                                                  \
-    X(EventRecord, cuEventRecord, CUevent, CUstream)                                             \
-    X(EventQuery, cuEventQuery, CUevent)                                                         \
+#define GS_DRIVER_FUNCTIONS(X)                                                                    \
+    X(Init, cuInit, unsigned)                                                                     \
+    X(GetErrorName, cuGetErrorName, CUresult, const char **)                                      \
+    X(DeviceGet, cuDeviceGet, CUdevice *, int)                                                    \
+    X(DevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                    \
+    X(CtxSetCurrent, cuCtxSetCurrent, CUcontext)                                                  \
+    X(CtxSynchronize, cuCtxSynchronize, void)                                                     \
+    X(StreamCreate, cuStreamCreate, CUstream *, unsigned)                                         \
+    X(MemGetInfo, cuMemGetInfo_v2, size_t *, size_t *)                                            \
+    X(MemAlloc, cuMemAlloc_v2, CUdeviceptr *, size_t)                                             \
+    X(MemFree, cuMemFree_v2, CUdeviceptr)                                                         \
+    X(MemcpyHtoD, cuMemcpyHtoD_v2, CUdeviceptr, const void *, size_t)                             \
+    X(MemcpyDtoH, cuMemcpyDtoH_v2, void *, CUdeviceptr, size_t)                                   \
+    X(MemcpyDtoD, cuMemcpyDtoD_v2, CUdeviceptr, CUdeviceptr, size_t)                              \
+    X(DriverGetVersion, cuDriverGetVersion, int *)                                                \
+    X(DeviceGetName, cuDeviceGetName, char *, int, CUdevice)                                      \
+    X(DeviceGetUuid, cuDeviceGetUuid_v2, CUuuid *, CUdevice)                                      \
+    X(DeviceGetAttribute, cuDeviceGetAttribute, int *, CUdevice_attribute, CUdevice)              \
+    X(DeviceTotalMem, cuDeviceTotalMem_v2, size_t *, CUdevice)                                    \
+    X(DevicePrimaryCtxGetState, cuDevicePrimaryCtxGetState, CUdevice, unsigned *, int *)          \
+    X(CtxGetCurrent, cuCtxGetCurrent, CUcontext *)                                                \
+    X(PointerGetAttributes, cuPointerGetAttributes, unsigned, CUpointer_attribute *, void **,     \
+      CUdeviceptr)                                                                                \
+    X(MemRetainAllocationHandle, cuMemRetainAllocationHandle, CUmemGenericAllocationHandle *,     \
+      void *)                                                                                     \
+    X(MemRelease, cuMemRelease, CUmemGenericAllocationHandle)                                     \
+    X(MemHostAlloc, cuMemHostAlloc, void **, size_t, unsigned)                                    \
+    X(MemcpyAsync, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                     \
+    X(StreamGetCtx, cuStreamGetCtx, CUstream, CUcontext *)                                        \
+    X(CtxGetDevice, cuCtxGetDevice, CUdevice *)                                                   \
+    X(GraphGetNodes, cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                           \
+    X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, CUdevice)                            \
+    X(CtxRecordEvent, cuCtxRecordEvent, CUcontext, CUevent)                                       \
+    X(CtxPopCurrent, cuCtxPopCurrent_v2, CUcontext *)                                             \
+    X(CtxPushCurrent, cuCtxPushCurrent_v2, CUcontext)                                             \
+    X(StreamIsCapturing, cuStreamIsCapturing, CUstream, CUstreamCaptureStatus *)                  \
+    X(StreamGetCaptureInfo, cuStreamGetCaptureInfo_v2, CUstream, CUstreamCaptureStatus *,         \
+      cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)                                    \
+    X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *)  \
+    X(StreamGetId, cuStreamGetId, CUstream, unsigned long long *)                                 \
+    X(StreamQuery, cuStreamQuery, CUstream)                                                       \
+    X(ModuleLoadData, cuModuleLoadData, CUmodule *, const void *)                                 \
+    X(ModuleGetFunction, cuModuleGetFunction, CUfunction *, CUmodule, const char *)               \
+    X(ModuleGetGlobal, cuModuleGetGlobal_v2, CUdeviceptr *, size_t *, CUmodule, const char *)     \
+    X(FuncGetAttribute, cuFuncGetAttribute, int *, CUfunction_attribute, CUfunction)              \
+    X(LaunchKernelEx, cuLaunchKernelEx, const CUlaunchConfig *, CUfunction, void **, void **)     \
+    X(MemHostRegister, cuMemHostRegister_v2, void *, size_t, unsigned)                            \
+    X(MemHostGetDevicePointer, cuMemHostGetDevicePointer_v2, CUdeviceptr *, void *, unsigned)     \
+    X(MemsetD8Async, cuMemsetD8Async, CUdeviceptr, unsigned char, size_t, CUstream)               \
+    X(MemcpyDtoDAsync, cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr, size_t, CUstream)          \
+    X(PointerGetAttribute, cuPointerGetAttribute, void *, CUpointer_attribute, CUdeviceptr)       \
+    X(UserObjectCreate, cuUserObjectCreate, CUuserObject *, void *, CUhostFn, unsigned, unsigned) \
+    X(GraphRetainUserObject, cuGraphRetainUserObject, CUgraph, CUuserObject, unsigned, unsigned)  \
+    X(EventCreate, cuEventCreate, CUevent *, unsigned)                                            \
+    X(EventDestroy, cuEventDestroy_v2, CUevent)                                                   \
+    X(EventRecord, cuEventRecord, CUevent, CUstream)                                              \
+    X(EventQuery, cuEventQuery, CUevent)                                                          \
     X(EventElapsedTime, cuEventElapsedTime, float *, CUevent, CUevent)
 
 #define GS_DRIVER_MEMBER(member, symbol, ...) CUresult (*member)(__VA_ARGS__);

@@ -1,5 +1,7 @@
 #include "analyzer/read/records.h"
 
+#include "core/verdict.h"
+
 #include <utlist.h>
 
 #include "analyzer/read/events.h"
@@ -326,6 +328,10 @@ static const char *keep_as_json(struct gs_scope *scope, enum gs_record kind, jso
 
 const char *gs_scope_read(struct gs_scope *scope, enum gs_record kind, json_t *record)
 {
+    const char *bad =
+        kind == GS_RECORD_verdict ? gs_episode_from_json(record, &(struct gs_episode){0}) : NULL;
+    if (bad)
+        return bad;
     return readers[kind] ? readers[kind](scope, record) : keep_as_json(scope, kind, record);
 }
 

@@ -12,6 +12,10 @@
     X(misaligned_algorithm) \
     X(logs) \
     X(misuses) \
+    X(wrong_results) \
+    X(lossy_results) \
+    X(not_finite) \
+    X(unchecked) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \

@@ -42,3 +42,13 @@ void cublasSgemm(char transa, char transb, int m, int n, int k, float alpha, con
 {
     standin_legacy_error = multiply(&standin_legacy_handle, m, n, k, ldc);
 }
+
+cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
+                            cublasOperation_t transb, int m, int n, int k, const void *alpha,
+                            const void *A, cudaDataType Atype, int lda, const void *B,
+                            cudaDataType Btype, int ldb, const void *beta, void *C,
+                            cudaDataType Ctype, int ldc, cublasComputeType_t computeType,
+                            cublasGemmAlgo_t algo)
+{
+    return multiply(handle, m, n, k, ldc);
+}

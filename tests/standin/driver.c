@@ -152,13 +152,15 @@ uint32_t standin_begin_launch(const char *kernel)
 void standin_run(struct standin_kernel kernel, uint32_t correlation, uint64_t node)
 {
     uint64_t start = atomic_fetch_add(&clock_ns, kernel.ns);
+    if (kernel.body)
+        kernel.body(kernel.argument);
     if (listener && kernel.name)
         listener->ran(kernel, start, correlation, node);
 }
 
 CUresult standin_launch(const char *name, uint64_t ns, CUstream stream)
 {
-    struct standin_kernel kernel = {name, ns};
+    struct standin_kernel kernel = {.name = name, .ns = ns};
     uint32_t correlation = standin_begin_launch(name);
     CUgraphNode node = standin_capture(stream, kernel);
     if (!node)

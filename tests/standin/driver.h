@@ -11,6 +11,8 @@
 struct standin_kernel {
     const char *name;
     uint64_t ns;
+    void (*body)(const void *argument); /* for a kernel that computes something */
+    const void *argument;
 };
 
 struct CUgraphNode_st {

@@ -1,0 +1,90 @@
+/* Results that the settings allow and that are still poor. One setting is one finding. */
+#include "analyzer/rules/cures.h"
+#include "analyzer/rules/rules.h"
+#include "analyzer/rules/verdicts.h"
+#include "analyzer/text.h"
+
+static const struct loss {
+    const char *rule, *title, *explanation;
+} losses[GS_CAUSE_COUNT] = {
+    [GS_CAUSE_half_accumulation] =
+        {"fp16-accumulation", "sums in FP16 cost accuracy",
+         "The compute type is CUBLAS_COMPUTE_16F, so each step of a sum is rounded to 11 bits."},
+    [GS_CAUSE_fast_accumulation] =
+        {"fp8-fast-accumulation", "FP8 fast accumulation costs accuracy",
+         "With FAST_ACCUM the whole sum stays in an accumulator of 14 bits, which truncates."},
+    [GS_CAUSE_rounded_inputs] = {"tf32", "FP32 inputs were rounded to TF32", NULL},
+    [GS_CAUSE_narrow_partial_sums] = {"split-k-16-bit", "partial sums in 16 bits cost accuracy",
+                                      "cuBLAS may split k and keep the partial sums in the "
+                                      "output's type. Outputs that cancel are then far off."},
+    [GS_CAUSE_output_range] = {"saturation", "results were clamped to the output type's range",
+                               NULL},
+};
+
+static bool has_framework(const struct gs_process *process)
+{
+    return json_array_size(json_object_get(process->header, "frameworks")) > 0;
+}
+
+static void word(struct gs_pool *pool, const struct gs_tally *tally)
+{
+    const struct gs_case *first = tally->first;
+    const struct gs_verdict *it = &first->episode.what;
+    const struct gs_problem *problem = &first->series->problem->values;
+    struct gs_finding *finding = tally->finding;
+    const char *quote = gs_verdict_quote(pool, first), *explanation = losses[it->cause].explanation;
+    bool asked;
+    finding->title = losses[it->cause].title;
+    finding->weight = (double)tally->calls;
+    if (it->outcome == GS_OUTCOME_saturated) {
+        finding->detail = gs_format(pool, "%s %s of %s examined were clamped. Seen in %s.", quote,
+                                    gs_count((uint64_t)it->affected).text,
+                                    gs_counted((uint64_t)it->examined, "value").text,
+                                    gs_counted(tally->calls, "call").text);
+        finding->fix = problem->d.type == GS_R_8I
+                           ? "Lower alpha, or ask for an INT32 output."
+                           : "Lower the output's scale, or use a wider output type.";
+        return;
+    }
+    if (it->cause == GS_CAUSE_rounded_inputs) {
+        explanation =
+            gs_format(pool, "%s allows this.", gs_rounding_setting(first->series, &asked));
+        if (problem->desc.compute_type == GS_COMPUTE_32F_FAST_16F ||
+            problem->desc.compute_type == GS_COMPUTE_32F_FAST_16BF)
+            finding->title = "FP32 inputs were rounded to a shorter type";
+    }
+    finding->detail =
+        gs_format(pool, "The relative error is %.2g, where the types allow %.2g or less. %s %s",
+                  it->error, it->usual_error, quote, explanation);
+    finding->fix = gs_cure(first->series, it->cause);
+}
+
+void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *findings)
+{
+    struct gs_tallies tallies = {0};
+    struct gs_map by_cure = {0};
+    GS_EACH (one,
+             gs_cases_read(model, GS_OUTCOME_imprecise, GS_OUTCOME_saturated, &findings->pool)) {
+        const struct gs_verdict *it = &one->episode.what;
+        const char *rule = losses[it->cause].rule;
+        if (!rule || (it->outcome == GS_OUTCOME_saturated) != (it->cause == GS_CAUSE_output_range))
+            continue;
+        /* A compute type in the program's own call was chosen; in a framework's, maybe not. */
+        bool asked = false;
+        if (it->cause == GS_CAUSE_rounded_inputs)
+            gs_rounding_setting(one->series, &asked);
+        enum gs_finding_kind kind =
+            asked && !has_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
+        const void *topic = it->outcome == GS_OUTCOME_saturated ? (const void *)one->series->problem
+                                                                : gs_cure(one->series, it->cause);
+        void **slot = gs_map_slot(&by_cure, GS_KEY(topic, kind));
+        if (!*slot)
+            *slot = gs_finding_add_about(findings, kind, rule, one->series->problem,
+                                         gs_cure(one->series, it->cause));
+        gs_tally_add(&tallies, findings, *slot, one);
+    }
+    GS_EACH (tally, tallies.list)
+        word(&findings->pool, tally);
+    gs_map_clear(&tallies.by_finding);
+    gs_map_clear(&by_cure);
+}

@@ -1,0 +1,181 @@
+/* Results beyond what the call's settings allow. */
+#include <inttypes.h>
+
+#include "analyzer/defects.h"
+#include "analyzer/rules/rules.h"
+#include "analyzer/rules/verdicts.h"
+#include "analyzer/text.h"
+
+static const char report_it[] =
+    "Try another cuBLAS release, and send NVIDIA the program that `gemmscope repro` prints.";
+
+static const struct cause {
+    const char *rule, *title, *explanation, *fix;
+} causes[GS_CAUSE_COUNT] = {
+    [GS_CAUSE_unknown] =
+        {"wrong-result", "the result is not the product that was asked for",
+         "No single cause that gemmscope knows explains the errors.",
+         "Make sure that no other stream or thread writes the operands, the output or the "
+         "workspace "
+         "during the call. If none does, run `gemmscope replay` here and on another GPU."},
+    [GS_CAUSE_through_float] = {"int32-through-float", "INT32 results were rounded through float",
+                                "Every wrong value that was examined equals its float rounding.",
+                                "Split k so that sums stay under 2^24."},
+    [GS_CAUSE_bias_ignored] = {"bias-ignored", "the bias was not added",
+                               "The results match the product without its bias.",
+                               "Use the default epilogue, and add the bias afterwards."},
+    [GS_CAUSE_addend_ignored] = {"beta-ignored", "beta times C was not added",
+                                 "The results match a call with beta = 0.",
+                                 "Check that beta has the call's scale type. Else call with beta = "
+                                 "0 and add C afterwards."},
+    [GS_CAUSE_alpha_ignored] = {"alpha-ignored", "alpha was not applied",
+                                "The results match a call with alpha = 1.",
+                                "Call with alpha = 1, and scale the result afterwards."},
+    [GS_CAUSE_scale_ignored] = {"scale-ignored", "a scale was not applied",
+                                "The results match a call without that scale.",
+                                "Fold scalar scales into alpha, or apply them afterwards."},
+    [GS_CAUSE_activation_ignored] =
+        {"activation-ignored", "the epilogue's activation was not applied",
+         "The results are the values before the activation.",
+         "Leave the activation out of the epilogue, and apply it afterwards."},
+    [GS_CAUSE_conjugation_ignored] = {"conjugation-ignored",
+                                      "an operand was transposed but not conjugated",
+                                      "The results match a call with CUBLAS_OP_T for CUBLAS_OP_C.",
+                                      "Conjugate the operand yourself, and pass CUBLAS_OP_T."},
+    [GS_CAUSE_other_layout] =
+        {"other-order", "the result is that of another order or transposition", NULL,
+         "Use column order throughout. For row-major data, swap A with B and m with n, since "
+         "(A B)^T = B^T A^T."},
+    [GS_CAUSE_lower_precision] =
+        {"lower-precision", "the product ran in lower precision than was asked for", NULL,
+         "Ask for a pedantic compute type or math mode, and set NVIDIA_TF32_OVERRIDE=0."},
+    [GS_CAUSE_dropped_terms] =
+        {"dropped-terms", "terms of k were left out of the sums", NULL,
+         "Pad k with zeros to another length, or keep cuBLAS from splitting k by giving it no "
+         "workspace; then check again."},
+};
+
+static const char *explain(struct gs_pool *pool, const struct gs_case *one)
+{
+    static const char *const flipped[] = {"",  "A",       "B",       "A and B",
+                                          "D", "A and D", "B and D", "A, B and D"};
+    const struct gs_verdict *it = &one->episode.what;
+    int64_t k = gs_problem_shape(&one->series->problem->values).k;
+    const char *match = it->approximate ? "are close to" : "match";
+    if (it->cause == GS_CAUSE_other_layout)
+        return gs_format(
+            pool, "The results %s a call that takes %s in the other order, rows for columns.",
+            match, flipped[it->flipped & 7]);
+    if (it->cause == GS_CAUSE_lower_precision)
+        return gs_format(pool, "The errors are those of arithmetic with about %.0f bits.",
+                         fmax(-log2(it->error) - 1, 1));
+    if (it->cause != GS_CAUSE_dropped_terms)
+        return causes[it->cause].explanation;
+    if (it->terms == k - it->first_term)
+        return gs_format(pool, "The results %s sums without the last %s of k's %s terms.", match,
+                         gs_count((uint64_t)it->terms).text, gs_count((uint64_t)k).text);
+    return gs_format(pool, "The results %s sums without %s of k, from term %" PRId64 " on.", match,
+                     gs_counted((uint64_t)it->terms, "term").text, it->first_term);
+}
+
+/* A defect repeats itself; a race or a bad GPU does not. */
+static const char *judge_repeat(const struct gs_tally *tally, uint64_t checked)
+{
+    if (tally->repeat == GS_REPEAT_same)
+        return " Made again on scratch outputs, the call gave the same wrong values, which points "
+               "to a defect of the library.";
+    if (tally->repeat == GS_REPEAT_different)
+        return " Made again on scratch outputs, the call gave other values, which points to a race "
+               "or a faulty GPU.";
+    return checked >= 8 && tally->calls * 2 < checked
+               ? " The call was not caught twice in a row, so a race or a faulty GPU is as likely "
+                 "as a defect."
+               : "";
+}
+
+/* The cause that the numbers show settles a fit that the call alone leaves open. */
+static void match_defect(struct gs_pool *pool, const struct gs_case *one,
+                         struct gs_finding *finding)
+{
+    int cause = one->episode.what.cause;
+    const char *name = cause == GS_CAUSE_through_float   ? "int32-through-float"
+                       : cause == GS_CAUSE_dropped_terms ? "split-k-remainder"
+                                                         : "";
+    struct gs_call call = gs_series_call(one->series);
+    struct gs_platform platform = gs_platform_of(one->series->variant);
+    bool at_end =
+        one->episode.what.first_term + one->episode.what.terms == gs_problem_shape(&call.problem).k;
+    for (const struct gs_defect *it = gs_defects; it < gs_defects + gs_defect_count; it++) {
+        if (strcmp(it->name, name) != 0 || gs_defect_fit(it, &call, platform) == GS_FIT_NO ||
+            (cause == GS_CAUSE_dropped_terms && !at_end))
+            continue;
+        finding->detail =
+            gs_format(pool, "%s\n%s", finding->detail, gs_defect_cause(pool, it, platform));
+        finding->fix = gs_format(pool, "%s Until then: %s", gs_defect_fix(pool, it, platform),
+                                 causes[cause].fix);
+    }
+}
+
+static void word(struct gs_pool *pool, const struct gs_tally *tally)
+{
+    const struct gs_verdict *it = &tally->first->episode.what;
+    const struct cause *cause = &causes[it->cause];
+    struct gs_finding *finding = tally->finding;
+    uint64_t checked = GS_MAX(gs_totals_checked(&finding->problem->totals), tally->calls);
+    const char *size =
+        it->output == GS_OUTPUT_d && it->error > 0 && isfinite(it->error)
+            ? gs_format(pool, "; the relative error is %.2g where at most %.2g is usual", it->error,
+                        it->usual_error)
+            : "";
+    finding->title = cause->title;
+    if (it->cause == GS_CAUSE_through_float && finding->problem->values.d.type != GS_R_32I)
+        finding->title = "FP64 results were rounded through float";
+    finding->detail = gs_format(
+        pool, "%s %s\n%s of %s examined %s wrong%s. Seen in %s of %s checked.%s",
+        gs_verdict_quote(pool, tally->first), explain(pool, tally->first),
+        gs_count((uint64_t)it->affected).text, gs_counted((uint64_t)it->examined, "value").text,
+        it->affected == 1 ? "is" : "are", size, gs_count(tally->calls).text,
+        gs_counted(checked, "call").text, judge_repeat(tally, checked));
+    finding->fix = tally->repeat == GS_REPEAT_different ? causes[GS_CAUSE_unknown].fix
+                   : it->cause == GS_CAUSE_unknown && tally->repeat == GS_REPEAT_same ? report_it
+                                                                                      : cause->fix;
+    finding->weight = (double)tally->calls;
+    match_defect(pool, tally->first, finding);
+}
+
+void gs_rule_wrong_results(const struct gs_model *model, struct gs_findings *findings)
+{
+    struct gs_pool *pool = &findings->pool;
+    struct gs_case *cases = gs_cases_read(model, GS_OUTCOME_wrong, GS_OUTCOME_wrong, pool);
+    struct gs_tallies tallies = {0};
+    struct gs_map explained = {0};
+    GS_EACH (one, cases) {
+        int32_t *cause = &one->episode.what.cause;
+        if (!causes[*cause].rule)
+            *cause = GS_CAUSE_unknown;
+        if (*cause == GS_CAUSE_unknown)
+            continue;
+        bool fp64 =
+            *cause == GS_CAUSE_through_float && one->series->problem->values.d.type != GS_R_32I;
+        struct gs_finding *finding =
+            gs_finding_add(findings, GS_WRONG, fp64 ? "fp64-through-float" : causes[*cause].rule,
+                           one->series->problem);
+        *gs_map_slot(&explained, GS_KEY(one->series, 0)) = finding;
+        gs_tally_add(&tallies, findings, finding, one);
+    }
+    /* On some data a series' known fault leaves too little to go by. */
+    GS_EACH (one, cases) {
+        if (one->episode.what.cause != GS_CAUSE_unknown)
+            continue;
+        struct gs_finding *finding = gs_map_get(&explained, GS_KEY(one->series, 0));
+        gs_tally_add(&tallies, findings,
+                     finding ? finding
+                             : gs_finding_add(findings, GS_WRONG, causes[GS_CAUSE_unknown].rule,
+                                              one->series->problem),
+                     one);
+    }
+    GS_EACH (tally, tallies.list)
+        word(pool, tally);
+    gs_map_clear(&tallies.by_finding);
+    gs_map_clear(&explained);
+}

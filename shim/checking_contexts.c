@@ -1,0 +1,100 @@
+#include "shim/checking_contexts.h"
+
+#include "core/util.h"
+#include "shim/captures.h"
+#include "shim/gpu.h"
+#include "shim/host.h"
+#include "shim/session.h"
+
+enum { MOST_CONTEXTS = 256 };
+
+static struct slot {
+    _Atomic(CUcontext) context;
+    struct gs_verifier *_Atomic verifier;
+    _Atomic bool making;
+    _Atomic uint64_t next_try;
+} slots[MOST_CONTEXTS];
+static _Atomic int used;
+
+static struct slot *find(CUcontext context)
+{
+    for (struct slot *slot = slots; slot < slots + used; slot++)
+        if (slot->context == context)
+            return slot;
+    return NULL;
+}
+
+static struct slot *find_or_claim(CUcontext context)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct slot *slot = find(context);
+    if (slot)
+        return slot;
+    pthread_mutex_lock(&lock);
+    if (!(slot = find(context)) && !(slot = find(NULL)) && used < MOST_CONTEXTS)
+        slot = &slots[used++];
+    if (slot)
+        slot->context = context;
+    pthread_mutex_unlock(&lock);
+    return slot;
+}
+
+/* The first try is patient, since a program's only product may depend on it. */
+static bool may_load(bool first_try, bool cublas_waits)
+{
+    uint64_t deadline = gs_now() + (first_try ? GS_SECOND : 0);
+    do {
+        if (!gs_captures_exclude())
+            return cublas_waits;
+        bool idle = gs_gpus_fall_idle();
+        gs_captures_allow();
+        if (idle)
+            return true;
+    } while (gs_now() < deadline);
+    return false;
+}
+
+struct gs_verifier *gs_verifier_here(bool cublas_waits)
+{
+    CUcontext context = NULL;
+    gs_cu.CtxGetCurrent(&context);
+    struct slot *slot = context ? find_or_claim(context) : NULL;
+    if (!slot || slot->verifier)
+        return slot ? slot->verifier : NULL;
+    /* The driver may call the loader, so others wait without a lock, and not for ever. */
+    for (uint64_t deadline = gs_now() + 5 * GS_SECOND; atomic_exchange(&slot->making, true);) {
+        if (slot->verifier || gs_now() > deadline)
+            return slot->verifier;
+        nanosleep(&(struct timespec){0, (long)GS_MILLISECOND}, NULL);
+    }
+    if (!slot->verifier && gs_now() >= slot->next_try) {
+        bool loads = may_load(slot->next_try == 0, cublas_waits);
+        if (loads)
+            slot->verifier =
+                gs_verifier_create((size_t)(gs_session.options.verify_memory * (1 << 20)));
+        slot->next_try = gs_now() + (loads ? 60 * GS_SECOND : GS_SECOND / 4);
+    }
+    slot->making = false;
+    return slot->verifier;
+}
+
+void gs_verifiers_each(void (*visit)(struct gs_verifier *))
+{
+    for (struct slot *slot = slots; slot < slots + used; slot++)
+        if (slot->verifier)
+            visit(slot->verifier);
+}
+
+void gs_verifier_end(CUcontext context, void (*last_visit)(struct gs_verifier *))
+{
+    struct slot *slot = find(context);
+    if (!slot)
+        return;
+    struct gs_verifier *verifier = atomic_exchange(&slot->verifier, NULL);
+    if (verifier) {
+        last_visit(verifier);
+        gs_verifier_free(verifier);
+    }
+    slot->next_try = 0;
+    slot->context = NULL;
+}

@@ -1,0 +1,207 @@
+#include "shim/checking_watch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "shim/host.h"
+#include "shim/output.h"
+#include "shim/session.h"
+
+enum { MOST_WATCHES = 1 << 17, REPEATS = 3 };
+
+struct gs_open_episode {
+    struct gs_episode episode;
+    struct gs_watch *watch;
+    int64_t clean;       /* calls since its last */
+    uint64_t due, pause; /* each line waits twice as long as the one before */
+    bool changed;
+    struct gs_open_episode *next, *previous_changed, *next_changed;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct gs_watch *_Atomic watches[MOST_WATCHES];
+static struct gs_open_episode *changed;
+static int64_t episodes;
+
+struct gs_watch *gs_watch_of(struct gs_series *series, const struct gs_problem *problem)
+{
+    void *found = series->checking;
+    if (found || series->number >= MOST_WATCHES)
+        return found;
+    struct gs_watch *watch = calloc(1, sizeof *watch);
+    if (!watch)
+        return NULL;
+    watch->series = series, watch->api = problem->api, watch->shape = gs_problem_shape(problem);
+    pthread_mutex_lock(&lock);
+    if (series->checking) {
+        free(watch);
+    } else {
+        watches[series->number] = watch;
+        series->checking = watch;
+    }
+    pthread_mutex_unlock(&lock);
+    return series->checking;
+}
+
+struct gs_watch *gs_watch_numbered(uint32_t number)
+{
+    return number < MOST_WATCHES ? watches[number] : NULL;
+}
+
+static bool has_room(int outcome)
+{
+    /* The graver a result, the longer there is room for it. */
+    double room = outcome == GS_OUTCOME_wrong ? GS_RESERVE : outcome == GS_OUTCOME_fine ? 0.5 : 1;
+    if (gs_output_fullness() < room)
+        return true;
+    if (outcome != GS_OUTCOME_fine)
+        gs_notice("recording", "the trace is full: some findings of the checks are missing");
+    return false;
+}
+
+static void write_episode(struct gs_open_episode *open)
+{
+    if (open->changed)
+        DL_DELETE2(changed, open, previous_changed, next_changed);
+    open->changed = false;
+    open->pause = open->pause ? 2 * open->pause : 25 * GS_MILLISECOND;
+    open->due = gs_now() + open->pause;
+    open->episode.ended = open->clean > 0;
+    if (!has_room(open->episode.what.outcome))
+        return;
+    json_t *keys = json_pack("{si}", "series", open->watch->series->number);
+    gs_episode_to_json(&open->episode, keys);
+    gs_output_write(GS_RECORD_verdict, keys);
+}
+
+static void mark_changed(struct gs_open_episode *open)
+{
+    if (!open->changed)
+        DL_APPEND2(changed, open, previous_changed, next_changed);
+    open->changed = true;
+}
+
+/* Five lines at once, and then one every ten seconds. */
+static void say_wrong(const struct gs_watch *watch, const struct gs_verdict *verdict)
+{
+    static uint64_t paid_until, unsaid;
+    const uint64_t each = 10 * GS_SECOND, now = gs_now();
+    if (paid_until > now + 4 * each) {
+        unsaid++;
+        return;
+    }
+    paid_until = GS_MAX(paid_until, now) + each;
+    char more[64] = "";
+    if (unsaid)
+        snprintf(more, sizeof more, "; %" PRIu64 " more since the last line", unsaid);
+    unsaid = 0;
+    gs_say("wrong result from %s %" PRId64 "x%" PRId64 "x%" PRId64
+           " (problem %s): got %.10g for %.10g at (%" PRId64 ", %" PRId64 "), cause: %s%s",
+           gs_apis[watch->api].name, watch->shape.m, watch->shape.n, watch->shape.k,
+           watch->series->id, verdict->got, verdict->expected, verdict->row, verdict->column,
+           gs_cause_names[verdict->cause], more);
+}
+
+static void open_episode(struct gs_watch *watch, const struct gs_verdict *verdict, int64_t now)
+{
+    struct gs_open_episode *open = has_room(verdict->outcome) ? calloc(1, sizeof *open) : NULL;
+    if (open) {
+        open->episode =
+            (struct gs_episode){++episodes, now, now, watch->results, 1, false, *verdict};
+        open->watch = watch;
+        LL_PREPEND(watch->episodes, open);
+        write_episode(open);
+    }
+    if (verdict->outcome != GS_OUTCOME_wrong)
+        return;
+    say_wrong(watch, verdict);
+    watch->wrong = true;
+    if (verdict->repeat == GS_REPEAT_not_tried)
+        watch->repeats_wanted = REPEATS;
+}
+
+static double excess(const struct gs_verdict *verdict)
+{
+    return verdict->got == verdict->expected
+               ? 0
+               : fabs(verdict->got - verdict->expected) / verdict->allowed;
+}
+
+static void extend_episode(struct gs_open_episode *open, const struct gs_verdict *verdict,
+                           int64_t now)
+{
+    struct gs_verdict *what = &open->episode.what;
+    open->episode.count++, open->episode.last = now;
+    /* An episode that has come back must not be taken for one that is over. */
+    if (open->clean > 0 || verdict->repeat > what->repeat)
+        open->due = GS_MIN(open->due, gs_now() + open->pause / 16);
+    open->clean = 0;
+    if (verdict->outcome == GS_OUTCOME_fine && excess(verdict) > excess(what))
+        *what = *verdict;
+    what->repeat = GS_MAX(what->repeat, verdict->repeat);
+    if (verdict->repeat != GS_REPEAT_not_tried)
+        open->watch->repeats_wanted = 0;
+    mark_changed(open);
+}
+
+static bool is_not_finite(int outcome)
+{
+    return outcome == GS_OUTCOME_poisoned || outcome == GS_OUTCOME_overflow;
+}
+
+/* A series that keeps coming and going needs ever more clean calls to end an episode. */
+static void count_clean_call(struct gs_watch *watch, struct gs_open_episode *open)
+{
+    if (++open->clean == 1)
+        mark_changed(open);
+    if (open->clean < (int64_t)1 << GS_MIN(watch->ended_episodes / 8, 40))
+        return;
+    watch->ended_episodes++;
+    write_episode(open);
+    LL_DELETE(watch->episodes, open);
+    free(open);
+}
+
+void gs_watch_note(struct gs_watch *watch, const struct gs_verdict *verdict)
+{
+    bool checked = verdict->outcome != GS_OUTCOME_unchecked;
+    bool worth_a_line = verdict->outcome != GS_OUTCOME_fine || verdict->examined > 0;
+    pthread_mutex_lock(&lock);
+    watch->results += checked;
+    if (worth_a_line || watch->episodes) {
+        /* It also sets the floating-point state and the locale. */
+        gs_output_lock();
+        int64_t now = (int64_t)gs_session_time(gs_now());
+        struct gs_open_episode *open, *later, *same = NULL;
+        LL_FOREACH_SAFE (watch->episodes, open, later) {
+            const struct gs_verdict *what = &open->episode.what;
+            if (what->outcome == verdict->outcome && what->cause == verdict->cause)
+                same = open;
+            else if (is_not_finite(what->outcome) && checked &&
+                     verdict->outcome < GS_OUTCOME_poisoned)
+                count_clean_call(watch, open);
+        }
+        if (same)
+            extend_episode(same, verdict, now);
+        else if (worth_a_line)
+            open_episode(watch, verdict, now);
+        gs_output_unlock();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void gs_watches_flush(bool last)
+{
+    uint64_t now = gs_now();
+    struct gs_open_episode *open, *later;
+    pthread_mutex_lock(&lock);
+    gs_output_lock();
+    for (open = changed; open; open = later) {
+        later = open->next_changed;
+        if (last || now >= open->due)
+            write_episode(open);
+    }
+    gs_output_unlock();
+    pthread_mutex_unlock(&lock);
+}

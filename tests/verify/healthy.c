@@ -1,0 +1,198 @@
+/*
+ * healthy CALLS [SEED]: checks random calls of every type, form and kind of data that cuBLAS gets
+ * right. None may be found wrong, and none may go unchecked.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "tests/verify/rig.h"
+
+static uint64_t state;
+
+static int64_t below(int64_t count)
+{
+    return (int64_t)(rig_random(&state) % (uint64_t)count);
+}
+
+#define ONE_OF(type, ...) \
+    ((type[]){__VA_ARGS__})[below(sizeof((type[]){__VA_ARGS__}) / sizeof(type))]
+
+/* Spread evenly over the orders of magnitude. */
+static int64_t size_up_to(int64_t most, int64_t step)
+{
+    int64_t size = (int64_t)exp(log((double)most) * (double)below(1001) / 1000);
+    return (size + step - 1) / step * step;
+}
+
+static void choose_shape(struct recipe *it, int64_t step)
+{
+    int64_t side = rig_is_real ? 1500 : 150, depth = rig_is_real ? 70000 : 3000;
+    double most = rig_is_real ? 0x1p28 : 0x1p18;
+    do {
+        it->m = size_up_to(side, step), it->n = size_up_to(side, below(2) ? step : 1);
+        it->k = size_up_to(depth, step), it->batch = below(4) ? 1 : size_up_to(40, 1);
+    } while ((double)((it->m + 4) * (it->n + 4) * it->k * it->batch) > most ||
+             (it->m + it->n) * it->k * it->batch > 1 << 23);
+}
+
+static void choose_narrow_form(struct recipe *it, const struct rig_types *types)
+{
+    it->transa = GS_OP_T, it->transb = GS_OP_N;
+    if (types->a == GS_R_8I) {
+        it->order =
+            rig_is_real || below(2) ? 0 : ONE_OF(int, GS_ORDER_COL4_4R2_8C, GS_ORDER_COL32_2R_4R4);
+        return;
+    }
+    it->scaled = below(2), it->amax = below(2) && it->batch == 1;
+    if (types->a == GS_R_4F_E2M1)
+        it->a_scale_mode = it->b_scale_mode = GS_SCALE_VEC16_UE4M3;
+    else if (!rig_is_real && below(4) == 0)
+        it->a_scale_mode = it->b_scale_mode = GS_SCALE_VEC32_UE8M0;
+    else if (gs_type_bits(types->d) > 8 && below(2))
+        it->a_scale_mode =
+            ONE_OF(int, GS_SCALE_OUTER_VEC_32F, GS_SCALE_VEC128_32F, GS_SCALE_BLK128x128_32F);
+    if (it->a_scale_mode >= GS_SCALE_OUTER_VEC_32F)
+        it->b_scale_mode = it->a_scale_mode == GS_SCALE_VEC128_32F
+                               ? GS_SCALE_VEC128_32F + (int)below(2)
+                           : it->a_scale_mode == GS_SCALE_OUTER_VEC_32F ? GS_SCALE_OUTER_VEC_32F
+                                                                        : GS_SCALE_VEC128_32F;
+    if (it->a_scale_mode)
+        it->batch = 1;
+    if (below(2))
+        it->epilogue = ONE_OF(int, GS_EPILOGUE_BIAS, GS_EPILOGUE_RELU_BIAS, GS_EPILOGUE_GELU,
+                              GS_EPILOGUE_GELU_BIAS);
+}
+
+static void choose_classic_api(struct recipe *it, const struct rig_types *types)
+{
+    static const char *const typed[][2] = {[GS_R_32F] = {"cublasSgemm_v2", "cublasSgemv_v2"},
+                                           [GS_R_64F] = {"cublasDgemm_v2", "cublasDgemv_v2"},
+                                           [GS_C_32F] = {"cublasCgemm3m", "cublasCgemv_v2"},
+                                           [GS_C_64F] = {"cublasZgemm3m", "cublasZgemv_v2"}};
+    bool plain = types->compute == GS_COMPUTE_32F || types->compute == GS_COMPUTE_64F;
+    it->pointer_array = it->batch > 1 && below(2);
+    it->api = it->batch == 1      ? "cublasGemmEx"
+              : it->pointer_array ? "cublasGemmBatchedEx"
+                                  : "cublasGemmStridedBatchedEx";
+    if (it->batch > 1 || !plain || types->a > GS_C_64F || !typed[types->a][0] || below(2))
+        return;
+    bool gemv = below(2);
+    it->api = typed[types->a][gemv];
+    if (gemv)
+        it->n = 1, it->transb = GS_OP_N;
+    else if (types->a == GS_R_32F && below(2))
+        it->math_mode = GS_TF32_TENSOR_OP_MATH;
+}
+
+static void choose_lt_form(struct recipe *it, const struct rig_types *types)
+{
+    if (gs_type_of(types->a).parts == 2 || below(2)) {
+        it->order = (int)below(2);
+        if (!types->planar && types->a == types->d && below(4) == 0)
+            it->api = "cublasLtMatrixTransform";
+        else if (below(6) == 0 && gs_type_of(types->a).parts == 1)
+            it->pointer_mode = GS_POINTER_MODE_DEVICE_VECTOR + (int)below(3);
+        return;
+    }
+    it->epilogue = ONE_OF(
+        int, GS_EPILOGUE_BIAS, GS_EPILOGUE_BIAS, GS_EPILOGUE_RELU, GS_EPILOGUE_RELU_BIAS,
+        GS_EPILOGUE_GELU, GS_EPILOGUE_GELU_BIAS, GS_EPILOGUE_RELU_AUX, GS_EPILOGUE_RELU_AUX_BIAS,
+        GS_EPILOGUE_GELU_AUX, GS_EPILOGUE_GELU_AUX_BIAS, GS_EPILOGUE_DRELU, GS_EPILOGUE_DRELU_BGRAD,
+        GS_EPILOGUE_DGELU, GS_EPILOGUE_DGELU_BGRAD, GS_EPILOGUE_BGRADA, GS_EPILOGUE_BGRADB);
+}
+
+static struct recipe choose(uint64_t seed)
+{
+    state = seed;
+    const struct rig_types *types = &rig_types[below((int64_t)rig_type_count)];
+    struct recipe it = {
+        .types = types->name, .data = (enum rig_data)below(RIG_DATA_KINDS), .seed = seed};
+    bool narrow = gs_type_bits(types->a) <= 8, integral = types->scale == GS_R_32I;
+    int operations = 1 + gs_type_of(types->a).parts;
+    choose_shape(&it, narrow ? 128 / gs_type_bits(types->a) : below(2) ? 8 : 1);
+    it.transa = (int)below(operations), it.transb = (int)below(operations);
+    it.in_place = below(2), it.pointer_mode = below(5) == 0;
+    it.alpha[0] = below(2) ? 1 : integral ? 3 : ONE_OF(double, -0.37, 0.125, 1e-3, 7.3);
+    it.beta[0] = below(2) ? 0 : integral ? 1 : ONE_OF(double, 1, -0.61, 20);
+    if (operations == 3 && below(2))
+        it.alpha[1] = 0.4, it.beta[1] = -1.5;
+    if (narrow) {
+        choose_narrow_form(&it, types);
+        if (integral && !it.order && below(2))
+            choose_classic_api(&it, types);
+        return it;
+    }
+    it.pad = ONE_OF(int, 0, 0, 8, 3);
+    if (!types->planar && below(2))
+        choose_classic_api(&it, types);
+    else
+        choose_lt_form(&it, types);
+    it.skew = !it.pointer_array && !types->planar && below(8) == 0;
+    return it;
+}
+
+/*
+ * Some releases of cuBLAS really drop the last terms of k, and such a call is not healthy. This
+ * shows it without the verifier: a NaN in the last term leaves the element as it was.
+ */
+static bool library_drops_terms(const struct recipe *recipe, const struct gs_variant *variant,
+                                const struct gs_verdict *at)
+{
+    struct gs_call call = rig_call(recipe);
+    const struct gs_layout *a = &call.problem.a, *d = &call.problem.d;
+    if (!rig_is_real || at->outcome != GS_OUTCOME_wrong || recipe->pointer_array ||
+        at->output != GS_OUTPUT_d || gs_type_of(a->type).parts == 2 || a->type == GS_R_8I)
+        return false;
+    bool by_rows = (a->order == GS_ORDER_ROW) == (recipe->transa == GS_OP_N);
+    int64_t last = recipe->k - 1,
+            term = at->batch * a->strided_batch_offset +
+                   (by_rows ? at->row * a->ld + last : at->row + last * a->ld);
+    int64_t element = at->batch * d->strided_batch_offset +
+                      (d->order ? at->row * d->ld + at->column : at->row + at->column * d->ld);
+    double kept = rig_peek(call.pointers.a, (int)a->type, term);
+    call.variant = *variant;
+    rig_poke(call.pointers.a, (int)a->type, term, NAN);
+    rig_run(&call);
+    double got = rig_peek(call.pointers.d, (int)d->type, element);
+    rig_poke(call.pointers.a, (int)a->type, term, kept);
+    return got == at->got && (got != 0 || at->cause == GS_CAUSE_dropped_terms);
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t calls = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000;
+    uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
+    uint64_t outcomes[GS_OUTCOME_COUNT] = {0}, refused = 0, whole = 0, doubted = 0, dropped = 0;
+    rig_open();
+    for (uint64_t done = 0; done < calls; seed++) {
+        struct recipe recipe = choose(seed);
+        struct trial trial = rig_trial(&recipe);
+        trial.check.full = seed % 8 == 0 && recipe.k < 8192;
+        if (gs_type_bits(trial.done.problem.d.type) == 16 && !recipe.api && !recipe.epilogue &&
+            recipe.k >= 512 && below(3) == 0 && gs_type_bits(trial.done.problem.a.type) == 16 &&
+            rig_split(&trial.done, 2 + (int)below(14),
+                      ONE_OF(int, GS_REDUCTION_SCHEME_INPLACE, GS_REDUCTION_SCHEME_OUTPUT_TYPE)) &&
+            below(2))
+            trial.asked = trial.done;
+        struct gs_result result;
+        if (!rig_try(&trial, &result)) {
+            refused++;
+            continue;
+        }
+        int outcome = result.verdict.outcome;
+        bool known = library_drops_terms(&recipe, &trial.done.variant, &result.verdict);
+        done += !known, dropped += known, outcomes[outcome] += !known;
+        whole += result.whole && !known, doubted += result.doubted;
+        if (known)
+            fputs("the library's fault: ", stdout);
+        if (outcome == GS_OUTCOME_wrong || outcome == GS_OUTCOME_unchecked)
+            rig_print(stdout, &recipe, &result);
+    }
+    printf("%" PRIu64 " calls:", calls);
+    for (int outcome = 0; outcome < GS_OUTCOME_COUNT; outcome++)
+        printf(" %" PRIu64 " %s,", outcomes[outcome], gs_outcome_names[outcome]);
+    printf(" %" PRIu64 " whole, %" PRIu64 " doubted and cleared. Besides: %" PRIu64
+           " refused, %" PRIu64 " with terms dropped by the library.\n",
+           whole, doubted, refused, dropped);
+    return outcomes[GS_OUTCOME_wrong] || outcomes[GS_OUTCOME_unchecked];
+}

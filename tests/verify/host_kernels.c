@@ -1,0 +1,160 @@
+/*
+ * What the verifier needs of a driver, added to the stand-in one. Device memory is the heap, and
+ * the real kernels run on the calling thread, as one block.
+ */
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "tests/standin/driver.h"
+#include "verify/kernels/confirm.h"
+#include "verify/kernels/save.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+struct CUfunc_st {
+    const char *name;
+    void (*body)(const void *job);
+};
+
+/* What the driver keeps until the process ends. */
+static struct kept {
+    struct kept *next;
+    _Alignas(256) char bytes[];
+} * kept;
+static pthread_mutex_t device = PTHREAD_MUTEX_INITIALIZER;
+
+static void *keep(size_t size)
+{
+    void *block;
+    if (posix_memalign(&block, 256, sizeof *kept + size) != 0)
+        return NULL;
+    pthread_mutex_lock(&device);
+    ((struct kept *)block)->next = kept;
+    kept = block;
+    pthread_mutex_unlock(&device);
+    return memset(((struct kept *)block)->bytes, 0xA5, size);
+}
+
+#define KERNEL(name, ...)              \
+    static void name(const void *job)  \
+    {                                  \
+        pthread_mutex_lock(&device);   \
+        gs_##name(__VA_ARGS__);        \
+        pthread_mutex_unlock(&device); \
+    }
+static struct gs_screen_shared screen_shared;
+static struct gs_confirm_shared confirm_shared;
+KERNEL(save, job)
+KERNEL(screen, job, &screen_shared)
+KERNEL(confirm, job, &confirm_shared)
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name)
+{
+    *dptr = (CUdeviceptr)memset(keep(sizeof(uint64_t)), 0, sizeof(uint64_t));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    static struct CUfunc_st functions[] = {
+        {"gemmscope_save", save}, {"gemmscope_screen", screen}, {"gemmscope_confirm", confirm}};
+    for (*hfunc = functions; *hfunc < functions + GS_COUNT(functions); ++*hfunc)
+        if (strcmp((*hfunc)->name, name) == 0)
+            return CUDA_SUCCESS;
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfunc)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
+                          void **extra)
+{
+    CUstream hStream = config->hStream;
+    struct standin_kernel kernel = {f->name, 0, f->body, kernelParams[0]};
+    if ((uintptr_t)hStream > (uintptr_t)CU_STREAM_PER_THREAD && hStream->capture)
+        kernel.argument =
+            memcpy(keep(sizeof(struct gs_job)), kernelParams[0], sizeof(struct gs_job));
+    if (!standin_capture(hStream, kernel))
+        standin_run(kernel, 0, 0);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
+{
+    *phStream = memset(keep(sizeof **phStream), 0, sizeof **phStream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId)
+{
+    *streamId = (uintptr_t)hStream;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamQuery(CUstream hStream)
+{
+    standin_unsafe_in_capture();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return cuStreamQuery(NULL);
+}
+
+CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
+{
+    standin_unsafe_in_capture();
+    bool is_scratch = bytesize >= 512 << 10 && (bytesize & (bytesize - 1)) == 0;
+    *dptr = is_scratch && getenv("STANDIN_NO_SCRATCH") ? 0 : (CUdeviceptr)keep(bytesize);
+    return *dptr ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
+{
+    standin_unsafe_in_capture();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned Flags)
+{
+    *pdptr = (CUdeviceptr)p;
+    return CUDA_SUCCESS;
+}
+
+/* The first page stands for memory that the device cannot reach. */
+CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr ptr)
+{
+    return ptr < 4096 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
+{
+    memset((void *)dstDevice, uc, N);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
+{
+    memcpy((void *)dstDevice, srcHost, ByteCount);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
+{
+    return cuMemcpyHtoD((CUdeviceptr)dstHost, (const void *)srcDevice, ByteCount);
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
+                           CUstream hStream)
+{
+    return cuMemcpyHtoD(dstDevice, (const void *)srcDevice, ByteCount);
+}

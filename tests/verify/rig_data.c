@@ -1,0 +1,136 @@
+/* Operands. Each type and kind of data has one long array, and calls take pieces of it. */
+#include <stdlib.h>
+
+#include "tests/verify/rig.h"
+#include "verify/arithmetic.h"
+
+#define NAME(name) #name,
+const char *const rig_data_names[] = {RIG_DATA(NAME)};
+
+uint64_t rig_random(uint64_t *state)
+{
+    uint64_t bits = *state += 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
+static double uniform(uint64_t *state)
+{
+    return ((double)(rig_random(state) >> 11) + 0.5) * 0x1p-53;
+}
+
+static double normal(uint64_t *state)
+{
+    double radius = sqrt(-2 * log(uniform(state)));
+    return radius * cos(2 * M_PI * uniform(state));
+}
+
+/* To the nearest. Types of eight bits or fewer saturate, and INT32 wraps. */
+uint64_t rig_encode(int type, double value)
+{
+    struct gs_type it = gs_type_of(type);
+    uint64_t all = UINT64_MAX >> (64 - it.bits), sign = signbit(value) ? all / 2 + 1 : 0, raw;
+    if (it.format == GS_FORMAT_SIGNED)
+        return (uint64_t)llrint(it.bits == 8 ? fmin(fmax(value, -128), 127) : value) & all;
+    if (it.bits == 64) {
+        memcpy(&raw, &value, sizeof raw);
+        return raw;
+    }
+    if (isnan(value))
+        return all / 2;
+    int least = 2 - (1 << (it.exponent_bits - 1));
+    double size = fmin(fabs(value), 0x1p200);
+    int exponent = size == 0 ? least : GS_MAX(ilogb(size), least);
+    raw = ((uint64_t)(exponent - least) << it.fraction_bits) +
+          (uint64_t)llrint(ldexp(size, it.fraction_bits - exponent));
+    uint64_t top = it.format == GS_FORMAT_IEEE ? all / 2 >> it.fraction_bits << it.fraction_bits
+                                               : all / 2 + (it.format == GS_FORMAT_FINITE);
+    return sign | GS_MIN(raw, it.bits <= 8 ? top - 1 : top);
+}
+
+static double draw(int type, enum rig_data data, uint64_t *state)
+{
+    struct gs_storage storage = gs_storage_of(type);
+    bool wide_range = storage.largest > 1e30, integer = storage.unit == 0;
+    double unit = integer ? 30 : 1;
+    switch (data) {
+    case RIG_normal:
+        return unit * normal(state);
+    case RIG_same_sign:
+        return (integer ? 126 : 1) * uniform(state);
+    case RIG_heavy_tailed:
+        return normal(state) * exp((wide_range ? 4 : 1.5) * fmin(normal(state), 4));
+    case RIG_sparse:
+        return uniform(state) < 0.05 ? unit * normal(state) : 0;
+    case RIG_tiny:
+        return normal(state) * (wide_range ? sqrt(storage.floor) : integer ? 1 : 8 * storage.floor);
+    case RIG_huge:
+        return normal(state) * (wide_range         ? sqrt(storage.largest) / 64
+                                : type == GS_R_16F ? 30
+                                                   : storage.largest / 8);
+    case RIG_constant:
+        return integer ? 127 : 0.7;
+    case RIG_two_valued:
+        return unit * (uniform(state) < 0.1 ? 0.9 : -0.1);
+    case RIG_ones:
+        return 1;
+    default:
+        return (double)(rig_random(state) % 7) - 3;
+    }
+}
+
+void *rig_allocate(size_t bytes)
+{
+    CUdeviceptr address;
+    if (gs_cu.MemAlloc(&address, bytes) != CUDA_SUCCESS) {
+        fprintf(stderr, "cannot allocate %zu bytes on the device\n", bytes);
+        exit(1);
+    }
+    return (void *)address;
+}
+
+const char *rig_data(int type, enum rig_data data, bool of_b, size_t count)
+{
+    /* Twice a prime, so that no shape falls in step with the period. */
+    const size_t period = rig_is_real ? 2 * 131071 : 2 * 32749;
+    static struct {
+        char *base;
+        size_t count;
+    } arrays[2][GS_R_4F_E2M1 + 1][RIG_DATA_KINDS];
+    if (count <= arrays[of_b][type][data].count)
+        return arrays[of_b][type][data].base;
+
+    size_t bits = (size_t)gs_type_bits(type), length = period;
+    while (length < count)
+        length *= 4;
+    unsigned char *bytes = calloc(period + 1, sizeof(uint64_t));
+    uint64_t state = (uint64_t)type << 8 | data << 1 | of_b;
+    for (size_t i = 0; i < period; i++) {
+        uint64_t raw =
+            rig_encode(type, draw(type, data, &state)) << i * bits % 8 | bytes[i * bits / 8];
+        memcpy(bytes + i * bits / 8, &raw, sizeof raw);
+    }
+    char *base = rig_allocate(length * bits / 8);
+    gs_cu.MemcpyHtoD((CUdeviceptr)base, bytes, period * bits / 8);
+    for (size_t done = period * bits / 8; done < length * bits / 8; done *= 2)
+        gs_cu.MemcpyDtoDAsync((CUdeviceptr)base + done, (CUdeviceptr)base, done, NULL);
+    free(bytes);
+    arrays[of_b][type][data].count = length;
+    return arrays[of_b][type][data].base = base;
+}
+
+double rig_peek(const void *base, int type, int64_t offset)
+{
+    uint64_t raw = 0;
+    int64_t bytes = gs_type_bits(type) / 8;
+    gs_cu.MemcpyDtoH(&raw, (CUdeviceptr)((const char *)base + offset * bytes), (size_t)bytes);
+    return gs_type_decode(gs_type_of(type), raw);
+}
+
+void rig_poke(const void *base, int type, int64_t offset, double value)
+{
+    uint64_t raw = rig_encode(type, value);
+    int64_t bytes = gs_type_bits(type) / 8;
+    gs_cu.MemcpyHtoD((CUdeviceptr)((const char *)base + offset * bytes), &raw, (size_t)bytes);
+}

@@ -1,0 +1,62 @@
+/* The rig on the stand-in driver and the simulated cuBLAS. */
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "tests/verify/rig.h"
+#include "tests/verify/simulation.h"
+#include "verify/invoke.h"
+
+const bool rig_is_real = false;
+
+void rig_open(void)
+{
+    CUcontext context;
+    void *driver = dlopen(RIG_DRIVER, RTLD_NOW);
+    if (driver)
+        gs_driver_load(driver, dlsym);
+    if (gs_cu.DevicePrimaryCtxRetain(&context, 1) || gs_cu.CtxSetCurrent(context) ||
+        !(rig_verifier = gs_verifier_create(16 << 20)))
+        abort();
+}
+
+int rig_run(const struct gs_call *call)
+{
+    simulate(call);
+    return GS_STATUS_SUCCESS;
+}
+
+static const struct trial *pending;
+
+static int compute(void)
+{
+    if (pending)
+        simulate(&pending->done);
+    if (pending && pending->tamper)
+        pending->tamper(pending);
+    pending = NULL;
+    return GS_STATUS_SUCCESS;
+}
+
+int rig_run_in_library(const struct trial *trial)
+{
+    static void *handle;
+    if (!handle) {
+        void *library = dlopen(RIG_CUBLAS, RTLD_NOW);
+        gs_cublas_load(&rig_cublas, library, dlsym);
+        ((void (*)(int (*)(void)))dlsym(library, "standin_on_product"))(compute);
+        ((int (*)(void **))rig_cublas.entry[GS_API_cublasCreate_v2])(&handle);
+    }
+    struct gs_call call = trial->asked;
+    call.handle = handle;
+    pending = trial;
+    if (!(gs_apis[call.problem.api].traits & GS_TRAIT_LT))
+        gs_invoke_configure(&rig_cublas, &call);
+    return gs_invoke(&rig_cublas, &call);
+}
+
+bool rig_split(struct gs_call *call, int splits, int scheme)
+{
+    call->variant.algo.id = 0;
+    call->variant.algo.splitk_num = splits, call->variant.algo.reduction_scheme = scheme;
+    return true;
+}

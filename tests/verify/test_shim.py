@@ -1,0 +1,36 @@
+"""From a call to a finding, with the kernels run on the host against a simulated cuBLAS."""
+
+from findings import Findings
+from support import BUILD, TestCase
+
+
+class OnHost(Findings, TestCase):
+    program = BUILD / "tests/verify/cases_host"
+
+    def test_through_float(self):
+        run = self.checked("through_float")
+        self.assertIn("float rounding", self.only("wrong", "int32-through-float"))
+        self.assertRegex(run.stderr, r"^gemmscope: wrong result from cublasGemmEx 12x8x12800 .*\n$")
+
+    def test_dropped_terms(self):
+        run = self.checked("dropped_terms")
+        text = self.only("wrong", "dropped-terms")
+        self.assertIn("the last 8 of k's 16,648 terms", text)
+        self.assertIn("3 of 3 calls", text)
+        self.assertEqual(run.stderr.count("\n"), 1)
+        # The simulated library does not write the repeat's output, as if it raced.
+        self.assertIn("a race or a faulty GPU", text)
+
+    def test_other_order(self):
+        self.checked("other_order")
+        self.assertIn("A, B and D in the other order", self.only("wrong", "other-order"))
+
+    def test_lines_on_stderr_are_limited_and_findings_are_not(self):
+        run = self.checked("many_wrong")
+        self.assertEqual(run.stderr.count("wrong result"), 5)
+        self.assertEqual(sum(one["kind"] == "wrong" for one in self.json["findings"]), 40)
+
+    def test_no_memory_is_unchecked(self):
+        self.checked("healthy", STANDIN_NO_SCRATCH="1")
+        self.assertEqual(sorted(one["checked"] for one in self.json["problems"]), [0, 0, 1])
+        self.assertIn("23 calls could not be checked", self.notices("unchecked")[0]["message"])

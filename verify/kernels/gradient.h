@@ -1,0 +1,66 @@
+/* Bias gradients: the sums of a row of A or D, or of a column of B. */
+#ifndef GS_VERIFY_KERNELS_GRADIENT_H
+#define GS_VERIFY_KERNELS_GRADIENT_H
+
+#include "verify/kernels/probe.h"
+
+GS_INLINE int64_t gs_gradient_entries(const struct gs_job *job)
+{
+    return job->gradient == GS_NO_GRADIENT ? 0 : job->bias.rows * job->batches.count;
+}
+
+GS_INLINE int64_t gs_gradient_items(const struct gs_job *job)
+{
+    return GS_MIN(gs_gradient_entries(job), job->full ? 1 << 30 : GS_RANDOM_PROBES);
+}
+
+GS_INLINE void gs_judge_gradient(const struct gs_job *job, int64_t batch, int64_t index,
+                                 int64_t length, const struct gs_probe_shared *shared)
+{
+    double sum = 0, mass = 0, energy = 0;
+    for (int i = 0; i < GS_THREADS; i++)
+        sum += shared->high[0][i], mass += shared->mass[i], energy += shared->energy[i];
+    /* The kernel may have added D's elements before or after it rounded them. */
+    double tolerance = job->arithmetic.unit * (4 + (double)length / 8) * mass +
+                       job->bias_storage.unit * 8 * sqrt(energy) + job->arithmetic.inputs * mass +
+                       job->arithmetic.splits * (fabs(sum) + 4 * sqrt(energy));
+    if (job->gradient == GS_GRADIENT_OF_D)
+        tolerance += job->d_storage.unit * mass;
+    tolerance += job->d_storage.floor * (double)length;
+    double got = gs_element(&job->bias, batch, index, 0);
+    struct gs_comparison it = gs_compare_value(&job->bias_storage, 1, got, sum, tolerance);
+    it.output = GS_OUTPUT_bias_gradient;
+    if (it.outcome == GS_OUTCOME_wrong && !isfinite(got) && mass > job->bias_storage.largest)
+        it.outcome = GS_OUTCOME_overflow, it.cause = GS_CAUSE_output_range;
+    struct gs_evidence *evidence = &job->state->evidence;
+    if (it.outcome != GS_OUTCOME_fine && isfinite(mass) &&
+        gs_atomic_add(&evidence->gradient_taken, 1U) == 0)
+        evidence->gradient = it, evidence->gradient_row = index, evidence->gradient_batch = batch;
+}
+
+GS_INLINE void gs_check_gradient(const struct gs_job *job, int64_t item,
+                                 struct gs_probe_shared *shared)
+{
+    int64_t entries = gs_gradient_entries(job);
+    int64_t entry =
+        (item * entries / gs_gradient_items(job) + (int64_t)(job->state->seed >> 32)) % entries;
+    int64_t batch = job->batches.first + entry / job->bias.rows, index = entry % job->bias.rows;
+    bool of_b = job->gradient == GS_GRADIENT_OF_B, of_d = job->gradient == GS_GRADIENT_OF_D;
+    const struct gs_matrix *matrix = of_d ? &job->d : of_b ? &job->b : &job->a;
+    int64_t length = of_b ? matrix->rows : matrix->columns;
+    bool readable = of_d || gs_reads_product(job);
+    GS_EACH_THREAD (t) {
+        double sum = 0, mass = 0, energy = 0;
+        for (int64_t l = t; l < length && readable; l += GS_THREADS) {
+            double value = gs_element(matrix, batch, of_b ? l : index, of_b ? index : l);
+            sum += value, mass += fabs(value), energy += value * value;
+        }
+        shared->high[0][t] = sum, shared->mass[t] = mass, shared->energy[t] = energy;
+    }
+    GS_EACH_THREAD (t) {
+        if (t == 0 && readable)
+            gs_judge_gradient(job, batch, index, length, shared);
+    }
+}
+
+#endif
