@@ -4,15 +4,22 @@
 #include "analyzer/replay/replay.h"
 #include "analyzer/replay/saved.h"
 
+/* An output that is not finite says nothing about the product. */
+static bool is_judged(const struct gs_verdict *verdict)
+{
+    return verdict->outcome != GS_OUTCOME_unchecked && verdict->outcome != GS_OUTCOME_poisoned &&
+           verdict->outcome != GS_OUTCOME_overflow;
+}
+
 static const char *outcome_of(const struct gs_trial_result *result)
 {
     static const char *const endings[] = {
         [GS_REFUSED] = "refused", [GS_FAULTED] = "faulted", [GS_NOT_TRIED] = "not_tried"};
     if (result->ending != GS_RAN)
         return endings[result->ending];
-    return result->verdict.outcome == GS_OUTCOME_wrong       ? "wrong"
-           : result->verdict.outcome == GS_OUTCOME_unchecked ? "unchecked"
-                                                             : "right";
+    return result->verdict.outcome == GS_OUTCOME_wrong ? "wrong"
+           : !is_judged(&result->verdict)              ? "unchecked"
+                                                       : "right";
 }
 
 static const char *describe(const struct gs_trial_result *result, struct gs_pool *pool)
@@ -28,9 +35,8 @@ static const char *describe(const struct gs_trial_result *result, struct gs_pool
     if (verdict->outcome == GS_OUTCOME_wrong)
         return gs_format(pool, "gave %.10g at (%" PRId64 ", %" PRId64 ") where %.10g is right",
                          verdict->got, verdict->row, verdict->column, verdict->expected);
-    return verdict->outcome == GS_OUTCOME_unchecked
-               ? "succeeded, with no output that could be checked"
-               : "ran, and its output was right";
+    return !is_judged(verdict) ? "succeeded, with no output that could be checked"
+                               : "ran, and its output was right";
 }
 
 json_t *gs_replay_record(const struct gs_series *series, const struct gs_station *station,

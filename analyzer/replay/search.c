@@ -49,7 +49,7 @@ static void tell_heuristics(struct gs_variant *variant)
 static struct gs_trial_result try_call(const struct hunt *hunt, const struct gs_call *call,
                                        int answer)
 {
-    struct gs_trial trial = {*call, hunt->data, 0};
+    struct gs_trial trial = {.call = *call, .data = hunt->data};
     if (gs_apis[call->problem.api].kind == GS_KIND_QUERY)
         make_product(&trial.call);
     if (trial.call.problem.api == GS_API_cublasLtMatmul && call->variant.algo.id < 0 &&
@@ -202,10 +202,11 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
                         original.call.variant.algo.id >= 0 ||
                             gs_apis[original.call.problem.api].kind == GS_KIND_QUERY};
     bool failed = series->status != GS_STATUS_SUCCESS;
-    search.original = gs_worker_try(worker, &(struct gs_trial){original.call, hunt.data, 0});
+    search.original =
+        gs_worker_try(worker, &(struct gs_trial){.call = original.call, .data = hunt.data});
     if (!failed && search.original.ending == GS_RAN && !is_wrong(&search.original)) {
-        struct gs_trial_result provoked =
-            gs_worker_try(worker, &(struct gs_trial){original.call, GS_DATA_POSITIVE, 0});
+        struct gs_trial_result provoked = gs_worker_try(
+            worker, &(struct gs_trial){.call = original.call, .data = GS_DATA_POSITIVE});
         if (is_wrong(&provoked)) {
             search.original = provoked;
             hunt.data = GS_DATA_POSITIVE;

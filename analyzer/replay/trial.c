@@ -1,6 +1,7 @@
 /* One trial, inside the worker's child. */
 #include "analyzer/replay/rig.h"
 #include "analyzer/replay/worker.h"
+#include "verify/verifier.h"
 
 enum { MAX_ANSWERS = 16 };
 
@@ -11,6 +12,23 @@ static struct gs_trial_result ended(enum gs_ending ending, CUresult error)
     gs_cu.GetErrorName(error, &name);
     snprintf(result.what, sizeof result.what, "%s", name);
     return result;
+}
+
+static struct gs_verifier *verifier;
+
+static int call_and_check(struct gs_rig *rig, const struct gs_call *call, bool full)
+{
+    if (!verifier)
+        verifier = gs_verifier_create((size_t)4 << 30);
+    if (!verifier || !gs_problem_runs_on_gpu(&call->problem))
+        return gs_rig_call(rig, call);
+    /* A larger product is screened whole, and only its suspects are computed again. */
+    struct gs_check check = {.full = full || gs_problem_flops(&call->problem) < 1e10,
+                             .audit = true};
+    gs_check_begin(verifier, &check, call);
+    int status = gs_rig_call(rig, call);
+    gs_check_end(verifier, &check, call, status == GS_STATUS_SUCCESS);
+    return status;
 }
 
 struct gs_trial_result gs_trial_run(struct gs_rig *rig, const struct gs_trial *trial)
@@ -32,9 +50,11 @@ struct gs_trial_result gs_trial_run(struct gs_rig *rig, const struct gs_trial *t
             call.variant.algo = result.algo = gs_algo_read(&rig->cublas, call.algo);
     }
     if (!result.status)
-        result.status = gs_rig_call(rig, &call);
+        result.status = call_and_check(rig, &call, trial->full);
     if ((error = gs_cu.CtxSynchronize()))
         return ended(GS_FAULTED, error);
     result.ending = result.status ? GS_REFUSED : GS_RAN;
+    for (struct gs_result checked; verifier && gs_verifier_take(verifier, &checked);)
+        result.verdict = checked.verdict;
     return result;
 }

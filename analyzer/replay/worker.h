@@ -18,6 +18,7 @@ struct gs_trial {
     /* If not 0, a cuBLASLt call asks the heuristics under variant.preference, and takes the answer
        of this rank in place of variant.algo. */
     int answer;
+    bool full; /* compute every element again, however many */
 };
 
 enum gs_ending {
