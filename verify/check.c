@@ -90,7 +90,7 @@ static bool can_read_addend(const struct gs_check *check, const struct gs_job *j
 {
     if (check->destination.capture) /* a graph's own memory is mapped at its launch */
         return true;
-    struct gs_span c = gs_matrix_span(&job->c, job->batches.first + job->batches.count);
+    struct gs_span c = gs_matrix_reach(&job->c, job->batches.first + job->batches.count);
     return (!job->beta.address || reachable((uintptr_t)job->beta.address)) &&
            (job->c.indirect ? reachable((uintptr_t)job->c.base)
                             : reachable(c.begin) && reachable(c.end - 1));

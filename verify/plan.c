@@ -104,7 +104,7 @@ static int describe(const struct gs_problem *problem, const struct gs_layout *la
                : 0;
 }
 
-struct gs_span gs_matrix_span(const struct gs_matrix *matrix, int64_t count)
+struct gs_span gs_matrix_reach(const struct gs_matrix *matrix, int64_t count)
 {
     int64_t low = matrix->origin, high = matrix->origin;
     int64_t reaches[] = {(matrix->rows - 1) * matrix->row_stride,

@@ -26,6 +26,6 @@ static inline bool gs_job_is_empty(const struct gs_job *job)
 struct gs_span {
     uintptr_t begin, end;
 };
-struct gs_span gs_matrix_span(const struct gs_matrix *matrix, int64_t count);
+struct gs_span gs_matrix_reach(const struct gs_matrix *matrix, int64_t count);
 
 #endif

@@ -10,8 +10,8 @@ bool gs_window_must_save(const struct gs_job *job)
         return false;
     if (job->c.indirect || job->d.indirect)
         return true;
-    struct gs_span c = gs_matrix_span(&job->c, job->batches.count);
-    struct gs_span d = gs_matrix_span(&job->d, job->batches.count);
+    struct gs_span c = gs_matrix_reach(&job->c, job->batches.count);
+    struct gs_span d = gs_matrix_reach(&job->d, job->batches.count);
     return c.begin < d.end && d.begin < c.end;
 }
 
