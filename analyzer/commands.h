@@ -5,6 +5,7 @@
 #define GS_COMMANDS(X)                                                  \
     X(run, "run a program, record its cuBLAS calls and report on them") \
     X(report, "summarize traces: findings, then where the time went")   \
+    X(diff, "say what changed between two runs")                        \
     X(show, "give one problem in full")                                 \
     X(replay, "make the calls again on this GPU, and prove fixes")      \
     X(repro, "print a standalone C program for one problem")            \

@@ -235,6 +235,8 @@ void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
 
     struct gs_finding *finding, *next;
     DL_FOREACH_SAFE (findings->list, finding, next) {
+        /* Past its limits, the recorder counts calls outside their regions. */
+        finding->blinds |= filter->terms[GS_FILTER_REGION] && strcmp(finding->rule, "folded") == 0;
         if (!finding->blinds && !narrow_finding(finding, &kept))
             DL_DELETE(findings->list, finding);
     }

@@ -40,6 +40,8 @@ struct gs_finding {
     double weight;           /* orders the findings of one kind, largest first: time saved, say */
     bool blinds;             /* calls may be missing from the trace, so a gate cannot pass */
     bool accepted;           /* by --accept */
+    bool known;              /* the run that diff compares with had it too */
+    const char *gpu;         /* the uuid of the GPU, if it is about one */
     struct gs_blame *blamed; /* may name other problems too, when one cause touches several */
     struct gs_finding *prev, *next;
 };

@@ -45,7 +45,7 @@ void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findi
     }
 }
 
-static bool gates(const struct gs_gate *gate, enum gs_finding_kind kind)
+bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind)
 {
     return gate->kinds >> kind & 1;
 }
@@ -73,9 +73,9 @@ static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
                      const struct gs_findings *findings)
 {
     const char *why = NULL, *where = "";
-    bool gates_results = gates(gate, GS_WRONG) || gates(gate, GS_LOSSY);
+    bool gates_results = gs_gate_has(gate, GS_WRONG) || gs_gate_has(gate, GS_LOSSY);
     const struct gs_process *unchecked = gates_results ? unchecked_process(model) : NULL;
-    if (gates(gate, GS_SLOW) && model->time.total_ns == 0)
+    if (gs_gate_has(gate, GS_SLOW) && model->time.total_ns == 0)
         why = "no call was timed";
     if (gates_results && model->checked == 0) {
         why = "no result was checked; record with --verify";
@@ -101,7 +101,7 @@ int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
 {
     uint64_t count = 0;
     GS_EACH (finding, findings->list)
-        count += gates(gate, finding->kind) && !finding->accepted;
+        count += gs_gate_has(gate, finding->kind) && !finding->accepted && !finding->known;
     if (count > 0) {
         gs_complain("--fail-on met %s", gs_counted(count, "finding").text);
         return GS_EXIT_FINDINGS;

@@ -20,6 +20,7 @@ struct gs_gate {
 /* False after a line on stderr. */
 bool gs_gate_add_kinds(struct gs_gate *gate, const char *list);
 void gs_gate_accept(struct gs_gate *gate, const char *finding);
+bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind);
 
 void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings);
 /* GS_EXIT_OK; or GS_EXIT_FINDINGS or GS_EXIT_BLIND, after a line on stderr that says why. */

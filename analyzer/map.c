@@ -2,9 +2,20 @@
 
 #include <xxhash.h>
 
-#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
+/* Numbers that count up get neighbouring buckets, since a trace uses them in about that order. */
+static unsigned hash_of(const struct gs_key *key)
+{
+    const uint64_t coarse[] = {key->high, key->low >> 6};
+    return (unsigned)(XXH3_64bits(coarse, sizeof coarse) + key->low);
+}
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_of((const struct gs_key *)(key)))
 #define uthash_malloc(size) gs_allocated(malloc(size))
 #include <uthash.h>
+
+/* In a large map each step along a chain misses the cache, so the table grows early. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
 
 struct gs_map_item {
     struct gs_key key;

@@ -5,16 +5,33 @@
 #include "analyzer/text.h"
 #include "analyzer/window.h"
 
+/* Problems that share a hash have keys that count up. It leaves `key` at the first free one. */
+static struct gs_problem_entry *look_up(const struct gs_model *model,
+                                        const struct gs_problem *values, struct gs_key *key)
+{
+    struct gs_problem_entry *entry;
+    while ((entry = gs_map_get(&model->by_value, *key)) &&
+           !gs_problem_equal(&entry->values, values))
+        key->low++;
+    return entry;
+}
+
+struct gs_problem_entry *gs_model_same(const struct gs_model *model,
+                                       const struct gs_problem_entry *problem)
+{
+    return look_up(model, &problem->values, &GS_KEY(problem->hash, 0));
+}
+
 struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct gs_problem *values)
 {
     struct gs_key key = GS_KEY(gs_problem_hash(values), 0);
-    struct gs_problem_entry *entry;
-    for (; (entry = gs_map_get(&model->by_value, key)); key.low++)
-        if (gs_problem_equal(&entry->values, values))
-            return entry;
+    struct gs_problem_entry *entry = look_up(model, values, &key);
+    if (entry)
+        return entry;
 
     entry = GS_NEW(&model->pool, struct gs_problem_entry, 1);
     entry->values = *values;
+    entry->hash = key.high;
     if (values->group_count > 0) {
         size_t count = (size_t)values->group_count;
         entry->values.groups = memcpy(GS_NEW(&model->pool, struct gs_group, count), values->groups,

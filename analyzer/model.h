@@ -122,6 +122,7 @@ struct gs_series {
 
 struct gs_problem_entry {
     struct gs_problem values;
+    uint64_t hash;
     char id[GS_ID_SIZE];
     struct gs_variant_entry *variants;
     struct gs_series *series;
@@ -174,6 +175,9 @@ struct gs_model {
 
 /* The entry with these values, made if it is new. */
 struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct gs_problem *values);
+/* The entry with the values of another model's, or NULL. */
+struct gs_problem_entry *gs_model_same(const struct gs_model *model,
+                                       const struct gs_problem_entry *problem);
 /* Adds up and sorts, once all is read, and again after a filter. */
 void gs_model_finish(struct gs_model *model);
 void gs_model_clear(struct gs_model *model);

@@ -29,12 +29,15 @@ static struct obstack *stack_of(struct gs_pool *pool)
     return pool->stack;
 }
 
-void *gs_pool_alloc(struct gs_pool *pool, size_t count, size_t size)
+/* glibc's macros align an address by adding it to a null pointer. */
+#define USES_OBSTACK_MACROS __attribute__((no_sanitize("pointer-overflow")))
+
+USES_OBSTACK_MACROS void *gs_pool_alloc(struct gs_pool *pool, size_t count, size_t size)
 {
     return memset(obstack_alloc(stack_of(pool), count * size), 0, count * size);
 }
 
-char *gs_vformat(struct gs_pool *pool, const char *format, va_list arguments)
+USES_OBSTACK_MACROS char *gs_vformat(struct gs_pool *pool, const char *format, va_list arguments)
 {
     struct obstack *stack = stack_of(pool);
     obstack_vprintf(stack, format, arguments);

@@ -1,89 +1,181 @@
-"""Times `gemmscope report` on large constructed traces: python3 bench/report.py [CASE]..."""
+"""Times the analyzer: python3 bench/report.py [PART]... DuckDB's part needs `pip install duckdb`.
 
+The shim writes the traces, from calls to the tests' stand-ins for cuBLAS, the driver and CUPTI.
+"""
+
+import functools
 import json
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-from support import GEMMSCOPE
-from support.constructed import Constructed, gemm
+from support import BUILD, GEMMSCOPE, SHIM, environment
 
-REPEATS = 3
-CALL = (
-    '{"record":"call","series":1,"call":1234567,"status":0,"thread":41234,"stream":0,'
-    '"start":12345678901,"host_ns":9876,"alpha":1,"beta":0}\n'
-)
+REPEATS = 5
+UNTHINNED_MIB = 16384
+SCRATCH = tempfile.TemporaryDirectory(prefix="gemmscope-bench-")
 
-
-def model(problems, calls, **header):
-    trace = Constructed(**header)
-    for size in range(1, problems + 1):
-        site = {"python": [{"file": "model.py", "line": size % 50, "user": True}]}
-        times = [5000 + size + 200 * sample + header.get("rank", 0) for sample in range(4)]
-        problem = gemm(4096, size, 1024, ops="TN")
-        trace.series(problem, site=site, kernels=["gemm"], calls=calls, kernel_ns=times)
-    return trace
+# What a report's `problems` hold, from the same lines.
+TOTALS = """
+    WITH lines AS MATERIALIZED (
+        FROM read_ndjson(?, columns = {record: 'VARCHAR', series: 'INTEGER', id: 'VARCHAR',
+            calls: 'BIGINT', host_ns: 'BIGINT', kernel_ns: 'STRUCT(sum BIGINT)'})
+        WHERE record IN ('series', 'totals'))
+    SELECT s.id, sum(t.calls), sum(t.host_ns), sum(t.kernel_ns.sum)
+    FROM lines s JOIN lines t USING (series)
+    WHERE s.record = 'series' AND t.record = 'totals' GROUP BY s.id
+"""
 
 
-def write_calls(folder, count):
-    """A hundred problems, whose totals come again after each 10,000 calls."""
-    trace = model(100, 0)
-    totals = [record | {"calls": 100} for record in trace.records if record["record"] == "totals"]
-    stretch = CALL * 10_000 + "".join(json.dumps(record) + "\n" for record in totals)
-    with open(folder / "calls.jsonl", "w") as file:
-        file.write(trace.text())
-        for _ in range(count // 10_000):
-            file.write(stretch)
-
-
-def write_problems(folder, count):
-    model(count, 1).save(folder / "problems.jsonl")
-
-
-def write_ranks(folder, count):
-    for rank in range(count):
-        model(100, 1000, rank=rank, ranks=count).save(folder / f"{rank}.jsonl")
-
-
-CASES = {
-    "calls": (write_calls, [1_000_000, 10_000_000]),
-    "problems": (write_problems, [10_000, 100_000]),
-    "ranks": (write_ranks, [128, 1024]),
-}
-
-
-def measure(folder, style):
-    """Seconds and peak MiB. A fresh interpreter starts it, since a child inherits the peak."""
-    script = (
-        "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
-        "print(time.perf_counter() - start,"
-        "resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+@functools.cache
+def recorded(calls, problems=100, max_size=UNTHINNED_MIB):
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    settings = environment(
+        LD_PRELOAD=SHIM,
+        GEMMSCOPE_OUT=folder,
+        GEMMSCOPE_MAX_SIZE=max_size,
     )
-    command = [sys.executable, "-S", "-c", script, GEMMSCOPE, "report", "--format", style, folder]
-    return [float(word) for word in subprocess.check_output(command).split()]
+    subprocess.run(
+        [BUILD / "bench/many_calls", str(calls), str(problems)], env=settings, check=True
+    )
+    (path,) = folder.iterdir()
+    return path
 
 
-def main():
-    print("| Trace | MiB on disk | Format | Seconds | Peak MiB |\n|---|---|---|---|---|")
-    for name in sys.argv[1:] or CASES:
-        write, counts = CASES[name]
+@functools.cache
+def job(ranks):
+    """Copies of one process's trace, each with a rank and a GPU of its own."""
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    header, rest = recorded(10_000).read_text().split("\n", 1)
+    for rank in range(ranks):
+        first = json.dumps(json.loads(header) | {"rank": rank, "ranks": ranks})
+        own = re.sub('"uuid":"[^"]*"', f'"uuid":"GPU-{rank}"', rest, count=1)
+        (folder / f"{rank}.jsonl").write_text(f"{first}\n{own}")
+    return folder
+
+
+@functools.cache
+def logged(calls):
+    path = Path(SCRATCH.name, f"{calls}.log")
+    layouts = " ".join(
+        f"{name}=0X7F0000{i}000 {name}desc=[type=R_16BF rows=64 cols={'{n}' if i else 64} ld=64]"
+        for i, name in enumerate("ABCD")
+    )
+    line = (
+        f"[2025-01-31 12:00:00][cublasLt][7][Trace][cublasLtMatmul] {layouts}"
+        " computeDesc=[computeType=COMPUTE_32F scaleType=R_32F transa=OP_T] algo=[algoId=66"
+        " tile=MATMUL_TILE_256x192 stages=MATMUL_STAGES_64xAUTO clusterShape=CLUSTER_SHAPE_2x1x1]"
+        " workSpace=0X0 workSpaceSizeInBytes=0 beta=0 outOfPlace=0 stream=0X0\n"
+    )
+    path.write_text("".join(line.format(n=8 * n) for n in range(1, 101)) * (calls // 100))
+    return path
+
+
+def mib(path):
+    return sum(one.stat().st_size for one in (path.iterdir() if path.is_dir() else [path])) / 2**20
+
+
+def measure(*words, repeats=REPEATS):
+    """Medians of seconds, processor seconds and peak MiB, by GNU time: a child of ours would
+    inherit our own peak."""
+    runs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        command = ["time", "-f", "%U %S %M", GEMMSCOPE, *words]
+        done = subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+        )
+        user, system, kib = map(float, done.stderr.split()[-3:])
+        runs.append((time.perf_counter() - start, user + system, kib / 1024))
+    return [statistics.median(column) for column in zip(*runs, strict=True)]
+
+
+def row(*cells):
+    print(
+        "|",
+        " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def scaling():
+    heading("Input", "MiB on disk", "Seconds", "Processor seconds", "Peak MiB")
+    for name, make, counts in [
+        ("calls", recorded, (10**6, 10**7)),
+        ("calls, default size limit", lambda calls: recorded(calls, max_size=256), (10**7,)),
+        ("problems", lambda problems: recorded(3 * problems, problems), (9_000, 90_000)),
+        ("ranks", job, (102, 1024)),
+        ("calls in cuBLASLt's log", logged, (10**4, 10**5)),
+    ]:
         for count in counts:
-            with tempfile.TemporaryDirectory() as place:
-                folder = Path(place)
-                write(folder, count)
-                size = sum(path.stat().st_size for path in folder.iterdir()) / 2**20
-                for style in ("text", "json"):
-                    runs = [measure(folder, style) for _ in range(REPEATS)]
-                    seconds, peak = map(statistics.median, zip(*runs, strict=True))
-                    print(
-                        f"| {count:,} {name} | {size:.0f} | {style} | {seconds:.2f} | {peak:.0f} |"
-                    )
+            path = make(count)
+            row(f"{count:,} {name}", round(mib(path)), *measure("report", path))
 
+
+def beside_duckdb():
+    import duckdb
+
+    heading("10 million calls", "gemmscope, s", f"DuckDB {duckdb.__version__}, s", "Ratio")
+    for name, path in (
+        ("unthinned", recorded(10**7)),
+        ("default size limit", recorded(10**7, max_size=256)),
+    ):
+        ours, theirs = [], []
+        for _ in range(REPEATS):
+            start = time.perf_counter()
+            report = subprocess.check_output([GEMMSCOPE, "report", "--format=json", path])
+            middle = time.perf_counter()
+            rows = duckdb.connect().execute(TOTALS, [str(path)]).fetchall()
+            ours.append(middle - start)
+            theirs.append(time.perf_counter() - middle)
+        totals = {(p["id"], p["calls"], p["total_host_ns"]) for p in json.loads(report)["problems"]}
+        assert totals == {one[:3] for one in rows if one[1] > 1}, "the totals differ"
+        ours, theirs = statistics.median(ours), statistics.median(theirs)
+        row(name, ours, theirs, ours / theirs)
+
+
+def commands():
+    paths = {
+        "1,000 calls": recorded(1000),
+        "10 million, default size limit": recorded(10**7, max_size=256),
+        "10 million, unthinned": recorded(10**7),
+        "1,024 ranks": job(1024),
+    }
+    report = subprocess.check_output([GEMMSCOPE, "report", "--format=json", recorded(1000)])
+    problem = json.loads(report)["problems"][0]["id"]
+    heading("Seconds (peak MiB)", *paths)
+    for command in [
+        *(f"report --format {style} TRACE" for style in ("text", "json", "csv", "html")),
+        "report --time 1: --by site TRACE",
+        "diff TRACE TRACE",
+        "show TRACE ID",
+        "repro TRACE ID",
+        "export TRACE",
+    ]:
+        cells = []
+        for path in paths.values():
+            words = [{"TRACE": path, "ID": problem}.get(word, word) for word in command.split()]
+            seconds, _, peak = measure(*words, repeats=1 if "export" in command else 3)
+            cells.append(f"{seconds:.2f} ({peak:.0f})")
+        row(f"`{command}`", *cells)
+
+
+PARTS = {"scaling": scaling, "duckdb": beside_duckdb, "commands": commands}
 
 if __name__ == "__main__":
-    main()
+    with SCRATCH:
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part]()

@@ -24,7 +24,7 @@ struct entry {
 /* A call's lines come one after another in its thread, so it is over when the next one begins. */
 struct gs_log_thread {
     int api; /* of the call that is under way, or -1 */
-    bool announced, described;
+    bool announced, described, answered;
     int64_t status, time_ns;
     uint64_t line;
     char error[LONGEST_ERROR];
@@ -136,7 +136,7 @@ static void begin_call(struct gs_log_reader *reader, struct gs_log_thread *threa
     end_call(reader, thread);
     thread->api = api;
     thread->announced = strcmp(entry->level, "Api") == 0;
-    thread->described = false;
+    thread->described = thread->answered = false;
     thread->status = GS_STATUS_SUCCESS;
     thread->time_ns = entry->time_ns;
     thread->line = entry->line;
@@ -194,10 +194,20 @@ static void read_info(struct gs_log_reader *reader, struct gs_log_thread *thread
     struct gs_library *library = reader->process->libraries;
     if (!library->major && sscanf(entry->message, "cuBLASLt v%15[0-9.]", version) == 1)
         gs_library_set_version(library, gs_format(&reader->model->pool, "%s", version));
+    reader->has_info = true;
+    thread->answered |= strstr(entry->message, "heuristicResults=") != NULL;
     if (thread->api == GS_API_cublasLtMatmulAlgoGetHeuristic &&
         gs_api_find(entry->function) == thread->api &&
         strstr(entry->message, "heuristicResults=[]"))
         thread->status = GS_STATUS_NO_ALGORITHM;
+}
+
+/* cuBLAS 13 logs the results of every query that succeeds, and refuses some with no error line. */
+static void note_silence(const struct gs_log_reader *reader, struct gs_log_thread *thread)
+{
+    if (thread->api == GS_API_cublasLtMatmulAlgoGetHeuristic && !thread->answered &&
+        reader->has_info && reader->process->libraries->major >= 13)
+        thread->status = GS_STATUS_LOGGED_ERROR;
 }
 
 static void read_entry(struct gs_log_reader *reader, const struct entry *entry)
@@ -207,6 +217,8 @@ static void read_entry(struct gs_log_reader *reader, const struct entry *entry)
     api = api >= 0 && gs_apis[api].traits & GS_TRAIT_LT ? api : -1;
     /* libcublas enters under names such as cublasLtHSHMatmul. */
     bool classic = fnmatch("cublasLt[A-Z][A-Z][A-Z]Matmul", entry->function, 0) == 0;
+    if (strcmp(entry->level, "Api") == 0)
+        note_silence(reader, thread);
     if (strcmp(entry->level, "Error") == 0) {
         read_error(reader, thread, entry, api);
     } else if (strcmp(entry->level, "Info") == 0) {

@@ -28,6 +28,7 @@ struct gs_log_reader {
     struct gs_log_thread *threads;
     struct gs_map seen;
     int64_t first_second;
+    bool has_info; /* lines of that level are logged */
     char *copy;
     size_t capacity;
 };

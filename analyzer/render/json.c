@@ -96,7 +96,7 @@ static void put_origin(json_t *object, struct gs_origin *origin)
     gs_origin_clear(origin);
 }
 
-static json_t *finding_json(const struct gs_finding *finding)
+json_t *gs_finding_json(const struct gs_finding *finding)
 {
     struct gs_origin origin = {0};
     gs_origin_add_finding(&origin, finding);
@@ -240,7 +240,8 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
     write_key(writer, "other_runs", count(model->other_runs));
     write_key(writer, "filter", text(model->filter));
     write_key(writer, "by", text(gs_grouping_names[summary->by]));
-    WRITE_LIST(writer, "findings", finding, summary->findings->list, true, finding_json(finding));
+    WRITE_LIST(writer, "findings", finding, summary->findings->list, true,
+               gs_finding_json(finding));
     WRITE_LIST(writer, "problems", problem, model->problems, problem->listed,
                problem_json(problem, model));
     WRITE_LIST(writer, "families", sum, summary->families, sum->member_count > 1,

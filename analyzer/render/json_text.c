@@ -42,10 +42,21 @@ static void write_item(struct gs_report_sink *sink, json_t *item)
     write_value(writer, item);
 }
 
+void gs_json_print(FILE *out, void (*walk)(const void *subject, struct gs_report_sink *sink),
+                   const void *subject)
+{
+    struct writer writer = {.sink = {.key = write_key, .item = write_item}, .out = out};
+    walk(subject, &writer.sink);
+    fputs(writer.in_list ? "]}\n" : "}\n", out);
+}
+
+static void walk_report(const void *summary, struct gs_report_sink *sink)
+{
+    gs_report_walk(summary, sink);
+}
+
 void gs_render_json(FILE *out, const struct gs_summary *summary, bool all)
 {
     (void)all;
-    struct writer writer = {.sink = {.key = write_key, .item = write_item}, .out = out};
-    gs_report_walk(summary, &writer.sink);
-    fputs(writer.in_list ? "]}\n" : "}\n", out);
+    gs_json_print(out, walk_report, summary);
 }

@@ -17,6 +17,12 @@ struct gs_report_sink {
 
 void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *sink);
 
+json_t *gs_finding_json(const struct gs_finding *finding);
+
+/* Writes what a walk gives as one JSON object. */
+void gs_json_print(FILE *out, void (*walk)(const void *subject, struct gs_report_sink *sink),
+                   const void *subject);
+
 /* As the report spells it. The caller frees the text. */
 char *gs_json_text(const json_t *value, size_t flags);
 

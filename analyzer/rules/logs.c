@@ -46,9 +46,8 @@ void gs_rule_logs(const struct gs_model *model, struct gs_findings *findings)
     if (!finding)
         return;
     struct gs_pool *pool = &findings->pool;
-    const char *detail =
-        "It has no statuses, times, call sites or results. A call counts as "
-        "failed only if an error was logged, and cuBLASLt refuses some in silence.";
+    const char *detail = "It has no statuses, times, call sites or results. A call counts as "
+                         "failed only if the log shows that, and cuBLASLt refuses some in silence.";
     if (undescribed)
         detail = gs_format(pool, "%s\nNot counted: %s that launched nothing, empty or refused.",
                            detail, gs_counted(undescribed, "call").text);

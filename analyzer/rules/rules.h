@@ -16,6 +16,8 @@
     X(lossy_results) \
     X(not_finite) \
     X(unchecked) \
+    X(lone_gpu) \
+    X(slow_gpu) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \

@@ -78,6 +78,8 @@ class Filters(ReportCase):
         trace.series({"api": "cublasGemmEx", "modes": {"folded": True}}, calls=5)
         self.report("--fail-on=failed", "--type=bf16", trace, status=BLIND)
         self.report("--fail-on=failed", "--api=cublasLtMatmul", trace)
+        crowded = rank(0, 1).add("notice", topic="folded", message="too many regions")
+        self.report("--fail-on=failed", "--region=mlp", crowded, status=BLIND)
 
     def test_bad_values_are_refused(self):
         for flag in ("rank=x", "rank=3-1", "rank=1,", "time=5", "time=5:2", "time=a:", "by=gpu"):

@@ -118,6 +118,18 @@ class Logs(ReportCase):
         none = self.report_json(query() + line("Info", QUERY, "heuristicResults=[]"))
         self.finding(none, kind="failed", title="the heuristics found no algorithm")
 
+    def test_a_query_with_no_results_was_refused(self):
+        created = line("Info", "cublasLtCreate", "cuBLASLt v13.1 device #0:")
+        later = line("Api", "cublasLtMatmulDescDestroy", "matmulDesc=0X66")
+        results = line("Info", QUERY, " heuristicResults=[54]")
+        for log, failed in [
+            (created + query() + later, 1),
+            (created + query() + results + later, 0),
+            (created + query(), 0),
+            (query() + later, 0),
+        ]:
+            self.assertEqual(self.report_json("--log-cublas=13.1", log)["failed"], failed)
+
     def test_an_error_is_not_pinned_on_the_call_before_it(self):
         error = line("Error", "cublasLtMatmul", "A is null.")
         for log in product() + error * 2, announcement() + product() + (announcement() + error) * 2:

@@ -1,0 +1,135 @@
+#include "analyzer/diff/diff.h"
+#include "analyzer/render/page.h"
+#include "core/label.h"
+
+enum { SHOWN = 10, NAMES_SHOWN = 3, INDENT = 12 };
+
+static void heading(struct gs_page *page, const char *text, size_t count)
+{
+    gs_page_style(page, GS_BOLD);
+    gs_page_say(page, 0, "\n%s (%s)", text, gs_count(count).text);
+    gs_page_style(page, GS_PLAIN);
+}
+
+static void print_rest(struct gs_page *page, size_t count)
+{
+    if (count > SHOWN && !page->all)
+        gs_page_say(page, 2, "and %s more, which --all shows", gs_count(count - SHOWN).text);
+}
+
+static void print_names(struct gs_page *page, int indent, const struct gs_name_change *changes)
+{
+    GS_EACH (change, changes) {
+        const char *lists[GS_SIDES];
+        for (int side = 0; side < GS_SIDES; side++)
+            lists[side] = change->names[side] ? gs_page_list(page, change->names[side],
+                                                             page->all ? SIZE_MAX : NAMES_SHOWN)
+                                              : "none";
+        gs_put_wrapped(page->out, indent, indent + 2,
+                       gs_format(&page->pool, "%s: %s -> %s", change->what, lists[0], lists[1]));
+    }
+}
+
+static void print_label(struct gs_page *page, const struct gs_problem_entry *problem,
+                        const char *after)
+{
+    struct gs_label label;
+    gs_problem_label(&problem->values, &label);
+    gs_put_wrapped(page->out, 2, INDENT,
+                   gs_format(&page->pool, "%s %s%s", problem->id, label.whole, after));
+}
+
+static void print_change(struct gs_page *page, const struct gs_change *change)
+{
+    const struct gs_problem_entry *old = change->problem[GS_BEFORE], *new = change->problem[GS_AFTER];
+    const struct gs_problem_entry *problem = new ? new : old;
+    const char *totals = gs_format(&page->pool, ", %s", gs_counted(problem->totals.calls, "call").text);
+    if (problem->time.total_ns > 0)
+        totals = gs_format(&page->pool, "%s, %s%s", totals, problem->time.by_events ? "~" : "",
+                           gs_duration(problem->time.total_ns).text);
+    print_label(page, problem, totals);
+    double old_ns = (double)change->median_ns[GS_BEFORE], new_ns = (double)change->median_ns[GS_AFTER];
+    const char *mark = change->by_events ? "~" : "";
+    if (new_ns > 0)
+        gs_page_say(page, INDENT - 1, "median: %s%s -> %s%s, %.2f times as %s", mark,
+                    gs_duration(old_ns).text, mark, gs_duration(new_ns).text,
+                    GS_MAX(old_ns / new_ns, new_ns / old_ns), new_ns > old_ns ? "long" : "fast");
+    if (change->error[GS_AFTER] > 0)
+        gs_page_say(page, INDENT - 1, "relative error: %.2g -> %.2g", change->error[GS_BEFORE],
+                    change->error[GS_AFTER]);
+    print_names(page, INDENT - 1, change->names);
+}
+
+static void print_changes(struct gs_page *page, const char *title, const struct gs_change *changes)
+{
+    size_t count = 0, shown = 0;
+    GS_EACH (change, changes)
+        count++;
+    if (count > 0)
+        heading(page, title, count);
+    GS_EACH (change, changes)
+        if (shown++ < SHOWN || page->all)
+            print_change(page, change);
+    print_rest(page, count);
+}
+
+static void print_briefly(struct gs_page *page, const struct gs_finding *finding)
+{
+    gs_put_wrapped(page->out, 2, 4,
+                   gs_format(&page->pool, "%s: %s [%s%s%s%s]", gs_finding_kind_names[finding->kind],
+                             finding->title, gs_one_line(&page->pool, finding->rule),
+                             finding->problem ? ":" : "", finding->problem ? finding->problem->id : "",
+                             finding->accepted ? ", accepted" : ""));
+}
+
+/* New findings are given in full, unless they are accepted. */
+static void print_findings(struct gs_page *page, const struct gs_diff *diff, enum gs_fate fate)
+{
+    static const char *const titles[GS_FATE_COUNT] = {
+        "New findings", "Cured", "Gone, but not shown to be cured", "In both runs"};
+    size_t count = 0, shown = 0;
+    GS_EACH (fated, diff->findings[fate])
+        count++;
+    if (count > 0)
+        heading(page, titles[fate], count);
+    /* Accepted findings come last, so that they crowd out no other. */
+    for (int accepted = 0; accepted < 2; accepted++) {
+        GS_EACH (fated, diff->findings[fate]) {
+            if (fated->finding->accepted != accepted || (shown++ >= SHOWN && !page->all))
+                continue;
+            bool in_full = fate == GS_FATE_new && !accepted;
+            if (in_full) {
+                fputc('\n', page->out);
+                gs_page_finding(page, fated->finding, diff->sides[GS_AFTER].summary.processes > 1);
+            } else {
+                print_briefly(page, fated->finding);
+            }
+            if (fated->note)
+                gs_page_say(page, in_full ? 2 : 4, "%s", fated->note);
+        }
+    }
+    print_rest(page, count);
+}
+
+void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all)
+{
+    struct gs_page page = gs_page_open(out, all);
+    for (int side = 0; side < GS_SIDES; side++)
+        gs_put_wrapped(out, 0, 5,
+                       gs_format(&page.pool, "%s: %s", side == GS_BEFORE ? "Old" : "New",
+                                 gs_summary_line(&page.pool, &diff->sides[side].summary)));
+    const char *filter = diff->sides[GS_AFTER].model.filter;
+    if (filter)
+        gs_page_say(&page, 0, "Only calls that match %s.", gs_one_line(&page.pool, filter));
+    print_names(&page, 0, diff->setting);
+    for (int fate = 0; fate < GS_FATE_COUNT; fate++)
+        print_findings(&page, diff, fate);
+    print_changes(&page, "Problems that changed", diff->changed);
+    print_changes(&page, "Problems that came", diff->came);
+    print_changes(&page, "Problems that went", diff->went);
+    gs_page_say(&page, 0, "\nIn both runs: %s, %s with times to compare and %s with errors to compare.%s",
+                gs_counted(diff->shared, "problem").text, gs_count(diff->timed).text,
+                gs_count(diff->measured).text,
+                diff->shared && !diff->changed ? " None changed beyond the noise." : "");
+    gs_pool_clear(&page.pool);
+}
