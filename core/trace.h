@@ -26,6 +26,7 @@ enum { GS_TRACE_FORMAT = 1 };
     X(call)           \
     X(gpu_time)       \
     X(totals)         \
+    X(checkpoint)     \
     X(kernel_totals)  \
     X(failure)        \
     X(recovered)      \

@@ -122,7 +122,8 @@ void gs_output_add(enum gs_record record, json_t *keys)
     size_t size = strlen(line) + 1;
     line[size - 1] = '\n';
     add_line(line, size);
-    if (record != GS_RECORD_totals && record != GS_RECORD_kernel_totals)
+    if (record != GS_RECORD_totals && record != GS_RECORD_checkpoint &&
+        record != GS_RECORD_kernel_totals)
         gs_output_reserve(size);
     free(line);
 }

@@ -32,7 +32,7 @@ static bool keeps_line(const struct gs_rewrite *rewrite, const char *line, size_
     if (STARTS(line, call) || STARTS(line, gpu_time))
         return gs_rewrite_keeps(number_after("\"thread\":", line, size),
                                 number_after("\"call\":", line, size), rewrite->one_in);
-    return !STARTS(line, totals) && !STARTS(line, kernel_totals);
+    return !STARTS(line, totals) && !STARTS(line, checkpoint) && !STARTS(line, kernel_totals);
 }
 
 int gs_rewrite_begin(struct gs_rewrite *rewrite, const struct gs_file *trace, uint64_t one_in)

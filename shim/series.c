@@ -13,6 +13,9 @@
 
 enum { MOST_SERIES = 100000, RESERVED_SERIES = 4000, TOTALS_LINE = 200 };
 
+/* A checkpoint follows this many totals lines, and so many for each series. */
+enum { CHECKPOINT_LINES = 10000, CHECKPOINT_ROUNDS = 16 };
+
 /* What the trace has described, each kind under its own seed. */
 enum { SERIES, PROBLEM, VARIANT, LIBRARY, GPU };
 static struct gs_map described = {.bits = 19};
@@ -20,6 +23,7 @@ static struct gs_map described = {.bits = 19};
 static struct all_series {
     _Atomic uint32_t count;
     uint32_t problems, variants;
+    uint64_t lines_since_checkpoint;
     struct gs_series *first, *pending;
     struct gs_series *_Atomic unlisted;
 } all;
@@ -222,6 +226,16 @@ static void add_totals_line(const struct gs_series *series, const struct gs_tota
     json_decref(keys);
 }
 
+static void add_checkpoint(void)
+{
+    for (const struct gs_series *series = all.first; series; series = series->next) {
+        json_t *keys = json_pack("{si}", "series", series->number);
+        gs_totals_to_json(&series->written, keys);
+        gs_output_add(GS_RECORD_checkpoint, keys);
+    }
+    all.lines_since_checkpoint = 0;
+}
+
 void gs_series_add_pending(void)
 {
     take_unlisted();
@@ -236,7 +250,11 @@ void gs_series_add_pending(void)
         gs_totals_clear(series->pending);
         free(series->pending);
         series->pending = NULL;
+        all.lines_since_checkpoint++;
     }
+    if (all.lines_since_checkpoint >=
+        GS_MAX(CHECKPOINT_LINES, (uint64_t)all.count * CHECKPOINT_ROUNDS))
+        add_checkpoint();
 }
 
 void gs_series_add_written(void)

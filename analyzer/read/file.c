@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/read/backlog.h"
 #include "analyzer/read/events.h"
 #include "analyzer/read/lines.h"
 #include "analyzer/read/log.h"
@@ -16,6 +17,7 @@ struct reader {
     const char *path, *run;
     struct gs_lines lines;
     struct gs_scope scope;
+    struct gs_backlog backlog;
     struct gs_log_reader log;
     bool has_header, refused;
     bool may_be_log; /* its first line is no record */
@@ -56,14 +58,42 @@ static void refuse(struct reader *reader, const char *why)
     reader->refused = true;
 }
 
+static void note_bad_key(struct reader *reader, uint64_t line, enum gs_record kind, const char *key)
+{
+    char what[128];
+    snprintf(what, sizeof what, "bad '%s' in a %s record", key, gs_record_names[kind]);
+    gs_file_note_damage(reader->scope.model, reader->path, line, what);
+}
+
+static void read_backlog(struct reader *reader)
+{
+    GS_EACH (line, reader->backlog.lines) {
+        json_t *record = json_loadb(line->text, line->length, 0, NULL);
+        const char *bad = record ? gs_scope_read(&reader->scope, GS_RECORD_totals, record) : NULL;
+        if (!record)
+            gs_file_note_damage(reader->scope.model, reader->path, line->number, "not JSON");
+        else if (bad)
+            note_bad_key(reader, line->number, GS_RECORD_totals, bad);
+        json_decref(record);
+    }
+    gs_backlog_clear(&reader->backlog);
+}
+
+static void close_scope(struct reader *reader)
+{
+    read_backlog(reader);
+    gs_scope_close(&reader->scope);
+}
+
 static void read_header(struct reader *reader, json_t *header)
 {
+    close_scope(reader);
     json_int_t format = json_integer_value(json_object_get(header, "format"));
     const char *run = json_string_value(json_object_get(header, "run"));
     reader->has_header = true;
     if (reader->run && strcmp(reader->run, run ? run : "") != 0)
-        gs_scope_close(&reader->scope);
-    else if (format < 1)
+        return;
+    if (format < 1)
         refuse(reader, "not a gemmscope trace: its header has no format");
     else if (format > GS_TRACE_FORMAT)
         refuse(reader, gs_format(&reader->scope.model->pool,
@@ -92,15 +122,14 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
         reader->may_be_log = true;
     } else if (!json_is_string(json_object_get(record, "record"))) {
         note_damage(reader, "no 'record' key");
+    } else if (kind == GS_RECORD_checkpoint) {
+        gs_backlog_read_checkpoint(&reader->backlog, &reader->scope, record);
     } else if (reader->scope.process && kind != GS_RECORD_COUNT) {
         const char *bad = gs_scope_read(&reader->scope, kind, record);
-        char what[128];
-        if (bad) {
-            snprintf(what, sizeof what, "bad '%s' in a %s record", bad, gs_record_names[kind]);
-            note_damage(reader, what);
-        } else {
+        if (bad)
+            note_bad_key(reader, reader->lines.number, kind, bad);
+        else
             gs_scope_remember(&reader->scope, line, kind, record);
-        }
         check_limits(reader);
     }
 }
@@ -133,18 +162,23 @@ static bool read_joined(struct reader *reader, const char *text, size_t length)
     return false;
 }
 
-static void read_broken_line(struct reader *reader, const char *text, size_t length)
+static bool holds_header(const char *text, size_t length)
 {
     static const char header[] = "\"header\"", started[] = "\"started_ns\"";
-    bool is_header = memmem(text, length, header, strlen(header)) ||
-                     memmem(text, length, started, strlen(started));
+    return memmem(text, length, header, strlen(header)) ||
+           memmem(text, length, started, strlen(started));
+}
+
+static void read_broken_line(struct reader *reader, const char *text, size_t length)
+{
+    bool is_header = holds_header(text, length);
     if (reader->lines.cut || (is_header && read_joined(reader, text, length)))
         return;
     note_damage(reader,
                 is_header ? "a header that is not JSON, so its process is lost" : "not JSON");
     /* What follows has numbers of its own. */
     if (is_header)
-        gs_scope_close(&reader->scope);
+        close_scope(reader);
 }
 
 static void read_line(struct reader *reader, const char *text, size_t length)
@@ -155,6 +189,13 @@ static void read_line(struct reader *reader, const char *text, size_t length)
     if (may_skip && reader->has_header && !memchr(text + 1, '{', length - 1) &&
         (!reader->scope.process || gs_event_is_skipped(reader->scope.model->events, on_gpu)))
         return;
+    /* A window needs each line's own time. */
+    if (STARTS_AS(text, length, totals) && reader->scope.process && !reader->scope.model->window &&
+        !reader->lines.cut && !holds_header(text, length)) {
+        if (!gs_backlog_hold(&reader->backlog, &reader->lines))
+            read_backlog(reader);
+        return;
+    }
     struct gs_key line = key_of_line(text, length);
     if (reader->scope.process && gs_scope_recall(&reader->scope, line))
         return;
@@ -192,7 +233,7 @@ bool gs_file_read(struct gs_model *model, const char *path, const char *run)
         refuse(&reader, reader.may_be_log
                             ? gs_format(&model->pool, "%s, nor a log of cuBLASLt's", not_a_trace)
                             : "not a gemmscope trace: the file is empty");
-    gs_scope_close(&reader.scope);
+    close_scope(&reader);
     gs_lines_close(&reader.lines);
     return !reader.refused;
 }

@@ -159,6 +159,7 @@ static const char *read_series(struct gs_scope *scope, json_t *record)
     series->beta_known = read_scalar(json_object_get(record, "beta"), series->beta);
     DL_APPEND(series->problem->series, series);
     scope->model->series_count++;
+    scope->series_count++;
     return describe(scope, record, GS_RECORD_series, series);
 }
 
@@ -386,4 +387,5 @@ void gs_scope_close(struct gs_scope *scope)
 {
     gs_map_clear(&scope->numbered);
     scope->process = NULL;
+    scope->series_count = 0;
 }

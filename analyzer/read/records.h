@@ -7,7 +7,8 @@
 struct gs_scope {
     struct gs_model *model;
     struct gs_process *process; /* NULL before a header, and while a scope is passed over */
-    bool wants_calls;       /* a window shares out merged totals by the call lines before them */
+    bool wants_calls; /* a window shares out merged totals by the call lines before them */
+    int64_t series_count;
     struct gs_map numbered; /* by kind and number */
 };
 

@@ -46,6 +46,32 @@ class Forms(ReportCase):
                 self.assertEqual((run.stdout, run.stderr), (clean, ""))
         self.assertEqual(self.report("--format=json", "-", input=text).stdout, clean)
 
+    def test_a_whole_checkpoint_stands_for_the_totals_before_it(self):
+        trace = Constructed()
+        for m in 8, 16:
+            trace.series(gemm(m), calls=1)
+        start = trace.text(ended=False)
+        second, first, later = (
+            json.dumps({"record": kind, "series": series, "calls": calls}, separators=",:") + "\n"
+            for kind, series, calls in [
+                ("checkpoint", 2, 20),
+                ("checkpoint", 1, 10),
+                ("totals", 1, 100),
+            ]
+        )
+        for name, (rest, calls) in {
+            "whole": (second + first + later, 130),
+            "after damage": ('{"record":"totals",\n' + second + first, 30),
+            "twice": (second + first + later + second + first, 30),
+            "cut": (second + first[:-9], 2),
+            "a line is lost": (first + later, 102),
+            "parted": (second + later + first, 102),
+            "of the next process": (start + second + first, 32),
+        }.items():
+            with self.subTest(name):
+                run = self.report("--format=json", start + rest)
+                self.assertEqual((json.loads(run.stdout)["calls"], run.stderr), (calls, ""))
+
     def test_joined_traces_give_what_their_files_give(self):
         first, second = sample(64).text(), sample(128, pid=8).text()
         apart = self.report("--format=json", first, second).stdout

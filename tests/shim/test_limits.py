@@ -1,9 +1,11 @@
 """Memory and the trace stay bounded, and totals stay exact."""
 
+import json
 import resource
+from collections import Counter
 
 from scenarios import SUCCESS, ScenarioCase
-from support import SANITIZE, load_traces
+from support import BUILD, GEMMSCOPE, SANITIZE, load_traces
 
 MIB = 1 << 20
 
@@ -44,6 +46,20 @@ class Limits(ScenarioCase):
         run = self.limited("many_shapes", 50_000)
         self.assertLess(self.size_of(run), 4 * MIB)
         self.check_folded(run, 50_000)
+
+    def test_checkpoints_agree_with_the_totals(self):
+        run = self.traced(BUILD / "bench/many_calls", 600_000, 800, env={"GEMMSCOPE_TIMING": "off"})
+        calls, checkpoints = Counter(), 0
+        for line in next(run.out.iterdir()).read_text().splitlines():
+            record = {} if line.startswith('{"record":"call"') else json.loads(line)
+            if record.get("record") == "totals":
+                calls[record["series"]] += record["calls"]
+            elif record.get("record") == "checkpoint":
+                self.assertEqual(record.get("calls", 0), calls[record["series"]])
+                checkpoints += 1
+        self.assertGreater(checkpoints, 0)
+        report = self.execute(GEMMSCOPE, "report", "--format=json", run.out)
+        self.assertEqual(json.loads(report.stdout)["calls"], 600_000)
 
     def test_a_long_run_is_thinned_evenly(self):
         run = self.limited("long_run", 300)
