@@ -34,9 +34,9 @@ struct gs_call gs_series_call(const struct gs_series *series)
     int64_t type = call.problem.desc.scale_type;
     call.alpha = gs_scalar_of(type, series->alpha[0], series->alpha[1]);
     call.beta = gs_scalar_of(type, series->beta[0], series->beta[1]);
-    /* Scalars of a type that does not exist could not be read, but were there. */
-    call.alpha.known = series->alpha_known || !gs_type_bits(type);
-    call.beta.known = series->beta_known || !gs_type_bits(type);
+    /* Scalars of a type that is unknown or under a byte could not be read, but were there. */
+    call.alpha.known = series->alpha_known || gs_type_bits(type) < 8;
+    call.beta.known = series->beta_known || gs_type_bits(type) < 8;
     /* Nor does a log give them all. */
     if (series->process->log && !call.alpha.known)
         call.alpha = gs_scalar_of(type, 1, 0);

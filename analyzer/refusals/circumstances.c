@@ -51,7 +51,8 @@ static struct gs_explanation explain_sticky(const char *error, struct gs_pool *p
                            "This is not the call's fault: an earlier CUDA error, %s, had stuck to "
                            "the context, and makes every later call fail. "
                            "A kernel that ran before raised it: one of the program's own, or that "
-                           "of an earlier cuBLAS call with bad pointers.",
+                           "of an earlier cuBLAS call with bad pointers. Only rarely is it one of "
+                           "the call's own several kernels.",
                            error),
                  "Find that kernel: run the program under compute-sanitizer, or with "
                  "CUDA_LAUNCH_BLOCKING=1 and a check after each launch.");

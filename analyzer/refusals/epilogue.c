@@ -197,7 +197,11 @@ static void check_aux(struct gs_diagnosis *diagnosis)
 void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
 {
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
-    if (desc->bias_pointer && !has_bias(desc) && gs_is_kind(diagnosis, GS_KIND_PRODUCT))
+    /* A query minds only a stray bias whose type or alignment does not fit. */
+    bool matters = gs_is_kind(diagnosis, GS_KIND_PRODUCT) ||
+                   desc->bias_data_type != GS_TYPE_UNSET ||
+                   diagnosis->call.variant.alignment.bias < 16;
+    if (desc->bias_pointer && !has_bias(desc) && matters)
         gs_fault(diagnosis, "bias-pointer", GS_KEEPS,
                  "A bias is set, but %s has no use for one.\nChoose an epilogue with a bias, or "
                  "set CUBLASLT_MATMUL_DESC_BIAS_POINTER to null.",

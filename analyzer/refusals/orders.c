@@ -50,6 +50,17 @@ static void check_transform_orders(struct gs_diagnosis *diagnosis)
         if (is_tiled(gs_operand(diagnosis, operand)))
             gs_change_order(diagnosis, operand, GS_ORDER_COL);
     }
+    struct gs_call *call = &diagnosis->call;
+    if (problem->b.type == GS_TYPE_UNSET || problem->modes.beta_is_zero ||
+        !(is_tiled(&problem->a) || is_tiled(&problem->c)))
+        return;
+    gs_fault(diagnosis, "order", GS_KEEPS,
+             "A transform to or from a tiled order cannot add B.\nAdd A and B in a transform of "
+             "their own, in column order, and pass a beta of 0 and no B here.");
+    call->problem.b = gs_default_call.problem.b;
+    call->variant.alignment.b = 0;
+    call->problem.modes.beta_is_zero = true;
+    call->beta = gs_scalar_of(problem->desc.scale_type, 0, 0);
 }
 
 static void check_planes(struct gs_diagnosis *diagnosis)
@@ -151,9 +162,12 @@ static void check_conjugation(struct gs_diagnosis *diagnosis)
     if (gs_type_of(problem->a.type).parts != 2)
         return;
     struct gs_desc *desc = &diagnosis->call.problem.desc;
-    if (problem->a.type == GS_C_16BF && (desc->transa == GS_OP_C || desc->transb == GS_OP_C)) {
+    bool lacks_it = problem->a.type == GS_C_16BF ||
+                    (problem->a.type == GS_C_16F && problem->d.type == GS_C_32F);
+    if (lacks_it && (desc->transa == GS_OP_C || desc->transb == GS_OP_C)) {
         gs_fault(diagnosis, "operation", GS_KEEPS,
-                 "Planar BF16 matrices cannot be conjugated.\nNegate the imaginary plane "
+                 "Of planar matrices, only FP16 ones with an FP16 output can be "
+                 "conjugated.\nNegate the imaginary plane "
                  "beforehand, and pass CUBLAS_OP_T.");
         desc->transa = GS_MIN(desc->transa, GS_OP_T);
         desc->transb = GS_MIN(desc->transb, GS_OP_T);

@@ -249,6 +249,19 @@ static void suspect_empty_batch(struct gs_diagnosis *diagnosis)
         gs_operand(diagnosis, operand)->batch_count = 1;
 }
 
+static void suspect_real_conjugates(struct gs_diagnosis *diagnosis)
+{
+    struct gs_problem *problem = &diagnosis->call.problem;
+    if (!gs_is_kind(diagnosis, GS_KIND_TRANSFORM) || gs_type_of(problem->a.type).parts != 1 ||
+        GS_MAX(problem->desc.transa, problem->desc.transb) != GS_OP_C)
+        return;
+    gs_fault(diagnosis, "operation", GS_KEEPS,
+             "A transform of real matrices is asked to conjugate them.\nPass CUBLAS_OP_T in place "
+             "of CUBLAS_OP_C.");
+    problem->desc.transa = GS_MIN(problem->desc.transa, GS_OP_T);
+    problem->desc.transb = GS_MIN(problem->desc.transb, GS_OP_T);
+}
+
 static void suspect_sm_count(struct gs_diagnosis *diagnosis)
 {
     int64_t *target = &diagnosis->call.problem.desc.sm_count_target;
@@ -273,13 +286,16 @@ static void suspect_vector_scalars(struct gs_diagnosis *diagnosis)
 bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index)
 {
     static void (*const suspects[])(struct gs_diagnosis *) = {
-        suspect_promised_alignment, suspect_preference,          suspect_empty_sum,
-        suspect_empty_batch,        suspect_increments,          suspect_int8_transposes,
-        suspect_int8_multiples,     suspect_overlapping_outputs, suspect_alignment,
-        suspect_algorithm,          suspect_compute_form,        suspect_large_batch,
-        suspect_sm_count,           suspect_int8_scalars,        suspect_vector_scalars,
-        suspect_epilogue,           suspect_multiples,           suspect_row_order,
-        suspect_pointer_batch,
+        suspect_promised_alignment, suspect_preference,
+        suspect_empty_sum,          suspect_empty_batch,
+        suspect_increments,         suspect_int8_transposes,
+        suspect_int8_multiples,     suspect_overlapping_outputs,
+        suspect_alignment,          suspect_algorithm,
+        suspect_compute_form,       suspect_large_batch,
+        suspect_sm_count,           suspect_real_conjugates,
+        suspect_int8_scalars,       suspect_vector_scalars,
+        suspect_epilogue,           suspect_multiples,
+        suspect_row_order,          suspect_pointer_batch,
     };
     const struct gs_problem *problem = &diagnosis->call.problem;
     if (index >= (int)GS_COUNT(suspects) || gs_is_kind(diagnosis, GS_KIND_HANDLE) ||

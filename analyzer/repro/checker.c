@@ -41,12 +41,12 @@ static const char tiles[] =
     "    }\n";
 
 static const char loop_start[] =
-    "/* Counts the wrong elements of D, among all or among some thousands. */\n"
+    "/* Counts the wrong elements of D, among all or among some two thousand. */\n"
     "static int count_wrong(view a, view b, view c, view d, %slong long m, long long n,\n"
     "                       long long k, long long batch, %s alpha, %s beta)\n"
     "{\n"
     "    int wrong = 0;\n"
-    "    for (long long e = 0; e < m * n * batch; e += 1 + rand() %% (1 + m * n * batch / 4096)) "
+    "    for (long long e = 0; e < m * n * batch; e += 1 + rand() %% (1 + m * n * batch / 1024)) "
     "{\n"
     "        long long i = e %% m, j = e / m %% n, p = e / m / n;\n"
     "        %s right = 0, got = at(d, p, i, j);\n";

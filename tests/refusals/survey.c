@@ -17,7 +17,10 @@
 
 enum { SECONDS_EACH = 10, NO_GPU = 77 };
 
-static bool make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcomes)
+/* How a child ends when the GPU has faulted: before or after it wrote the outcome. */
+enum { UNWRITTEN = 1, WRITTEN = 3 };
+
+static int make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcomes)
 {
     struct configuration made;
     generate(seed, index, &made);
@@ -26,8 +29,16 @@ static bool make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcom
     if (gs_rig_bind(rig, call,
                     call->problem.desc.c_scale_pointer ? GS_DATA_SIGNED : GS_DATA_NONE) !=
         CUDA_SUCCESS)
-        return false;
+        return UNWRITTEN;
     struct gs_heuristic answer = {0};
+    /* An id that the library does not have for these types never gets as far as a call. */
+    const struct gs_problem *problem = &call->problem;
+    if (call->variant.algo.id >= 0 &&
+        rig->cublas.LtMatmulAlgoInit(call->handle, (int)problem->desc.compute_type,
+                                     (int)problem->desc.scale_type, (int)problem->a.type,
+                                     (int)problem->b.type, (int)problem->c.type,
+                                     (int)problem->d.type, (int)call->variant.algo.id, answer.algo))
+        call->variant.algo.id = -1;
     int status = GS_STATUS_SUCCESS, count;
     if (made.asks) {
         made.query.pointers = call->pointers;
@@ -39,13 +50,15 @@ static bool make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcom
         call = &made.query;
     else
         status = gs_rig_call(rig, call);
-    if (gs_cu.CtxSynchronize() != CUDA_SUCCESS)
-        return false;
+    bool faulted = gs_cu.CtxSynchronize() != CUDA_SUCCESS;
+    if (faulted && status == GS_STATUS_SUCCESS)
+        return UNWRITTEN;
     char id[GS_ID_SIZE];
     gs_problem_id(&call->problem, id);
     fprintf(outcomes, "%" PRIu32 " %s %d %zu\n", index, id, status,
             status ? answer.workspace_bytes : 0);
-    return fflush(outcomes) == 0;
+    fflush(outcomes);
+    return faulted ? WRITTEN : 0;
 }
 
 int main(int argc, char **argv)
@@ -66,14 +79,17 @@ int main(int argc, char **argv)
                 _exit(NO_GPU);
             for (; *next < end; ++*next) {
                 alarm(SECONDS_EACH);
-                if (!make(&rig, seed, *next, outcomes))
-                    exit(1);
+                int ending = make(&rig, seed, *next, outcomes);
+                if (ending)
+                    exit(ending);
             }
             exit(0);
         }
         int ending;
         wait(&ending);
-        if (WIFEXITED(ending) && WEXITSTATUS(ending) != 1)
+        if (WIFEXITED(ending) && WEXITSTATUS(ending) == WRITTEN)
+            continue;
+        if (WIFEXITED(ending) && WEXITSTATUS(ending) != UNWRITTEN)
             return WEXITSTATUS(ending);
         fprintf(outcomes, "%" PRIu32 " - fault 0\n", *next);
         fflush(outcomes);

@@ -7,7 +7,7 @@ from repro_case import ReproCase
 class Repro(GpuTestCase, ReproCase):
     def test_same_id_and_a_right_result_for_every_entry_point(self):
         trace, problems = self.problems(80, "sound")
-        printed, traced = self.run_repros(trace, problems)
+        printed, traced = self.run_repros(trace, problems, "-O1")
         checked = {name: text for name, text in printed.items() if "checked elements" in text}
         print(f"{len(printed)} programs ran, and {len(checked)} got as far as their check")
         print({name: text for name, text in printed.items() if name not in checked})
