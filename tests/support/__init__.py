@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from support import schemas
 from support.trace import Trace, load_traces
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -66,6 +67,10 @@ class Run:
         assert len(self.traces) == 1, f"{len(self.traces)} traces; stderr: {self.stderr}"
         return self.traces[0]
 
+    def check_loaded_traces(self):
+        for trace in vars(self).get("traces", ()):
+            schemas.check_trace(trace)
+
 
 class TestCase(unittest.TestCase):
     maxDiff = None
@@ -93,7 +98,9 @@ class TestCase(unittest.TestCase):
         if status is not None:
             self.assertEqual(done.returncode, status, done.stdout[-2000:] + done.stderr[-6000:])
         out = Path(cwd, env.get("GEMMSCOPE_OUT", "gemmscope-traces"))
-        return Run(done.returncode, done.stdout, done.stderr, out)
+        run = Run(done.returncode, done.stdout, done.stderr, out)
+        self.addCleanup(run.check_loaded_traces)
+        return run
 
     def traced(self, *command, env=None, **options) -> Run:
         """As execute, with the shim preloaded."""

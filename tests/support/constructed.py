@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from support import GEMMSCOPE, TestCase
+from support import GEMMSCOPE, TestCase, schemas
 
 SUCCESS = "CUBLAS_STATUS_SUCCESS"
 REFUSED = "CUBLAS_STATUS_NOT_SUPPORTED"
@@ -117,7 +117,9 @@ class ReportCase(TestCase):
         return self.execute(GEMMSCOPE, "report", *map(self.saved, arguments), **options)
 
     def report_json(self, *arguments, **options):
-        return json.loads(self.report("--format", "json", *arguments, **options).stdout)
+        report = json.loads(self.report("--format", "json", *arguments, **options).stdout)
+        schemas.check_report(report)
+        return report
 
     def report_words(self, *arguments):
         """The text report with its spacing and line breaks evened out."""

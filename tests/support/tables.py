@@ -11,7 +11,7 @@ def rows(table):
     """Each row of a macro such as GS_APIS, as a list of its columns' text."""
     program = f"""
         #include "core/api.h"
-        #include "core/fields.h"
+        #include "core/trace.h"
         #define ROW(...) @ __VA_ARGS__
         {table}(ROW)
     """

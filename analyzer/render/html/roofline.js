@@ -26,14 +26,18 @@ function roofsOf(problems) {
   return [...roofs.values()].sort((one, other) => other.peak - one.peak);
 }
 
-function roofView({ peak, slope, ridge, colour }, x, y) {
+// Only the highest is shaded, and one that is level with the one before it is dashed.
+function roofView({ peak, slope, ridge, colour }, before, x, y) {
   const start = Math.max(x.least, y.least / slope);
   const [foot, corner] = [`${x(start)},${y(start * slope)}`, `${x(ridge)},${y(peak)}`];
   const under = `M${foot}L${corner}H${x(x.most)}V${y(y.least)}H${x(start)}Z`;
   return [
-    draw("path", { fill: "var(--host)", opacity: 0.07, d: under }),
+    !before && draw("path", { fill: "var(--host)", opacity: 0.08, d: under }),
     draw("path", { class: "roof", stroke: "var(--host)", d: `M${foot}L${corner}` }),
-    draw("path", { class: "roof", stroke: `var(--${colour})`, d: `M${corner}H${x(x.most)}` }),
+    draw("path", {
+      class: "roof", stroke: `var(--${colour})`, d: `M${corner}H${x(x.most)}`,
+      "stroke-dasharray": before?.peak === peak && 8,
+    }),
   ];
 }
 
@@ -93,7 +97,7 @@ function addRoofline(section) {
       draw("path", { class: "grid", fill: "none", d: `M${left},4V${bottom}H${width - 4}` }),
       label("FLOP for each byte that must move", (left + width) / 2, height - 4, "middle"),
       label("TFLOP/s", -bottom / 2, 10, "middle", { transform: "rotate(-90)" }),
-      roofs.map((roof) => roofView(roof, x, y)),
+      roofs.map((roof, i) => roofView(roof, roofs[i - 1], x, y)),
       plotted.toReversed().map((problem) => pointView(problem, x, y))),
     make("ul", { class: "legend" },
       roofs.map((roof) => make("li", {}, swatch(roof.colour), roof.unit, dim(` ${figure(roof.peak)} TFLOP/s`))),
@@ -112,18 +116,15 @@ function addCostliest(section) {
   const rest = report.problems.length + (data.left_out.problems ?? 0) - costliest.length;
   const restShare = Math.max(0, costliest.reduce((left, problem) => left - problem.share, 1));
   const widest = Math.max(costliest[0].share, restShare);
-  const bar = (rank, name, time, share, colour) => make("li", {},
+  const bar = (rank, name, calls, time, share, colour) => make("li", {},
     dim(rank), name,
-    make("span", { class: "number dim" }, time),
+    [calls, time].map((text) => make("span", { class: "number dim" }, text)),
     make("span", { class: "number" }, percent(share)),
     make("div", { class: "track" },
       make("div", { style: `width:${(100 * share) / widest}%;background:var(--${colour})` })));
   section.append(make("ol", { class: "bars" },
     costliest.map((problem, i) => bar(`${i + 1}`,
-      problemLink(problem, [
-        shortLabel(problem), " ", kindsOf(problem).map((kind) => tag(kind)),
-        dim(`\u00a0${DOT}${counted(problem.calls, "call")}`),
-      ], "clip"),
-      totalTime(problem), problem.share, colourOf(problem))),
-    rest > 0 && bar("", dim(counted(rest, "other problem")), "", restShare, "host")));
+      problemLink(problem, [kindsOf(problem).map((kind) => tag(kind)), shortLabel(problem)], "clip"),
+      counted(problem.calls, "call"), totalTime(problem), problem.share, colourOf(problem))),
+    rest > 0 && bar("", dim(counted(rest, "other problem")), "", "", restShare, "host")));
 }
