@@ -41,6 +41,7 @@ class Csv(ReportCase):
     def test_no_calls_leave_the_header_and_a_gate_still_decides(self):
         run = self.report("--format", "csv", "--fail-on", "failed", Constructed(), status=4)
         self.assertRegex(run.stdout, r"\Aid,api,m,n,k,[a-z_,]+\n\Z")
+        self.assertIn("[no-calls]", run.stderr)
 
     def test_users_text_stays_one_cell_of_text(self):
         for name, cell in [
