@@ -9,33 +9,32 @@ enum unit { FP64, FP32, TF32, HALF, HALF_SUMS, FP8, INT8, FP4, UNITS };
 /*
  * Operations an SM does in a clock, a multiply-add being two; FP64 is the tensor cores' where they
  * have it. Products with one compute capability differ, tensor rates most of all, so a row also
- * needs the name. A row without one holds what all share. Where the published tensor rates assume
+ * needs the name. A row for any name holds what all share. Where the published tensor rates assume
  * less than the highest clock, `tensor_mhz` is that clock.
  */
 static const struct rates {
-    int capability;
     const char *name;
-    int tensor_mhz;
+    int capability, tensor_mhz;
     int per_clock[UNITS];
 } gpus[] = {
-    {70, "*V100*", 0, {64, 128, 0, 1024, 1024, 0, 512}},
-    {75, "* T4", 0, {4, 128, 0, 1024, 1024, 0, 2048}},
-    {80, "* A100[- ]*", 0, {128, 128, 1024, 2048, 2048, 0, 4096}},
-    {89, "* L4", 0, {4, 256, 512, 1024, 1024, 2048, 2048}},
-    {89, "* L40S", 0, {4, 256, 512, 1024, 1024, 2048, 2048}},
-    {89, "* RTX 4090", 0, {4, 256, 256, 512, 1024, 1024, 2048}},
-    {90, "*H[12]00*", 1830, {256, 256, 2048, 4096, 4096, 8192, 8192}},
-    {100, "* B200", 1856, {128, 256, 4096, 8192, 8192, 16384, 16384, 32768}},
-    {120, "* RTX 5090", 0, {4, 256, 256, 512, 1024, 1024, 2048, 4096}},
-    {70, "*", 0, {[FP32] = 128}},
-    {75, "*", 0, {[FP32] = 128}},
-    {80, "*", 0, {[FP32] = 128}},
-    {86, "*", 0, {[FP32] = 256}},
-    {89, "*", 0, {[FP32] = 256}},
-    {90, "*", 0, {[FP32] = 256}},
-    {100, "*", 0, {[FP32] = 256}},
-    {103, "*", 0, {[FP32] = 256}},
-    {120, "*", 0, {[FP32] = 256}},
+    {"*V100*", 70, 0, {64, 128, 0, 1024, 1024, 0, 512}},
+    {"* T4", 75, 0, {4, 128, 0, 1024, 1024, 0, 2048}},
+    {"* A100[- ]*", 80, 0, {128, 128, 1024, 2048, 2048, 0, 4096}},
+    {"* L4", 89, 0, {4, 256, 512, 1024, 1024, 2048, 2048}},
+    {"* L40S", 89, 0, {4, 256, 512, 1024, 1024, 2048, 2048}},
+    {"* RTX 4090", 89, 0, {4, 256, 256, 512, 1024, 1024, 2048}},
+    {"*H[12]00*", 90, 1830, {256, 256, 2048, 4096, 4096, 8192, 8192}},
+    {"* B200", 100, 1856, {128, 256, 4096, 8192, 8192, 16384, 16384, 32768}},
+    {"* RTX 5090", 120, 0, {4, 256, 256, 512, 1024, 1024, 2048, 4096}},
+    {"*", 70, 0, {[FP32] = 128}},
+    {"*", 75, 0, {[FP32] = 128}},
+    {"*", 80, 0, {[FP32] = 128}},
+    {"*", 86, 0, {[FP32] = 256}},
+    {"*", 89, 0, {[FP32] = 256}},
+    {"*", 90, 0, {[FP32] = 256}},
+    {"*", 100, 0, {[FP32] = 256}},
+    {"*", 103, 0, {[FP32] = 256}},
+    {"*", 120, 0, {[FP32] = 256}},
 };
 
 /* What runs each type in each arithmetic, and how many of its products make one of the call's. An
@@ -65,7 +64,7 @@ static const struct use {
 
 static const struct rates *rates_of(const struct gs_gpu *gpu)
 {
-    for (size_t i = 0; gpu && i < GS_COUNT(gpus); i++)
+    for (size_t i = 0; i < GS_COUNT(gpus); i++)
         if (gpus[i].capability == gpu->compute_capability &&
             fnmatch(gpus[i].name, gpu->name, 0) == 0)
             return &gpus[i];
@@ -159,7 +158,7 @@ struct gs_roofline gs_roofline_of(const struct gs_problem *problem, const char *
         return (struct gs_roofline){0};
     struct gs_roofline roofline = {.flops = fmax(gs_problem_flops(problem), 0),
                                    .bytes = gs_problem_bytes(problem)};
-    const struct rates *rates = rates_of(gpu);
+    const struct rates *rates = gpu ? rates_of(gpu) : NULL;
     const struct use *use = use_of(problem, arithmetic);
     /* cublasXt may spread a call over several GPUs. */
     if (!rates || gs_apis[problem->api].signature == GS_SIGNATURE_xt_gemm)

@@ -15,7 +15,7 @@ struct gs_report_sink {
     void (*item)(struct gs_report_sink *sink, json_t *item);
 };
 
-void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *sink);
+void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *writer);
 
 json_t *gs_finding_json(const struct gs_finding *finding);
 

@@ -25,7 +25,7 @@ function findingView(finding, open) {
       make("b", {}, finding.title),
       finding.proved && tag(kindOf(finding), "fix proved"),
       finding.speedup && tag(kindOf(finding), `${figure(finding.speedup)}\u00d7 measured`),
-      dim([problem && shortLabel(problem), finding.rule].filter(Boolean).join(DOT))),
+      dim(`${problem ? shortLabel(problem) : ""} [${finding.rule}]`)),
     finding.problem && line(idLink(finding.problem), problem && ` ${problem.api}`,
       sites.map((site, i) => [i ? "\nand at " : " at ", make("code", {}, site.text)])),
     !finding.problem && sites.map((site) => line("at ", make("code", {}, site.text))),
