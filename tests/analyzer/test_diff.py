@@ -3,7 +3,7 @@
 import json
 import random
 
-from support import GEMMSCOPE
+from support import GEMMSCOPE, schemas
 from support.constructed import REFUSED, Constructed, ReportCase, gemm
 
 FOUND, BLIND = 3, 4
@@ -31,7 +31,9 @@ class Diff(ReportCase):
         return self.execute(GEMMSCOPE, "diff", *map(self.saved, arguments), **options)
 
     def diff_json(self, *arguments):
-        return json.loads(self.diff("--format=json", *arguments).stdout)
+        diff = json.loads(self.diff("--format=json", *arguments).stdout)
+        schemas.check_report(diff, "diff")
+        return diff
 
     def words(self, *arguments):
         return " ".join(self.diff(*arguments).stdout.split())

@@ -33,7 +33,8 @@ class Tables(unittest.TestCase):
             table = f"GS_{part.removesuffix('s').upper()}_FIELDS"
             self.assertEqual(keys(TRACE, part), names(table), schemas.ADVICE)
         self.assertEqual(keys(TRACE, "alignment"), names("GS_POINTERS"))
-        self.assertLessEqual(names("GS_COUNTERS"), keys(TRACE, "totals"), schemas.ADVICE)
+        for kind in ("totals", "checkpoint"):
+            self.assertLessEqual(names("GS_COUNTERS"), keys(TRACE, kind), schemas.ADVICE)
 
     def test_the_docs_name_every_key(self):
         pages = [page.name for page in (SOURCE / "docs").glob("*.md")]
