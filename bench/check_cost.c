@@ -1,14 +1,17 @@
-/* What a check costs beside its product: the stream's time with checks, less that without. */
+/*
+ * check_cost [all]: what a check costs beside its product, as the stream's time with checks less that
+ * without. Calls take turns on copies of the operands that together overflow the L2 cache.
+ */
 #include <stdlib.h>
 
 #include "tests/verify/rig.h"
 #include "verify/invoke.h"
 #include "verify/job.h"
 
-enum { ROUNDS = 5 };
+enum { ROUNDS = 5, COPIES = 8 };
 enum mode { BARE, SCREENED, AUDITED, FULL };
 
-static double time_calls(const struct gs_call *call, enum mode mode, int calls)
+static double time_calls(const struct gs_call *copies, enum mode mode, int calls)
 {
     static CUevent events[2];
     for (int i = 0; i < 2; i++)
@@ -16,7 +19,8 @@ static double time_calls(const struct gs_call *call, enum mode mode, int calls)
             gs_cu.EventCreate(&events[i], 0);
     gs_cu.EventRecord(events[0], NULL);
     for (int i = 0; i < calls; i++) {
-        struct gs_check check = {.audit = mode == AUDITED || gs_audit_due(64 + (uint64_t)i),
+        const struct gs_call *call = &copies[i % COPIES];
+        struct gs_check check = {.audit = mode == AUDITED || gs_audit_due(65 + (uint64_t)i),
                                  .full = mode == FULL};
         if (mode != BARE)
             gs_check_begin(rig_verifier, &check, call);
@@ -42,15 +46,32 @@ static int ascending(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
+static const void *copy_of(const struct gs_layout *layout, const void *original, int place)
+{
+    enum { LARGEST = 256 << 20 };
+    static char *room;
+    if (!room)
+        room = rig_allocate((size_t)LARGEST * 2 * COPIES);
+    int64_t elements = GS_MAX(layout->ld * layout->cols, layout->batch_count * layout->strided_batch_offset);
+    char *copy = room + (size_t)place * LARGEST;
+    gs_cu.MemcpyDtoDAsync((CUdeviceptr)copy, (CUdeviceptr)original, (size_t)(elements * gs_type_bits(layout->type) / 8), NULL);
+    return copy;
+}
+
 static void measure(struct recipe recipe, bool full)
 {
-    struct gs_call call = rig_call(&recipe);
-    rig_prepare(&call);
+    struct gs_call copies[COPIES] = {rig_call(&recipe)};
+    rig_prepare(copies);
+    for (int i = 1; i < COPIES; i++) {
+        copies[i] = copies[0];
+        copies[i].pointers.a = copy_of(&copies[0].problem.a, copies[0].pointers.a, i);
+        copies[i].pointers.b = copy_of(&copies[0].problem.b, copies[0].pointers.b, COPIES + i);
+    }
     double us[FULL][ROUNDS];
     for (int round = -1; round < ROUNDS; round++)
         for (enum mode mode = BARE; mode < FULL; mode++)
             us[mode][GS_MAX(round, 0)] =
-                time_calls(&call, mode, recipe.m * recipe.n * recipe.k > 1L << 35 ? 8 : 64);
+                time_calls(copies, mode, recipe.m * recipe.n * recipe.k > 1L << 35 ? 4 : 64);
     for (enum mode mode = BARE; mode < FULL; mode++)
         qsort(us[mode], ROUNDS, sizeof(double), ascending);
     double bare = us[BARE][ROUNDS / 2], check = us[SCREENED][ROUNDS / 2] - bare;
@@ -60,24 +81,21 @@ static void measure(struct recipe recipe, bool full)
            (long)recipe.k, (long)GS_MAX(recipe.batch, 1), recipe.beta[0], recipe.epilogue, bare,
            check, check / bare, us[AUDITED][ROUNDS / 2] - bare);
     if (full)
-        printf(", full %.0f us", time_calls(&call, FULL, 1) - bare);
+        printf(", full %.0f us", time_calls(copies, FULL, 1) - bare);
     putchar('\n');
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     rig_open();
     const char *ex = "cublasGemmEx";
-    const int64_t shapes[][3] = {{4096, 4096, 4096}, {8192, 8192, 8192}, {16, 4096, 4096},
-                                 {4096, 16, 4096},   {1024, 1024, 1024}, {64, 64, 64},
-                                 {768, 8192, 768},   {3072, 8192, 768},  {768, 3072, 8192},
-                                 {50257, 8192, 768}};
-    for (size_t i = 0; i < GS_COUNT(shapes) * 2; i++) {
-        const int64_t *shape = shapes[i / 2];
-        measure((struct recipe){"bf16", ex, shape[0], shape[1], shape[2],
-                                .transa = i % 2 ? GS_OP_N : GS_OP_T},
-                i == 0 || i == 4);
-    }
+    const int64_t shapes[][3] = {{4096, 4096, 4096}, {8192, 8192, 8192}, {16, 4096, 4096}, {4096, 16, 4096},
+                                 {64, 64, 64}, {1024, 1024, 1024}, {3072, 8192, 768}};
+    for (size_t i = 0; i < GS_COUNT(shapes); i++)
+        for (int transa = GS_OP_N; transa <= GS_OP_T; transa++)
+            measure((struct recipe){"bf16", ex, shapes[i][0], shapes[i][1], shapes[i][2], .transa = transa}, transa && i != 1);
+    if (argc < 2 || strcmp(argv[1], "all") != 0)
+        return 0;
     const char *others[] = {"f16", "f32", "tf32", "f64", "i8>i32", "e4m3>bf16", "cf32"};
     for (size_t i = 0; i < GS_COUNT(others); i++)
         measure((struct recipe){others[i], i == 5 ? NULL : ex, 4096, 4096, 4096, .transa = GS_OP_T},

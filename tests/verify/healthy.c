@@ -8,6 +8,7 @@
 #include "tests/verify/rig.h"
 
 static uint64_t state;
+static int taken_by_type[64], taken_by_scales[GS_SCALE_BLK128x128_32F + 1], taken_by_epilogue[GS_EPILOGUE_BGRADB + 1];
 
 static int64_t below(int64_t count)
 {
@@ -158,6 +159,18 @@ static bool library_drops_terms(const struct recipe *recipe, const struct gs_var
     return got == at->got && (got != 0 || at->cause == GS_CAUSE_dropped_terms);
 }
 
+static void print_coverage(void)
+{
+    for (size_t i = 0; i < rig_type_count; i++)
+        printf("%s: %d; ", rig_types[i].name, taken_by_type[i]);
+    for (size_t i = 1; i < GS_COUNT(taken_by_scales); i++)
+        printf("scale mode %zu: %d; ", i, taken_by_scales[i]);
+    for (int i = 0; i < (int)GS_COUNT(taken_by_epilogue); i++)
+        if (i > GS_EPILOGUE_DEFAULT && gs_enum_name(GS_SET_EPILOGUE, i))
+            printf("epilogue %d: %d; ", i, taken_by_epilogue[i]);
+    putchar('\n');
+}
+
 int main(int argc, char **argv)
 {
     uint64_t calls = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000;
@@ -179,6 +192,8 @@ int main(int argc, char **argv)
             refused++;
             continue;
         }
+        taken_by_type[rig_types_named(recipe.types) - rig_types]++;
+        taken_by_scales[recipe.a_scale_mode]++, taken_by_epilogue[recipe.epilogue]++;
         int outcome = result.verdict.outcome;
         bool known = library_drops_terms(&recipe, &trial.done.variant, &result.verdict);
         done += !known, dropped += known, outcomes[outcome] += !known;
@@ -188,6 +203,7 @@ int main(int argc, char **argv)
         if (outcome == GS_OUTCOME_wrong || outcome == GS_OUTCOME_unchecked)
             rig_print(stdout, &recipe, &result);
     }
+    print_coverage();
     printf("%" PRIu64 " calls:", calls);
     for (int outcome = 0; outcome < GS_OUTCOME_COUNT; outcome++)
         printf(" %" PRIu64 " %s,", outcomes[outcome], gs_outcome_names[outcome]);
