@@ -1,6 +1,6 @@
 /*
- * check_cost [all]: what a check costs beside its product, as the stream's time with checks less that
- * without. Calls take turns on copies of the operands that together overflow the L2 cache.
+ * check_cost [all]: what a check costs beside its product, as the stream's time with checks less
+ * that without. Calls take turns on copies of the operands that together overflow the L2 cache.
  */
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ static double time_calls(const struct gs_call *copies, enum mode mode, int calls
     for (int i = 0; i < 2; i++)
         if (!events[i])
             gs_cu.EventCreate(&events[i], 0);
-    gs_cu.EventRecord(events[0], NULL);
+    gs_cu.EventRecord(events[0], rig_stream);
     for (int i = 0; i < calls; i++) {
         const struct gs_call *call = &copies[i % COPIES];
         struct gs_check check = {.audit = mode == AUDITED || gs_audit_due(65 + (uint64_t)i),
@@ -28,10 +28,10 @@ static double time_calls(const struct gs_call *copies, enum mode mode, int calls
             (mode != BARE && !gs_check_end(rig_verifier, &check, call, true)))
             exit(1);
     }
-    gs_cu.EventRecord(events[1], NULL);
+    gs_cu.EventRecord(events[1], rig_stream);
     float ms = 0;
     struct gs_result result;
-    if (gs_cu.CtxSynchronize() != CUDA_SUCCESS)
+    if (gs_cu.StreamSynchronize(rig_stream) != CUDA_SUCCESS)
         exit(1);
     gs_cu.EventElapsedTime(&ms, events[0], events[1]);
     while (gs_verifier_take(rig_verifier, &result))
@@ -52,9 +52,10 @@ static const void *copy_of(const struct gs_layout *layout, const void *original,
     static char *room;
     if (!room)
         room = rig_allocate((size_t)LARGEST * 2 * COPIES);
-    int64_t elements = GS_MAX(layout->ld * layout->cols, layout->batch_count * layout->strided_batch_offset);
+    int64_t elements =
+        GS_MAX(layout->ld * layout->cols, layout->batch_count * layout->strided_batch_offset);
     char *copy = room + (size_t)place * LARGEST;
-    gs_cu.MemcpyDtoDAsync((CUdeviceptr)copy, (CUdeviceptr)original, (size_t)(elements * gs_type_bits(layout->type) / 8), NULL);
+    rig_copy(copy, original, (size_t)(elements * gs_type_bits(layout->type) / 8));
     return copy;
 }
 
@@ -89,11 +90,14 @@ int main(int argc, char **argv)
 {
     rig_open();
     const char *ex = "cublasGemmEx";
-    const int64_t shapes[][3] = {{4096, 4096, 4096}, {8192, 8192, 8192}, {16, 4096, 4096}, {4096, 16, 4096},
-                                 {64, 64, 64}, {1024, 1024, 1024}, {3072, 8192, 768}};
+    const int64_t shapes[][3] = {{4096, 4096, 4096}, {8192, 8192, 8192}, {16, 4096, 4096},
+                                 {4096, 16, 4096},   {64, 64, 64},       {1024, 1024, 1024},
+                                 {3072, 8192, 768}};
     for (size_t i = 0; i < GS_COUNT(shapes); i++)
         for (int transa = GS_OP_N; transa <= GS_OP_T; transa++)
-            measure((struct recipe){"bf16", ex, shapes[i][0], shapes[i][1], shapes[i][2], .transa = transa}, transa && i != 1);
+            measure((struct recipe){"bf16", ex, shapes[i][0], shapes[i][1], shapes[i][2],
+                                    .transa = transa},
+                    transa && i != 1);
     if (argc < 2 || strcmp(argv[1], "all") != 0)
         return 0;
     const char *others[] = {"f16", "f32", "tf32", "f64", "i8>i32", "e4m3>bf16", "cf32"};

@@ -8,20 +8,20 @@
 #include "shim/output.h"
 #include "shim/session.h"
 
-enum { MOST_WATCHES = 1 << 17, REPEATS = 3 };
+enum { MOST_WATCHES = 1 << 17, BUCKETS = 4096, REPEATS = 3 };
 
 struct gs_open_episode {
     struct gs_episode episode;
     struct gs_watch *watch;
     int64_t clean;       /* calls since its last */
     uint64_t due, pause; /* each line waits twice as long as the one before */
-    bool changed;
+    bool changed, came_back;
     struct gs_open_episode *next, *previous_changed, *next_changed;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gs_watch *_Atomic watches[MOST_WATCHES];
-static struct gs_open_episode *changed;
+static struct gs_open_episode *by_problem[BUCKETS], *changed;
 static int64_t episodes;
 
 struct gs_watch *gs_watch_of(struct gs_series *series, const struct gs_problem *problem)
@@ -32,7 +32,9 @@ struct gs_watch *gs_watch_of(struct gs_series *series, const struct gs_problem *
     struct gs_watch *watch = calloc(1, sizeof *watch);
     if (!watch)
         return NULL;
-    watch->series = series, watch->api = problem->api, watch->shape = gs_problem_shape(problem);
+    watch->bucket = (uint32_t)(gs_problem_hash(problem) % BUCKETS);
+    watch->series = series, watch->api = (int32_t)problem->api,
+    watch->shape = gs_problem_shape(problem);
     pthread_mutex_lock(&lock);
     if (series->checking) {
         free(watch);
@@ -110,7 +112,7 @@ static void open_episode(struct gs_watch *watch, const struct gs_verdict *verdic
         open->episode =
             (struct gs_episode){++episodes, now, now, watch->results, 1, false, *verdict};
         open->watch = watch;
-        LL_PREPEND(watch->episodes, open);
+        LL_PREPEND(by_problem[watch->bucket], open);
         write_episode(open);
     }
     if (verdict->outcome != GS_OUTCOME_wrong)
@@ -136,6 +138,7 @@ static void extend_episode(struct gs_open_episode *open, const struct gs_verdict
     /* An episode that has come back must not be taken for one that is over. */
     if (open->clean > 0 || verdict->repeat > what->repeat)
         open->due = GS_MIN(open->due, gs_now() + open->pause / 16);
+    open->came_back |= open->clean > 0;
     open->clean = 0;
     if (verdict->outcome == GS_OUTCOME_fine && excess(verdict) > excess(what))
         *what = *verdict;
@@ -159,8 +162,16 @@ static void count_clean_call(struct gs_watch *watch, struct gs_open_episode *ope
         return;
     watch->ended_episodes++;
     write_episode(open);
-    LL_DELETE(watch->episodes, open);
+    LL_DELETE(by_problem[watch->bucket], open);
     free(open);
+}
+
+/* A program often warms up on garbage from one line, and then runs the problem from another. */
+static bool was_warm_up(const struct gs_open_episode *open, const struct gs_watch *clean)
+{
+    return open->episode.what.outcome == GS_OUTCOME_poisoned && open->episode.first_check == 1 &&
+           open->clean == 0 && !open->came_back &&
+           strcmp(open->watch->series->id, clean->series->id) == 0;
 }
 
 void gs_watch_note(struct gs_watch *watch, const struct gs_verdict *verdict)
@@ -169,18 +180,22 @@ void gs_watch_note(struct gs_watch *watch, const struct gs_verdict *verdict)
     bool worth_a_line = verdict->outcome != GS_OUTCOME_fine || verdict->examined > 0;
     pthread_mutex_lock(&lock);
     watch->results += checked;
-    if (worth_a_line || watch->episodes) {
+    if (worth_a_line || by_problem[watch->bucket]) {
         /* It also sets the floating-point state and the locale. */
         gs_output_lock();
         int64_t now = (int64_t)gs_session_time(gs_now());
         struct gs_open_episode *open, *later, *same = NULL;
-        LL_FOREACH_SAFE (watch->episodes, open, later) {
+        LL_FOREACH_SAFE (by_problem[watch->bucket], open, later) {
             const struct gs_verdict *what = &open->episode.what;
-            if (what->outcome == verdict->outcome && what->cause == verdict->cause)
+            bool clean = checked && verdict->outcome < GS_OUTCOME_poisoned;
+            if (open->watch != watch) {
+                if (clean && was_warm_up(open, watch))
+                    open->clean = 1, mark_changed(open);
+            } else if (what->outcome == verdict->outcome && what->cause == verdict->cause) {
                 same = open;
-            else if (is_not_finite(what->outcome) && checked &&
-                     verdict->outcome < GS_OUTCOME_poisoned)
+            } else if (clean && is_not_finite(what->outcome)) {
                 count_clean_call(watch, open);
+            }
         }
         if (same)
             extend_episode(same, verdict, now);

@@ -8,7 +8,8 @@
 /* It lives as long as the process. */
 struct gs_watch {
     struct gs_series *series;
-    int64_t api;
+    int32_t api;
+    uint32_t bucket; /* of its problem */
     struct gs_shape shape;
 
     /* What the next check should be like. */
@@ -18,7 +19,6 @@ struct gs_watch {
 
     /* Under the watches' lock. */
     int64_t results, ended_episodes;
-    struct gs_open_episode *episodes;
 };
 
 /* The series' watch, made at its first check; NULL when out of memory. */

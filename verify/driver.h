@@ -49,6 +49,7 @@
       cuuint64_t *, CUgraph *, const CUgraphNode **, size_t *)                                    \
     X(ThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *)  \
     X(StreamGetId, cuStreamGetId, CUstream, unsigned long long *)                                 \
+    X(StreamSynchronize, cuStreamSynchronize, CUstream)                                           \
     X(StreamQuery, cuStreamQuery, CUstream)                                                       \
     X(ModuleLoadData, cuModuleLoadData, CUmodule *, const void *)                                 \
     X(ModuleGetFunction, cuModuleGetFunction, CUfunction *, CUmodule, const char *)               \

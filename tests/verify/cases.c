@@ -15,7 +15,7 @@ static void run(struct trial trial, int times)
 {
     for (int i = 0; i < times; i++)
         if (rig_run_in_library(&trial) != GS_STATUS_SUCCESS ||
-            gs_cu.CtxSynchronize() != CUDA_SUCCESS)
+            gs_cu.StreamSynchronize(rig_stream) != CUDA_SUCCESS)
             exit(1);
 }
 
@@ -74,7 +74,7 @@ static struct trial with_infinity(int64_t m)
 {
     struct trial trial = TRIAL("f16", "cublasGemmEx", m, 32, 32);
     void *b = rig_allocate(2048);
-    gs_cu.MemcpyDtoDAsync((CUdeviceptr)b, (CUdeviceptr)trial.asked.pointers.b, 2048, NULL);
+    rig_copy(b, trial.asked.pointers.b, 2048);
     rig_poke(b, GS_R_16F, 5 * 32 + 3, INFINITY);
     trial.asked.pointers.b = trial.done.pointers.b = b;
     return trial;
@@ -94,14 +94,15 @@ static void infinite_input(void)
 /* Garbage at first, a loss scaler's overflow later, and then one that stays. */
 static void episodes(void)
 {
+    run(with_infinity(16), 2);
     for (int step = 0; step < 40; step++) {
-        run(step < 2 ? with_infinity(16) : TRIAL("f16", "cublasGemmEx", 16, 32, 32), 1);
+        run(TRIAL("f16", "cublasGemmEx", 16, 32, 32), 1);
         bool scaled_too_far = step == 10 || step == 20 || step == 21;
         run(TRIAL("f16", "cublasGemmEx", 24, 8, 64, .data = RIG_ones,
-                  .alpha = {scaled_too_far ? 2048 : 1}),
+                  .alpha = {1 + 2047 * scaled_too_far}),
             1);
         run(TRIAL("f16", "cublasGemmEx", 40, 8, 64, .data = RIG_ones,
-                  .alpha = {step >= 35 ? 2048 : 1}),
+                  .alpha = {1 + 2047 * (step >= 35)}),
             1);
     }
 }

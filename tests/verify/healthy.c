@@ -1,14 +1,15 @@
 /*
- * healthy CALLS [SEED]: checks random calls of every type, form and kind of data that cuBLAS gets
- * right. None may be found wrong, and none may go unchecked.
+ * healthy CALLS [SEED [THREADS]]: checks random calls of every type, form and kind of data that
+ * cuBLAS gets right. None may be found wrong, and none may go unchecked.
  */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "tests/verify/rig.h"
 
-static uint64_t state;
-static int taken_by_type[64], taken_by_scales[GS_SCALE_BLK128x128_32F + 1], taken_by_epilogue[GS_EPILOGUE_BGRADB + 1];
+static _Thread_local uint64_t state;
+static _Atomic int taken_by_type[64], taken_by_scales[GS_SCALE_BLK128x128_32F + 1],
+    taken_by_epilogue[GS_EPILOGUE_BGRADB + 1];
 
 static int64_t below(int64_t count)
 {
@@ -150,12 +151,19 @@ static bool library_drops_terms(const struct recipe *recipe, const struct gs_var
                    (by_rows ? at->row * a->ld + last : at->row + last * a->ld);
     int64_t element = at->batch * d->strided_batch_offset +
                       (d->order ? at->row * d->ld + at->column : at->row + at->column * d->ld);
-    double kept = rig_peek(call.pointers.a, (int)a->type, term);
+    struct gs_shape shape = gs_problem_shape(&call.problem);
+    size_t bytes = (size_t)(((shape.batch - 1) * a->strided_batch_offset +
+                             a->ld * (a->order ? a->rows : a->cols)) *
+                            gs_type_bits(a->type) / 8);
+    void *own = (char *)rig_allocate(bytes + GS_MAX_ALIGNMENT) +
+                (uintptr_t)call.pointers.a % GS_MAX_ALIGNMENT;
+    rig_copy(own, call.pointers.a, bytes);
+    call.pointers.a = own;
     call.variant = *variant;
     rig_poke(call.pointers.a, (int)a->type, term, NAN);
     rig_run(&call);
     double got = rig_peek(call.pointers.d, (int)d->type, element);
-    rig_poke(call.pointers.a, (int)a->type, term, kept);
+
     return got == at->got && (got != 0 || at->cause == GS_CAUSE_dropped_terms);
 }
 
@@ -171,40 +179,74 @@ static void print_coverage(void)
     putchar('\n');
 }
 
+static uint64_t calls;
+static _Atomic uint64_t next_seed, done, outcomes[GS_OUTCOME_COUNT], refused, whole, doubted,
+    dropped;
+
+static void check_one(uint64_t seed)
+{
+    struct recipe recipe = choose(seed);
+    struct trial trial = rig_trial(&recipe);
+    const struct gs_problem *problem = &trial.done.problem;
+    trial.check.full = seed % 8 == 0 && recipe.k < 8192;
+    bool splits = gs_type_bits(problem->a.type) == 16 && problem->d.type == problem->a.type &&
+                  gs_type_of(problem->a.type).parts == 1 && !recipe.api && !recipe.epilogue &&
+                  recipe.k >= 512;
+    /* A classic call does not tell how it was split, so half of the checks are not told either. */
+    if (splits && below(2) &&
+        rig_split(&trial.done, 2 + (int)below(14),
+                  ONE_OF(int, GS_REDUCTION_SCHEME_INPLACE, GS_REDUCTION_SCHEME_OUTPUT_TYPE)) &&
+        below(2))
+        trial.asked = trial.done;
+    struct gs_result result;
+    if (!rig_try(&trial, &result)) {
+        refused++;
+        return;
+    }
+    int outcome = result.verdict.outcome;
+    if (library_drops_terms(&recipe, &trial.done.variant, &result.verdict)) {
+        dropped++;
+        return;
+    }
+    done++;
+    outcomes[outcome]++;
+    whole += result.whole;
+    doubted += result.doubted;
+    taken_by_type[rig_types_named(recipe.types) - rig_types]++;
+    taken_by_scales[recipe.a_scale_mode]++;
+    taken_by_epilogue[recipe.epilogue]++;
+    flockfile(stdout);
+    if (outcome == GS_OUTCOME_wrong || outcome == GS_OUTCOME_unchecked)
+        rig_print(stdout, &recipe, &result);
+    if (done % 10000 == 0)
+        printf("%" PRIu64 " calls so far\n", done);
+    funlockfile(stdout);
+}
+
+static void *check_many(void *is_first)
+{
+    if (!is_first)
+        rig_open();
+    while (done < calls)
+        check_one(next_seed++);
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
-    uint64_t calls = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000;
-    uint64_t seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
-    uint64_t outcomes[GS_OUTCOME_COUNT] = {0}, refused = 0, whole = 0, doubted = 0, dropped = 0;
+    pthread_t others[64];
+    calls = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000;
+    next_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
+    size_t threads = argc > 3 ? GS_MIN(strtoull(argv[3], NULL, 10), GS_COUNT(others)) : 1;
     rig_open();
-    for (uint64_t done = 0; done < calls; seed++) {
-        struct recipe recipe = choose(seed);
-        struct trial trial = rig_trial(&recipe);
-        trial.check.full = seed % 8 == 0 && recipe.k < 8192;
-        if (gs_type_bits(trial.done.problem.d.type) == 16 && !recipe.api && !recipe.epilogue &&
-            recipe.k >= 512 && below(3) == 0 && gs_type_bits(trial.done.problem.a.type) == 16 &&
-            rig_split(&trial.done, 2 + (int)below(14),
-                      ONE_OF(int, GS_REDUCTION_SCHEME_INPLACE, GS_REDUCTION_SCHEME_OUTPUT_TYPE)) &&
-            below(2))
-            trial.asked = trial.done;
-        struct gs_result result;
-        if (!rig_try(&trial, &result)) {
-            refused++;
-            continue;
-        }
-        taken_by_type[rig_types_named(recipe.types) - rig_types]++;
-        taken_by_scales[recipe.a_scale_mode]++, taken_by_epilogue[recipe.epilogue]++;
-        int outcome = result.verdict.outcome;
-        bool known = library_drops_terms(&recipe, &trial.done.variant, &result.verdict);
-        done += !known, dropped += known, outcomes[outcome] += !known;
-        whole += result.whole && !known, doubted += result.doubted;
-        if (known)
-            fputs("the library's fault: ", stdout);
-        if (outcome == GS_OUTCOME_wrong || outcome == GS_OUTCOME_unchecked)
-            rig_print(stdout, &recipe, &result);
-    }
+    for (size_t i = 1; i < threads; i++)
+        if (pthread_create(&others[i], NULL, check_many, NULL) != 0)
+            return 1;
+    check_many(others);
+    for (size_t i = 1; i < threads; i++)
+        pthread_join(others[i], NULL);
     print_coverage();
-    printf("%" PRIu64 " calls:", calls);
+    printf("%" PRIu64 " calls:", done);
     for (int outcome = 0; outcome < GS_OUTCOME_COUNT; outcome++)
         printf(" %" PRIu64 " %s,", outcomes[outcome], gs_outcome_names[outcome]);
     printf(" %" PRIu64 " whole, %" PRIu64 " doubted and cleared. Besides: %" PRIu64

@@ -105,9 +105,9 @@ CUresult cuStreamQuery(CUstream hStream)
     return CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize(void)
+CUresult cuStreamSynchronize(CUstream hStream)
 {
-    return cuStreamQuery(NULL);
+    return cuStreamQuery(hStream);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
@@ -142,19 +142,14 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
     return CUDA_SUCCESS;
 }
 
-CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCount)
+CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)
 {
-    memcpy((void *)dstDevice, srcHost, ByteCount);
-    return CUDA_SUCCESS;
-}
-
-CUresult cuMemcpyDtoH(void *dstHost, CUdeviceptr srcDevice, size_t ByteCount)
-{
-    return cuMemcpyHtoD((CUdeviceptr)dstHost, (const void *)srcDevice, ByteCount);
+    return cuMemcpyDtoDAsync(dst, src, ByteCount, hStream);
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr dstDevice, CUdeviceptr srcDevice, size_t ByteCount,
                            CUstream hStream)
 {
-    return cuMemcpyHtoD(dstDevice, (const void *)srcDevice, ByteCount);
+    memcpy((void *)dstDevice, (const void *)srcDevice, ByteCount);
+    return CUDA_SUCCESS;
 }

@@ -5,8 +5,10 @@
 
 #include "core/operands.h"
 
-struct gs_verifier *rig_verifier;
+_Thread_local struct gs_verifier *rig_verifier;
+_Thread_local CUstream rig_stream;
 struct gs_cublas rig_cublas;
+void *rig_driver;
 
 #define TYPES(name, a, b, c, d, compute, scale, planar, fast)                                \
     {                                                                                        \
@@ -76,8 +78,8 @@ enum output {
 
 static char *output(enum output which, size_t bytes)
 {
-    static char *bases[OUTPUTS];
-    static size_t sizes[OUTPUTS];
+    static _Thread_local char *bases[OUTPUTS];
+    static _Thread_local size_t sizes[OUTPUTS];
     if (bytes > sizes[which])
         bases[which] = rig_allocate(sizes[which] = GS_MAX(bytes, 2 * sizes[which]));
     return bases[which];
@@ -129,9 +131,28 @@ static void point_at(struct gs_layout *layout, const void **pointer, int which)
                                                    layout->strided_batch_offset *
                                                    gs_type_bits(layout->type) / 8;
     *pointer = output(OUT_ARRAYS, 4 * sizeof matrices) + (size_t)which * sizeof matrices;
-    gs_cu.MemcpyHtoD((CUdeviceptr)*pointer, matrices,
-                     (size_t)layout->batch_count * sizeof *matrices);
+    rig_copy(*pointer, matrices, (size_t)layout->batch_count * sizeof *matrices);
     layout->batch_mode = GS_BATCH_MODE_POINTER_ARRAY, layout->strided_batch_offset = 0;
+}
+
+/* On the host, A and B get allocations of their exact size, so that a sanitizer sees a stray read.
+ */
+static void tighten(const struct gs_layout *layout, const void **pointer, int which)
+{
+    static _Thread_local void *copies[2];
+    if (rig_is_real || layout->order > GS_ORDER_ROW || layout->plane_offset ||
+        layout->rows * layout->cols == 0)
+        return;
+    int64_t lines = layout->order ? layout->rows : layout->cols,
+            length = layout->order ? layout->cols : layout->rows;
+    int64_t elements = (layout->batch_count - 1) * layout->strided_batch_offset +
+                       (lines - 1) * layout->ld + length;
+    size_t bytes = (size_t)(elements * gs_type_bits(layout->type) + 7) / 8,
+           skew = (uintptr_t)*pointer % 16;
+    free(copies[which]);
+    if (posix_memalign(&copies[which], GS_MAX_ALIGNMENT, skew + bytes) != 0)
+        abort();
+    *pointer = memcpy((char *)copies[which] + skew, *pointer, bytes);
 }
 
 static void add_matrices(const struct recipe *recipe, struct gs_call *call, uint64_t *state)
@@ -148,13 +169,14 @@ static void add_matrices(const struct recipe *recipe, struct gs_call *call, uint
     to->a = operand(types->a, recipe->data, a, state) + recipe->skew * gs_type_bits(types->a) / 8;
     to->b =
         piece(types->b, recipe->data, true, b, state) + recipe->skew * gs_type_bits(types->b) / 8;
+    tighten(&problem->a, &to->a, 0);
+    tighten(&problem->b, &to->b, 1);
     to->c = operand(types->c, recipe->data, c, state);
     to->d = output(OUT_D, d * (size_t)gs_type_of(types->d).bits / 8);
     problem->modes.in_place =
         (recipe->in_place && types->c == types->d) || !(gs_apis[problem->api].traits & GS_TRAIT_LT);
     if (problem->modes.in_place) {
-        gs_cu.MemcpyDtoDAsync((CUdeviceptr)to->d, (CUdeviceptr)to->c,
-                              c * (size_t)gs_type_of(types->c).bits / 8, NULL);
+        rig_copy(to->d, to->c, c * (size_t)gs_type_of(types->c).bits / 8);
         to->c = to->d;
     }
     if (!recipe->pointer_array)
@@ -168,7 +190,7 @@ static void add_matrices(const struct recipe *recipe, struct gs_call *call, uint
 static void add_scalar(const struct recipe *recipe, struct gs_call *call, bool is_beta,
                        uint64_t *state)
 {
-    static struct gs_scalar on_host[2];
+    static _Thread_local _Alignas(16) unsigned char on_host[2][16];
     const double one[2] = {1, 0};
     const double *value = is_beta ? recipe->beta : recipe->alpha[0] != 0 ? recipe->alpha : one;
     int64_t type = call->problem.desc.scale_type;
@@ -180,14 +202,14 @@ static void add_scalar(const struct recipe *recipe, struct gs_call *call, bool i
     int mode = recipe->pointer_mode;
     const void **pointer = is_beta ? &call->pointers.beta : &call->pointers.alpha;
     if (mode == GS_POINTER_MODE_HOST || (is_beta && mode > GS_POINTER_MODE_DEVICE_VECTOR)) {
-        *(is_beta ? &call->beta : &call->alpha) = on_host[is_beta] = scalar;
-        *pointer = on_host[is_beta].bytes;
+        *(is_beta ? &call->beta : &call->alpha) = scalar;
+        *pointer = memcpy(on_host[is_beta], scalar.bytes, sizeof scalar.bytes);
         call->problem.modes.beta_is_zero =
             is_beta && ((value[0] == 0 && value[1] == 0) ||
                         mode == GS_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_ZERO);
     } else if (mode == GS_POINTER_MODE_DEVICE) {
         *pointer = output(OUT_SCALARS, 1024) + (is_beta ? 256 : 0);
-        gs_cu.MemcpyHtoD((CUdeviceptr)*pointer, scalar.bytes, sizeof scalar.bytes);
+        rig_copy(*pointer, scalar.bytes, sizeof scalar.bytes);
     } else {
         *pointer = operand(type, type == GS_R_32I ? RIG_integers : RIG_normal,
                            2 * (size_t)recipe->m, state);
@@ -268,6 +290,7 @@ struct gs_call rig_call(const struct recipe *recipe)
     problem->desc.compute_type = types->compute, problem->desc.scale_type = types->scale;
     problem->desc.fast_accum = types->fast, problem->desc.pointer_mode = recipe->pointer_mode;
     problem->modes.math_mode = recipe->math_mode;
+    call.stream = rig_stream;
     gs_problem_set_shape(problem, &(struct gs_group){.transa = recipe->transa,
                                                      .transb = recipe->transb,
                                                      .m = recipe->m,
@@ -331,7 +354,7 @@ bool rig_try(struct trial *trial, struct gs_result *result)
         trial->tamper(trial);
     bool comes = gs_check_end(rig_verifier, &check, &trial->asked, ran);
     *result = (struct gs_result){.verdict = {check.cause ? GS_OUTCOME_unchecked : 0, check.cause}};
-    if (gs_cu.CtxSynchronize() != CUDA_SUCCESS ||
+    if (gs_cu.StreamSynchronize(rig_stream) != CUDA_SUCCESS ||
         (comes && !gs_verifier_take(rig_verifier, result))) {
         fprintf(stderr, "the call or its check failed on the device; seed %" PRIu64 "\n",
                 trial->seed);
@@ -358,9 +381,9 @@ static void spoil(const struct trial *trial, int64_t side)
     int64_t column = (int64_t)(rig_random(&state) % (uint64_t)(d->cols / columns)) * columns;
     for (int64_t j = column; j < column + columns; j++) {
         char piece[16 * 16];
-        CUdeviceptr address =
-            (CUdeviceptr)((const char *)trial->done.pointers.d + (j * d->ld + row) * parts * bytes);
-        gs_cu.MemcpyDtoH(piece, address, (size_t)(rows * parts * bytes));
+        const char *address =
+            ((const char *)trial->done.pointers.d + (j * d->ld + row) * parts * bytes);
+        rig_copy(piece, address, (size_t)(rows * parts * bytes));
         for (char *at = piece; at < piece + rows * parts * bytes; at += parts * bytes) {
             uint64_t raw = 0;
             memcpy(&raw, at, (size_t)bytes);
@@ -368,7 +391,7 @@ static void spoil(const struct trial *trial, int64_t side)
                                        (rig_random(&state) % 2 ? trial->amount : -trial->amount));
             memcpy(at, &raw, (size_t)bytes);
         }
-        gs_cu.MemcpyHtoD(address, piece, (size_t)(rows * parts * bytes));
+        rig_copy(address, piece, (size_t)(rows * parts * bytes));
     }
 }
 

@@ -45,11 +45,13 @@ struct recipe {
     uint64_t seed;
 };
 
-/* Exits with 77 if there is no GPU for it. */
+/* In each thread, the first alone. Exits with 77 if there is no GPU for it. */
 void rig_open(void);
 extern const bool rig_is_real;
-extern struct gs_verifier *rig_verifier;
+extern _Thread_local struct gs_verifier *rig_verifier;
+extern _Thread_local CUstream rig_stream;
 extern struct gs_cublas rig_cublas;
+extern void *rig_driver; /* for dlsym */
 
 /* These two return cuBLAS's status. The first, only on a GPU, readies a call for gs_invoke. */
 int rig_prepare(struct gs_call *call);
@@ -62,6 +64,8 @@ struct gs_call rig_call(const struct recipe *recipe);
 void rig_print(FILE *out, const struct recipe *recipe, const struct gs_result *result);
 
 void *rig_allocate(size_t bytes);
+/* In stream order, between any memories. */
+void rig_copy(const void *to, const void *from, size_t bytes);
 /* At least `count` parts of this real type, on the device. Leave them as they are. B has arrays
    of its own, or a column of it could be a row of A. */
 const char *rig_data(int type, enum rig_data data, bool of_b, size_t count);

@@ -90,7 +90,12 @@ void *rig_allocate(size_t bytes)
     return (void *)address;
 }
 
-const char *rig_data(int type, enum rig_data data, bool of_b, size_t count)
+void rig_copy(const void *to, const void *from, size_t bytes)
+{
+    gs_cu.MemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, rig_stream);
+}
+
+static const char *find_data(int type, enum rig_data data, bool of_b, size_t count)
 {
     /* Twice a prime, so that no shape falls in step with the period. */
     const size_t period = rig_is_real ? 2 * 131071 : 2 * 32749;
@@ -112,19 +117,29 @@ const char *rig_data(int type, enum rig_data data, bool of_b, size_t count)
         memcpy(bytes + i * bits / 8, &raw, sizeof raw);
     }
     char *base = rig_allocate(length * bits / 8);
-    gs_cu.MemcpyHtoD((CUdeviceptr)base, bytes, period * bits / 8);
+    rig_copy(base, bytes, period * bits / 8);
     for (size_t done = period * bits / 8; done < length * bits / 8; done *= 2)
-        gs_cu.MemcpyDtoDAsync((CUdeviceptr)base + done, (CUdeviceptr)base, done, NULL);
+        rig_copy(base + done, base, done);
+    gs_cu.StreamSynchronize(rig_stream);
     free(bytes);
     arrays[of_b][type][data].count = length;
     return arrays[of_b][type][data].base = base;
+}
+
+const char *rig_data(int type, enum rig_data data, bool of_b, size_t count)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const char *found = find_data(type, data, of_b, count);
+    pthread_mutex_unlock(&lock);
+    return found;
 }
 
 double rig_peek(const void *base, int type, int64_t offset)
 {
     uint64_t raw = 0;
     int64_t bytes = gs_type_bits(type) / 8;
-    gs_cu.MemcpyDtoH(&raw, (CUdeviceptr)((const char *)base + offset * bytes), (size_t)bytes);
+    rig_copy(&raw, ((const char *)base + offset * bytes), (size_t)bytes);
     return gs_type_decode(gs_type_of(type), raw);
 }
 
@@ -132,5 +147,5 @@ void rig_poke(const void *base, int type, int64_t offset, double value)
 {
     uint64_t raw = rig_encode(type, value);
     int64_t bytes = gs_type_bits(type) / 8;
-    gs_cu.MemcpyHtoD((CUdeviceptr)((const char *)base + offset * bytes), &raw, (size_t)bytes);
+    rig_copy(((const char *)base + offset * bytes), &raw, (size_t)bytes);
 }

@@ -6,24 +6,26 @@
 #include "verify/invoke.h"
 
 const bool rig_is_real = true;
-static void *handle;
+static _Thread_local void *handle;
 
 void rig_open(void)
 {
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+    bool first = !rig_cublas.Destroy_v2;
+
     CUcontext context;
-    if (driver)
-        gs_driver_load(driver, dlsym);
+    if (first && (rig_driver = dlopen("libcuda.so.1", RTLD_NOW)))
+        gs_driver_load(rig_driver, dlsym);
     if (gs_cu.Init(0) || gs_cu.DevicePrimaryCtxRetain(&context, 0) ||
         gs_cu.CtxSetCurrent(context)) {
         puts("skipped: there is no GPU");
         exit(77);
     }
-    void *library = dlopen(RIG_CUBLAS, RTLD_NOW);
+    void *library = first ? dlopen(RIG_CUBLAS, RTLD_NOW) : NULL;
     if (library)
         gs_cublas_load(&rig_cublas, library, dlsym);
     int (*create)(void **) = (int (*)(void **))rig_cublas.entry[GS_API_cublasCreate_v2];
-    if (!create || create(&handle) || !(rig_verifier = gs_verifier_create(256 << 20))) {
+    if (!create || create(&handle) || gs_cu.StreamCreate(&rig_stream, CU_STREAM_NON_BLOCKING) ||
+        !(rig_verifier = gs_verifier_create(256 << 20))) {
         fputs("cuBLAS or the verifier did not start\n", stderr);
         exit(1);
     }
@@ -49,7 +51,7 @@ static int find_algorithms(struct gs_call *call, struct gs_heuristic *found, int
 
 int rig_prepare(struct gs_call *call)
 {
-    static struct gs_heuristic found;
+    static _Thread_local struct gs_heuristic found;
     const struct gs_api *api = &gs_apis[call->problem.api];
     int count;
     call->handle = handle;

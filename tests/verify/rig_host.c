@@ -11,11 +11,11 @@ const bool rig_is_real = false;
 void rig_open(void)
 {
     CUcontext context;
-    void *driver = dlopen(RIG_DRIVER, RTLD_NOW);
-    if (driver)
-        gs_driver_load(driver, dlsym);
+
+    if (!rig_driver && (rig_driver = dlopen(RIG_DRIVER, RTLD_NOW)))
+        gs_driver_load(rig_driver, dlsym);
     if (gs_cu.DevicePrimaryCtxRetain(&context, 1) || gs_cu.CtxSetCurrent(context) ||
-        !(rig_verifier = gs_verifier_create(16 << 20)))
+        gs_cu.StreamCreate(&rig_stream, 0) || !(rig_verifier = gs_verifier_create(16 << 20)))
         abort();
 }
 

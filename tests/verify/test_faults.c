@@ -125,6 +125,7 @@ TEST(what_was_ignored_is_named)
     const float zero = 0, one = 1;
     struct trial trial = TRIAL("bf16", NULL, 64, 32, 64, .epilogue = GS_EPILOGUE_BIAS);
     trial.done.problem.desc.epilogue = GS_EPILOGUE_DEFAULT;
+    trial.done.problem.desc.bias_pointer = 0, trial.done.pointers.bias = NULL;
     EXPECT(&trial, wrong, bias_ignored);
 
     trial = TRIAL("f16", NULL, 64, 32, 64, .epilogue = GS_EPILOGUE_GELU_BIAS);
@@ -236,8 +237,9 @@ TEST(the_operand_that_brings_an_infinity_is_named)
         const struct gs_pointers *to = &trial.done.pointers;
         const void **operands[] = {&trial.done.pointers.a, &trial.done.pointers.b,
                                    &trial.done.pointers.c, &trial.done.pointers.bias};
+        const int elements[] = {64 * 40, 40 * 48, 64 * 48, 64};
         void *own = rig_allocate(8192);
-        gs_cu.MemcpyDtoDAsync((CUdeviceptr)own, (CUdeviceptr)*operands[i], 8192, NULL);
+        rig_copy(own, *operands[i], sizeof(uint16_t) * (size_t)elements[i]);
         rig_poke(*operands[i] = own, GS_R_16F, 50, INFINITY);
         trial.asked.pointers = *to, trial.check.audit = false;
         expect(&trial, GS_OUTCOME_poisoned, GS_CAUSE_operand_a + i);

@@ -43,7 +43,7 @@ class Quiet(GpuTestCase):
         self.assertSameOutput(bare, run)
         findings = self.report(run)["findings"]
         self.assertEqual([one for one in findings if one["kind"] == "wrong"], [])
-        series = [one for one in run.trace.products if one.status == "CUBLAS_STATUS_SUCCESS"]
+        series = [one for one in run.trace.products if "Heuristic" not in one.problem["api"]]
         whole, sampled = total(series, "checked_whole"), total(series, "checked_sampled")
         print(command[-1], "whole", whole, "sampled", sampled, [one["rule"] for one in findings])
         self.assertEqual(whole + sampled, total(series, "calls"), summary(run))
@@ -71,6 +71,6 @@ class Quiet(GpuTestCase):
         self.workload("cupy", "cupy")
 
     def test_graphs(self):
-        for scenario in "cold", "several", "updated", "cloned", "twice_a_child":
+        for scenario in "cold", "several", "updated", "cloned", "child", "thread":
             with self.subTest(scenario):
                 self.assertAllCheckedAndFine(PROGRAMS / "graphs", scenario)

@@ -25,7 +25,6 @@
 #define gs_atomic_max atomicMax
 #define gs_barrier __syncthreads
 #define gs_pause() __nanosleep(100)
-#define gs_prefetch(address) asm volatile("prefetch.global.L2 [%0];" ::"l"(address))
 #define gs_fence __threadfence
 #define gs_fence_for_host __threadfence_system
 /* A product and a sum that are never fused. */
@@ -75,7 +74,6 @@ GS_INLINE void gs_load_words(uint32_t *words, const void *address, int count)
 #define gs_atomic_max(address, value) (*(address) = GS_MAX(*(address), value))
 #define gs_barrier() ((void)0)
 #define gs_pause() ((void)0)
-#define gs_prefetch(address) ((void)*(const volatile char *)(address))
 #define gs_fence() ((void)0)
 #define gs_fence_for_host() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #define gs_multiply(a, b) ((a) * (b))

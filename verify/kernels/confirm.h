@@ -1,297 +1,8 @@
-/* Confirmation, which alone gives verdicts, and the report to the host. */
+/* Confirmation, which alone gives verdicts. */
 #ifndef GS_VERIFY_KERNELS_CONFIRM_H
 #define GS_VERIFY_KERNELS_CONFIRM_H
 
-#include "verify/kernels/explain.h"
-#include "verify/kernels/gradient.h"
-
-/* A probe's part in the verdict. Energies are relative to the largest size. */
-struct gs_vote {
-    uint64_t gravity;
-    double size, error, expected, usual, rounding;
-    int outcome, repeat;
-    bool used, random;
-};
-
-struct gs_confirm_shared {
-    struct gs_queue queue;
-    struct gs_verdict verdict;
-    int wrong_probes, telling_probes;
-    bool poor, diffuse;
-    union {
-        struct gs_compare_shared compare;
-        struct gs_probe_shared probe;
-        struct {
-            struct gs_explain_shared explain;
-            struct gs_vote votes[GS_PROBES];
-        } conclude;
-    };
-};
-
-GS_INLINE void gs_quote(struct gs_verdict *verdict, const struct gs_comparison *it, int64_t batch,
-                        int64_t row, int64_t column)
-{
-    verdict->outcome = it->outcome, verdict->cause = it->cause, verdict->output = it->output;
-    verdict->batch = batch, verdict->row = row, verdict->column = column;
-    verdict->imaginary = it->imaginary;
-    verdict->got = it->got, verdict->expected = it->expected, verdict->allowed = it->allowed;
-}
-
-GS_INLINE void gs_quote_probe(const struct gs_job *job, int number, struct gs_verdict *verdict)
-{
-    const struct gs_probe *probe = &job->state->probes[number];
-    gs_quote(verdict, &probe->comparison, probe->batch, probe->row, probe->column);
-}
-
-GS_INLINE struct gs_vote gs_vote_of(const struct gs_probe *probe, int number)
-{
-    bool measured = isfinite(probe->error + probe->size) && probe->comparison.output == GS_OUTPUT_d;
-    struct gs_vote vote = {gs_gravity(&probe->comparison),
-                           probe->size,
-                           fabs(probe->error),
-                           probe->expected,
-                           probe->usual,
-                           probe->rounding,
-                           probe->comparison.outcome,
-                           probe->repeat,
-                           probe->used != 0,
-                           probe->used && measured && number >= GS_PICKED_PROBES};
-    return vote;
-}
-
-/* The gravest probe, and how many elements are like it. */
-GS_INLINE void gs_count_votes(const struct gs_job *job, struct gs_confirm_shared *shared)
-{
-    const struct gs_vote *votes = shared->conclude.votes;
-    const struct gs_evidence *evidence = &job->state->evidence;
-    struct gs_verdict *verdict = &shared->verdict;
-    int worst = -1, alike = 0, drawn = 0, wrong = 0;
-    for (int p = 0; p < GS_PROBES; p++)
-        if (votes[p].used && (worst < 0 || votes[p].gravity > votes[worst].gravity))
-            worst = p;
-    gs_quote_probe(job, GS_MAX(worst, 0), verdict);
-    for (int p = 0; p < GS_PROBES; p++) {
-        if (!votes[p].used)
-            continue;
-        drawn += p >= GS_PICKED_PROBES;
-        alike += p >= GS_PICKED_PROBES && votes[p].outcome == verdict->outcome;
-        wrong += votes[p].outcome == GS_OUTCOME_wrong;
-        if (votes[p].outcome == GS_OUTCOME_wrong)
-            verdict->repeat = GS_MAX(verdict->repeat, votes[p].repeat);
-    }
-    shared->wrong_probes = wrong;
-    bool compared = evidence->counts[verdict->outcome] > 0;
-    verdict->examined = compared ? (int64_t)evidence->counts[GS_OUTCOME_fine] : drawn;
-    verdict->affected = compared ? (int64_t)evidence->counts[verdict->outcome] : GS_MAX(alike, 1);
-}
-
-GS_INLINE void gs_measure_error(const struct gs_job *job, struct gs_confirm_shared *shared)
-{
-    const struct gs_vote *votes = shared->conclude.votes;
-    double largest = 1e-300, errors = 0, results = 0, usuals = 0, poorness = 0;
-    int count = 0, telling = 0, poor = 0;
-    for (int p = GS_PICKED_PROBES; p < GS_PROBES; p++)
-        largest = votes[p].random ? fmax(largest, votes[p].size) : largest;
-    double unit = 1 / largest;
-    for (int p = GS_PICKED_PROBES; p < GS_PROBES; p++) {
-        const struct gs_vote *vote = &votes[p];
-        if (!vote->random)
-            continue;
-        errors += vote->error * unit * vote->error * unit;
-        results += vote->expected * unit * vote->expected * unit;
-        usuals += vote->usual * unit * vote->usual * unit;
-        telling += vote->error > 2 * vote->rounding;
-        if (vote->error > vote->usual) {
-            double times = fmin(vote->error / vote->usual, 4.0);
-            poorness += times * times, poor++;
-        }
-        count += vote->error > 0 || vote->expected != 0;
-    }
-    const struct gs_evidence *evidence = &job->state->evidence;
-    double whole = sqrt(evidence->error_energy / evidence->result_energy);
-    shared->verdict.error = job->full && isfinite(whole) ? whole
-                            : errors                     ? sqrt(errors / results)
-                                                         : 0;
-    shared->verdict.usual_error = usuals ? sqrt(usuals / results) : 0;
-    shared->telling_probes = telling;
-    shared->poor = poorness > 1.5 * count + 8;
-    shared->diffuse = 2 * poor > count && count >= 8;
-}
-
-/* An amax is at least every element that we computed, and at most the largest if those were all. */
-GS_INLINE void gs_check_amax(const struct gs_job *job, struct gs_verdict *verdict)
-{
-    const struct gs_evidence *evidence = &job->state->evidence;
-    for (int aux = 0; aux < 2 && verdict->outcome < GS_OUTCOME_poisoned; aux++) {
-        if (!job->amax[aux])
-            continue;
-        double got = *job->amax[aux], least = gs_from_bits(evidence->amax_least[aux]);
-        double most =
-            job->full && !job->windowed ? gs_from_bits(evidence->amax_most[aux]) : INFINITY;
-        if (!(got < least * (1 - 0x1p-23) - 0x1p-126 || got > most * (1 + 0x1p-23) + 0x1p-126))
-            continue;
-        struct gs_comparison it = {GS_OUTCOME_wrong,
-                                   GS_CAUSE_unknown,
-                                   GS_OUTPUT_amax,
-                                   0,
-                                   got,
-                                   got < least ? least : most,
-                                   0};
-        gs_quote(verdict, &it, 0, 0, 0);
-        verdict->examined = verdict->affected = 1;
-    }
-}
-
-/* For a verdict that rests on many small errors: the probe that is farthest from the usual. */
-GS_INLINE void gs_quote_poorest(const struct gs_job *job, struct gs_confirm_shared *shared,
-                                int outcome)
-{
-    const struct gs_vote *votes = shared->conclude.votes;
-    struct gs_verdict *verdict = &shared->verdict;
-    int poorest = GS_PICKED_PROBES;
-    double most = -1;
-    verdict->examined = verdict->affected = 0;
-    for (int p = GS_PICKED_PROBES; p < GS_PROBES; p++) {
-        if (!votes[p].random)
-            continue;
-        verdict->examined++;
-        verdict->affected += votes[p].error > votes[p].rounding;
-        if (votes[p].error > votes[p].rounding)
-            verdict->repeat = GS_MAX(verdict->repeat, votes[p].repeat);
-        double beyond = (votes[p].error - votes[p].usual) / votes[p].size;
-        if (beyond > most)
-            most = beyond, poorest = p;
-    }
-    gs_quote_probe(job, poorest, verdict);
-    verdict->outcome = outcome;
-}
-
-GS_INLINE void gs_settle(const struct gs_job *job, struct gs_choice choice,
-                         struct gs_confirm_shared *shared)
-{
-    struct gs_verdict *verdict = &shared->verdict;
-    const struct gs_evidence *evidence = &job->state->evidence;
-    if (isfinite(choice.score)) {
-        if (verdict->outcome != GS_OUTCOME_wrong)
-            gs_quote_poorest(job, shared, GS_OUTCOME_wrong);
-        gs_name_cause(job, choice, verdict);
-    } else if (verdict->outcome == GS_OUTCOME_wrong) {
-        if (shared->diffuse && verdict->error < 0.01 && job->d.bits >= 32 &&
-            job->d.type != GS_R_32I)
-            verdict->cause = GS_CAUSE_lower_precision;
-    } else if (verdict->outcome == GS_OUTCOME_fine && shared->poor && job->arithmetic.loss) {
-        gs_quote_poorest(job, shared, GS_OUTCOME_imprecise);
-        verdict->cause = job->arithmetic.loss;
-    }
-    if (evidence->gradient.outcome > verdict->outcome) {
-        gs_quote(verdict, &evidence->gradient, evidence->gradient_batch, evidence->gradient_row, 0);
-        verdict->examined = gs_gradient_items(job), verdict->affected = evidence->gradient_taken;
-    }
-    gs_check_amax(job, verdict);
-}
-
-GS_INLINE bool gs_covered_all(const struct gs_job *job)
-{
-    const struct gs_evidence *evidence = &job->state->evidence;
-    if (job->full)
-        return true;
-    if (job->amax[0] || job->amax[1] || gs_gradient_items(job) < gs_gradient_entries(job))
-        return false;
-    unsigned long long examined = 0;
-    for (int i = 0; i < GS_STRIPS; i++)
-        examined += evidence->strips[i] >> GS_STRIP_COUNT_SHIFT & 0xFF;
-    return (job->linear && examined == evidence->suspects) ||
-           gs_window_elements(job) <= GS_RANDOM_PROBES;
-}
-
-GS_INLINE void gs_conclude(const struct gs_job *job, struct gs_confirm_shared *shared)
-{
-    struct gs_state *state = job->state;
-    GS_EACH_THREAD (t) {
-        if (t < GS_PROBES)
-            shared->conclude.votes[t] = gs_vote_of(&state->probes[t], t);
-        if (t == 0)
-            memset(&shared->verdict, 0, sizeof shared->verdict);
-    }
-    GS_EACH_THREAD (t) {
-        if (t == 0)
-            gs_count_votes(job, shared);
-        if (t == 32)
-            gs_measure_error(job, shared);
-    }
-    struct gs_choice choice = {INFINITY, GS_CANDIDATES, false};
-    bool plain = shared->wrong_probes > 0;
-    bool subtle =
-        (job->full || state->audit || state->evidence.suspects) && shared->telling_probes >= 6;
-    if (plain || subtle)
-        gs_take_samples(job, &shared->conclude.explain);
-    if (plain)
-        choice = gs_choose(job, true, &shared->conclude.explain);
-    if (subtle && (!isfinite(choice.score) ||
-                   (shared->wrong_probes < 16 && choice.candidate >= GS_FIRST_TAIL))) {
-        struct gs_choice fitted = gs_choose(job, false, &shared->conclude.explain);
-        /* Errors that are plain have more to them than a candidate that mends only a part. */
-        bool many = shared->wrong_probes >= 16;
-        if (isfinite(fitted.score) && !(many && fitted.approximate))
-            choice = fitted, choice.approximate = many;
-    }
-    gs_barrier();
-    GS_EACH_THREAD (t) {
-        if (t != 0)
-            continue;
-        gs_settle(job, choice, shared);
-        if (shared->verdict.outcome > state->verdict.outcome || state->verdict.examined == 0)
-            state->verdict = shared->verdict;
-        /* Suspects that were left unexamined are no gap in a check that has found its fault. */
-        state->partial |=
-            !gs_covered_all(job) && !(job->linear && shared->verdict.outcome == GS_OUTCOME_wrong);
-        state->doubted |=
-            state->evidence.suspects && shared->verdict.outcome <= GS_OUTCOME_imprecise;
-        memset(&state->evidence, 0, sizeof state->evidence);
-    }
-}
-
-GS_INLINE void gs_publish(const struct gs_job *job, uint64_t ns)
-{
-    struct gs_state *state = job->state;
-    if (state->broken) {
-        state->verdict.outcome = GS_OUTCOME_unchecked, state->verdict.cause = GS_CAUSE_unfinished;
-        state->broken = 0;
-    }
-    unsigned long long position = gs_atomic_add(job->ring_head, 1ULL);
-    struct gs_entry *entry = &job->ring[position % GS_RING_ENTRIES];
-    uint64_t flags = (state->partial || job->windowed ? 0 : GS_ENTRY_WHOLE) |
-                     (state->doubted ? GS_ENTRY_DOUBTED : 0);
-    if (state->verdict.outcome != GS_OUTCOME_fine || job->full) {
-        flags |= GS_ENTRY_VERDICT;
-        *(volatile uint64_t *)&entry->tag_word = 0;
-        gs_fence_for_host();
-        entry->verdict = state->verdict;
-        gs_fence_for_host();
-    }
-    uint64_t lap = (position / GS_RING_ENTRIES + 1) << GS_LAP_SHIFT;
-    *(volatile uint64_t *)&entry->time_word = lap | GS_MIN(ns, (1ULL << GS_LAP_SHIFT) - 1);
-    *(volatile uint64_t *)&entry->tag_word = lap | flags << GS_FLAG_SHIFT | job->tag;
-    state->verdict.outcome = GS_OUTCOME_fine, state->verdict.examined = 0;
-    state->partial = state->doubted = false;
-}
-
-GS_INLINE void gs_finish_call(const struct gs_job *job)
-{
-    struct gs_state *state = job->state;
-    if (state) {
-        uint64_t now = gs_gpu_clock(), ns = now > state->started ? now - state->started : 0;
-        if (!state->resting) {
-            gs_publish(job, ns);
-            state->resume = now + (uint64_t)((float)ns * job->rest);
-        }
-        state->resting = now < state->resume;
-        gs_fence();
-    }
-    for (int i = 0; i < (int)GS_COUNT(job->finished); i++)
-        if (job->finished[i])
-            *(volatile uint64_t *)job->finished[i] = job->call_serial;
-}
+#include "verify/kernels/conclude.h"
 
 GS_INLINE unsigned gs_compared_tiles(const struct gs_job *job)
 {
@@ -314,37 +25,43 @@ GS_INLINE void gs_compare_item(const struct gs_job *job, unsigned item,
         gs_barrier();
 }
 
+/* A call that needs no confirming has been reported by the screen. */
 GS_INLINE void gs_confirm(const struct gs_job *job, struct gs_confirm_shared *shared)
 {
     struct gs_state *state = job->state;
-    bool finishes = GS_BLOCK == 0;
-    if (state && state->examine == job->serial) {
-        unsigned tiles = gs_compared_tiles(job);
-        unsigned gradients_end = tiles + (unsigned)gs_gradient_items(job);
-        unsigned end = gradients_end + GS_PROBES;
-        for (unsigned item = gs_queue_take(state, &shared->queue, -1); item < end;
-             item = gs_queue_take(state, &shared->queue, item >= tiles)) {
-            if (item < tiles) {
-                gs_compare_item(job, item, &shared->compare);
-            } else if (item < gradients_end) {
-                gs_check_gradient(job, item - tiles, &shared->probe);
-            } else {
-                /* Only the picked probes need the comparison, so they come last. */
-                int number = (int)(end - 1 - item);
-                if (number < GS_PICKED_PROBES && tiles > 0)
-                    gs_queue_await(state, 0, tiles);
-                gs_probe(job, number, &shared->probe);
-            }
+    if (!state || state->examine != job->serial) {
+        GS_EACH_THREAD (t) {
+            if (t == 0 && GS_BLOCK == 0)
+                gs_release_buffers(job);
         }
-        finishes = gs_queue_leave(state, &shared->queue);
-        if (finishes)
-            gs_conclude(job, shared);
-    }
-    if (!finishes || !job->last)
         return;
+    }
+    unsigned tiles = gs_compared_tiles(job);
+    unsigned gradients_end = tiles + (unsigned)gs_gradient_items(job),
+             end = gradients_end + GS_PROBES;
+    for (unsigned item = gs_queue_take(state, &shared->queue, -1); item < end;
+         item = gs_queue_take(state, &shared->queue, item < tiles ? 0 : -1)) {
+        if (item < tiles) {
+            gs_compare_item(job, item, &shared->compare);
+        } else if (item < gradients_end) {
+            gs_check_gradient(job, item - tiles, &shared->probe);
+        } else {
+            /* Only the picked probes need the comparison, so they come last. */
+            int number = (int)(end - 1 - item);
+            if (number < GS_PICKED_PROBES && tiles > 0)
+                gs_queue_await(state, 0, tiles);
+            gs_probe(job, number, &shared->probe);
+        }
+    }
+    if (!gs_queue_leave(state, &shared->queue))
+        return;
+    gs_conclude(job, shared);
     GS_EACH_THREAD (t) {
-        if (t == 0)
-            gs_finish_call(job);
+        if (t != 0 || !job->last)
+            continue;
+        gs_publish(job);
+        gs_fence();
+        gs_release_buffers(job);
     }
 }
 

@@ -20,10 +20,11 @@ GS_INLINE void gs_judge_gradient(const struct gs_job *job, int64_t batch, int64_
     double sum = 0, mass = 0, energy = 0;
     for (int i = 0; i < GS_THREADS; i++)
         sum += shared->high[0][i], mass += shared->mass[i], energy += shared->energy[i];
+    double spread = fmin(sqrt(energy), mass);
     /* The kernel may have added D's elements before or after it rounded them. */
     double tolerance = job->arithmetic.unit * (4 + (double)length / 8) * mass +
-                       job->bias_storage.unit * 8 * sqrt(energy) + job->arithmetic.inputs * mass +
-                       job->arithmetic.splits * (fabs(sum) + 4 * sqrt(energy));
+                       job->bias_storage.unit * 8 * spread + job->arithmetic.inputs * mass +
+                       job->arithmetic.splits * (fabs(sum) + 4 * spread);
     if (job->gradient == GS_GRADIENT_OF_D)
         tolerance += job->d_storage.unit * mass;
     tolerance += job->d_storage.floor * (double)length;

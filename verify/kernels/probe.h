@@ -152,7 +152,10 @@ GS_INLINE void gs_judge_probe(const struct gs_job *job, struct gs_place at, stru
     probe->batch = at.batch, probe->row = at.row, probe->column = at.column;
     probe->product = gs_times(reference->slope[0], reference->slope[1], sums->high, part);
     probe->mass = reference->slope[0] * sums->mass;
-    probe->error = got - expected, probe->expected = expected;
+    /* What was clamped, even by a little, says nothing of the sum. */
+    bool clamped = job->d_storage.saturates && fabs(expected) > job->d_storage.largest * block &&
+                   it.outcome != GS_OUTCOME_wrong;
+    probe->error = clamped ? NAN : got - expected, probe->expected = expected;
     probe->rounding = reference->rounding + job->d_storage.unit * fabs(expected) +
                       job->d_storage.floor * block + slope * job->arithmetic.floor;
     probe->usual = probe->rounding + job->arithmetic.usual * slope *

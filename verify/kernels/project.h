@@ -235,27 +235,6 @@ GS_INLINE struct gs_patch gs_patch_of(const struct gs_projection *projection, un
     return patch;
 }
 
-/* For a block that must wait for its weights: has the start of its tile fetched meanwhile. */
-GS_INLINE void gs_anticipate(const struct gs_job *job, int which, unsigned item)
-{
-    enum { CACHE_LINE = 128, MOST_EACH = 4 };
-    const struct gs_projection *projection = &job->projections[which];
-    if (!projection->fast || !gs_reads_product(job))
-        return;
-    struct gs_patch patch = gs_patch_of(projection, item);
-    struct gs_view view =
-        gs_view_of(gs_job_projected(job, which), job->batches.first + patch.batch);
-    struct gs_block block = gs_block_of(projection, view, job->by_columns, &patch);
-    int lines = projection->along_out ? patch.ins : patch.outs;
-    int pieces = (int)gs_ceiling(
-        (projection->along_out ? patch.outs : patch.ins) * view.matrix->bits / 8, CACHE_LINE);
-    GS_EACH_THREAD (t) {
-        for (int i = t; i < GS_MIN(lines * pieces, MOST_EACH * GS_THREADS); i += GS_THREADS)
-            gs_prefetch(block.corner + i / pieces * block.pitch +
-                        (int64_t)(i % pieces) * CACHE_LINE);
-    }
-}
-
 GS_INLINE void gs_project(const struct gs_job *job, int which, unsigned item, uint64_t seed,
                           struct gs_project_shared *shared)
 {

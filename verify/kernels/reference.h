@@ -2,6 +2,8 @@
 #ifndef GS_VERIFY_KERNELS_REFERENCE_H
 #define GS_VERIFY_KERNELS_REFERENCE_H
 
+#include <float.h>
+
 #include "verify/kernels/element.h"
 
 struct gs_place {
@@ -76,15 +78,16 @@ GS_INLINE void gs_sums_of_transform(const struct gs_job *job, struct gs_place at
 GS_INLINE double gs_sum_tolerance(const struct gs_arithmetic *arithmetic,
                                   const struct gs_sums *sums, double gain)
 {
-    double tolerance = arithmetic->inputs * sums->mass + arithmetic->splits * sums->peak +
+    double mass = fmin(sums->mass, DBL_MAX);
+    double tolerance = arithmetic->inputs * mass + arithmetic->splits * sums->peak +
                        arithmetic->input_floor * (sums->a.mass + sums->b.mass) + arithmetic->floor;
     /* Small integers and the like add up exactly in any order, even if alpha is applied first. */
     double quantum = sums->a.quantum * sums->b.quantum * (gs_quantum(gain) / fabs(gain));
     if (sums->mass == 0 || sums->mass < arithmetic->exact_below * quantum)
         return tolerance;
     /* Truncation loses in one direction only as far as the terms have one sign. */
-    double drift = fmin(1.0, arithmetic->least_drift + 2 * sums->peak / sums->mass);
-    return tolerance + arithmetic->chain * drift * sums->peak + arithmetic->spread * sums->mass;
+    double drift = fmin(1.0, arithmetic->least_drift + 2 * sums->peak / mass);
+    return tolerance + arithmetic->chain * drift * sums->peak + arithmetic->spread * mass;
 }
 
 GS_INLINE double gs_gelu_tanh(double x)
@@ -222,7 +225,7 @@ GS_OUTLINE struct gs_comparison gs_compare_value(const struct gs_storage *storag
                                expected,
                                tolerance + storage->unit * (size + tolerance) +
                                    storage->floor * block};
-    if (fabs(got - expected) <= it.allowed && isfinite(got - expected))
+    if (!(fabs(got - expected) > it.allowed) && isfinite(got - expected))
         return it;
     bool beyond = size + tolerance > largest;
     bool clamped = storage->saturates && isfinite(got) && copysign(1.0, expected) * got >= largest;
@@ -277,6 +280,8 @@ GS_INLINE int gs_overflow_on_the_way(const struct gs_job *job, const struct gs_s
                                      const struct gs_reference *reference, bool finite)
 {
     const struct gs_arithmetic *arithmetic = &job->arithmetic;
+    if (!isfinite(reference->linear + sums->peak))
+        return GS_CAUSE_accumulator_range;
     /* ReLU and saturation can hide an infinity; otherwise one stays to be seen. */
     if (finite && job->activation == GS_LINEAR && !job->d_storage.saturates)
         return GS_CAUSE_unknown;

@@ -3,6 +3,7 @@
 #define GS_VERIFY_KERNELS_SCREEN_H
 
 #include "verify/kernels/project.h"
+#include "verify/kernels/publish.h"
 
 /* A strip's key: the rank of its worst line, its number of suspect lines, and its index. */
 enum { GS_STRIP_RANK_SHIFT = 48, GS_STRIP_COUNT_SHIFT = 40 };
@@ -179,14 +180,15 @@ GS_INLINE void gs_close_screen(const struct gs_job *job, uint64_t seed)
 {
     struct gs_state *state = job->state;
     uint64_t launches = gs_earlier_launches(job);
-    state->resting = gs_resting(job);
-    state->audit = job->audit || (job->captured && gs_audit_due(launches));
-    state->seed = seed;
-    state->owner = job->owner;
-    state->launches = launches + job->opens_graph;
-    bool examine =
-        job->full || !job->linear || job->gradient || state->audit || state->evidence.suspects;
-    state->examine = examine && !state->resting ? job->serial : 0;
+    bool resting = gs_resting(job), audit = job->audit || (job->captured && gs_audit_due(launches));
+    bool examine = !resting && (job->full || !job->linear || job->gradient || audit ||
+                                state->evidence.suspects);
+    state->resting = resting && !(job->last && gs_gpu_clock() >= state->resume);
+    if (job->last && !examine && !resting)
+        gs_publish(job);
+    state->audit = audit, state->seed = seed;
+    state->owner = job->owner, state->launches = launches + job->opens_graph;
+    state->examine = examine ? job->serial : 0;
 }
 
 GS_INLINE void gs_screen(const struct gs_job *job, struct gs_screen_shared *shared)
@@ -211,12 +213,9 @@ GS_INLINE void gs_screen(const struct gs_job *job, struct gs_screen_shared *shar
     bool has_first = false;
 
     for (unsigned item = gs_queue_take(state, &shared->queue, -1); item < end;
-         item = gs_queue_take(state, &shared->queue, item >= first_end)) {
-        if (item >= d_end && !has_first) {
-            if (item < second_end)
-                gs_anticipate(job, GS_PROJECT_SECOND, item - d_end);
+         item = gs_queue_take(state, &shared->queue, item >= second_end ? -1 : item >= first_end)) {
+        if (item >= d_end && !has_first)
             gs_queue_await(state, 0, first_end);
-        }
         has_first = item >= d_end;
         if (item >= second_end) {
             gs_queue_await(state, 1, second_end - first_end);
