@@ -28,6 +28,9 @@ class Calls(ScenarioCase):
         self.assertEqual([s.problem["api"] for s in run.trace.products], ["cublasSgemm_v2"] * 2)
         self.assertEqual(len(run.trace.one(m=2).lines["call"]), 5)
 
+    def test_a_product_inside_another_routine_is_not_the_programs(self):
+        self.assertEqual(self.scenario("triangular_solve").trace.products, [])
+
     def test_a_problem_has_the_same_id_in_every_process(self):
         first = self.scenario("plain", 1, 1, 2, 1).trace
         second = self.scenario("plain", 2, 1).trace

@@ -4,7 +4,7 @@ import json
 import struct
 from pathlib import Path
 
-from scenarios import SOURCES, ScenarioCase
+from scenarios import SOURCES, STANDIN, ScenarioCase
 from support import real_cublas
 from support.tables import constants
 
@@ -74,3 +74,11 @@ class Descriptors(ScenarioCase):
 
     def test_a_refused_setting_changes_nothing(self):
         self.check("refused_settings")
+
+    def test_more_descriptors_than_are_shadowed(self):
+        self.check("more_than_are_shadowed", majors=[13])
+
+    def test_the_test_mode_notices_a_stale_shadow(self):
+        words = [SOURCES / "descriptors.py", "changed_unseen", STANDIN / "13/libcublasLt.so.13"]
+        run = self.python(*words, env={"GEMMSCOPE_TEST_SHADOW": 1})
+        self.assertEqual(len(run.trace.notices("recording")), 1)

@@ -29,6 +29,9 @@ class Guest(ScenarioCase):
     def test_signals_stay_the_programs(self):
         self.assertCounts(self.scenario("keeps_signals").trace, {1: 2})
 
+    def test_floating_point_traps_and_rounding_stay_the_programs(self):
+        self.assertCounts(self.scenario("traps_floating_point").trace, {1: 1, 2: 1, 3: 1, 4: 1})
+
     def test_no_file_thread_or_output_without_a_call(self):
         run = self.scenario("never_calls", env={"GEMMSCOPE_TIMING": "often"})
         plain = self.execute(self.program, "never_calls", env={"LD_PRELOAD": preload()})

@@ -4,19 +4,22 @@ import json
 import resource
 from collections import Counter
 
-from scenarios import SUCCESS, ScenarioCase
+from scenarios import PROGRAMS, SUCCESS, ScenarioCase
 from support import BUILD, GEMMSCOPE, SANITIZE, load_traces
 
 MIB = 1 << 20
+THREADS = 200
 
 
 class Limits(ScenarioCase):
+    program = PROGRAMS / "on_gpu"
+
     def size_of(self, run):
         return sum(path.stat().st_size for path in run.out.rglob("*"))
 
-    def check_folded(self, run, shapes):
+    def check_folded(self, run, shapes, each_thread):
         (trace,) = load_traces(run.out, call_lines=False)
-        self.assertEqual(trace.calls(), shapes + 1)
+        self.assertEqual(trace.calls(), shapes + 1 + THREADS * each_thread)
         self.assertEqual(sum("shapes" in notice for notice in trace.notices("folded")), 1)
         self.assertTrue(any(s.problem.get("modes", {}).get("folded") for s in trace.products))
         failed = [series for series in trace.products if series.status != SUCCESS]
@@ -26,12 +29,12 @@ class Limits(ScenarioCase):
     def test_a_million_shapes_in_64_mib(self):
         if SANITIZE:
             self.skipTest("the sanitizer's memory would be counted")
-        run = self.scenario("many_shapes", 1_000_000, quiet=False)
-        plain = self.execute(self.program, "many_shapes", 1)
+        run = self.scenario("many_shapes", 1_000_000, 3000, quiet=False)
+        plain = self.execute(self.program, "many_shapes", 1, 1)
         added_kib = int(run.stdout.split()[1]) - int(plain.stdout.split()[1])
         self.assertLess(added_kib, 64 * 1024)
         self.assertLess(self.size_of(run), 256 * MIB)
-        self.check_folded(run, 1_000_000)
+        self.check_folded(run, 1_000_000, 3000)
 
     def limited(self, *words):
         """With a limit of 4 MiB, which the kernel also holds each file to."""
@@ -43,9 +46,20 @@ class Limits(ScenarioCase):
         )
 
     def test_more_shapes_than_a_small_trace_holds(self):
-        run = self.limited("many_shapes", 50_000)
+        run = self.limited("many_shapes", 50_000, 10)
         self.assertLess(self.size_of(run), 4 * MIB)
-        self.check_folded(run, 50_000)
+        self.check_folded(run, 50_000, 10)
+
+    def test_more_failures_than_their_reserve_holds(self):
+        run = self.limited("many_failures", 20_000)
+        self.assertLess(self.size_of(run), 4 * MIB)
+        self.assertEqual(run.trace.calls(), 20_000)
+        self.assertEqual({s.status for s in run.trace.products}, {"CUBLAS_STATUS_NOT_SUPPORTED"})
+
+    def test_regions_are_given_up_before_shapes(self):
+        run = self.limited("a_region_for_each_step", 3000)
+        self.assertCounts(run.trace, dict.fromkeys(range(1, 11), 3000))
+        self.assertRegex(run.trace.notices("folded")[0], "region")
 
     def test_checkpoints_agree_with_the_totals(self):
         run = self.traced(BUILD / "bench/many_calls", 600_000, 800, env={"GEMMSCOPE_TIMING": "off"})
@@ -73,6 +87,7 @@ class Limits(ScenarioCase):
             self.assertFalse(any("since" in line for line in later))
         one_in = run.trace.records["thinned"][-1]["one_in"]
         self.assertGreater(one_in, 1)
+        self.assertIn("thinned", self.execute(GEMMSCOPE, "report", run.out).stdout)
         # Each third of the run keeps its share of the lines that were not too fast to list.
         unlisted = sum(series.totals["unlisted"] for series in run.trace.series)
         for third in range(3):

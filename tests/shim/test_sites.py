@@ -37,6 +37,13 @@ class Native(ScenarioCase):
             [(100, ["first"]), (100, ["second"])],
         )
 
+    def test_frames_of_varying_size_and_a_coroutines_stack(self):
+        trace = self.scenario("odd_stacks", quiet=False).trace  # a sanitizer warns of the switch
+        self.assertCounts(trace, {1: 2000})
+        self.assertLess(len(trace.products), 5)
+        for series in trace.products:
+            self.assertEqual(self.places(series), ["wrapper", "varies"])
+
     def test_a_frame_names_its_build(self):
         frame = self.scenario("two_callers").trace.products[0].site["native"][0]
         notes = self.execute("readelf", "-n", self.program).stdout

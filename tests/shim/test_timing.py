@@ -110,3 +110,9 @@ class Timing(ScenarioCase):
     def test_no_event_is_used_after_its_gpu_is_reset(self):
         trace = self.scenario("gpu_is_reset", env=ALL | EVENTS).trace
         self.assertEqual([self.clocks(trace, m) for m in (1, 2)], [{"events": 5}] * 2)
+
+    def test_nothing_counts_as_checked_on_a_driver_that_runs_no_check(self):
+        trace = self.scenario("steps", 10, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False).trace
+        self.assertCounts(trace, {10: 10, 30: 10})
+        for series in trace.products:
+            self.assertEqual(series.totals["checked_whole"] + series.totals["checked_sampled"], 0)

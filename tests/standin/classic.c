@@ -52,3 +52,11 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t transa,
 {
     return multiply(handle, m, n, k, ldc);
 }
+
+/* A routine that is no GEMM, and uses one. */
+cublasStatus_t cublasStrsm_v2(cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t uplo,
+                              cublasOperation_t trans, cublasDiagType_t diag, int m, int n,
+                              const float *alpha, const float *A, int lda, float *B, int ldb)
+{
+    return multiply(handle, m, n, m, ldb);
+}

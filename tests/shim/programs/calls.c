@@ -86,6 +86,13 @@ SCENARIO(legacy)
     OK(cublasGetError());
 }
 
+SCENARIO(triangular_solve)
+{
+    OK(cublasStrsm_v2(handle(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
+                      CUBLAS_DIAG_UNIT, 4, 4, &one, DEVICE(0), 4, DEVICE(0), 4));
+    CHECK(standin_products() == 1);
+}
+
 SCENARIO(no_handle)
 {
     cublasHandle_t made;

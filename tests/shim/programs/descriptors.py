@@ -169,6 +169,22 @@ def reused_addresses(caller):
         desc = caller.desc()
 
 
+def more_than_are_shadowed(caller):
+    desc, layouts = caller.desc(), [c_void_p() for _ in range(20_000)]
+    for ld, address in enumerate(layouts):
+        caller.library.cublasLtMatrixLayoutCreate(byref(address), *map(c_int64, (F32, 2, 3, ld)))
+    a = caller.layout()
+    for a.address in layouts[::1000]:
+        a.set("order", 1)
+        caller.matmul(desc, a)
+
+
+def changed_unseen(caller):
+    a, other = caller.layout(), caller.make("MatrixLayout", F32, 7, 8, 9)
+    ctypes.memmove(a.address, other.address, 32)
+    caller.matmul(caller.desc(), a)
+
+
 def refused_settings(caller):
     desc, a = caller.desc(), caller.layout()
     assert desc.set("transa", 1, size=1) != 0

@@ -117,33 +117,3 @@ SCENARIO(changes_folder)
     if (child)
         wait_for_success(child);
 }
-
-static void print_peak_memory(void)
-{
-    FILE *status = fopen("/proc/self/status", "r");
-    CHECK(status);
-    for (char line[256]; fgets(line, sizeof line, status);)
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            fputs(line, stdout);
-    fclose(status);
-}
-
-SCENARIO(many_shapes)
-{
-    for (int m = 1; m <= number_argument(0); m++)
-        gemms(m, 1);
-    standin_on_product(refuse);
-    CHECK(gemm((int)number_argument(0) + 1) != 0);
-    sleep_ms(200);
-    print_peak_memory();
-}
-
-/* Bursts of calls, slow enough for each to get a line. */
-SCENARIO(long_run)
-{
-    for (long burst = 0; burst < number_argument(0); burst++) {
-        gemms(1, 300);
-        gemms(2, 200);
-        sleep_ms(5);
-    }
-}

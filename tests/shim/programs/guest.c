@@ -1,8 +1,10 @@
 /* Programs that would notice a careless guest. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fenv.h>
 #include <jansson.h>
 #include <locale.h>
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -59,6 +61,18 @@ SCENARIO(keeps_signals)
     OK(kill(getpid(), SIGTERM));
     sleep_ms(50);
     CHECK(sigwaitinfo(&set, NULL) == SIGTERM);
+}
+
+SCENARIO(traps_floating_point)
+{
+    static const float odd[] = {NAN, INFINITY, 0.1f, 1e-45f};
+    OK(feclearexcept(FE_ALL_EXCEPT));
+    OK(fesetround(FE_UPWARD));
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); /* not every processor can */
+    for (int i = 0; i < 4; i++)
+        OK(scaled_gemm(1 + i, &odd[i], &odd[3 - i]));
+    sleep_ms(100);
+    CHECK(!fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) && fegetround() == FE_UPWARD);
 }
 
 static void *never_allocate(size_t size)

@@ -20,7 +20,7 @@ void destroy_handle(void)
 cublasStatus_t scaled_gemm(int m, const float *alpha, const float *beta)
 {
     return cublasSgemm_v2(handle(), CUBLAS_OP_N, CUBLAS_OP_N, m, 2, 3, alpha, DEVICE(0), m,
-                          DEVICE(0x100000), 3, beta, DEVICE(0x200000), m);
+                          DEVICE(1ull << 32), 3, beta, DEVICE(2ull << 32), m);
 }
 
 cublasStatus_t gemm(int m)
@@ -46,8 +46,8 @@ void lt_describe(struct lt_problem *problem, int m, int ldc)
 cublasStatus_t lt_gemm(struct lt_problem *problem, cudaStream_t stream)
 {
     return cublasLtMatmul(problem->handle, &problem->desc, &one, DEVICE(0), &problem->a,
-                          DEVICE(0x100000), &problem->b, &zero, DEVICE(0x200000), &problem->c,
-                          DEVICE(0x200000), &problem->c, NULL, NULL, 0, stream);
+                          DEVICE(1ull << 32), &problem->b, &zero, DEVICE(2ull << 32), &problem->c,
+                          DEVICE(2ull << 32), &problem->c, NULL, NULL, 0, stream);
 }
 
 cublasStatus_t refuse(void)

@@ -1,4 +1,7 @@
 /* The test finds the lines of this file by their comments. */
+#include <alloca.h>
+#include <ucontext.h>
+
 #include "products.h"
 
 #define GEMM(m)                                                                                   \
@@ -25,4 +28,28 @@ SCENARIO(two_callers)
         OK(GEMM(1)); /* first */
         OK(GEMM(1)); /* second */
     }
+}
+
+static void with_frame_of(size_t size)
+{
+    memset(alloca(size), 0x55, size);
+    OK(wrapper()); /* varies */
+}
+
+static void frames_of_many_sizes(void)
+{
+    for (size_t i = 0; i < 1000; i++)
+        with_frame_of(1 + (1000 - i) * 37 % 30000);
+}
+
+SCENARIO(odd_stacks)
+{
+    static char stack[1 << 18];
+    ucontext_t coroutine, home;
+    frames_of_many_sizes();
+    OK(getcontext(&coroutine));
+    coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    coroutine.uc_link = &home;
+    makecontext(&coroutine, frames_of_many_sizes, 0);
+    OK(swapcontext(&home, &coroutine));
 }
