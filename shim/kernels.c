@@ -17,7 +17,7 @@ static struct {
     struct times pending, written;
 } kernels[MOST_KERNELS + 1];
 static uint32_t kernel_count;
-static struct gs_map numbers = {.bits = 13}, uses = {.bits = 18};
+static struct gs_map numbers = {.bits = 13}, uses = {.bits = 17};
 
 uint32_t gs_kernel_name_hash(const char *name)
 {

@@ -11,14 +11,14 @@
 #include "shim/output.h"
 #include "shim/session.h"
 
-enum { MOST_SERIES = 100000, RESERVED_SERIES = 4000, TOTALS_LINE = 200 };
+enum { MOST_SERIES = 64000, RESERVED_SERIES = 4000, TOTALS_LINE = 200 };
 
 /* A checkpoint follows this many totals lines, and so many for each series. */
 enum { CHECKPOINT_LINES = 10000, CHECKPOINT_ROUNDS = 16 };
 
 /* What the trace has described, each kind under its own seed. */
 enum { SERIES, PROBLEM, VARIANT, LIBRARY, GPU };
-static struct gs_map described = {.bits = 19};
+static struct gs_map described = {.bits = 18}; /* three keys for each series */
 
 static struct all_series {
     _Atomic uint32_t count;

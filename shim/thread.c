@@ -11,8 +11,9 @@
 #include "shim/session.h"
 #include "shim/workers.h"
 
-/* Half a queue lasts a few milliseconds of the fastest calls; all queues take 20 MiB. */
-enum { QUEUE_SIZE = 2048, MOST_QUEUES = 128 };
+/* Half a long queue lasts a few milliseconds of the fastest calls. Many threads share the GPUs and
+   so each calls less often. All queues take 7 MiB. */
+enum { LONG_QUEUE = 2048, MOST_LONG_QUEUES = 16, SHORT_QUEUE = 512, MOST_QUEUES = 128 };
 
 static _Thread_local struct gs_thread *self;
 static pthread_key_t exit_key;
@@ -48,7 +49,7 @@ static void drain(struct gs_thread *thread, uint64_t now)
 {
     uint64_t end = atomic_load_explicit(&thread->pushed, memory_order_acquire);
     for (uint64_t i = atomic_load_explicit(&thread->drained, memory_order_relaxed); i < end; i++)
-        gs_lines_add_call(thread->id, &thread->queue[i % QUEUE_SIZE]);
+        gs_lines_add_call(thread->id, &thread->queue[i & (thread->queue_size - 1)]);
     atomic_store_explicit(&thread->drained, end, memory_order_release);
     watch(thread, now);
 }
@@ -94,7 +95,9 @@ static __attribute__((noinline)) struct gs_thread *join(void)
         have_exit_key = pthread_key_create(&exit_key, leave) == 0;
     if (have_exit_key)
         pthread_setspecific(exit_key, thread);
-    thread->queue = queue_count < MOST_QUEUES ? malloc(QUEUE_SIZE * sizeof *thread->queue) : NULL;
+    thread->queue_size = queue_count < MOST_LONG_QUEUES ? LONG_QUEUE : SHORT_QUEUE;
+    thread->queue =
+        queue_count < MOST_QUEUES ? malloc(thread->queue_size * sizeof *thread->queue) : NULL;
     queue_count += thread->queue != NULL;
     DL_APPEND(threads, thread);
     thread_count++;
@@ -112,13 +115,13 @@ void gs_thread_push(struct gs_thread *thread, const struct gs_call_record *recor
 {
     uint64_t pushed = atomic_load_explicit(&thread->pushed, memory_order_relaxed);
     uint64_t waiting = pushed - atomic_load_explicit(&thread->drained, memory_order_acquire);
-    if (!thread->queue || waiting == QUEUE_SIZE) {
+    if (!thread->queue || waiting == thread->queue_size) {
         gs_series_count_unlisted(record->series, record->host_ns);
         return;
     }
-    thread->queue[pushed % QUEUE_SIZE] = *record;
+    thread->queue[pushed & (thread->queue_size - 1)] = *record;
     atomic_store_explicit(&thread->pushed, pushed + 1, memory_order_release);
-    if (waiting == QUEUE_SIZE / 2)
+    if (waiting == thread->queue_size / 2)
         gs_workers_wake_writer();
 }
 

@@ -6,6 +6,7 @@
 
 struct gs_thread {
     uint32_t id;
+    uint32_t queue_size; /* a power of two */
     uint64_t calls;
     struct gs_call_record *queue; /* NULL past the memory limit: its calls are only counted */
     _Atomic uint64_t pushed;

@@ -29,7 +29,9 @@ class Limits(ScenarioCase):
     def test_a_million_shapes_in_64_mib(self):
         if SANITIZE:
             self.skipTest("the sanitizer's memory would be counted")
-        run = self.scenario("many_shapes", 1_000_000, 3000, quiet=False)
+        run = self.scenario(
+            "many_shapes", 1_000_000, 3000, env={"GEMMSCOPE_TIMING": "all"}, quiet=False
+        )
         plain = self.execute(self.program, "many_shapes", 1, 1)
         added_kib = int(run.stdout.split()[1]) - int(plain.stdout.split()[1])
         self.assertLess(added_kib, 64 * 1024)
