@@ -59,7 +59,7 @@ struct standin_listener {
     void (*ran)(struct standin_kernel kernel, uint64_t start, uint32_t correlation, uint64_t node);
 };
 /* As attaching a profiler does, this waits for the GPUs: if they are held, it aborts. */
-void standin_listen(const struct standin_listener *listener);
+void standin_listen(const struct standin_listener *to);
 
 /* Between the files of the stand-in. */
 uint32_t standin_begin_launch(const char *kernel);
