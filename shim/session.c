@@ -10,7 +10,6 @@
 #include "shim/error_log.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
-#include "shim/checking.h"
 #include "shim/header.h"
 #include "shim/host.h"
 #include "shim/kernels.h"
