@@ -160,6 +160,13 @@ class InChromium(PageCase):
         browser.press(*"by r")
         self.assertEqual(browser.texts(".lanes .clip"), ["decode", "all others"])
 
+    def test_a_drag_zooms_and_a_click_opens_the_problem(self):
+        browser = self.open(job())
+        browser.drag("canvas", 0.4, 0.6)
+        self.assertEqual(browser.texts(".lanes .number"), ["1", "0", "0"])
+        browser.drag("canvas", 0.5, 0.5)
+        self.assertIn("4096x4096x4096", browser.texts("dialog[open] h2")[0])
+
     def test_users_text_stays_text(self):
         name = "</script><!--<img src=x onerror='alert(1)'>&amp;\"/*SCRIPT*/\u2028."
         trace = Constructed(program=name, host=name, gpu={"name": name})

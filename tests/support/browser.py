@@ -1,6 +1,5 @@
 """Headless Chromium, driven through the DevTools protocol on a pair of pipes."""
 
-import base64
 import json
 import os
 import shutil
@@ -90,5 +89,10 @@ class Browser:
             self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **code)
             self.call("Input.dispatchKeyEvent", type="keyUp", **code)
 
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
+    def drag(self, selector, start, end):
+        """Along the top of an element, between two shares of its width."""
+        element = f"document.querySelector({json.dumps(selector)})"
+        box = self.value(f"{element}.scrollIntoView(), {element}.getBoundingClientRect().toJSON()")
+        for kind, share in (("Pressed", start), ("Moved", end), ("Released", end)):
+            place = {"x": box["x"] + share * box["width"], "y": box["y"] + 10}
+            self.call("Input.dispatchMouseEvent", type=f"mouse{kind}", button="left", **place)

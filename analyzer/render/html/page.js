@@ -49,7 +49,7 @@ function addLeftOut() {
     "The totals count them, and gemmscope report --format json lists them.";
 }
 
-// The first finding of each grave rule is open, and past a few the rest of a rule's are folded.
+// A few rules start with a finding open, and each folds all but its first findings.
 function addFindings(section) {
   if (report.findings.length === 0) section.append(make("p", { class: "dim" }, "No findings."));
   const rules = new Map();
@@ -57,13 +57,13 @@ function addFindings(section) {
     const key = `${kindOf(finding)} ${finding.rule}`;
     rules.set(key, [...(rules.get(key) ?? []), finding]);
   }
-  for (const findings of rules.values()) {
+  for (const [place, findings] of [...rules.values()].entries()) {
     const [kind, rest] = [kindOf(findings[0]), findings.slice(3)];
-    const grave = kind !== "notice" && kind !== "accepted";
-    section.append(...findings.slice(0, 3).map((finding, i) => findingView(finding, grave && i === 0)));
+    const open = place < 3 && kind !== "notice" && kind !== "accepted";
+    section.append(...findings.slice(0, 3).map((finding, i) => findingView(finding, open && i === 0)));
     if (rest.length === 0) continue;
     section.append(make("details", { class: `finding ${kind}` },
-      make("summary", { class: "dim" }, `${count(rest.length)} more of ${findings[0].rule}`),
+      make("summary", { class: "dim" }, `${count(rest.length)} more [${findings[0].rule}]`),
       rest.map((finding) => findingView(finding, false))));
   }
 }
