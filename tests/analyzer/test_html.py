@@ -120,6 +120,14 @@ class InChromium(PageCase):
         ):
             self.assertAlmostEqual(10 ** ((roof - point[1]) / decade), problem["roofline_share"], 3)
 
+    def test_numbered_points_do_not_hide_each_other(self):
+        trace = Constructed(gpu=H200)
+        for ops in ("NN", "NT", "TN"):
+            trace.series(gemm(ops=ops), calls=1, kernel_ns=[5000])
+        places = "[...document.querySelectorAll('.rank')].map((rank) => +rank.getAttribute('x'))"
+        third, second, first = self.open(trace).value(places)
+        self.assertGreater(min(first - second, second - third), 14)
+
     def test_the_keyboard_sorts_and_filters(self):
         browser, calls = self.open(job()), "#problems td:nth-child(4)"
         browser.focus("#problems th:nth-child(4) button")

@@ -29,13 +29,13 @@ function addFigures() {
     ["Calls", count(report.calls),
       counted(lengthOf("problems"), "problem") + (report.failed ? `, ${count(report.failed)} failed` : "")],
     ["GPU time", totalTime({ total_ns: report.total_ns, clock: byEvents && "events" }),
-      report.timed < ran && report.timed ? `estimated from ${counted(report.timed, "timed call")}`
+      report.timed < ran && report.timed ? `estimated; ${count(report.timed)} timed`
         : `${counted(report.timed, "call")} timed`],
-    ["Share of the program's GPU time", percent(report.seen_share),
+    ["Of all GPU time", percent(report.seen_share),
       report.seen_share == null ? "not known" : "while timing was on"],
     ["Results checked", report.checked ? count(report.checked) : "None",
       report.checked ? `${counted(Math.max(ran - report.checked, 0), "call")} not checked`
-        : "gemmscope run --verify checks them"],
+        : "--verify checks them"],
   ];
   byId("figures").append(...figures.map(([name, value, below]) => make("div", {},
     make("dt", {}, name), make("dd", { class: "figure" }, value), make("dd", { class: "dim" }, below))));

@@ -41,7 +41,21 @@ function roofView({ peak, slope, ridge, colour }, before, x, y) {
   ];
 }
 
-function pointView(problem, x, y) {
+const radiusOf = (problem) => 7.5 + 6 * Math.sqrt(problem.share);
+
+// A numbered point that would cover a costlier one moves left, and a line leads to its place.
+function spread(problems, x, y) {
+  const places = new Map();
+  for (const problem of problems) {
+    const place = { x: x(intensityOf(problem)), y: y(problem.tflops), r: radiusOf(problem) };
+    const covers = (other) => Math.hypot(other.x - place.x, other.y - place.y) < other.r + place.r - 2;
+    while ([...places.values()].some(covers)) place.x -= 3;
+    places.set(problem, place);
+  }
+  return places;
+}
+
+function pointView(problem, place, x, y) {
   const rank = costliest.indexOf(problem) + 1;
   const [cx, cy, colour] = [x(intensityOf(problem)), y(problem.tflops), `var(--${colourOf(problem)})`];
   const words = `${labelOf(problem)}\n${figure(problem.tflops)} TFLOP/s, ${medianTime(problem)}` +
@@ -60,12 +74,13 @@ function pointView(problem, x, y) {
     },
   };
   return [
+    place && place.x < cx && draw("path", { stroke: colour, d: `M${place.x},${cy}H${cx}m0,-3v6` }),
     draw("circle", {
-      class: "point", cx, cy, r: rank ? 7.5 + 6 * Math.sqrt(problem.share) : 3.5, fill: colour,
+      class: "point", cx: place?.x ?? cx, cy, r: place?.r ?? 3.5, fill: colour,
       stroke: rank ? "var(--card)" : null, onclick: open, onpointerenter: tip,
       onpointerleave: hideTip, ...(rank ? keys : {}),
     }),
-    rank && draw("text", { class: "rank", x: cx, y: cy + 3.5, "text-anchor": "middle" }, `${rank}`),
+    rank && draw("text", { class: "rank", x: place.x, y: cy + 3.5, "text-anchor": "middle" }, `${rank}`),
   ];
 }
 
@@ -81,6 +96,7 @@ function addRoofline(section) {
   const label = (text, across, down, anchor, more = {}) =>
     draw("text", { x: across, y: down, "text-anchor": anchor, ...more }, text);
   const tick = (value) => (value >= 1 ? count(value) : `${+value.toPrecision(1)}`);
+  const places = spread(costliest.filter((problem) => plotted.includes(problem)), x, y);
   const unknown = plotted.filter((problem) => !problem.bound).length;
   const unplotted = report.problems.length - plotted.length;
 
@@ -98,13 +114,15 @@ function addRoofline(section) {
       label("FLOP for each byte that must move", (left + width) / 2, height - 4, "middle"),
       label("TFLOP/s", -bottom / 2, 10, "middle", { transform: "rotate(-90)" }),
       roofs.map((roof, i) => roofView(roof, roofs[i - 1], x, y)),
-      plotted.toReversed().map((problem) => pointView(problem, x, y))),
+      plotted.toReversed().map((problem) => pointView(problem, places.get(problem), x, y))),
     make("ul", { class: "legend" },
       roofs.map((roof) => make("li", {}, swatch(roof.colour), roof.unit, dim(` ${figure(roof.peak)} TFLOP/s`))),
       [...new Set(roofs.map((roof) => roof.slope))].map((slope) =>
         make("li", {}, swatch("host"), "memory", dim(` ${figure(slope)} TB/s`)))),
     note(
       "Each point is a problem at its median time, under the roof of its colour.",
+      [...places].some(([problem, place]) => place.x < x(intensityOf(problem))) &&
+        "Numbers that would overlap are moved left.",
       plotted.some((problem) => problem.roofline_share > 1 && problem.fits_l2) &&
         "Data that stays in L2 can beat the memory's roof.",
       unknown && `No peak is known for ${counted(unknown, "problem")}.`,
