@@ -39,8 +39,7 @@ static void judge(const struct configuration *made, const char *id, int status,
 TEST(recorded_refusals_have_causes_that_accepted_calls_lack)
 {
     FILE *file = fopen(OUTCOMES_PATH, "r");
-    if (!file)
-        skip();
+    assert_non_null(file);
     struct tally tally = {0};
     unsigned seed = 0, index;
     char line[256], id[16];
