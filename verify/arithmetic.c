@@ -66,17 +66,12 @@ static void shorten(struct gs_arithmetic *it, double unit, double chain, double 
     it->exact_below = 1 / unit;
 }
 
-static double short_drift(double k)
-{
-    return 1.0 / 16 + 3 / sqrt(k + 1);
-}
-
 static void accumulate_in_half(struct gs_arithmetic *it, const struct gs_job *job)
 {
     struct gs_storage half = gs_storage_of(GS_R_16F);
     double k = (double)job->depth;
     shorten(it, 2 * half.unit, k * half.unit, 4 * half.unit);
-    it->least_drift = short_drift(k);
+    it->least_drift = 0.125 + 3 / sqrt(k + 1);
     it->floor += k * half.floor;
     it->largest_sum = half.largest;
     it->expected += half.unit * (1 + sqrt(k / 16));
@@ -93,7 +88,7 @@ static void accumulate_fp8(struct gs_arithmetic *it, double k, bool fast)
     if (!fast)
         return;
     it->chain += k * unit;
-    it->least_drift = short_drift(k);
+    it->least_drift = 0.4 + 3 / sqrt(k + 1);
     it->expected += k / 64 * unit;
     it->loss = GS_CAUSE_fast_accumulation;
 }
@@ -146,8 +141,7 @@ static double narrow_splits(const struct gs_problem *problem, const struct gs_al
         return (double)algo->splitk_num;
     /* The library splits to fill the GPU, which a large output does by itself. */
     double elements = (double)job->d.rows * (double)job->d.columns * (double)job->batches.count;
-    return job->depth < 32 ? 0
-                           : fmax(2, fmin(0x1p24 / elements, fmin((double)job->depth / 32, 256)));
+    return fmax(2, fmin(0x1p24 / elements, fmin((double)job->depth / 32, 256)));
 }
 
 static void split_narrowly(struct gs_arithmetic *it, double splits, bool noisy,
@@ -232,8 +226,10 @@ int gs_arithmetic_plan(const struct gs_problem *problem, const struct gs_algo *a
     /* A second kernel may do the epilogue, on a product that the first has already rounded. */
     int64_t staged_type =
         job->d.bits < 16 && problem->c.type != GS_TYPE_UNSET ? problem->c.type : job->d.type;
-    if (gs_type_of(staged_type).bits == 16)
+    if (gs_type_of(staged_type).bits == 16) {
         it->staged = gs_storage_of(staged_type).unit;
+        it->staged_floor = gs_storage_of(staged_type).floor;
+    }
     if (!job->transform)
         split_narrowly(it, narrow_splits(problem, algo, job), noisy, &job->d_storage);
     return 0;

@@ -61,6 +61,7 @@ struct gs_arithmetic {
     double splits, split_floor; /* partial sums kept in the output's type */
     double floor;
     double epilogue, staged; /* units of the scale type, and of a result stored between kernels */
+    double staged_floor;
     double largest_sum, largest_input;
     double usual, expected; /* typical relative noise with the best settings, and with these */
     int32_t loss;           /* the cause that would make a result imprecise */

@@ -1,4 +1,5 @@
 /* Results beyond what the call's settings allow. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analyzer/defects.h"
@@ -111,8 +112,8 @@ static void match_defect(struct gs_pool *pool, const struct gs_case *one,
             continue;
         finding->detail =
             gs_format(pool, "%s\n%s", finding->detail, gs_defect_cause(pool, it, platform));
-        finding->fix = gs_format(pool, "%s Until then: %s", gs_defect_fix(pool, it, platform),
-                                 causes[cause].fix);
+        finding->fix = gs_format(pool, "%s Until then, %c%s", gs_defect_fix(pool, it, platform),
+                                 tolower(*causes[cause].fix), causes[cause].fix + 1);
     }
 }
 
@@ -123,7 +124,7 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
     struct gs_finding *finding = tally->finding;
     uint64_t checked = GS_MAX(gs_totals_checked(&finding->problem->totals), tally->calls);
     const char *size =
-        it->output == GS_OUTPUT_d && it->error > 0 && isfinite(it->error)
+        it->output == GS_OUTPUT_d && it->usual_error > 0 && it->error > it->usual_error
             ? gs_format(pool, "; the relative error is %.2g where at most %.2g is usual", it->error,
                         it->usual_error)
             : "";

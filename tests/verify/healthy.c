@@ -191,13 +191,20 @@ static void check_one(uint64_t seed)
     trial.check.full = seed % 8 == 0 && recipe.k < 8192;
     bool splits = gs_type_bits(problem->a.type) == 16 && problem->d.type == problem->a.type &&
                   gs_type_of(problem->a.type).parts == 1 && !recipe.api && !recipe.epilogue &&
-                  recipe.k >= 512;
+                  recipe.k >= 512 && below(2);
     /* A classic call does not tell how it was split, so half of the checks are not told either. */
-    if (splits && below(2) &&
+    if (splits &&
         rig_split(&trial.done, 2 + (int)below(14),
                   ONE_OF(int, GS_REDUCTION_SCHEME_INPLACE, GS_REDUCTION_SCHEME_OUTPUT_TYPE)) &&
         below(2))
         trial.asked = trial.done;
+    /* A named algorithm and this flag both make the tolerance tighter. */
+    if (!splits && below(3)) {
+        trial.done.problem.modes.disallow_reduced_precision_reduction =
+            !(gs_apis[problem->api].traits & GS_TRAIT_LT);
+        if (rig_prepare(&trial.done) == GS_STATUS_SUCCESS)
+            trial.asked = trial.done;
+    }
     struct gs_result result;
     if (!rig_try(&trial, &result)) {
         refused++;

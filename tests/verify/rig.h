@@ -53,7 +53,7 @@ extern _Thread_local CUstream rig_stream;
 extern struct gs_cublas rig_cublas;
 extern void *rig_driver; /* for dlsym */
 
-/* These two return cuBLAS's status. The first, only on a GPU, readies a call for gs_invoke. */
+/* These two return cuBLAS's status. The first chooses an algorithm, or sets the handle up. */
 int rig_prepare(struct gs_call *call);
 int rig_run(const struct gs_call *call);
 /* Makes the call split k, and keep the partial sums as `scheme` says, if an algorithm does. */

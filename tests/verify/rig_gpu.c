@@ -60,7 +60,10 @@ int rig_prepare(struct gs_call *call)
     if (api->kind != GS_KIND_PRODUCT || call->variant.algo.id >= 0)
         return GS_STATUS_SUCCESS;
     call->algo = found.algo;
-    return find_algorithms(call, &found, 1, &count);
+    int status = find_algorithms(call, &found, 1, &count);
+    if (status == GS_STATUS_SUCCESS)
+        call->variant.algo = gs_algo_read(&rig_cublas, found.algo);
+    return status;
 }
 
 int rig_run(const struct gs_call *call)

@@ -19,6 +19,12 @@ void rig_open(void)
         abort();
 }
 
+int rig_prepare(struct gs_call *call)
+{
+    call->variant.algo.id = gs_apis[call->problem.api].traits & GS_TRAIT_LT ? 0 : -1;
+    return GS_STATUS_SUCCESS;
+}
+
 int rig_run(const struct gs_call *call)
 {
     simulate(call);

@@ -40,6 +40,9 @@ static CUgraph capture(int dropped, float rest)
     struct trial trial =
         TRIAL("f32", "cublasSgemm_v2", 64, 48, 40, .beta = {rig_is_real ? 0.5 : 0});
     CUgraph graph;
+    /* Without a workspace cuBLAS adds memory nodes, which a child graph cannot hold. */
+    trial.done.pointers.workspace = rig_allocate(1 << 20);
+    trial.done.variant.workspace_bytes = 1 << 20;
     rig_drop_terms(&trial.done, dropped);
     assert_int_equal(rig_run(&trial.done), GS_STATUS_SUCCESS);
     DRIVER(cuStreamBeginCapture, rig_stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
@@ -84,7 +87,7 @@ TEST(each_launch_of_a_graph_is_checked_also_after_an_update)
     DRIVER(cuGraphExecUpdate, executable, faulty, &(CUgraphExecUpdateResultInfo){0});
     DRIVER(cuGraphDestroy, faulty);
     assert_int_equal(launch(executable, 10).wrong, 20);
-    print_message("buffers %d, after the update %d\n", owned, buffers_of_graphs());
+
     assert_true(buffers_of_graphs() >= owned);
     DRIVER(cuGraphExecDestroy, executable);
     if (rig_is_real)

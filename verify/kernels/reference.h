@@ -113,8 +113,9 @@ struct gs_reference {
     double activated, activated_tolerance;
     double rounding; /* the part of the tolerance that exact sums would need too */
     double slope[2]; /* of D with respect to the sum */
-    double reach;    /* no step before the activation can be larger */
-    int poison;      /* the cause, if an operand is not finite */
+    double reach;    /* no step before the activation can be larger, with alpha or without */
+    double bias;
+    int poison; /* the cause, if an operand is not finite */
 };
 
 GS_INLINE void gs_activate(const struct gs_job *job, struct gs_place at, struct gs_reference *it,
@@ -179,16 +180,18 @@ GS_OUTLINE void gs_refer(const struct gs_job *job, struct gs_place at, const str
     double size = fabs(alpha[0]) + fabs(alpha[1]);
     double addends = (fabs(beta[0]) + fabs(beta[1])) * (fabs(c[0]) + fabs(c[1])) + fabs(bias);
     double steps = size * (fabs(sums->high[0]) + fabs(sums->high[1])) + addends;
-    bool staged = addends > 0 || job->activation != GS_LINEAR;
-    bool untouched = !staged && !job->transform && size == 1 && alpha[1] == 0 && d_gain == 1;
-    it->rounding =
-        ((untouched ? 0 : arithmetic->epilogue) + (staged ? arithmetic->staged : 0)) * steps;
+    bool untouched = addends == 0 && job->activation == GS_LINEAR && !job->transform &&
+                     alpha[0] == 1 && alpha[1] == 0 && d_gain == 1;
+    it->rounding = untouched ? 0
+                             : (arithmetic->epilogue + arithmetic->staged) * steps +
+                                   arithmetic->staged_floor * size;
     it->linear = it->value[0];
-    it->linear_tolerance = it->rounding + arithmetic->splits * addends + arithmetic->split_floor;
+    it->linear_tolerance =
+        it->rounding + arithmetic->splits * addends + arithmetic->split_floor * fmax(size, 1.0);
     if (size > 0)
         it->linear_tolerance +=
             size * gs_sum_tolerance(arithmetic, sums, alpha[1] != 0 ? 1 / 3.0 : size);
-    it->reach = size * sums->mass + addends;
+    it->reach = fmax(size, 1.0) * sums->mass + addends, it->bias = bias;
     it->poison = !isfinite(sums->a.mass)                        ? GS_CAUSE_operand_a
                  : !isfinite(sums->b.mass)                      ? GS_CAUSE_operand_b
                  : !isfinite(fabs(c[0]) + fabs(c[1]))           ? GS_CAUSE_operand_c
@@ -263,7 +266,8 @@ GS_INLINE struct gs_comparison gs_compare_aux(const struct gs_job *job, struct g
     struct gs_comparison it;
     if (job->activation == GS_RELU) {
         const struct gs_storage bit = {0, 0, INFINITY, true};
-        bool set = gs_mask_bit(job, at), either = fabs(x) <= tolerance + job->d_storage.floor;
+        /* Some kernels set the bit for whatever is too small for a half. */
+        bool set = gs_mask_bit(job, at), either = fabs(x) <= tolerance + 0x1p-24;
         it = gs_compare_value(&bit, 1, set, either ? set : x > 0, 0);
     } else {
         double scale = gs_factor_at(&job->aux_scale, at.batch, 0, 0);
@@ -291,7 +295,7 @@ GS_INLINE int gs_overflow_on_the_way(const struct gs_job *job, const struct gs_s
                                                               : GS_CAUSE_accumulator_range;
     if (!finite && fmax(sums->a.mass, sums->b.mass) > arithmetic->largest_input)
         return GS_CAUSE_rounded_inputs;
-    double stored = finite ? fabs(reference->linear) : reference->reach;
+    double stored = finite ? fmax(fabs(reference->linear), sums->peak) : reference->reach;
     if (!job->d_storage.saturates && stored * 1.01 > job->d_storage.largest)
         return arithmetic->splits > 0 ? GS_CAUSE_narrow_partial_sums : GS_CAUSE_output_range;
     return GS_CAUSE_unknown;
@@ -351,7 +355,8 @@ GS_OUTLINE struct gs_comparison gs_compare_element(const struct gs_job *job, str
         double size = fabs(aux ? reference->linear : reference->activated);
         double slack = reference->activated_tolerance + job->arithmetic.staged * size;
         gs_raise(&evidence->amax_least[aux], size - slack);
-        gs_raise(&evidence->amax_most[aux], size + slack);
+        /* Kernels also count the columns that pad a tile, which hold the bias alone. */
+        gs_raise(&evidence->amax_most[aux], fmax(size + slack, fabs(reference->bias)));
     }
     return worst;
 }
