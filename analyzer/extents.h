@@ -17,6 +17,7 @@ enum gs_data {
     GS_DATA_NONE,     /* whatever the memory holds */
     GS_DATA_SIGNED,   /* random, so that a misplaced element shows */
     GS_DATA_POSITIVE, /* sums grow with k, so that a lost term or lost low bits show */
+    GS_DATA_ROUGH,    /* signed, with every bit in use, so that rounded inputs show */
 };
 
 struct gs_extent gs_extent_of(const struct gs_call *call, enum gs_pointer pointer);

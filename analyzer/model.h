@@ -112,6 +112,7 @@ struct gs_series {
     bool alpha_known, beta_known;
     struct gs_totals totals;
     struct gs_time time;
+    uint64_t first_host_ns; /* of its first call, which may load code; 0 if unknown */
     struct gs_part *part; /* of its totals, if the model has a window */
     bool left_out;        /* by a filter */
     int64_t in_flight;    /* calls that had not returned when the trace ended */

@@ -33,6 +33,9 @@ enum { GS_TRACE_FORMAT = 1 };
     X(replay)         \
     X(verdict)        \
     X(misuse)         \
+    X(placement)      \
+    X(walk)           \
+    X(speed)          \
     X(notice)         \
     X(thinned)        \
     X(end)

@@ -8,6 +8,7 @@
 #include "shim/map.h"
 #include "shim/memory.h"
 #include "shim/misuses.h"
+#include "shim/output.h"
 #include "shim/readback.h"
 #include "shim/session.h"
 #include "verify/driver.h"
@@ -303,10 +304,31 @@ static void check_device_contents(struct inspection *inspection,
         check_arrays(inspection, footprints, count);
 }
 
+/* Once for a series, if it has a matrix outside this GPU's memory. */
+static void record_placement(struct gs_series *series, const struct gs_memory *memory)
+{
+    bool elsewhere = false;
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
+        elsewhere |= memory->places[matrix] != GS_PLACE_device;
+    if (!elsewhere || atomic_exchange(&series->placed, true) || gs_output_fullness() >= 1)
+        return;
+    json_t *keys = json_pack("{si}", "series", series->number);
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
+        if (memory->places[matrix] != GS_PLACE_device)
+            json_object_set_new(keys, gs_pointer_names[matrix],
+                                json_string(gs_place_names[memory->places[matrix]]));
+    gs_output_write(GS_RECORD_placement, keys);
+}
+
+bool gs_arguments_are_new(const struct gs_series *series)
+{
+    return atomic_load_explicit(&series->inspections, memory_order_relaxed) < FIRST_CALLS;
+}
+
 static bool is_due(const struct gs_invocation *invocation)
 {
     struct gs_series *series = invocation->series;
-    if (atomic_load_explicit(&series->inspections, memory_order_relaxed) < FIRST_CALLS) {
+    if (gs_arguments_are_new(series)) {
         series->inspections++;
         return true;
     }
@@ -343,6 +365,7 @@ static __attribute__((noinline)) enum gs_inspection inspect(const struct gs_invo
     if (!inspection.faulty)
         check_device_contents(&inspection, footprints, (size_t)count);
     gs_driver_restore(mode);
+    record_placement(invocation->series, &inspection.memory);
     return inspection.faulty                                   ? GS_FOUND_FAULTY
            : inspection.incomplete || inspection.memory.unsure ? GS_INSPECTED_IN_PART
                                                                : GS_INSPECTED;

@@ -7,4 +7,7 @@
 
 enum gs_inspection gs_arguments_check(const struct gs_invocation *invocation);
 
+/* Whether the series is still at its first calls, which are all checked. */
+bool gs_arguments_are_new(const struct gs_series *series);
+
 #endif

@@ -7,7 +7,7 @@ struct allocation {
     enum { UNSURE, NOTHING, PAGEABLE, PINNED, DEVICE } kind;
     gs_wide begin, end;
     int device;
-    bool reachable;
+    bool reachable, managed;
 };
 
 static struct allocation allocation_at(gs_wide address)
@@ -15,12 +15,12 @@ static struct allocation allocation_at(gs_wide address)
     CUpointer_attribute asked[] = {
         CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    unsigned type = 0;
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+    unsigned type = 0, managed = 0;
     int device = 0;
     CUdeviceptr from_here = 0, start = 0;
     size_t size = 0;
-    void *answers[] = {&type, &device, &from_here, &start, &size};
+    void *answers[] = {&type, &device, &from_here, &start, &size, &managed};
     if (address <= 0 || address > UINTPTR_MAX)
         return (struct allocation){.kind = NOTHING};
     if (gs_cu.PointerGetAttributes(GS_COUNT(asked), asked, answers, (CUdeviceptr)address) !=
@@ -33,7 +33,7 @@ static struct allocation allocation_at(gs_wide address)
     return (struct allocation){!has_range                   ? UNSURE
                                : type == CU_MEMORYTYPE_HOST ? PINNED
                                                             : DEVICE,
-                               start, (gs_wide)start + size, device, from_here != 0};
+                               start, (gs_wide)start + size, device, from_here != 0, managed != 0};
 }
 
 bool gs_memory_is_on_gpu(const void *pointer)
@@ -128,6 +128,15 @@ static bool leaves_allocation(const struct allocation *home, const struct gs_foo
     return found(misuse, GS_MISUSE_OUT_OF_BOUNDS);
 }
 
+static enum gs_place place_of(const struct allocation *home, int device)
+{
+    return home->managed            ? GS_PLACE_managed
+           : home->kind == PAGEABLE ? GS_PLACE_pageable
+           : home->kind == PINNED   ? GS_PLACE_pinned
+           : home->device != device ? GS_PLACE_peer
+                                    : GS_PLACE_device;
+}
+
 bool gs_memory_misused(struct gs_memory *memory, const struct gs_footprint *footprint,
                        const void *pointer, struct gs_misuse *misuse)
 {
@@ -152,6 +161,9 @@ bool gs_memory_misused(struct gs_memory *memory, const struct gs_footprint *foot
     }
     if (leaves_allocation(&home, footprint, (uintptr_t)pointer, misuse))
         return true;
+    if (footprint->pointer <= GS_POINTER_d && !footprint->is_array)
+        memory->places[footprint->pointer] =
+            GS_MAX(memory->places[footprint->pointer], place_of(&home, memory->device));
     if (footprint->item >= 0 && home.kind == DEVICE && !is_mapped_by_hand((uintptr_t)pointer)) {
         memory->begin = (uintptr_t)home.begin;
         memory->end = (uintptr_t)home.end;

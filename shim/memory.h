@@ -4,6 +4,7 @@
 
 #include "core/footprint.h"
 #include "core/misuse.h"
+#include "core/placement.h"
 
 /* One call's questions. It keeps the last allocation, which the matrices of a batch often share. */
 struct gs_memory {
@@ -11,6 +12,7 @@ struct gs_memory {
     bool capturing; /* memory that the graph will allocate does not exist yet */
     bool unsure;    /* set if the driver could not tell of some pointer */
     uintptr_t begin, end;
+    enum gs_place places[GS_MATRICES]; /* of the matrices that were asked about */
 };
 
 /* True, with the misuse filled in, for a footprint that is not all within reach. */

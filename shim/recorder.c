@@ -19,6 +19,7 @@
 #include "shim/sharing.h"
 #include "shim/site.h"
 #include "shim/timing.h"
+#include "shim/walks.h"
 #include "shim/workers.h"
 
 /* cuBLAS calls itself, and so does a check; neither is a call of the program's. */
@@ -109,6 +110,8 @@ void gs_call_begin(struct gs_invocation *invocation)
         gs_output_unlock();
     }
     invocation->check = NULL;
+    if (invocation->uses_gpu)
+        gs_walk_before(invocation);
     invocation->inspection =
         invocation->uses_gpu ? gs_arguments_check(invocation) : GS_NOT_INSPECTED;
     /* Our kernels would follow the same faulty pointers. */
@@ -200,6 +203,8 @@ void gs_call_end(struct gs_invocation *invocation, int status)
         record_outcome(invocation, status, end);
         if (invocation->check)
             gs_checking_end(invocation, status);
+        if (invocation->uses_gpu)
+            gs_walk_after();
     }
     if (kind_of(invocation) == GS_KIND_HANDLE && status == GS_STATUS_SUCCESS)
         prepare_gpu(invocation->binding.library);

@@ -37,6 +37,7 @@ static _Thread_local struct {
     struct gs_plan *plan;
     struct gs_call_name name;
     uint32_t first, count, kernel;
+    uint64_t launches;
     void *nodes;
 } current;
 
@@ -118,6 +119,7 @@ void gs_samples_end_call(bool succeeded)
 void gs_samples_launching(uint32_t correlation, const char *const *name)
 {
     atomic_fetch_add_explicit(&launch_count, 1, memory_order_relaxed);
+    current.launches++;
     if (current.state == CAPTURING)
         current.kernel = gs_kernel_name_hash(*name);
     if (current.state != TIMING || !(expecting || current.series || current.plan))
@@ -140,6 +142,11 @@ void gs_samples_expect(bool recording)
 uint64_t gs_samples_launches(void)
 {
     return atomic_load_explicit(&launch_count, memory_order_relaxed);
+}
+
+uint64_t gs_samples_own_launches(void)
+{
+    return current.launches;
 }
 
 void gs_samples_begin_capture(void)

@@ -28,6 +28,7 @@ void gs_samples_expect(bool recording);
 
 /* How many launches CUPTI has told us of. */
 uint64_t gs_samples_launches(void);
+uint64_t gs_samples_own_launches(void); /* this thread's */
 
 void gs_samples_add_kernel(const struct gs_kernel_run *run);
 

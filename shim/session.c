@@ -18,6 +18,7 @@
 #include "shim/series.h"
 #include "shim/site.h"
 #include "shim/thread.h"
+#include "shim/walks.h"
 #include "shim/workers.h"
 
 struct gs_session gs_session;
@@ -59,6 +60,7 @@ static void forget_in_child(void)
     gs_output_forget();
     gs_series_forget();
     gs_error_log_forget();
+    gs_walk_forget();
     gs_sites_forget();
     gs_regions_forget();
     gs_kernels_forget();

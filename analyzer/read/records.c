@@ -274,6 +274,8 @@ static const char *read_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
     const char *bad = series ? gs_totals_from_json(record, &series->totals) : "series";
+    if (!bad && series->totals.calls == 1)
+        series->first_host_ns = series->totals.host_ns;
     if (!bad && scope->model->window)
         add_to_window(scope, series, record);
     return bad;

@@ -23,7 +23,9 @@ static double level_value(struct gs_type type, enum gs_pointer pointer, enum gs_
     bool positive = data == GS_DATA_POSITIVE || type.format == GS_FORMAT_UNSIGNED;
     if (type.exponent_bits == 0)
         return positive ? level : level % 7 - 3;
-    return (positive ? level + LEVELS : 2 * (level - LEVELS / 2)) / (type.bits > 4 ? 256.0 : 64.0);
+    double value =
+        (positive ? level + LEVELS : 2 * (level - LEVELS / 2)) / (type.bits > 4 ? 256.0 : 64.0);
+    return data == GS_DATA_ROUGH ? value * M_SQRT2 : value;
 }
 
 /* `constant` is one element to repeat, or NULL for random data. */

@@ -1,0 +1,135 @@
+#include "shim/walks.h"
+
+#include "core/footprint.h"
+#include "core/placement.h"
+#include "shim/arguments.h"
+#include "shim/output.h"
+#include "shim/samples.h"
+
+enum { SHORTEST = 8, LONGEST = 4096, OVERLAP_STEPS = 1 << 16 };
+
+/* One thread's. It follows a problem, not a series: a stride may change the alignment. */
+static _Thread_local struct walk {
+    struct gs_series *series; /* of its first call; NULL while there is no walk */
+    struct gs_pointers last;
+    struct gs_scalar alpha, beta;
+    int64_t steps[GS_MATRICES]; /* in bytes */
+    int64_t calls;
+    uint64_t launches; /* when its last call returned */
+} walk;
+
+static int64_t step_to(const struct gs_call *call, int pointer)
+{
+    return (int64_t)((uintptr_t)gs_pointer_of(call, pointer) -
+                     (uintptr_t)((const void *const *)&walk.last)[pointer]);
+}
+
+static bool is_next(const struct gs_invocation *invocation)
+{
+    const struct gs_call *call = &invocation->call;
+    /* A kernel in between may feed one product into the next. */
+    if (invocation->series->site != walk.series->site ||
+        strcmp(invocation->series->id, walk.series->id) != 0 ||
+        gs_samples_own_launches() != walk.launches ||
+        memcmp(call->alpha.bytes, walk.alpha.bytes, sizeof walk.alpha.bytes) != 0 ||
+        memcmp(call->beta.bytes, walk.beta.bytes, sizeof walk.beta.bytes) != 0)
+        return false;
+    for (int pointer = 0; pointer < GS_POINTER_COUNT; pointer++) {
+        bool is_free = pointer == GS_POINTER_workspace ||
+                       (pointer == GS_POINTER_alpha && call->alpha.known) ||
+                       (pointer == GS_POINTER_beta && call->beta.known);
+        if (pointer < GS_MATRICES && walk.calls == 1)
+            walk.steps[pointer] = step_to(call, pointer);
+        else if (!is_free &&
+                 step_to(call, pointer) != (pointer < GS_MATRICES ? walk.steps[pointer] : 0))
+            return false;
+    }
+    return walk.steps[GS_POINTER_d] != 0;
+}
+
+/* Whether no call so far touches what another writes. */
+static bool are_independent(const struct gs_call *call)
+{
+    struct gs_footprint all[GS_MOST_FOOTPRINTS];
+    int count = gs_footprints(call, all);
+    for (struct gs_footprint *one = all; one < all + count; one++) {
+        gs_wide step = one->pointer <= GS_POINTER_d ? walk.steps[one->pointer] : 0;
+        if (one->count != 1 || one->is_array || (one->written && !step && one->pointer != GS_POINTER_workspace))
+            return false;
+        one->start -= GS_MAX(step, 0) * (walk.calls - 1);
+        one->stride = step < 0 ? -step : step;
+        one->count = step ? walk.calls : 1;
+    }
+    int64_t steps = OVERLAP_STEPS;
+    for (const struct gs_footprint *output = all; output < all + count; output++) {
+        for (const struct gs_footprint *other = all;
+             output->pointer == GS_POINTER_d && other < all + count; other++) {
+            bool in_place = other->pointer == GS_POINTER_c && call->problem.modes.in_place;
+            if (other == output ? gs_footprint_overlaps_itself(output, &steps)
+                                : !in_place && gs_footprints_overlap(output, other, &steps))
+                return false;
+        }
+    }
+    return count > 0 && steps > 0;
+}
+
+/* A walk is written when it is long enough to count, in case the process ends in it, and when it
+   ends. */
+static void write_walk(bool ended)
+{
+    json_t *steps = json_object();
+    for (int pointer = 0; pointer < GS_MATRICES; pointer++)
+        json_object_set_new(steps, gs_pointer_names[pointer], json_integer(walk.steps[pointer]));
+    gs_output_write(GS_RECORD_walk,
+                    json_pack("{si sI sb so}", "series", walk.series->number, "calls",
+                              (json_int_t)walk.calls, "ended", ended, "steps", steps));
+}
+
+static void end_walk(void)
+{
+    if (walk.calls >= SHORTEST)
+        write_walk(true);
+    walk.series = NULL;
+}
+
+static __attribute__((noinline)) void follow(const struct gs_invocation *invocation)
+{
+    const struct gs_call *call = &invocation->call;
+    if (walk.series && !(walk.calls < LONGEST && is_next(invocation)))
+        end_walk();
+    if (!walk.series) {
+        if (!gs_arguments_are_new(invocation->series) || invocation->series->walked ||
+            gs_apis[call->problem.api].kind != GS_KIND_PRODUCT || call->problem.d.batch_count != 1)
+            return;
+        walk = (struct walk){invocation->series, .alpha = call->alpha, .beta = call->beta};
+    }
+    walk.last = call->pointers;
+    bool doubled = ++walk.calls >= SHORTEST && (walk.calls & (walk.calls - 1)) == 0;
+    if (doubled && walk.calls == SHORTEST) {
+        if (atomic_exchange(&walk.series->walked, true) || gs_output_fullness() >= 1 ||
+            !are_independent(call))
+            walk.series = NULL;
+        else
+            write_walk(false);
+    } else if (doubled && !are_independent(call)) {
+        walk.calls /= 2;
+        end_walk();
+    }
+}
+
+void gs_walk_before(const struct gs_invocation *invocation)
+{
+    if (walk.series || gs_arguments_are_new(invocation->series))
+        follow(invocation);
+}
+
+void gs_walk_after(void)
+{
+    if (walk.series)
+        walk.launches = gs_samples_own_launches();
+}
+
+void gs_walk_forget(void)
+{
+    walk.series = NULL;
+}

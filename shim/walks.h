@@ -1,0 +1,13 @@
+/* Loops whose calls walk their operands at fixed strides, so that one batched call might do. */
+#ifndef GS_SHIM_WALKS_H
+#define GS_SHIM_WALKS_H
+
+#include "shim/recorder.h"
+
+/* Around a product. A walk starts only at one of a series' first calls. */
+void gs_walk_before(const struct gs_invocation *invocation);
+void gs_walk_after(void);
+
+void gs_walk_forget(void);
+
+#endif
