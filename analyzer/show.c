@@ -146,7 +146,7 @@ static bool concerns(const struct gs_finding *finding, const struct gs_problem_e
 static int print(const struct gs_analysis *analysis, const struct gs_problem_entry *problem)
 {
     struct gs_page page = gs_page_open(stdout, true);
-    struct gs_replays replays = gs_replays_of(&analysis->model);
+    struct gs_replays replays = gs_replays_of(&analysis->model, GS_RECORD_replay);
     print_problem(&page, problem);
     GS_EACH (series, problem->series)
         if (series->totals.calls || series->totals.captured || series->in_flight)

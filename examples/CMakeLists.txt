@@ -11,6 +11,7 @@ gs_example(tour)
 gs_example(fp4_bias)
 gs_example(int8_compute_type)
 gs_example(row_order)
+gs_example(odd_vocabulary)
 gs_example(runtime_lookup)
 # It opens cuBLASLt itself.
 target_link_options(example_runtime_lookup PRIVATE LINKER:--as-needed)

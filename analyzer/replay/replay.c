@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "analyzer/replay/saved.h"
+#include "analyzer/replay/tune.h"
 
 struct job {
     struct gs_series *series;
     bool faulty, was_wrong;
     struct gs_library_choice library;
+    struct job *twin; /* another series of the same variant, whose speed may differ */
     struct job *next;
 };
 
@@ -19,7 +21,9 @@ struct replay {
     struct job *jobs;
     size_t count, done, faulty, reproduced, proved, not_tried;
     struct gs_worker worker;
-    struct gs_map said, unsaved;
+    struct gs_map said, unsaved, tuned;
+    struct gs_loops loops;
+    size_t timed, untimed;
     time_t shown;
     struct gs_pool pool;
 };
@@ -96,12 +100,19 @@ static void plan(struct replay *replay, struct gs_analysis *analysis,
                 bool was_wrong = gs_map_get(&wrong, GS_KEY((uintptr_t)series, 0));
                 if ((only && problem != only) ||
                     faulty != (was_wrong || series->status != GS_STATUS_SUCCESS) ||
-                    !is_worth_replaying(series) ||
-                    !gs_map_add(&planned, gs_key_of_text(GS_KEY(0, 0), gs_replay_key(series).text)))
+                    !is_worth_replaying(series))
                     continue;
-                *end = GS_NEW(&replay->pool, struct job, 1);
-                **end =
-                    (struct job){series, faulty, was_wrong, choose_library(replay, series), NULL};
+                struct job **first = (struct job **)gs_map_slot(
+                    &planned, gs_key_of_text(GS_KEY(0, 0), gs_replay_key(series).text));
+                struct job *job = GS_NEW(&replay->pool, struct job, 1);
+                *job = (struct job){.series = series, .faulty = faulty, .was_wrong = was_wrong};
+                if (*first) {
+                    job->twin = (*first)->twin;
+                    (*first)->twin = job;
+                    continue;
+                }
+                job->library = choose_library(replay, series);
+                *first = *end = job;
                 end = &(*end)->next;
                 replay->count++;
             }
@@ -154,6 +165,30 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+static void add_record(struct replay *replay, const struct gs_series *series, enum gs_record kind,
+                       json_t *record)
+{
+    struct gs_process *process = (struct gs_process *)series->process;
+    json_t **unsaved = (json_t **)gs_map_slot(&replay->unsaved, GS_KEY((uintptr_t)process, 0));
+    *unsaved = *unsaved ? *unsaved : json_array();
+    gs_records_add(&process->records, kind, record);
+    json_array_append_new(*unsaved, record);
+}
+
+static void time_series(struct replay *replay, const struct gs_series *series)
+{
+    if (!gs_has_setup(series))
+        return;
+    struct gs_word key = gs_setup_key(series, &replay->loops);
+    if (!gs_map_add(&replay->tuned, gs_key_of_text(GS_KEY(0, 0), key.text)))
+        return;
+    struct gs_tuning tuning = gs_tune(&replay->worker, series, &replay->loops);
+    ++*(tuning.ns > 0 ? &replay->timed : &replay->untimed);
+    if (tuning.ns > 0)
+        add_record(replay, series, GS_RECORD_speed,
+                   gs_tuning_to_json(&tuning, series, key.text, &replay->worker.station));
+}
+
 static bool run_job(struct replay *replay, const struct job *job)
 {
     struct gs_worker *worker = &replay->worker;
@@ -176,12 +211,11 @@ static bool run_job(struct replay *replay, const struct job *job)
     replay->proved += search.mended;
     replay->not_tried += search.original.ending == GS_NOT_TRIED;
 
-    struct gs_process *process = (struct gs_process *)job->series->process;
-    json_t *record = gs_replay_record(job->series, &worker->station, &search, &pool);
-    json_t **unsaved = (json_t **)gs_map_slot(&replay->unsaved, GS_KEY((uintptr_t)process, 0));
-    *unsaved = *unsaved ? *unsaved : json_array();
-    gs_records_add(&process->records, GS_RECORD_replay, record);
-    json_array_append_new(*unsaved, record);
+    add_record(replay, job->series, GS_RECORD_replay,
+               gs_replay_record(job->series, &worker->station, &search, &pool));
+    if (!replay->options->faulty_only && search.original.ending == GS_RAN)
+        for (const struct job *each = job; each; each = each->twin)
+            time_series(replay, each->series);
     gs_pool_clear(&pool);
     show_progress(replay);
     return true;
@@ -205,6 +239,10 @@ static void tell_counts(struct replay *replay)
         text = gs_format(&replay->pool, "%s; of %s, %s reproduced and %s got a proved fix", text,
                          gs_counted(replay->faulty, "fault").text,
                          gs_count(replay->reproduced).text, gs_count(replay->proved).text);
+    if (replay->timed || replay->untimed)
+        text = gs_format(&replay->pool, "%s; timed changes to %s of %s", text,
+                         gs_count(replay->timed).text,
+                         gs_counted(replay->timed + replay->untimed, "product").text);
     if (replay->not_tried)
         text = gs_format(&replay->pool, "%s; %s could not be set up", text,
                          gs_count(replay->not_tried).text);
@@ -220,6 +258,7 @@ bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *opt
     if (options->problem && !only)
         return false;
     plan(&replay, analysis, only);
+    replay.loops = gs_loops_of(&analysis->model);
     bool worked = true;
     for (const struct job *job = replay.jobs; job && worked; job = job->next)
         worked = run_job(&replay, job);
@@ -229,6 +268,8 @@ bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *opt
         tell_counts(&replay);
     gs_analysis_judge(analysis, NULL, gate);
     gs_map_clear(&replay.said);
+    gs_map_clear(&replay.tuned);
+    gs_loops_clear(&replay.loops);
     gs_map_clear(&replay.unsaved);
     gs_pool_clear(&replay.pool);
     return worked;

@@ -69,6 +69,19 @@ const char *gs_rig_open(struct gs_rig *rig, const char *const *libraries)
     return NULL;
 }
 
+int gs_rig_ask(struct gs_rig *rig, struct gs_call *call, int rank, struct gs_heuristic *answer)
+{
+    enum { MOST_ANSWERS = 16 };
+    struct gs_heuristic answers[MOST_ANSWERS] = {0};
+    int count, wanted = GS_MIN(rank, MOST_ANSWERS);
+    int status = gs_invoke_heuristics(&rig->cublas, call, answers, wanted, &count);
+    if (status || count < wanted)
+        return status ? status : GS_STATUS_NO_ALGORITHM;
+    *answer = answers[wanted - 1];
+    call->variant.algo = gs_algo_read(&rig->cublas, answer->algo);
+    return GS_STATUS_SUCCESS;
+}
+
 int gs_rig_call(struct gs_rig *rig, const struct gs_call *call)
 {
     int status = gs_invoke_configure(&rig->cublas, call);

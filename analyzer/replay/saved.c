@@ -32,13 +32,13 @@ struct gs_word gs_replay_key(const struct gs_series *series)
     return key;
 }
 
-struct gs_replays gs_replays_of(const struct gs_model *model)
+struct gs_replays gs_replays_of(const struct gs_model *model, enum gs_record kind)
 {
     struct gs_replays replays = {0};
     GS_EACH (process, model->processes) {
         size_t i;
         json_t *record;
-        json_array_foreach(gs_records_of(process->records, GS_RECORD_replay), i, record)
+        json_array_foreach(gs_records_of(process->records, kind), i, record)
         {
             void **slot = gs_map_slot(&replays.by_key,
                                       gs_key_of_text(GS_KEY(0, 0), gs_text_at(record, "key")));
@@ -51,11 +51,14 @@ struct gs_replays gs_replays_of(const struct gs_model *model)
     return replays;
 }
 
+const json_t *gs_replay_with_key(const struct gs_replays *replays, const char *key)
+{
+    return gs_map_get(&replays->by_key, gs_key_of_text(GS_KEY(0, 0), key));
+}
+
 const json_t *gs_replay_of(const struct gs_replays *replays, const struct gs_series *series)
 {
-    return replays->any ? gs_map_get(&replays->by_key,
-                                     gs_key_of_text(GS_KEY(0, 0), gs_replay_key(series).text))
-                        : NULL;
+    return replays->any ? gs_replay_with_key(replays, gs_replay_key(series).text) : NULL;
 }
 
 void gs_replays_clear(struct gs_replays *replays)

@@ -14,7 +14,10 @@ struct gs_replays {
     bool any;
 };
 
-struct gs_replays gs_replays_of(const struct gs_model *model);
+/* `kind` is replay or speed. */
+struct gs_replays gs_replays_of(const struct gs_model *model, enum gs_record kind);
+/* The latest record with this key, or NULL. */
+const json_t *gs_replay_with_key(const struct gs_replays *replays, const char *key);
 /* The latest record for the series, or NULL. */
 const json_t *gs_replay_of(const struct gs_replays *replays, const struct gs_series *series);
 void gs_replays_clear(struct gs_replays *replays);

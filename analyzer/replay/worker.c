@@ -13,6 +13,7 @@
 #include "analyzer/replay/rig.h"
 
 enum { PATIENCE_SECONDS = 120 };
+enum request { TRIAL, RACE };
 
 static bool put(int socket, const void *bytes, size_t size)
 {
@@ -46,6 +47,28 @@ static void load_partner(const struct gs_library_choice *library)
     gs_pool_clear(&pool);
 }
 
+static bool serve_trial(int socket, struct gs_rig *rig)
+{
+    struct gs_trial trial;
+    if (!get(socket, &trial, sizeof trial))
+        return false;
+    struct gs_group *groups = gs_allocated(malloc(groups_size(&trial) + 1));
+    trial.call.problem.groups = groups;
+    bool alive = get(socket, groups, groups_size(&trial));
+    struct gs_trial_result result = gs_trial_run(rig, &trial);
+    free(groups);
+    return alive && put(socket, &result, sizeof result);
+}
+
+static bool serve_race(int socket, struct gs_rig *rig)
+{
+    struct gs_race race;
+    if (!get(socket, &race, sizeof race))
+        return false;
+    struct gs_laps laps = gs_race_run(rig, &race);
+    return put(socket, &laps, sizeof laps);
+}
+
 static _Noreturn void serve(int socket, const struct gs_library_choice *library)
 {
     /* cuBLAS prints its complaints about arguments. */
@@ -62,16 +85,10 @@ static _Noreturn void serve(int socket, const struct gs_library_choice *library)
     snprintf(station.gpu_name, sizeof station.gpu_name, "%s", rig.gpu_name);
     snprintf(station.library_path, sizeof station.library_path, "%s",
              error ? "" : rig.library_path);
-    struct gs_trial trial;
-    for (bool alive = put(socket, &station, sizeof station) && !error;
-         alive && get(socket, &trial, sizeof trial);) {
-        struct gs_group *groups = gs_allocated(malloc(groups_size(&trial) + 1));
-        trial.call.problem.groups = groups;
-        alive = get(socket, groups, groups_size(&trial));
-        struct gs_trial_result result = gs_trial_run(&rig, &trial);
-        alive = alive && put(socket, &result, sizeof result);
-        free(groups);
-    }
+    enum request request;
+    bool alive = put(socket, &station, sizeof station) && !error;
+    while (alive && get(socket, &request, sizeof request))
+        alive = request == RACE ? serve_race(socket, &rig) : serve_trial(socket, &rig);
     _exit(0);
 }
 
@@ -131,7 +148,8 @@ struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_t
         return result;
     }
     errno = 0;
-    if (!put(worker->socket, trial, sizeof *trial) ||
+    if (!put(worker->socket, &(enum request){TRIAL}, sizeof(enum request)) ||
+        !put(worker->socket, trial, sizeof *trial) ||
         !put(worker->socket, trial->call.problem.groups, groups_size(trial)) ||
         !get(worker->socket, &result, sizeof result)) {
         result = (struct gs_trial_result){.ending = GS_FAULTED};
@@ -140,4 +158,19 @@ struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_t
     if (result.ending == GS_FAULTED)
         gs_worker_stop(worker);
     return result;
+}
+
+struct gs_laps gs_worker_race(struct gs_worker *worker, const struct gs_race *race)
+{
+    struct gs_laps laps = {0};
+    if (worker->race_stand_in)
+        return worker->race_stand_in(race);
+    if (!gs_worker_start(worker))
+        return laps;
+    if (!put(worker->socket, &(enum request){RACE}, sizeof(enum request)) ||
+        !put(worker->socket, race, sizeof *race) || !get(worker->socket, &laps, sizeof laps))
+        laps = (struct gs_laps){.faulted = true};
+    if (laps.faulted)
+        gs_worker_stop(worker);
+    return laps;
 }

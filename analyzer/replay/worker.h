@@ -9,6 +9,7 @@
 
 #include "analyzer/extents.h"
 #include "analyzer/platform.h"
+#include "analyzer/replay/race.h"
 #include "core/verdict.h"
 
 /* One call to make. */
@@ -61,11 +62,14 @@ struct gs_worker {
     int socket;
     /* Tests set this to answer trials without a GPU. */
     struct gs_trial_result (*stand_in)(const struct gs_trial *trial);
+    struct gs_laps (*race_stand_in)(const struct gs_race *race);
 };
 
 /* Starts a child unless one runs. False if it cannot work; station.error says why. */
 bool gs_worker_start(struct gs_worker *worker);
 struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial);
+/* Laps that could not be timed are all zeros. */
+struct gs_laps gs_worker_race(struct gs_worker *worker, const struct gs_race *race);
 void gs_worker_stop(struct gs_worker *worker);
 
 struct gs_rig;

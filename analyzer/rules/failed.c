@@ -89,7 +89,7 @@ static void report(const struct gs_series *series, const json_t *replay,
 
 void gs_rule_failed(const struct gs_model *model, struct gs_findings *findings)
 {
-    struct gs_replays replays = gs_replays_of(model);
+    struct gs_replays replays = gs_replays_of(model, GS_RECORD_replay);
     struct gs_map accepted = {0};
     GS_EACH (problem, model->problems) {
         GS_EACH (series, problem->series)

@@ -59,7 +59,7 @@ static void report_new_fault(const json_t *replay, const struct gs_series *serie
 
 void gs_rule_replayed(const struct gs_model *model, struct gs_findings *findings)
 {
-    struct gs_replays replays = gs_replays_of(model);
+    struct gs_replays replays = gs_replays_of(model, GS_RECORD_replay);
     struct gs_map reported = {0};
     GS_EACH (finding, findings->list) {
         bool amended = false;

@@ -1,5 +1,7 @@
 """GPT-2 training and Llama decoding in BF16, with random weights."""
 
+import os
+
 import torch
 from transformers import AutoModelForCausalLM, GPT2Config, LlamaConfig, StaticCache
 
@@ -24,7 +26,9 @@ def build(config):
 
 
 def gpt2_training():
-    model = build(GPT2).train()
+    """GPT2_VOCABULARY pads the model's vocabulary."""
+    vocabulary = int(os.environ.get("GPT2_VOCABULARY", GPT2.vocab_size))
+    model = build(GPT2Config.from_dict(GPT2.to_dict() | {"vocab_size": vocabulary})).train()
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
     tokens = torch.randint(GPT2.vocab_size, GPT2_TOKENS, device=DEVICE)
     # These weights' gradients have passed through every layer.

@@ -1,0 +1,24 @@
+/* The operands of several setups at once, kept from one race to the next. */
+#ifndef GS_ANALYZER_REPLAY_LANES_H
+#define GS_ANALYZER_REPLAY_LANES_H
+
+#include "analyzer/replay/rig.h"
+#include "analyzer/speed/setup.h"
+
+/* A setup that is ready to run. */
+struct gs_runner {
+    struct gs_setup setup;
+    struct gs_heuristic answer;
+    struct gs_rig *rig;
+};
+
+/* After this, the operands of earlier runners may be given to others. */
+void gs_lanes_reopen(struct gs_rig *rig);
+
+/* False if the operands do not fit, or the heuristics have no such answer. */
+bool gs_runner_make(struct gs_runner *runner, struct gs_rig *rig, const struct gs_setup *setup);
+
+/* Makes its call or its loop `times` over, without waiting. Returns cuBLAS's status. */
+int gs_runner_run(const struct gs_runner *runner, int times);
+
+#endif

@@ -1,0 +1,161 @@
+/*
+ * Each round gives every entrant one call between two events. A round is queued whole behind a gate
+ * before the GPU starts on it, so that the host's pace is in none of the times.
+ */
+#include "analyzer/replay/race.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "analyzer/peaks.h"
+#include "analyzer/replay/lanes.h"
+
+enum { FEWEST_ROUNDS = 3, USUAL_ROUNDS = 5, MOST_ROUNDS = 15, PACED_CALLS = 32 };
+/* A race of short calls has rounds until the first; one of long calls stops at the second. */
+static const double ENOUGH_NS = 2e6, TOO_LONG_NS = 1e8;
+
+static struct track {
+    CUevent events[GS_MOST_ENTRANTS + 1][2]; /* the last pair has nothing between */
+    volatile uint32_t *gate;
+    uint32_t round;
+    CUdeviceptr flush;
+    size_t cache_bytes;
+} track;
+
+static void open_gate(int signal)
+{
+    (void)signal;
+    *track.gate = track.round;
+}
+
+static bool build_track(void)
+{
+    CUdevice device;
+    int cache_bytes = 0;
+    void *gate;
+    if (track.gate)
+        return true;
+    if (gs_cu.CtxGetDevice(&device) ||
+        gs_cu.DeviceGetAttribute(&cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device))
+        return false;
+    track.cache_bytes = (size_t)cache_bytes;
+    if (!track.flush && gs_cu.MemAlloc(&track.flush, 2 * track.cache_bytes))
+        return false;
+    for (size_t i = 0; i < 2 * GS_COUNT(track.events); i++)
+        if (gs_cu.EventCreate(&track.events[i / 2][i % 2], CU_EVENT_DEFAULT))
+            return false;
+    if (gs_cu.MemHostAlloc(&gate, sizeof *track.gate, CU_MEMHOSTALLOC_DEVICEMAP))
+        return false;
+    track.gate = gate;
+    *track.gate = 0;
+    /* A call that waits for its stream would otherwise wait for ever. */
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = open_gate, .sa_flags = SA_RESTART}, NULL);
+    return true;
+}
+
+static double elapsed_ns(CUevent *pair)
+{
+    float milliseconds = 0;
+    gs_cu.EventElapsedTime(&milliseconds, pair[0], pair[1]);
+    return 1e6 * milliseconds;
+}
+
+/* A host that sets the pace is timed over enough calls to reach that pace. */
+static int repeats_of(const struct gs_setup *setup)
+{
+    int64_t calls = gs_setup_is_unrolled(setup) ? setup->loop : 1;
+    return setup->paced_by_host ? (int)((PACED_CALLS + calls - 1) / calls) : 1;
+}
+
+static void queue_lap(const struct gs_runner *runner, bool cold, CUevent *pair)
+{
+    const struct gs_setup *setup = &runner->setup;
+    CUstream stream = runner->rig->stream;
+    if (setup->paced_by_host)
+        gs_cu.CtxSynchronize();
+    else if (cold)
+        gs_cu.MemsetD32Async(track.flush, 0, track.cache_bytes / 2, stream);
+    else if (gs_problem_bytes(&setup->call.problem) <= 2 * (double)track.cache_bytes &&
+             !gs_setup_is_unrolled(setup))
+        gs_runner_run(runner, 1);
+    gs_cu.EventRecord(pair[0], stream);
+    gs_runner_run(runner, repeats_of(setup));
+    gs_cu.EventRecord(pair[1], stream);
+}
+
+static CUresult run_round(const struct gs_rig *rig, const struct gs_race *race,
+                          const struct gs_runner *const *runners)
+{
+    CUevent *empty = track.events[GS_MOST_ENTRANTS];
+    track.round++;
+    alarm(1);
+    if (!race->entrants[0].setup.paced_by_host)
+        gs_cu.StreamWaitValue32(rig->stream, (CUdeviceptr)track.gate, track.round,
+                                CU_STREAM_WAIT_VALUE_GEQ);
+    gs_cu.EventRecord(empty[0], rig->stream);
+    gs_cu.EventRecord(empty[1], rig->stream);
+    for (int i = 0; i < race->count; i++)
+        if (runners[i])
+            queue_lap(runners[i], race->entrants[i].cold, track.events[i]);
+    open_gate(0);
+    alarm(0);
+    return gs_cu.CtxSynchronize();
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return GS_COMPARE(*(const double *)left, *(const double *)right);
+}
+
+static struct gs_lap lap_of(double *times, int count, double overhead, int repeats)
+{
+    qsort(times, (size_t)count, sizeof *times, by_value);
+    int quartiles[] = {count / 4, count / 2, count - 1 - count / 4};
+    double ns[3];
+    for (int i = 0; i < 3; i++)
+        ns[i] = fmax(times[quartiles[i]] - overhead, times[quartiles[i]] / 4) / repeats;
+    return (struct gs_lap){ns[0], ns[1], ns[2], {0}};
+}
+
+static void time_runners(const struct gs_rig *rig, const struct gs_race *race,
+                         const struct gs_runner *const *runners, struct gs_laps *laps)
+{
+    double times[GS_MOST_ENTRANTS + 1][MOST_ROUNDS], spent = 0;
+    int rounds = 0;
+    while (rounds < (spent > TOO_LONG_NS ? FEWEST_ROUNDS
+                     : spent > ENOUGH_NS && !race->entrants[0].setup.paced_by_host ? USUAL_ROUNDS
+                                         : MOST_ROUNDS)) {
+        if ((laps->faulted = run_round(rig, race, runners) != CUDA_SUCCESS))
+            return;
+        for (int i = 0; i <= GS_MOST_ENTRANTS; i++)
+            if (i == GS_MOST_ENTRANTS || runners[i])
+                spent += times[i][rounds] = elapsed_ns(track.events[i]);
+        rounds++;
+    }
+    double overhead = lap_of(times[GS_MOST_ENTRANTS], rounds, 0, 1).ns;
+    for (int i = 0; i < race->count; i++) {
+        if (!runners[i])
+            continue;
+        laps->lap[i] = lap_of(times[i], rounds, overhead, repeats_of(&runners[i]->setup));
+        laps->lap[i].algo = runners[i]->setup.call.variant.algo;
+    }
+}
+
+struct gs_laps gs_race_run(struct gs_rig *rig, const struct gs_race *race)
+{
+    struct gs_laps laps = {0};
+    struct gs_runner made[GS_MOST_ENTRANTS];
+    const struct gs_runner *runners[GS_MOST_ENTRANTS] = {0};
+    if (!build_track())
+        return laps;
+    /* The first call loads its kernel, which waits for the GPU. */
+    for (int i = 0; i < race->count; i++)
+        if (gs_runner_make(&made[i], rig, &race->entrants[i].setup) && !gs_runner_run(&made[i], 1))
+            runners[i] = &made[i];
+    laps.faulted = gs_cu.CtxSynchronize() != CUDA_SUCCESS;
+    if (!laps.faulted)
+        time_runners(rig, race, runners, &laps);
+    gs_lanes_reopen(rig);
+    return laps;
+}

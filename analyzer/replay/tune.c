@@ -1,0 +1,191 @@
+/*
+ * Causes hide each other: with two sizes unaligned, padding either gains nothing. So the changes go
+ * in stages. A stage is tried alone, and with the changes that have not paid so far. Of a winner,
+ * each change is left out in turn, and stays only if it is missed.
+ */
+#include "analyzer/replay/tune.h"
+
+#include <math.h>
+
+#include "analyzer/peaks.h"
+
+static const double LEAST_GAIN = 1.1, LEAST_GAIN_NS = 1000, MISSED = 1.06;
+
+static const unsigned stages[] = {
+    GS_SLOW_BIT(memory),
+    GS_SLOW_BIT(loop),
+    GS_SLOW_BIT(stale),
+    GS_SLOW_BIT(int8_layout) | GS_ALIGNMENT_CAUSES,
+    GS_SLOW_BIT(workspace),
+    GS_SLOW_BIT(pedantic),
+    GS_SLOW_BIT(tf32),
+    GS_SLOW_BIT(layout),
+    GS_SLOW_BIT(rounding),
+};
+
+/* Those that later changes may need. The others cost accuracy, or are alternatives. */
+static const unsigned HELPERS = GS_SLOW_BIT(int8_layout) | GS_ALIGNMENT_CAUSES |
+                                GS_SLOW_BIT(workspace) | GS_SLOW_BIT(pedantic);
+
+struct tuner {
+    struct gs_worker *worker;
+    struct gs_suspect suspect;
+    struct gs_tuning tuning;
+    unsigned kept;
+    double error; /* of the call with the kept changes; negative until it is checked */
+};
+
+static void enter(const struct tuner *tuner, struct gs_race *race, unsigned causes, int answer)
+{
+    race->entrants[race->count++] = (struct gs_entrant){
+        gs_setup_without(&tuner->suspect, tuner->kept | causes, answer), tuner->tuning.cold};
+}
+
+static struct gs_laps duel(const struct tuner *tuner, unsigned one, unsigned other, int answer)
+{
+    struct gs_race race = {0};
+    enter(tuner, &race, one, answer);
+    enter(tuner, &race, other, answer);
+    return gs_worker_race(tuner->worker, &race);
+}
+
+static bool is_clear_gain(const struct gs_lap *before, const struct gs_lap *after)
+{
+    return after->ns > 0 && before->ns >= LEAST_GAIN * after->ns &&
+           before->ns - after->ns >= LEAST_GAIN_NS && before->low_ns > after->high_ns;
+}
+
+static struct gs_trial_result check(const struct tuner *tuner, unsigned causes, int answer)
+{
+    struct gs_setup setup = gs_setup_without(&tuner->suspect, causes, answer);
+    return gs_worker_try(tuner->worker, &(struct gs_trial){.call = setup.call,
+                                                           .data = GS_DATA_ROUGH,
+                                                           .answer = setup.answer,
+                                                           .full = true});
+}
+
+static double flops_without(const struct tuner *tuner, unsigned causes)
+{
+    struct gs_setup setup = gs_setup_without(&tuner->suspect, causes, 1);
+    return gs_problem_flops(&setup.call.problem);
+}
+
+/* A winner was picked for its luck too, so the figures come from a race of their own. */
+static bool keep(struct tuner *tuner, unsigned causes, int answer)
+{
+    struct gs_laps laps = duel(tuner, 0, causes, answer);
+    struct gs_lap *before = &laps.lap[0], *after = &laps.lap[1];
+    if (causes & GS_SLOW_BIT(wave)) { /* it does less work */
+        double scale = flops_without(tuner, 0) / flops_without(tuner, causes);
+        after->ns *= scale;
+        after->high_ns *= scale;
+    }
+    if (!is_clear_gain(before, after))
+        return false;
+    struct gs_trial_result result = check(tuner, tuner->kept | causes, answer);
+    if (result.ending == GS_FAULTED || result.ending == GS_REFUSED ||
+        result.verdict.outcome == GS_OUTCOME_wrong)
+        return false;
+    if (tuner->error < 0)
+        tuner->error = check(tuner, tuner->kept, 0).verdict.error;
+    double calls = (double)tuner->suspect.setup.loop;
+    struct gs_gains *gains = &tuner->tuning.gains;
+    gains->step[gains->count++] = (struct gs_gain){
+        .earlier = tuner->kept,
+        .causes = causes,
+        .before_ns = before->ns / calls,
+        .after_ns = after->ns / calls,
+        .measured = true,
+        .checked = result.ending == GS_RAN && result.verdict.outcome != GS_OUTCOME_unchecked,
+        .error_before = tuner->error,
+        .error_after = result.verdict.error,
+        .answer = answer,
+        .algo = after->algo,
+    };
+    tuner->kept |= causes;
+    tuner->error = result.verdict.error;
+    return true;
+}
+
+static unsigned without_needless(const struct tuner *tuner, unsigned causes)
+{
+    for (int cause = GS_SLOW_COUNT - 1; cause >= 0; cause--) {
+        unsigned fewer = causes & ~(1u << cause);
+        if (fewer == causes || !fewer)
+            continue;
+        struct gs_laps laps = duel(tuner, causes, fewer, 0);
+        if (laps.lap[1].ns > 0 && laps.lap[1].ns < MISSED * laps.lap[0].ns)
+            causes = fewer;
+    }
+    return causes;
+}
+
+static void try_stage(struct tuner *tuner, unsigned stage, unsigned helpers)
+{
+    struct gs_race race = {0};
+    enter(tuner, &race, 0, 0);
+    enter(tuner, &race, stage, 0);
+    if (helpers)
+        enter(tuner, &race, stage | helpers, 0);
+    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
+    bool helped = laps.lap[1].ns > 0 ? is_clear_gain(&laps.lap[1], &laps.lap[2]) : helpers != 0;
+    if (is_clear_gain(&laps.lap[0], &laps.lap[1 + helped]))
+        keep(tuner, without_needless(tuner, helped ? stage | helpers : stage), 0);
+}
+
+static void try_algorithms(struct tuner *tuner)
+{
+    struct gs_race race = {0};
+    enter(tuner, &race, 0, 0);
+    while (race.count < GS_MOST_ENTRANTS)
+        enter(tuner, &race, GS_SLOW_BIT(algorithm), race.count);
+    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
+    for (;;) {
+        int best = 0;
+        for (int rank = 1; rank < race.count; rank++)
+            if (is_clear_gain(&laps.lap[0], &laps.lap[rank]) &&
+                laps.lap[rank].ns < laps.lap[best].ns)
+                best = rank;
+        if (!best || keep(tuner, GS_SLOW_BIT(algorithm), best))
+            return;
+        laps.lap[best].ns = 0;
+    }
+}
+
+/* The trace does not say what ran between two calls, but their time shows what it left cached. */
+static void choose_cache(struct tuner *tuner)
+{
+    const struct gs_setup *setup = &tuner->suspect.setup;
+    const struct gs_gpu *gpu = tuner->suspect.series->variant->gpu;
+    double traced = gs_traced_ns(tuner->suspect.series);
+    bool comparable = traced > 0 && setup->loop == 1 && gpu &&
+                      strcmp(gpu->name, tuner->worker->station.gpu_name) == 0;
+    struct gs_race race = {1 + comparable, {{*setup, false}, {*setup, true}}};
+    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
+    const struct gs_lap *warm = &laps.lap[0], *cold = &laps.lap[1];
+    tuner->tuning.cold = is_clear_gain(cold, warm) && traced > sqrt(warm->ns * cold->ns);
+    tuner->tuning.ns = (tuner->tuning.cold ? cold : warm)->ns / (double)setup->loop;
+}
+
+struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *series,
+                         const struct gs_loops *loops)
+{
+    struct tuner tuner = {
+        .worker = worker,
+        .suspect = {series, gs_setup_of(series, loops), worker->station.platform.compute_capability},
+        .error = -1,
+    };
+    unsigned possible = gs_possible_causes(&tuner.suspect), tried = 0;
+    choose_cache(&tuner);
+    if (tuner.tuning.ns == 0)
+        return tuner.tuning;
+    for (size_t i = 0; i < GS_COUNT(stages); tried |= possible & stages[i++])
+        if (possible & stages[i])
+            try_stage(&tuner, possible & stages[i], tried & HELPERS & ~tuner.kept);
+    if (possible & GS_SLOW_BIT(algorithm))
+        try_algorithms(&tuner);
+    /* The waves are those of the program's kernel, and any other change has replaced it. */
+    if (possible & GS_SLOW_BIT(wave) && !tuner.kept)
+        keep(&tuner, GS_SLOW_BIT(wave), 0);
+    return tuner.tuning;
+}

@@ -1,0 +1,196 @@
+#include "analyzer/speed/setup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "analyzer/peaks.h"
+#include "analyzer/precision.h"
+#include "analyzer/replay/saved.h"
+#include "analyzer/speed/causes.h"
+#include "core/footprint.h"
+
+/* A graph's loop is queued whole before it is timed, and a queue holds about a thousand. */
+enum { LONGEST_LOOP = 4096, LONGEST_QUEUED_LOOP = 256 };
+static const double SMALL_FLOPS = 2e9, SMALL_BYTES = 16e6, LEAST_EVENT_NS = 40e3;
+
+struct loop {
+    const struct gs_series *series;
+    const json_t *walk;
+    uint64_t calls; /* of the problem at the site */
+};
+
+static int64_t integer_at(const json_t *record, const char *key)
+{
+    return json_integer_value(json_object_get(record, key));
+}
+
+static bool has_ended(const json_t *walk)
+{
+    return json_is_true(json_object_get(walk, "ended"));
+}
+
+static struct gs_key site_key(const struct gs_series *series)
+{
+    return gs_key_of(GS_KEY(series->problem, series->site), &series->process, sizeof(void *));
+}
+
+static void add_walks(struct gs_loops *loops, const struct gs_series *series)
+{
+    size_t i;
+    const json_t *walk;
+    json_array_foreach(gs_records_of(series->records, GS_RECORD_walk), i, walk)
+    {
+        void **slot = gs_map_slot(&loops->by_site, site_key(series));
+        struct loop *loop = *slot = *slot ? *slot : GS_NEW(&loops->by_site.pool, struct loop, 1);
+        if (!loop->walk ||
+            (has_ended(walk) && (!has_ended(loop->walk) ||
+                                 integer_at(walk, "calls") > integer_at(loop->walk, "calls"))))
+            *loop = (struct loop){series, walk, 0};
+    }
+}
+
+struct gs_loops gs_loops_of(const struct gs_model *model)
+{
+    struct gs_loops loops = {0};
+    GS_EACH (problem, model->problems) {
+        if (problem->values.d.batch_count != 1 ||
+            gs_problem_flops(&problem->values) > SMALL_FLOPS ||
+            gs_problem_bytes(&problem->values) > SMALL_BYTES)
+            continue;
+        GS_EACH (series, problem->series)
+            add_walks(&loops, series);
+        GS_EACH (series, problem->series) {
+            struct loop *loop = gs_map_get(&loops.by_site, site_key(series));
+            if (loop && series->status == GS_STATUS_SUCCESS)
+                loop->calls += series->totals.calls;
+        }
+    }
+    return loops;
+}
+
+void gs_loops_clear(struct gs_loops *loops)
+{
+    gs_map_clear(&loops->by_site);
+}
+
+static bool is_plain(const struct gs_layout *layout)
+{
+    const int64_t most = INT64_C(1) << 40;
+    return gs_type_bits(layout->type) > 0 && layout->rows > 0 && layout->cols > 0 &&
+           layout->rows <= INT32_MAX && layout->cols <= INT32_MAX && layout->ld > -most &&
+           layout->ld < most && layout->strided_batch_offset > -most &&
+           layout->strided_batch_offset < most && layout->batch_count > 0;
+}
+
+bool gs_has_setup(const struct gs_series *series)
+{
+    const struct gs_problem *problem = &series->problem->values;
+    const struct gs_api *api = &gs_apis[problem->api];
+    return series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
+           api->kind == GS_KIND_PRODUCT && !(api->traits & (GS_TRAIT_OPAQUE | GS_TRAIT_GROUPED)) &&
+           !problem->modes.folded && is_plain(&problem->a) && is_plain(&problem->b) &&
+           is_plain(&problem->d) && !gs_records_of(series->records, GS_RECORD_misuse);
+}
+
+static int64_t batched_api(const struct gs_api *api)
+{
+    char name[96];
+    const char *suffix = strstr(api->name, "Ex");
+    int stem = (int)(suffix ? (size_t)(suffix - api->name) : strcspn(api->name, "_"));
+    snprintf(name, sizeof name, "%.*sStridedBatched%s", stem, api->name, suffix ? "Ex" : "");
+    int found = gs_api_find(name);
+    return api->traits & GS_TRAIT_LT ? api - gs_apis
+           : found >= 0              ? found
+                                     : GS_API_cublasGemmStridedBatchedEx;
+}
+
+void gs_setup_make_loop(struct gs_setup *setup, int64_t calls, const int64_t steps[GS_MATRICES])
+{
+    struct gs_problem *problem = &setup->call.problem;
+    struct gs_layout *layouts[] = {&problem->a, &problem->b, &problem->c, &problem->d};
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
+        if (layouts[matrix]->type == GS_TYPE_UNSET)
+            continue;
+        layouts[matrix]->batch_count = calls;
+        layouts[matrix]->strided_batch_offset = steps[matrix];
+    }
+    setup->loop = calls;
+    setup->single_api = problem->api;
+    problem->api = batched_api(&gs_apis[problem->api]);
+}
+
+static void add_loop(struct gs_setup *setup, const struct loop *loop)
+{
+    const struct gs_totals *totals = &loop->series->totals;
+    bool paced = totals->replayed <= totals->calls / 2;
+    int64_t calls = has_ended(loop->walk) ? integer_at(loop->walk, "calls")
+                                          : (int64_t)GS_MIN(loop->calls, LONGEST_LOOP);
+    int64_t steps[GS_MATRICES];
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
+        int64_t bytes = integer_at(json_object_get(loop->walk, "steps"), gs_pointer_names[matrix]);
+        int bits = gs_type_bits(gs_layout_of(&setup->call.problem, matrix)->type);
+        if (bytes > INT32_MAX || bytes < -INT32_MAX)
+            return;
+        /* A batch runs in no order, so a loop that goes down is one that goes up. */
+        steps[matrix] = bits ? llabs(bytes) * 8 / bits : 0;
+    }
+    if (calls < 2)
+        return;
+    gs_setup_make_loop(setup, GS_MIN(calls, paced ? LONGEST_LOOP : LONGEST_QUEUED_LOOP), steps);
+    setup->paced_by_host = paced;
+}
+
+/* Replay does not have the program's environment, so what that did goes into the call. */
+static void add_environment(struct gs_call *call, const struct gs_series *series)
+{
+    const char *override = gs_process_variable(series->process, "NVIDIA_TF32_OVERRIDE");
+    const char *config = gs_process_variable(series->process, "CUBLAS_WORKSPACE_CONFIG");
+    if (override && (strcmp(override, "0") == 0 || strcmp(override, "1") == 0))
+        gs_allow_tf32(&call->problem, *override == '1');
+    if (config && *config == ':' && call->variant.workspace_bytes < 0 &&
+        !(gs_apis[call->problem.api].traits & (GS_TRAIT_LT | GS_TRAIT_LEGACY))) {
+        long kibibytes = strtol(config + 1, NULL, 10);
+        call->variant.workspace_bytes = 1024 * GS_MIN(GS_MAX(kibibytes, 1), 1 << 20);
+        call->variant.alignment.workspace = GS_MAX_ALIGNMENT;
+    }
+}
+
+static void add_places(struct gs_setup *setup, const struct gs_series *series)
+{
+    const json_t *placement =
+        json_array_get(gs_records_of(series->records, GS_RECORD_placement), 0);
+    for (int matrix = 0; placement && matrix < GS_MATRICES; matrix++)
+        for (int place = 0; place < GS_PLACE_COUNT; place++)
+            if (strcmp(gs_text_at(placement, gs_pointer_names[matrix]), gs_place_names[place]) == 0)
+                setup->places[matrix] = place;
+}
+
+struct gs_setup gs_setup_of(const struct gs_series *series, const struct gs_loops *loops)
+{
+    const struct loop *loop = gs_map_get(&loops->by_site, site_key(series));
+    series = loop ? loop->series : series;
+    struct gs_setup setup = {.call = gs_series_call(series), .loop = 1, .single_api = -1};
+    add_environment(&setup.call, series);
+    add_places(&setup, series);
+    if (loop)
+        add_loop(&setup, loop);
+    return setup;
+}
+
+struct gs_word gs_setup_key(const struct gs_series *series, const struct gs_loops *loops)
+{
+    const struct loop *loop = gs_map_get(&loops->by_site, site_key(series));
+    struct gs_setup setup = gs_setup_of(series, loops);
+    const enum gs_place *places = setup.places;
+    struct gs_word key;
+    snprintf(key.text, sizeof key.text, "%.16s-%d%d%d%d-%" PRId64,
+             gs_replay_key(loop ? loop->series : series).text, places[0] % 10, places[1] % 10,
+             places[2] % 10, places[3] % 10, setup.loop);
+    return key;
+}
+
+double gs_traced_ns(const struct gs_series *series)
+{
+    double ns = (double)gs_histogram_quantile(gs_totals_times(&series->totals), 0.5);
+    return series->totals.kernel_ns.count || ns >= LEAST_EVENT_NS ? ns : 0;
+}

@@ -1,0 +1,5 @@
+add_executable(speed_survey survey.c generator.c)
+set_target_properties(speed_survey PROPERTIES OUTPUT_NAME survey)
+target_link_libraries(speed_survey PRIVATE gs_analyzer)
+target_compile_definitions(speed_survey PRIVATE
+  CUBLAS_PATH="${CUDAToolkit_LIBRARY_DIR}/libcublas.so")
