@@ -113,9 +113,9 @@ struct gs_series {
     struct gs_totals totals;
     struct gs_time time;
     uint64_t first_host_ns; /* of its first call, which may load code; 0 if unknown */
-    struct gs_part *part; /* of its totals, if the model has a window */
-    bool left_out;        /* by a filter */
-    int64_t in_flight;    /* calls that had not returned when the trace ended */
+    struct gs_part *part;   /* of its totals, if the model has a window */
+    bool left_out;          /* by a filter */
+    int64_t in_flight;      /* calls that had not returned when the trace ended */
     struct gs_kernel_use *kernels;
     json_t *records;
     struct gs_series *prev, *next;

@@ -5,11 +5,11 @@
 #include "core/operands.h"
 
 /* The name in a trace, and the words. */
-#define GS_PLACES(X)                     \
-    X(device, "this GPU's memory")       \
-    X(managed, "managed memory")         \
-    X(peer, "another GPU's memory")      \
-    X(pinned, "pinned host memory")      \
+#define GS_PLACES(X)                \
+    X(device, "this GPU's memory")  \
+    X(managed, "managed memory")    \
+    X(peer, "another GPU's memory") \
+    X(pinned, "pinned host memory") \
     X(pageable, "pageable host memory")
 
 #define GS_PLACE_CONSTANT(name, words) GS_PLACE_##name,

@@ -13,9 +13,9 @@ struct allocation {
 static struct allocation allocation_at(gs_wide address)
 {
     CUpointer_attribute asked[] = {
-        CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
         CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-        CU_POINTER_ATTRIBUTE_RANGE_SIZE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_IS_MANAGED};
     unsigned type = 0, managed = 0;
     int device = 0;
     CUdeviceptr from_here = 0, start = 0;
@@ -33,7 +33,11 @@ static struct allocation allocation_at(gs_wide address)
     return (struct allocation){!has_range                   ? UNSURE
                                : type == CU_MEMORYTYPE_HOST ? PINNED
                                                             : DEVICE,
-                               start, (gs_wide)start + size, device, from_here != 0, managed != 0};
+                               start,
+                               (gs_wide)start + size,
+                               device,
+                               from_here != 0,
+                               managed != 0};
 }
 
 bool gs_memory_is_on_gpu(const void *pointer)

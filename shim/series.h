@@ -17,7 +17,7 @@ struct gs_series {
     _Atomic bool recovered;       /* a later call did what one of these failed to */
     _Atomic uint32_t timings;     /* asked for */
     _Atomic uint32_t inspections; /* of its first calls' arguments */
-    _Atomic bool placed, walked; /* it has a `placement` record; it began a walk */
+    _Atomic bool placed, walked;  /* it has a `placement` record; it began a walk */
     void *_Atomic nvtx_label;
     void *_Atomic checking; /* shim/checking's own */
 

@@ -54,7 +54,8 @@ static bool are_independent(const struct gs_call *call)
     int count = gs_footprints(call, all);
     for (struct gs_footprint *one = all; one < all + count; one++) {
         gs_wide step = one->pointer <= GS_POINTER_d ? walk.steps[one->pointer] : 0;
-        if (one->count != 1 || one->is_array || (one->written && !step && one->pointer != GS_POINTER_workspace))
+        if (one->count != 1 || one->is_array ||
+            (one->written && !step && one->pointer != GS_POINTER_workspace))
             return false;
         one->start -= GS_MAX(step, 0) * (walk.calls - 1);
         one->stride = step < 0 ? -step : step;

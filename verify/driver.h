@@ -63,9 +63,9 @@
     X(PointerGetAttribute, cuPointerGetAttribute, void *, CUpointer_attribute, CUdeviceptr)       \
     X(UserObjectCreate, cuUserObjectCreate, CUuserObject *, void *, CUhostFn, unsigned, unsigned) \
     X(GraphRetainUserObject, cuGraphRetainUserObject, CUgraph, CUuserObject, unsigned, unsigned)  \
-    X(MemFreeHost, cuMemFreeHost, void *) \
-    X(MemsetD32Async, cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream) \
-    X(StreamWaitValue32, cuStreamWaitValue32_v2, CUstream, CUdeviceptr, cuuint32_t, unsigned) \
+    X(MemFreeHost, cuMemFreeHost, void *)                                                         \
+    X(MemsetD32Async, cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream)                  \
+    X(StreamWaitValue32, cuStreamWaitValue32_v2, CUstream, CUdeviceptr, cuuint32_t, unsigned)     \
     X(EventCreate, cuEventCreate, CUevent *, unsigned)                                            \
     X(EventDestroy, cuEventDestroy_v2, CUevent)                                                   \
     X(EventRecord, cuEventRecord, CUevent, CUstream)                                              \

@@ -123,9 +123,9 @@ static void time_runners(const struct gs_rig *rig, const struct gs_race *race,
 {
     double times[GS_MOST_ENTRANTS + 1][MOST_ROUNDS], spent = 0;
     int rounds = 0;
-    while (rounds < (spent > TOO_LONG_NS ? FEWEST_ROUNDS
+    while (rounds < (spent > TOO_LONG_NS                                           ? FEWEST_ROUNDS
                      : spent > ENOUGH_NS && !race->entrants[0].setup.paced_by_host ? USUAL_ROUNDS
-                                         : MOST_ROUNDS)) {
+                                                                                   : MOST_ROUNDS)) {
         if ((laps->faulted = run_round(rig, race, runners) != CUDA_SUCCESS))
             return;
         for (int i = 0; i <= GS_MOST_ENTRANTS; i++)

@@ -31,8 +31,8 @@ const char *gs_rig_open(struct gs_rig *rig, const char *const *libraries);
  */
 CUresult gs_rig_bind(struct gs_rig *rig, struct gs_call *call, enum gs_data data);
 
-/* The heuristics' answer of this rank, from 1, for a bound call, whose variant.algo it sets. Returns
-   cuBLAS's status. */
+/* The heuristics' answer of this rank, from 1, for a bound call, whose variant.algo it sets.
+   Returns cuBLAS's status. */
 int gs_rig_ask(struct gs_rig *rig, struct gs_call *call, int rank, struct gs_heuristic *answer);
 
 /* Makes a bound call without waiting for it, and returns cuBLAS's status. */

@@ -3,8 +3,6 @@
 #include "analyzer/replay/worker.h"
 #include "verify/verifier.h"
 
-enum { MAX_ANSWERS = 16 };
-
 static struct gs_trial_result ended(enum gs_ending ending, CUresult error)
 {
     struct gs_trial_result result = {.ending = ending};
@@ -39,15 +37,10 @@ struct gs_trial_result gs_trial_run(struct gs_rig *rig, const struct gs_trial *t
         return ended(GS_NOT_TRIED, error);
 
     struct gs_trial_result result = {.verdict.outcome = GS_OUTCOME_unchecked};
-    struct gs_heuristic answers[MAX_ANSWERS] = {0};
-    if (trial->answer > 0) {
-        int count, wanted = GS_MIN(trial->answer, MAX_ANSWERS);
-        result.status = gs_invoke_heuristics(&rig->cublas, &call, answers, wanted, &count);
-        if (!result.status && count < wanted)
-            result.status = GS_STATUS_NO_ALGORITHM;
-        call.algo = answers[wanted - 1].algo;
-        if (!result.status)
-            call.variant.algo = result.algo = gs_algo_read(&rig->cublas, call.algo);
+    struct gs_heuristic answer;
+    if (trial->answer > 0 && !(result.status = gs_rig_ask(rig, &call, trial->answer, &answer))) {
+        call.algo = answer.algo;
+        result.algo = call.variant.algo;
     }
     if (!result.status)
         result.status = call_and_check(rig, &call, trial->full);

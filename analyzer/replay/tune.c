@@ -12,20 +12,16 @@
 static const double LEAST_GAIN = 1.1, LEAST_GAIN_NS = 1000, MISSED = 1.06;
 
 static const unsigned stages[] = {
-    GS_SLOW_BIT(memory),
-    GS_SLOW_BIT(loop),
-    GS_SLOW_BIT(stale),
-    GS_SLOW_BIT(int8_layout) | GS_ALIGNMENT_CAUSES,
-    GS_SLOW_BIT(workspace),
-    GS_SLOW_BIT(pedantic),
-    GS_SLOW_BIT(tf32),
-    GS_SLOW_BIT(layout),
+    GS_SLOW_BIT(memory),    GS_SLOW_BIT(loop),
+    GS_SLOW_BIT(stale),     GS_SLOW_BIT(int8_layout) | GS_ALIGNMENT_CAUSES,
+    GS_SLOW_BIT(workspace), GS_SLOW_BIT(pedantic),
+    GS_SLOW_BIT(tf32),      GS_SLOW_BIT(layout),
     GS_SLOW_BIT(rounding),
 };
 
 /* Those that later changes may need. The others cost accuracy, or are alternatives. */
-static const unsigned HELPERS = GS_SLOW_BIT(int8_layout) | GS_ALIGNMENT_CAUSES |
-                                GS_SLOW_BIT(workspace) | GS_SLOW_BIT(pedantic);
+static const unsigned HELPERS =
+    GS_SLOW_BIT(int8_layout) | GS_ALIGNMENT_CAUSES | GS_SLOW_BIT(workspace) | GS_SLOW_BIT(pedantic);
 
 struct tuner {
     struct gs_worker *worker;
@@ -172,7 +168,8 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
 {
     struct tuner tuner = {
         .worker = worker,
-        .suspect = {series, gs_setup_of(series, loops), worker->station.platform.compute_capability},
+        .suspect = {series, gs_setup_of(series, loops),
+                    worker->station.platform.compute_capability},
         .error = -1,
     };
     unsigned possible = gs_possible_causes(&tuner.suspect), tried = 0;

@@ -10,11 +10,10 @@ static json_t *gain_to_json(const struct gs_gain *gain)
     for (int cause = 0; cause < GS_SLOW_COUNT; cause++)
         if (gain->causes >> cause & 1)
             json_array_append_new(causes, json_string(gs_slow_names[cause]));
-    json_t *object =
-        json_pack("{so sf sf sb so so}", "causes", causes, "before_ns", gain->before_ns, "after_ns",
-                  gain->after_ns, "checked", gain->checked, "error_before",
-                  gs_real_to_json(gain->error_before), "error_after",
-                  gs_real_to_json(gain->error_after));
+    json_t *object = json_pack("{so sf sf sb so so}", "causes", causes, "before_ns",
+                               gain->before_ns, "after_ns", gain->after_ns, "checked",
+                               gain->checked, "error_before", gs_real_to_json(gain->error_before),
+                               "error_after", gs_real_to_json(gain->error_after));
     if (gain->causes & GS_SLOW_BIT(algorithm)) {
         json_t *algo = json_object();
         for (size_t i = 0; i < gs_algo_fields.count; i++)

@@ -149,8 +149,8 @@ static void align_addresses(struct gs_diagnosis *edit)
 static void give_workspace(const struct change *change)
 {
     struct gs_variant *variant = &change->edit->call.variant;
-    variant->workspace_bytes = GS_MAX(variant->workspace_bytes,
-                                      gs_recommended_workspace(change->suspect->compute_capability));
+    variant->workspace_bytes = GS_MAX(
+        variant->workspace_bytes, gs_recommended_workspace(change->suspect->compute_capability));
     variant->alignment.workspace = GS_MAX_ALIGNMENT;
 }
 

@@ -5,22 +5,22 @@
 #include "analyzer/speed/setup.h"
 
 /* The name in a trace, and the rule. Of several that one gain needs, the first names it. */
-#define GS_SLOW_CAUSES(X)                  \
-    X(memory, "distant-memory")            \
-    X(loop, "small-call-loop")             \
-    X(stale, "slow-algorithm")             \
-    X(pedantic, "no-tensor-cores")         \
-    X(tf32, "no-tensor-cores")             \
-    X(int8_layout, "slow-layout")          \
-    X(m, "unaligned-size")                 \
-    X(n, "unaligned-size")                 \
-    X(k, "unaligned-size")                 \
-    X(spacing, "unaligned-stride")         \
-    X(address, "unaligned-pointer")        \
-    X(workspace, "small-workspace")        \
-    X(layout, "slow-layout")               \
-    X(rounding, "awkward-size")            \
-    X(algorithm, "slow-algorithm")         \
+#define GS_SLOW_CAUSES(X)           \
+    X(memory, "distant-memory")     \
+    X(loop, "small-call-loop")      \
+    X(stale, "slow-algorithm")      \
+    X(pedantic, "no-tensor-cores")  \
+    X(tf32, "no-tensor-cores")      \
+    X(int8_layout, "slow-layout")   \
+    X(m, "unaligned-size")          \
+    X(n, "unaligned-size")          \
+    X(k, "unaligned-size")          \
+    X(spacing, "unaligned-stride")  \
+    X(address, "unaligned-pointer") \
+    X(workspace, "small-workspace") \
+    X(layout, "slow-layout")        \
+    X(rounding, "awkward-size")     \
+    X(algorithm, "slow-algorithm")  \
     X(wave, "last-wave")
 
 #define GS_SLOW_CONSTANT(name, rule) GS_SLOW_##name,

@@ -28,14 +28,24 @@ static const struct types {
     int64_t compute, scale, in, out;
     double most_flops; /* so that hundreds replay in a minute */
 } type_rows[] = {
-#define ROW(compute, scale, in, out, flops) {GS_COMPUTE_##compute, GS_##scale, GS_##in, GS_##out, flops}
-    ROW(32F, R_32F, R_16BF, R_16BF, 6e10),         ROW(32F, R_32F, R_16BF, R_16BF, 6e10),
-    ROW(32F, R_32F, R_16BF, R_16BF, 6e10),         ROW(32F, R_32F, R_16BF, R_32F, 6e10),
-    ROW(32F, R_32F, R_16F, R_16F, 6e10),           ROW(32F, R_32F, R_16F, R_16F, 6e10),
-    ROW(16F, R_16F, R_16F, R_16F, 6e10),           ROW(32F, R_32F, R_32F, R_32F, 2e10),
-    ROW(32F, R_32F, R_32F, R_32F, 2e10),           ROW(32F_FAST_TF32, R_32F, R_32F, R_32F, 4e10),
-    ROW(32F_FAST_TF32, R_32F, R_32F, R_32F, 4e10), ROW(64F, R_64F, R_64F, R_64F, 1e10),
-    ROW(32I, R_32I, R_8I, R_32I, 6e10),            ROW(32I, R_32I, R_8I, R_32I, 6e10),
+#define ROW(compute, scale, in, out, flops)                        \
+    {                                                              \
+        GS_COMPUTE_##compute, GS_##scale, GS_##in, GS_##out, flops \
+    }
+    ROW(32F, R_32F, R_16BF, R_16BF, 6e10),
+    ROW(32F, R_32F, R_16BF, R_16BF, 6e10),
+    ROW(32F, R_32F, R_16BF, R_16BF, 6e10),
+    ROW(32F, R_32F, R_16BF, R_32F, 6e10),
+    ROW(32F, R_32F, R_16F, R_16F, 6e10),
+    ROW(32F, R_32F, R_16F, R_16F, 6e10),
+    ROW(16F, R_16F, R_16F, R_16F, 6e10),
+    ROW(32F, R_32F, R_32F, R_32F, 2e10),
+    ROW(32F, R_32F, R_32F, R_32F, 2e10),
+    ROW(32F_FAST_TF32, R_32F, R_32F, R_32F, 4e10),
+    ROW(32F_FAST_TF32, R_32F, R_32F, R_32F, 4e10),
+    ROW(64F, R_64F, R_64F, R_64F, 1e10),
+    ROW(32I, R_32I, R_8I, R_32I, 6e10),
+    ROW(32I, R_32I, R_8I, R_32I, 6e10),
     ROW(32F, R_32F, R_8F_E4M3, R_16BF, 6e10),
 };
 
@@ -55,7 +65,9 @@ static struct gs_group choose_sizes(enum kind kind)
     int64_t *sizes[] = {&shape.m, &shape.n, &shape.k};
     for (int i = 0; i < 3; i++)
         *sizes[i] = between(ranges[kind][i][0], ranges[kind][i][1],
-                            kind == DECODE && i == 1 ? 1 : kind >= LONG_K ? 16 : unit);
+                            kind == DECODE && i == 1 ? 1
+                            : kind >= LONG_K         ? 16
+                                                     : unit);
     shape.size = kind == BATCH ? between(4, 64, 1) : 1;
     return shape;
 }
@@ -77,7 +89,8 @@ static void choose_layouts(struct gs_problem *problem, enum kind kind, int64_t g
     shape.ldc = shape.m;
     int64_t *lds[] = {&shape.lda, &shape.ldb, &shape.ldc};
     for (int i = 0; i < 3; i++)
-        *lds[i] = (*lds[i] + grain - 1) / grain * grain + (happens(0.06) ? grain * (1 + below(16)) : 0);
+        *lds[i] =
+            (*lds[i] + grain - 1) / grain * grain + (happens(0.06) ? grain * (1 + below(16)) : 0);
     gs_problem_set_shape(problem, &shape);
     struct gs_layout *layouts[] = {&problem->a, &problem->b, &problem->c, &problem->d};
     for (int i = 0; i < GS_MATRICES && shape.size > 1; i++)
@@ -95,10 +108,12 @@ static void choose_memory(struct gs_setup *setup, bool lt, int64_t grain)
     }
     variant->alignment.c = variant->alignment.d;
     if (happens(0.05) && gs_problem_bytes(problem) < 16e6)
-        setup->places[(int[]){GS_POINTER_a, GS_POINTER_b, GS_POINTER_d}[below(3)]] = GS_PLACE_pinned;
-    variant->workspace_bytes = happens(lt ? 0.5 : 0.15) ? (int64_t[]){0, 0, 1 << 14, 1 << 20}[below(4)]
-                               : lt || happens(0.3)     ? 32 << 20
-                                                        : -1;
+        setup->places[(int[]){GS_POINTER_a, GS_POINTER_b, GS_POINTER_d}[below(3)]] =
+            GS_PLACE_pinned;
+    variant->workspace_bytes = happens(lt ? 0.5 : 0.15)
+                                   ? (int64_t[]){0, 0, 1 << 14, 1 << 20}[below(4)]
+                               : lt || happens(0.3) ? 32 << 20
+                                                    : -1;
     variant->alignment.workspace = variant->workspace_bytes > 0 ? GS_MAX_ALIGNMENT : 0;
     if (!lt || happens(0.3))
         return;

@@ -19,7 +19,8 @@ int main(int argc, char **argv)
         fputs("usage: survey SEED FIRST COUNT\n", stderr);
         return 2;
     }
-    if (gs_rig_open(&rig, (const char *[]){CUBLAS_PATH, "libcublas.so.13", "libcublas.so.12", NULL}))
+    if (gs_rig_open(&rig,
+                    (const char *[]){CUBLAS_PATH, "libcublas.so.13", "libcublas.so.12", NULL}))
         return NO_GPU;
     uint32_t seed = (uint32_t)atol(argv[1]), index = (uint32_t)atol(argv[2]);
     for (long left = atol(argv[3]); left > 0; index++) {

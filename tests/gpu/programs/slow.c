@@ -5,7 +5,7 @@
  */
 #include <cublasLt.h>
 #include <cublas_v2.h>
-#include <nvtx3/nvToolsExt.h>
+#include <gemmscope.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 
 #include "tests/gpu/programs/common.h"
 
-enum { BUFFER = 640 << 20, WORKSPACE = 32 << 20, PINNED = 8 << 20, ROUNDS = 9 };
+enum { PIECE = 80 << 20, PIECES = 5, WORKSPACE = 32 << 20, PINNED = 8 << 20, ROUNDS = 9 };
 
 static cublasHandle_t handle;
 static cublasLtHandle_t lt;
@@ -28,7 +28,8 @@ static void vocabulary(bool fix)
 {
     int words = fix ? 50264 : 50257;
     CHECK(cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, words, 4096, 768, &one, BF16(a), 768,
-                       BF16(b), 768, &zero, BF16(c), words, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+                       BF16(b), 768, &zero, BF16(c), words, CUBLAS_COMPUTE_32F,
+                       CUBLAS_GEMM_DEFAULT));
 }
 
 static void attention(bool fix)
@@ -38,7 +39,8 @@ static void attention(bool fix)
     long long thin = (long long)tokens * WIDTH, square = (long long)tokens * tokens;
     CHECK(cublasGemmStridedBatchedEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, tokens, tokens, WIDTH, &one,
                                      BF16(a), WIDTH, thin, BF16(b), WIDTH, thin, &zero, BF16(c),
-                                     tokens, square, HEADS, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+                                     tokens, square, HEADS, CUBLAS_COMPUTE_32F,
+                                     CUBLAS_GEMM_DEFAULT));
     CHECK(cublasGemmStridedBatchedEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, WIDTH, tokens, tokens, &one,
                                      BF16(a), WIDTH, thin, BF16(b), tokens, square, &zero, BF16(c),
                                      WIDTH, thin, HEADS, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
@@ -98,8 +100,9 @@ static void matmul(struct matmul *made, const int *sizes, size_t room, int rank)
                                              preference, rank, made->answers, &count));
         CHECK(count != rank);
     }
-    CHECK(cublasLtMatmul(lt, made->desc, &one, a, made->a, b, made->b, &zero, c, made->c, c, made->c,
-                         &made->answers[rank - 1].algo, room ? workspace : NULL, room, NULL));
+    CHECK(cublasLtMatmul(lt, made->desc, &one, a, made->a, b, made->b, &zero, c, made->c, c,
+                         made->c, &made->answers[rank - 1].algo, room ? workspace : NULL, room,
+                         NULL));
 }
 
 static void no_workspace(bool fix)
@@ -137,12 +140,14 @@ static double time_of(const struct slow_case *one_case, bool fix)
         one_case->run(fix);
     CHECK(cudaDeviceSynchronize());
     clock_gettime(CLOCK_MONOTONIC, &end);
-    return (1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec)) / times;
+    return (1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec)) /
+           times;
 }
 
 static int by_value(const void *left, const void *right)
 {
-    return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
 }
 
 static void print_times(const struct slow_case *one_case)
@@ -160,22 +165,24 @@ int main(int argc, char **argv)
     bool timing = argc > 1 && strcmp(argv[1], "time") == 0;
     for (int i = 2; i < argc && i < 6; i++)
         poor[i - 2] = atoi(argv[i]);
-    a = device_numbers(BUFFER / 4);
-    b = device_numbers(BUFFER / 2);
-    c = device_numbers(BUFFER);
-    workspace = device_numbers(WORKSPACE);
+    a = device_numbers(PIECE);
+    CHECK(cudaMalloc(&b, (size_t)PIECES * PIECE));
+    CHECK(cudaMalloc(&c, (size_t)PIECES * PIECE));
+    CHECK(cudaMalloc(&workspace, WORKSPACE));
+    for (size_t i = 0; i < PIECES; i++)
+        CHECK(cudaMemcpy((char *)b + i * PIECE, a, PIECE, cudaMemcpyDeviceToDevice));
     CHECK(cudaMallocHost(&pinned, PINNED));
     CHECK(cudaMemcpy(pinned, a, PINNED, cudaMemcpyDeviceToHost));
     CHECK(cublasCreate(&handle));
     CHECK(cublasLtCreate(&lt));
     for (const struct slow_case *one_case = cases; one_case < cases + sizeof cases / sizeof *cases;
          one_case++) {
-        nvtxRangePushA(one_case->name);
+        gemmscope_region_begin(one_case->name);
         if (timing)
             print_times(one_case);
         else
             time_of(one_case, false);
-        nvtxRangePop();
+        gemmscope_region_end();
     }
     return 0;
 }
