@@ -1,0 +1,284 @@
+#include "analyzer/speed/advice.h"
+
+#include <inttypes.h>
+
+#include "analyzer/refusals/checks.h"
+#include "analyzer/speed/waves.h"
+
+struct topic {
+    struct gs_pool *pool;
+    const struct gs_series *series;
+    const struct gs_gain *gain;
+    enum gs_slow_cause cause;
+    struct gs_setup before, after;
+};
+
+#define SAY(...) gs_format(topic->pool, __VA_ARGS__)
+
+static bool uses(const struct topic *topic, const char *framework)
+{
+    return gs_process_has_framework(topic->series->process, framework);
+}
+
+static bool is_lt(const struct topic *topic)
+{
+    return gs_apis[topic->series->problem->values.api].traits & GS_TRAIT_LT;
+}
+
+/* The classic API calls its output C. */
+static char letter(const struct topic *topic, int matrix)
+{
+    return (char)('A' + (is_lt(topic) ? matrix : GS_MIN(matrix, GS_C)));
+}
+
+static struct gs_advice on_memory(const struct topic *topic)
+{
+#define WORDS(name, words) words,
+    static const char *const words[] = {GS_PLACES(WORDS)};
+    const char *where = "", *which = "";
+    enum gs_place worst = GS_PLACE_device;
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
+        enum gs_place place = topic->before.places[matrix];
+        if (place == GS_PLACE_device)
+            continue;
+        where = SAY("%s%s%c is in %s", where, *where ? ", and " : "", letter(topic, matrix),
+                    words[place]);
+        which = SAY("%s%s%c", which, *which ? " and " : "", letter(topic, matrix));
+        worst = GS_MAX(worst, place);
+    }
+    bool managed = worst == GS_PLACE_managed;
+    return (struct gs_advice){
+        SAY("an operand is in %s", words[worst]),
+        SAY("%s, so %s.", where,
+            managed                  ? "its pages may move to the GPU while the kernel waits"
+            : worst == GS_PLACE_peer ? "every access crosses the link between the GPUs"
+                                     : "every access crosses the link to the host"),
+        SAY("Keep %s in this GPU's memory%s.", which,
+            managed ? ", or call cudaMemPrefetchAsync before the product" : ""),
+        "The saving does not count a copy, which moves each byte only once.", 0};
+}
+
+static struct gs_advice on_loop(const struct topic *topic)
+{
+    const struct gs_problem *batched = &topic->after.call.problem;
+    const char *strides = SAY("strides of %" PRId64 " for A, %" PRId64 " for B and %" PRId64 " for %c",
+                              batched->a.strided_batch_offset, batched->b.strided_batch_offset,
+                              batched->d.strided_batch_offset, letter(topic, GS_D));
+    return (struct gs_advice){
+        "a loop of small calls does the work of one batched call",
+        SAY("%s in a row walk their operands at fixed strides, and none touches another's output. "
+            "Launching each costs more than its arithmetic.",
+            gs_counted((uint64_t)topic->before.loop, "call").text),
+        uses(topic, "pytorch") ? "Stack the operands, and call torch.bmm or torch.matmul once."
+        : is_lt(topic)         ? SAY("Make one call whose layouts have a BATCH_COUNT, with %s.", strides)
+                       : SAY("Call %s once, with %s.", gs_apis[batched->api].name, strides),
+        NULL, 0};
+}
+
+static struct gs_advice on_pedantry(const struct topic *topic)
+{
+    const struct gs_problem *problem = &topic->before.call.problem;
+    bool by_mode = problem->modes.math_mode == GS_PEDANTIC_MATH;
+    return (struct gs_advice){
+        "pedantic arithmetic keeps the product off the tensor cores",
+        SAY("The %s is %s, which rules out the fast kernels.",
+            by_mode ? "handle's math mode" : "compute type",
+            by_mode ? "CUBLAS_PEDANTIC_MATH" : GS_NAME(COMPUTE, problem->desc.compute_type)),
+        by_mode ? "Set the math mode to CUBLAS_DEFAULT_MATH."
+                : SAY("Use the compute type %s.",
+                      GS_NAME(COMPUTE, topic->after.call.problem.desc.compute_type)),
+        NULL, 0};
+}
+
+static struct gs_advice on_tf32(const struct topic *topic)
+{
+    const char *override = gs_process_variable(topic->series->process, "NVIDIA_TF32_OVERRIDE");
+    bool forbidden = override && strcmp(override, "0") == 0;
+    const char *how = uses(topic, "pytorch") ? "call torch.set_float32_matmul_precision(\"high\")"
+                      : uses(topic, "jax")   ? "set jax_default_matmul_precision to \"tensorfloat32\""
+                      : uses(topic, "cupy")  ? "set CUPY_TF32=1"
+                      : topic->after.call.problem.modes.math_mode == GS_TF32_TENSOR_OP_MATH
+                          ? "call cublasSetMathMode with CUBLAS_TF32_TENSOR_OP_MATH"
+                          : "use the compute type CUBLAS_COMPUTE_32F_FAST_TF32";
+    return (struct gs_advice){
+        "FP32 products run without tensor cores",
+        SAY("Tensor cores take FP32 only as TF32, which %s.",
+            forbidden ? "NVIDIA_TF32_OVERRIDE=0 forbids" : "the call's settings do not allow"),
+        SAY("If three digits are enough, %s%s.", forbidden ? "unset NVIDIA_TF32_OVERRIDE and " : "",
+            how),
+        "This costs accuracy: TF32 rounds each input to 11 significant bits.", 0};
+}
+
+static struct gs_advice on_layout(const struct topic *topic)
+{
+    const struct gs_desc *was = &topic->before.call.problem.desc,
+                         *now = &topic->after.call.problem.desc;
+    bool a = was->transa != now->transa, b = was->transb != now->transb;
+    bool int8 = topic->cause == GS_SLOW_int8_layout;
+    return (struct gs_advice){
+        int8 ? "INT8 in this layout misses the fast tensor-core kernels"
+             : "the product is faster in another layout",
+        SAY("The %s kernels need A and B stored along k, which is TN in column order; %s not.",
+            int8 ? "fast INT8" : "fastest", a && b ? "neither is" : a ? "A is" : "B is"),
+        uses(topic, "pytorch")
+            ? "Write the product as x @ w.t(), with x and w both contiguous."
+            : SAY("Store %s transposed, and pass transa = %s and transb = %s.",
+                  a && b ? "A and B" : a ? "A" : "B", GS_NAME(OPERATION, now->transa),
+                  GS_NAME(OPERATION, now->transb)),
+        "The saving does not count transposing, so do that once, where the matrix is made.", 0};
+}
+
+static const char padding_note[] = "Fill the padding with zeros, and ignore the extra outputs.";
+
+static struct gs_advice on_size(const struct topic *topic)
+{
+    int64_t was = gs_size_of(&topic->before.call.problem, topic->cause);
+    int64_t now = gs_size_of(&topic->after.call.problem, topic->cause);
+    return (struct gs_advice){
+        SAY("a size of %" PRId64 " loses the alignment that fast kernels need", was),
+        SAY("%s is %" PRId64 ", and so many elements are no multiple of %d bytes.",
+            gs_slow_names[topic->cause], was, GS_FULL_ALIGNMENT),
+        SAY("Pad %" PRId64 " to %" PRId64 ".", was, now), padding_note, was};
+}
+
+static struct gs_advice on_spacing(const struct topic *topic)
+{
+    struct gs_advice advice = {.title = "a stride loses the alignment that fast kernels need"};
+    const char *names = "", *changes = "";
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
+        const struct gs_layout *was = gs_layout_of(&topic->before.call.problem, matrix),
+                               *now = gs_layout_of(&topic->after.call.problem, matrix);
+        bool ld = was->ld != now->ld;
+        int64_t from = ld ? was->ld : was->strided_batch_offset;
+        int64_t to = ld ? now->ld : now->strided_batch_offset;
+        if (from == to || !gs_matrix_matters(&topic->before.call.problem, matrix))
+            continue;
+        const char *name = ld ? SAY("ld%c", letter(topic, matrix) - 'A' + 'a')
+                              : SAY("the batch stride of %c", letter(topic, matrix));
+        names = SAY("%s%s%s", names, *names ? " and " : "", name);
+        changes = SAY("%s%s%s from %" PRId64 " to %" PRId64, changes, *changes ? ", and " : "", name,
+                      from, to);
+        advice.subject = advice.subject ? advice.subject : from;
+    }
+    advice.cause = SAY("With %s at no multiple of %d bytes, a kernel cannot load wide pieces.", names,
+                       GS_FULL_ALIGNMENT);
+    advice.fix = SAY("Pad %s.", changes);
+    return advice;
+}
+
+static struct gs_advice on_address(const struct topic *topic)
+{
+    const int64_t *was = &topic->before.call.variant.alignment.a,
+                  *now = &topic->after.call.variant.alignment.a;
+    const char *which = "";
+    int64_t least = GS_FULL_ALIGNMENT;
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
+        if (was[matrix] == now[matrix] || !gs_matrix_matters(&topic->before.call.problem, matrix))
+            continue;
+        which = SAY("%s%s%c", which, *which ? " and " : "", letter(topic, matrix));
+        least = GS_MIN(least, was[matrix]);
+    }
+    return (struct gs_advice){
+        "a pointer loses the alignment that fast kernels need",
+        SAY("The address of %s is a multiple of only %s, as that of a slice may be.", which,
+            gs_counted((uint64_t)least, "byte").text),
+        SAY("Start %s at a multiple of %d bytes, or better of %d.", which, GS_FULL_ALIGNMENT,
+            GS_MAX_ALIGNMENT),
+        NULL, 0};
+}
+
+static struct gs_advice on_workspace(const struct topic *topic)
+{
+    int64_t has = topic->before.call.variant.workspace_bytes;
+    int64_t mebibytes = topic->after.call.variant.workspace_bytes >> 20;
+    bool by_variable = uses(topic, "pytorch") || topic->series->variant->values.workspace_bytes < 0;
+    return (struct gs_advice){
+        "too little workspace rules out the fast algorithms",
+        SAY("The call has %s of workspace. cuBLAS needs more to split k among the GPU's SMs.",
+            gs_counted((uint64_t)GS_MAX(has, 0), "byte").text),
+        by_variable && is_lt(topic) ? SAY("Set CUBLASLT_WORKSPACE_SIZE=%" PRId64 ".", mebibytes << 10)
+        : by_variable ? SAY("Set CUBLAS_WORKSPACE_CONFIG=:%" PRId64 ":2.", mebibytes << 10)
+        : is_lt(topic)
+            ? SAY("Give cublasLtMatmul a workspace of %" PRId64
+                  " MiB, and tell the heuristics with CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES.",
+                  mebibytes)
+            : SAY("Give cublasSetWorkspace %" PRId64 " MiB.", mebibytes),
+        NULL, 0};
+}
+
+static struct gs_advice on_rounding(const struct topic *topic)
+{
+    struct gs_advice advice = {
+        .title = "a slightly larger product is faster",
+        .cause = "The sizes are aligned, but cuBLAS has a faster kernel for rounder ones.",
+        .note = padding_note};
+    const char *changes = "";
+    for (enum gs_slow_cause size = GS_SLOW_m; size <= GS_SLOW_k; size++) {
+        int64_t was = gs_size_of(&topic->before.call.problem, size);
+        int64_t now = gs_size_of(&topic->after.call.problem, size);
+        if (was == now || was == advice.subject)
+            continue;
+        changes = SAY("%s%s%" PRId64 " to %" PRId64, changes, *changes ? ", and " : "", was, now);
+        advice.subject = advice.subject ? advice.subject : was;
+    }
+    advice.fix = SAY("Pad %s.", changes);
+    return advice;
+}
+
+static struct gs_advice on_stale_algorithm(const struct topic *topic)
+{
+    (void)topic;
+    return (struct gs_advice){
+        "the program's algorithm is a poor one for this problem",
+        "The heuristics offer a faster one. An algorithm may have been chosen for another shape, "
+        "or under a preference that allows less than the call has.",
+        "Ask the heuristics for this very problem, with its workspace and alignments.", NULL, 0};
+}
+
+static struct gs_advice on_algorithm(const struct topic *topic)
+{
+    const struct gs_algo *algo = &topic->gain->algo;
+    return (struct gs_advice){
+        "cuBLAS has a faster algorithm than the one it picks",
+        "The heuristics' first answer is not the fastest for this problem.",
+        SAY("%s the heuristics for %d algorithms, and use number %d: id %" PRId64 ", tile %" PRId64
+            ", stages %" PRId64 ", split %" PRId64 ".",
+            is_lt(topic) ? "Ask" : "Call cublasLtMatmul instead, ask", topic->gain->answer,
+            topic->gain->answer, algo->id, algo->tile_id, algo->stages_id, algo->splitk_num),
+        "The ranks hold for this GPU and cuBLAS; timing the answers at start-up holds for all.", 0};
+}
+
+static struct gs_advice on_wave(const struct topic *topic)
+{
+    struct gs_waves waves = gs_waves_of(topic->series);
+    enum gs_slow_cause size = waves.trims_m ? GS_SLOW_m : GS_SLOW_n;
+    return (struct gs_advice){
+        "the last wave of tiles leaves the GPU nearly empty",
+        SAY("The output is %" PRId64 " tiles of %" PRId64 "x%" PRId64 " on %" PRId64
+            " SMs, so the last wave has only %" PRId64 ".",
+            waves.tiles, waves.tile_m, waves.tile_n, waves.sm_count,
+            waves.tiles % GS_MAX(waves.sm_count, 1)),
+        SAY("If %s is yours to choose, as a batch size is, make it %" PRId64 " and not %" PRId64 ".",
+            gs_slow_names[size], waves.trimmed_to, gs_size_of(&topic->before.call.problem, size)),
+        "The saving is for the same work in all.", 0};
+}
+
+struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_suspect *suspect,
+                              const struct gs_gain *gain, enum gs_slow_cause cause)
+{
+    static struct gs_advice (*const writers[GS_SLOW_COUNT])(const struct topic *) = {
+        [GS_SLOW_memory] = on_memory,       [GS_SLOW_loop] = on_loop,
+        [GS_SLOW_stale] = on_stale_algorithm, [GS_SLOW_pedantic] = on_pedantry,
+        [GS_SLOW_tf32] = on_tf32,           [GS_SLOW_int8_layout] = on_layout,
+        [GS_SLOW_m] = on_size,              [GS_SLOW_n] = on_size,
+        [GS_SLOW_k] = on_size,              [GS_SLOW_spacing] = on_spacing,
+        [GS_SLOW_address] = on_address,     [GS_SLOW_workspace] = on_workspace,
+        [GS_SLOW_layout] = on_layout,       [GS_SLOW_rounding] = on_rounding,
+        [GS_SLOW_algorithm] = on_algorithm, [GS_SLOW_wave] = on_wave,
+    };
+    unsigned all = gain->earlier | gain->causes;
+    struct topic topic = {pool, suspect->series, gain, cause,
+                          gs_setup_without(suspect, all & ~(1u << cause), gain->answer),
+                          gs_setup_without(suspect, all, gain->answer)};
+    return writers[cause](&topic);
+}

@@ -1,0 +1,37 @@
+/* The time that each change would save over the run, gathered by cause. */
+#ifndef GS_ANALYZER_SPEED_SAVINGS_H
+#define GS_ANALYZER_SPEED_SAVINGS_H
+
+#include "analyzer/speed/causes.h"
+
+/* One gain of one series. */
+struct gs_saving {
+    const struct gs_series *series;
+    struct gs_gain gain;
+    const json_t *record;       /* of the replay that measured it, or NULL */
+    int compute_capability;     /* as in struct gs_suspect */
+    double before_ns, after_ns; /* over all the series' calls; equal if there is no estimate */
+    bool on_host;               /* they include the launches of a loop */
+
+    struct gs_saving *leader; /* of those with the same cause, the one that saves most */
+    struct gs_saving *member; /* the next with that leader, by time saved */
+    struct gs_saving *prev, *next;
+};
+
+struct gs_savings {
+    struct gs_saving *list; /* by time saved */
+    struct gs_loops loops;
+    struct gs_pool pool;
+};
+
+void gs_savings_find(struct gs_savings *savings, const struct gs_model *model);
+void gs_savings_clear(struct gs_savings *savings);
+
+struct gs_suspect gs_suspect_of(const struct gs_savings *savings, const struct gs_saving *saving);
+
+static inline enum gs_slow_cause gs_first_cause(unsigned causes)
+{
+    return __builtin_ctz(causes);
+}
+
+#endif
