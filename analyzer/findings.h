@@ -21,6 +21,9 @@
 enum gs_finding_kind { GS_FAILED, GS_WRONG, GS_LOSSY, GS_SLOW, GS_NOTICE, GS_FINDING_KINDS };
 extern const char *const gs_finding_kind_names[GS_FINDING_KINDS];
 
+/* A fix that saves less of the GEMM time is minor. */
+#define GS_MINOR_SHARE 0.01
+
 struct gs_blame {
     const struct gs_series *series; /* NULL when a whole process is meant */
     const struct gs_process *process;
@@ -37,6 +40,9 @@ struct gs_finding {
     const char *fix;                        /* sentences, or NULL */
     bool proved;             /* a replay showed the fault, and then none with the fix */
     double speedup;          /* measured; 0 if it was not */
+    double saved_ns;         /* over the run, by the fix; an estimate unless there is a speedup */
+    bool on_host;            /* some of that is the host's time, not the GPU's */
+    bool minor;              /* a small gain: a notice that only --all prints, and no gate counts */
     double weight;           /* orders the findings of one kind, largest first: time saved, say */
     bool blinds;             /* calls may be missing from the trace, so a gate cannot pass */
     bool accepted;           /* by --accept */

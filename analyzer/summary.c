@@ -169,6 +169,12 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     }
     GS_EACH (process, model->processes)
         summary->processes++;
+    GS_EACH (finding, findings->list) {
+        if (finding->kind != GS_SLOW || finding->accepted || finding->saved_ns <= 0)
+            continue;
+        *(finding->on_host ? &summary->saved_on_host_ns : &summary->saved_ns) += finding->saved_ns;
+        summary->saving_is_estimated |= finding->speedup <= 0;
+    }
     struct gs_sum **lists[] = {&summary->families, &summary->types, &summary->regions,
                                &summary->other_kernels};
     for (size_t i = 0; i < GS_COUNT(lists); i++)

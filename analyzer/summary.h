@@ -53,7 +53,9 @@ struct gs_summary {
     size_t untimed_problems;
     uint64_t untimed_calls; /* of those problems */
     double inside_ns, outside_ns;
-    size_t unsampled_processes; /* that ran calls and add nothing to those two */
+    double saved_ns, saved_on_host_ns; /* by the slow findings that are not accepted */
+    bool saving_is_estimated;          /* at least in part */
+    size_t unsampled_processes;        /* that ran calls and add nothing to those two */
 
     struct gs_pool pool;
 };

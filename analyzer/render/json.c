@@ -112,6 +112,8 @@ json_t *gs_finding_json(const struct gs_finding *finding)
     put(object, "fix", text(finding->fix));
     put(object, "proved", json_boolean(finding->proved));
     put(object, "speedup", measured(finding->speedup));
+    put(object, "saved_ns", whole(finding->saved_ns));
+    put(object, "minor", json_boolean(finding->minor));
     put(object, "accepted", json_boolean(finding->accepted));
     put(object, "problems", texts(origin.problems));
     put_origin(object, &origin);
@@ -235,6 +237,7 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
     write_key(writer, "checked", count(model->checked));
     write_key(writer, "timed", count(summary->timed));
     write_key(writer, "total_ns", whole(model->time.total_ns));
+    write_key(writer, "saved_ns", whole(summary->saved_ns + summary->saved_on_host_ns));
     write_key(writer, "seen_share",
               sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
     write_key(writer, "other_runs", count(model->other_runs));

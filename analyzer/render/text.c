@@ -47,6 +47,24 @@ static void print_subject(struct gs_page *page, const struct gs_summary *summary
     gs_page_style(page, GS_PLAIN);
 }
 
+static const char *savings_line(struct gs_pool *pool, const struct gs_summary *summary)
+{
+    double total_ns = summary->model->time.total_ns;
+    const char *gpu = "", *host = "";
+    if (summary->saved_ns > 0)
+        gpu =
+            gs_format(pool, "%s on the GPU%s", gs_duration(summary->saved_ns).text,
+                      summary->saved_ns > total_ns
+                          ? ""
+                          : gs_format(pool, " (%s)", gs_percent(summary->saved_ns, total_ns).text));
+    if (summary->saved_on_host_ns > 0)
+        host = gs_format(pool, "%s%s on the host", *gpu ? " and " : "",
+                         gs_duration(summary->saved_on_host_ns).text);
+    return *gpu || *host ? gs_format(pool, "\nThe fixes would save %s%s%s.",
+                                     summary->saving_is_estimated ? "an estimated " : "", gpu, host)
+                         : "";
+}
+
 const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summary)
 {
     const struct gs_model *model = summary->model;
@@ -59,7 +77,7 @@ const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summa
                          gs_duration(model->time.total_ns).text);
     uint64_t counts[GS_FINDING_KINDS + 1] = {0};
     GS_EACH (finding, summary->findings->list)
-        counts[finding->accepted ? GS_FINDING_KINDS : finding->kind]++;
+        counts[finding->accepted ? GS_FINDING_KINDS : finding->kind] += !finding->minor;
     const char *before = ". Findings: ";
     for (int kind = 0; kind <= GS_FINDING_KINDS; kind++) {
         if (counts[kind] == 0)
@@ -69,7 +87,8 @@ const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summa
                          kind == GS_NOTICE && counts[kind] > 1 ? "s" : "");
         before = ", ";
     }
-    return gs_format(pool, "%s.%s", line, summary->findings->list ? "" : " No findings.");
+    return gs_format(pool, "%s.%s%s", line, *before == ',' ? "" : " No findings.",
+                     savings_line(pool, summary));
 }
 
 static void print_timing(struct gs_page *page, const struct gs_summary *summary)

@@ -92,7 +92,12 @@ void gs_page_findings(struct gs_page *page, const struct gs_summary *summary)
 {
     struct gs_map by_rule = {0};
     struct tally *tallies = NULL, **end = &tallies;
+    uint64_t minor = 0;
     GS_EACH (finding, summary->findings->list) {
+        if (finding->minor && !page->all) {
+            minor++;
+            continue;
+        }
         void **slot =
             gs_map_slot(&by_rule, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
         if (!*slot) {
@@ -114,5 +119,8 @@ void gs_page_findings(struct gs_page *page, const struct gs_summary *summary)
                         gs_count(tally->count - SHOWN_OF_ONE_RULE).text,
                         gs_one_line(&page->pool, tally->first->rule));
     }
+    if (minor)
+        gs_page_say(page, 0, "\n%s left out; `gemmscope report --all` shows %s.",
+                    gs_counted(minor, "minor gain").text, minor > 1 ? "them" : "it");
     gs_map_clear(&by_rule);
 }

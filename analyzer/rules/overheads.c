@@ -114,7 +114,8 @@ void gs_rule_overheads(const struct gs_model *model, struct gs_findings *finding
         finding->detail = account_of(&findings->pool, queries, "repeated request", products);
         finding->fix = "Ask once for each problem, and keep the algorithm.";
     }
-    if (transforms.calls >= FEWEST_TRANSFORMS && gpu_ns > 0 && transforms.ns >= LEAST_SHARE * gpu_ns) {
+    if (transforms.calls >= FEWEST_TRANSFORMS && gpu_ns > 0 &&
+        transforms.ns >= LEAST_SHARE * gpu_ns) {
         finding = add(model, findings, "transform-time", GS_KIND_TRANSFORM, transforms);
         finding->title = "much of the time goes into converting layouts";
         finding->detail = gs_format(

@@ -18,6 +18,8 @@
     X(unchecked) \
     X(lone_gpu) \
     X(slow_gpu) \
+    X(slow_products) \
+    X(overheads) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \

@@ -74,8 +74,8 @@ static const char *pace_of(struct gs_pool *pool, const struct gs_series *series)
     double ns = gs_traced_ns(series);
     if (ns <= 0 || roofline.ns <= 0 || roofline.ns > ns)
         return "";
-    return gs_format(pool, " A call takes %s and reaches %s of the GPU's %s%s.", gs_duration(ns).text,
-                     gs_percent(roofline.ns, ns).text,
+    return gs_format(pool, " A call takes %s and reaches %s of the GPU's %s%s.",
+                     gs_duration(ns).text, gs_percent(roofline.ns, ns).text,
                      roofline.memory_bound ? "memory bandwidth" : roofline.unit,
                      roofline.memory_bound ? "" : " peak");
 }
@@ -84,11 +84,11 @@ static const char *saving_of(struct gs_pool *pool, const struct gs_model *model,
                              const struct total *total)
 {
     double saved = total->before_ns - total->after_ns;
-    const char *share = total->on_host ? ", launches included"
-                        : model->time.total_ns >= saved
-                            ? gs_format(pool, ", %s of the GEMM time",
-                                        gs_percent(saved, model->time.total_ns).text)
-                            : "";
+    const char *share =
+        total->on_host ? ", launches included"
+        : model->time.total_ns >= saved
+            ? gs_format(pool, ", %s of the GEMM time", gs_percent(saved, model->time.total_ns).text)
+            : "";
     return gs_format(pool, "%s over %s%s", gs_duration(saved).text,
                      gs_counted(total->calls, "call").text, share);
 }
@@ -101,9 +101,9 @@ static const char *evidence_of(struct gs_pool *pool, const struct gs_model *mode
     if (!gain->measured && total->before_ns <= total->after_ns)
         return "The trace allows no estimate of the saving; `gemmscope replay` measures it.";
     if (!gain->measured)
-        return gs_format(pool, "By an estimate, the fix saves %s%s.%s",
-                         saving_of(pool, model, total), order,
-                         gain->causes & GS_SLOW_BIT(memory) ? "" : " `gemmscope replay` measures it.");
+        return gs_format(
+            pool, "By an estimate, the fix saves %s%s.%s", saving_of(pool, model, total), order,
+            gain->causes & GS_SLOW_BIT(memory) ? "" : " `gemmscope replay` measures it.");
     const char *text = gs_format(
         pool, "Replay on %s, with a %s cache, took a call from %s to %s%s. That saves %s%s.",
         gs_one_line(pool, gs_text_at(leader->record, "gpu_name")),
@@ -114,8 +114,9 @@ static const char *evidence_of(struct gs_pool *pool, const struct gs_model *mode
         text = gs_format(pool, "%s On generated data, the relative error grew from %.1e to %.1e.",
                          text, total->least_accurate->error_before,
                          total->least_accurate->error_after);
-    return total->all_checked ? text
-                              : gs_format(pool, "%s The faster call's output was not checked.", text);
+    return total->all_checked
+               ? text
+               : gs_format(pool, "%s The faster call's output was not checked.", text);
 }
 
 /* A framework chooses its own algorithms. */
@@ -145,9 +146,9 @@ static void report(const struct gs_model *model, struct gs_findings *findings,
         finding->title = finding->title ? finding->title : advice.title;
         causes = gs_format(pool, "%s %s", causes, advice.cause);
     }
-    finding->detail =
-        gs_format(pool, "%s%s\n%s", causes + 1, leader->gain.earlier ? "" : pace_of(pool, leader->series),
-                  evidence_of(pool, model, leader, &total));
+    finding->detail = gs_format(pool, "%s%s\n%s", causes + 1,
+                                leader->gain.earlier ? "" : pace_of(pool, leader->series),
+                                evidence_of(pool, model, leader, &total));
     finding->fix = fix_of(pool, savings, leader);
     finding->proved = leader->gain.measured && total.all_checked;
     finding->speedup = leader->gain.measured && total.measured_after_ns > 0

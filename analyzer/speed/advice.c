@@ -61,16 +61,17 @@ static struct gs_advice on_memory(const struct topic *topic)
 static struct gs_advice on_loop(const struct topic *topic)
 {
     const struct gs_problem *batched = &topic->after.call.problem;
-    const char *strides = SAY("strides of %" PRId64 " for A, %" PRId64 " for B and %" PRId64 " for %c",
-                              batched->a.strided_batch_offset, batched->b.strided_batch_offset,
-                              batched->d.strided_batch_offset, letter(topic, GS_D));
+    const char *strides =
+        SAY("strides of %" PRId64 " for A, %" PRId64 " for B and %" PRId64 " for %c",
+            batched->a.strided_batch_offset, batched->b.strided_batch_offset,
+            batched->d.strided_batch_offset, letter(topic, GS_D));
     return (struct gs_advice){
         "a loop of small calls does the work of one batched call",
         SAY("%s in a row walk their operands at fixed strides, and none touches another's output. "
             "Launching each costs more than its arithmetic.",
             gs_counted((uint64_t)topic->before.loop, "call").text),
         uses(topic, "pytorch") ? "Stack the operands, and call torch.bmm or torch.matmul once."
-        : is_lt(topic)         ? SAY("Make one call whose layouts have a BATCH_COUNT, with %s.", strides)
+        : is_lt(topic) ? SAY("Make one call whose layouts have a BATCH_COUNT, with %s.", strides)
                        : SAY("Call %s once, with %s.", gs_apis[batched->api].name, strides),
         NULL, 0};
 }
@@ -95,8 +96,8 @@ static struct gs_advice on_tf32(const struct topic *topic)
     const char *override = gs_process_variable(topic->series->process, "NVIDIA_TF32_OVERRIDE");
     bool forbidden = override && strcmp(override, "0") == 0;
     const char *how = uses(topic, "pytorch") ? "call torch.set_float32_matmul_precision(\"high\")"
-                      : uses(topic, "jax")   ? "set jax_default_matmul_precision to \"tensorfloat32\""
-                      : uses(topic, "cupy")  ? "set CUPY_TF32=1"
+                      : uses(topic, "jax") ? "set jax_default_matmul_precision to \"tensorfloat32\""
+                      : uses(topic, "cupy") ? "set CUPY_TF32=1"
                       : topic->after.call.problem.modes.math_mode == GS_TF32_TENSOR_OP_MATH
                           ? "call cublasSetMathMode with CUBLAS_TF32_TENSOR_OP_MATH"
                           : "use the compute type CUBLAS_COMPUTE_32F_FAST_TF32";
@@ -119,12 +120,17 @@ static struct gs_advice on_layout(const struct topic *topic)
         int8 ? "INT8 in this layout misses the fast tensor-core kernels"
              : "the product is faster in another layout",
         SAY("The %s kernels need A and B stored along k, which is TN in column order; %s not.",
-            int8 ? "fast INT8" : "fastest", a && b ? "neither is" : a ? "A is" : "B is"),
+            int8 ? "fast INT8" : "fastest",
+            a && b ? "neither is"
+            : a    ? "A is"
+                   : "B is"),
         uses(topic, "pytorch")
             ? "Write the product as x @ w.t(), with x and w both contiguous."
             : SAY("Store %s transposed, and pass transa = %s and transb = %s.",
-                  a && b ? "A and B" : a ? "A" : "B", GS_NAME(OPERATION, now->transa),
-                  GS_NAME(OPERATION, now->transb)),
+                  a && b ? "A and B"
+                  : a    ? "A"
+                         : "B",
+                  GS_NAME(OPERATION, now->transa), GS_NAME(OPERATION, now->transb)),
         "The saving does not count transposing, so do that once, where the matrix is made.", 0};
 }
 
@@ -156,12 +162,12 @@ static struct gs_advice on_spacing(const struct topic *topic)
         const char *name = ld ? SAY("ld%c", letter(topic, matrix) - 'A' + 'a')
                               : SAY("the batch stride of %c", letter(topic, matrix));
         names = SAY("%s%s%s", names, *names ? " and " : "", name);
-        changes = SAY("%s%s%s from %" PRId64 " to %" PRId64, changes, *changes ? ", and " : "", name,
-                      from, to);
+        changes = SAY("%s%s%s from %" PRId64 " to %" PRId64, changes, *changes ? ", and " : "",
+                      name, from, to);
         advice.subject = advice.subject ? advice.subject : from;
     }
-    advice.cause = SAY("With %s at no multiple of %d bytes, a kernel cannot load wide pieces.", names,
-                       GS_FULL_ALIGNMENT);
+    advice.cause = SAY("With %s at no multiple of %d bytes, a kernel cannot load wide pieces.",
+                       names, GS_FULL_ALIGNMENT);
     advice.fix = SAY("Pad %s.", changes);
     return advice;
 }
@@ -196,7 +202,8 @@ static struct gs_advice on_workspace(const struct topic *topic)
         "too little workspace rules out the fast algorithms",
         SAY("The call has %s of workspace. cuBLAS needs more to split k among the GPU's SMs.",
             gs_counted((uint64_t)GS_MAX(has, 0), "byte").text),
-        by_variable && is_lt(topic) ? SAY("Set CUBLASLT_WORKSPACE_SIZE=%" PRId64 ".", mebibytes << 10)
+        by_variable && is_lt(topic)
+            ? SAY("Set CUBLASLT_WORKSPACE_SIZE=%" PRId64 ".", mebibytes << 10)
         : by_variable ? SAY("Set CUBLAS_WORKSPACE_CONFIG=:%" PRId64 ":2.", mebibytes << 10)
         : is_lt(topic)
             ? SAY("Give cublasLtMatmul a workspace of %" PRId64
@@ -252,32 +259,44 @@ static struct gs_advice on_wave(const struct topic *topic)
 {
     struct gs_waves waves = gs_waves_of(topic->series);
     enum gs_slow_cause size = waves.trims_m ? GS_SLOW_m : GS_SLOW_n;
-    return (struct gs_advice){
-        "the last wave of tiles leaves the GPU nearly empty",
-        SAY("The output is %" PRId64 " tiles of %" PRId64 "x%" PRId64 " on %" PRId64
-            " SMs, so the last wave has only %" PRId64 ".",
-            waves.tiles, waves.tile_m, waves.tile_n, waves.sm_count,
-            waves.tiles % GS_MAX(waves.sm_count, 1)),
-        SAY("If %s is yours to choose, as a batch size is, make it %" PRId64 " and not %" PRId64 ".",
-            gs_slow_names[size], waves.trimmed_to, gs_size_of(&topic->before.call.problem, size)),
-        "The saving is for the same work in all.", 0};
+    return (struct gs_advice){"the last wave of tiles leaves the GPU nearly empty",
+                              SAY("The output is %" PRId64 " tiles of %" PRId64 "x%" PRId64
+                                  " on %" PRId64 " SMs, so the last wave has only %" PRId64 ".",
+                                  waves.tiles, waves.tile_m, waves.tile_n, waves.sm_count,
+                                  waves.tiles % GS_MAX(waves.sm_count, 1)),
+                              SAY("If %s is yours to choose, as a batch size is, make it %" PRId64
+                                  " and not %" PRId64 ".",
+                                  gs_slow_names[size], waves.trimmed_to,
+                                  gs_size_of(&topic->before.call.problem, size)),
+                              "The saving is for the same work in all.", 0};
 }
 
 struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_suspect *suspect,
                               const struct gs_gain *gain, enum gs_slow_cause cause)
 {
     static struct gs_advice (*const writers[GS_SLOW_COUNT])(const struct topic *) = {
-        [GS_SLOW_memory] = on_memory,       [GS_SLOW_loop] = on_loop,
-        [GS_SLOW_stale] = on_stale_algorithm, [GS_SLOW_pedantic] = on_pedantry,
-        [GS_SLOW_tf32] = on_tf32,           [GS_SLOW_int8_layout] = on_layout,
-        [GS_SLOW_m] = on_size,              [GS_SLOW_n] = on_size,
-        [GS_SLOW_k] = on_size,              [GS_SLOW_spacing] = on_spacing,
-        [GS_SLOW_address] = on_address,     [GS_SLOW_workspace] = on_workspace,
-        [GS_SLOW_layout] = on_layout,       [GS_SLOW_rounding] = on_rounding,
-        [GS_SLOW_algorithm] = on_algorithm, [GS_SLOW_wave] = on_wave,
+        [GS_SLOW_memory] = on_memory,
+        [GS_SLOW_loop] = on_loop,
+        [GS_SLOW_stale] = on_stale_algorithm,
+        [GS_SLOW_pedantic] = on_pedantry,
+        [GS_SLOW_tf32] = on_tf32,
+        [GS_SLOW_int8_layout] = on_layout,
+        [GS_SLOW_m] = on_size,
+        [GS_SLOW_n] = on_size,
+        [GS_SLOW_k] = on_size,
+        [GS_SLOW_spacing] = on_spacing,
+        [GS_SLOW_address] = on_address,
+        [GS_SLOW_workspace] = on_workspace,
+        [GS_SLOW_layout] = on_layout,
+        [GS_SLOW_rounding] = on_rounding,
+        [GS_SLOW_algorithm] = on_algorithm,
+        [GS_SLOW_wave] = on_wave,
     };
     unsigned all = gain->earlier | gain->causes;
-    struct topic topic = {pool, suspect->series, gain, cause,
+    struct topic topic = {pool,
+                          suspect->series,
+                          gain,
+                          cause,
                           gs_setup_without(suspect, all & ~(1u << cause), gain->answer),
                           gs_setup_without(suspect, all, gain->answer)};
     return writers[cause](&topic);

@@ -55,20 +55,21 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
     const json_t *record =
         replays->any ? gs_replay_with_key(replays, gs_setup_key(series, &savings->loops).text)
                      : NULL;
-    struct gs_saving saving = {
-        series, .compute_capability = gs_platform_of(series->variant).compute_capability};
+    struct gs_saving saving = {series, .compute_capability =
+                                           gs_platform_of(series->variant).compute_capability};
     struct gs_suspect suspect = gs_suspect_of(savings, &saving);
     struct gs_gains estimated = gs_estimate_gains(&suspect), measured = gs_gains_from_json(record);
     double left = series->time.total_ns;
     for (int i = 0; i < estimated.count; i++) {
         saving.gain = estimated.step[i];
-        if (!record || (saving.gain.causes == GS_SLOW_BIT(memory) &&
-                        is_beyond_replay(&suspect.setup) &&
-                        !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory))))
+        if (!record ||
+            (saving.gain.causes == GS_SLOW_BIT(memory) && is_beyond_replay(&suspect.setup) &&
+             !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory))))
             add_saving(savings, saving, &suspect.setup, &left);
     }
     saving.record = record;
-    saving.compute_capability = (int)json_integer_value(json_object_get(record, "compute_capability"));
+    saving.compute_capability =
+        (int)json_integer_value(json_object_get(record, "compute_capability"));
     for (int i = 0; i < measured.count; i++) {
         saving.gain = measured.step[i];
         add_saving(savings, saving, &suspect.setup, &left);
@@ -104,7 +105,9 @@ static void link_by(struct gs_map *keys, struct gs_saving *saving, struct gs_key
 static void link_size(struct gs_map *keys, struct gs_saving *saving, enum gs_slow_cause size)
 {
     const struct gs_problem *problem = &saving->series->problem->values;
-    enum gs_dimension dimension = size == GS_SLOW_m ? GS_BY_M : size == GS_SLOW_n ? GS_BY_N : GS_BY_K;
+    enum gs_dimension dimension = size == GS_SLOW_m   ? GS_BY_M
+                                  : size == GS_SLOW_n ? GS_BY_N
+                                                      : GS_BY_K;
     link_by(keys, saving, GS_KEY(GS_SLOW_m, gs_size_of(problem, size)));
     link_by(keys, saving,
             gs_key_of(gs_family_key(problem, dimension), (const void *)&saving->series->site,
@@ -127,8 +130,9 @@ static void link_saving(struct gs_savings *savings, struct gs_map *keys, struct 
     case GS_SLOW_spacing:
     case GS_SLOW_rounding: {
         struct gs_suspect suspect = gs_suspect_of(savings, saving);
-        link_by(keys, saving,
-                GS_KEY(cause, gs_advice_on(&savings->pool, &suspect, &saving->gain, cause).subject));
+        link_by(
+            keys, saving,
+            GS_KEY(cause, gs_advice_on(&savings->pool, &suspect, &saving->gain, cause).subject));
         break;
     }
     case GS_SLOW_pedantic:
