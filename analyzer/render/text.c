@@ -60,7 +60,7 @@ static const char *savings_line(struct gs_pool *pool, const struct gs_summary *s
     if (summary->saved_on_host_ns > 0)
         host = gs_format(pool, "%s%s on the host", *gpu ? " and " : "",
                          gs_duration(summary->saved_on_host_ns).text);
-    return *gpu || *host ? gs_format(pool, "\nThe fixes would save %s%s%s.",
+    return *gpu || *host ? gs_format(pool, " The fixes would save %s%s%s.",
                                      summary->saving_is_estimated ? "an estimated " : "", gpu, host)
                          : "";
 }

@@ -89,7 +89,9 @@ static bool weighs_on(struct cost waste, struct cost products)
 static const char *account_of(struct gs_pool *pool, struct cost waste, const char *noun,
                               struct cost products)
 {
-    return gs_format(pool, "%s took %s on the host. The run's %s took %s.",
+    return gs_format(pool,
+                     "The host repeats work whose result it could keep.\n%s took %s on the host. "
+                     "The run's %s took %s.",
                      gs_counted(waste.calls, noun).text, gs_duration(waste.ns).text,
                      gs_counted(products.calls, "product").text, gs_duration(products.ns).text);
 }
@@ -119,7 +121,9 @@ void gs_rule_overheads(const struct gs_model *model, struct gs_findings *finding
         finding = add(model, findings, "transform-time", GS_KIND_TRANSFORM, transforms);
         finding->title = "much of the time goes into converting layouts";
         finding->detail = gs_format(
-            &findings->pool, "%s took %s, %s of the GEMM time. That is the most that can be saved.",
+            &findings->pool,
+            "cublasLtMatrixTransform moves data and computes no product.\n%s took %s, %s of the "
+            "GEMM time. That is the most that can be saved.",
             gs_counted(transforms.calls, "transform").text, gs_duration(transforms.ns).text,
             gs_percent(transforms.ns, model->time.total_ns).text);
         finding->fix = "Convert constant operands once, and keep results in the layout that the "

@@ -31,6 +31,7 @@ function addFigures() {
     ["GPU time", totalTime({ total_ns: report.total_ns, clock: byEvents && "events" }),
       report.timed < ran && report.timed ? `estimated; ${count(report.timed)} timed`
         : `${counted(report.timed, "call")} timed`],
+    ...(report.saved_ns ? [["Fixes would save", duration(report.saved_ns), "see the slow findings"]] : []),
     ["Of all GPU time", percent(report.seen_share),
       report.seen_share == null ? "not known" : "while timing was on"],
     ["Results checked", report.checked ? count(report.checked) : "None",
@@ -53,7 +54,7 @@ function addLeftOut() {
 function addFindings(section) {
   if (report.findings.length === 0) section.append(make("p", { class: "dim" }, "No findings."));
   const rules = new Map();
-  for (const finding of report.findings) {
+  for (const finding of report.findings.filter((one) => !one.minor)) {
     const key = `${kindOf(finding)} ${finding.rule}`;
     rules.set(key, [...(rules.get(key) ?? []), finding]);
   }
@@ -66,6 +67,10 @@ function addFindings(section) {
       make("summary", { class: "dim" }, `${count(rest.length)} more [${findings[0].rule}]`),
       rest.map((finding) => findingView(finding, false))));
   }
+  const minor = report.findings.filter((finding) => finding.minor);
+  if (minor.length > 0) section.append(make("details", { class: "finding notice" },
+    make("summary", { class: "dim" }, counted(minor.length, "minor gain")),
+    minor.map((finding) => findingView(finding, false))));
 }
 
 addHead();

@@ -1,7 +1,7 @@
 /*
- * slow run      makes each slow case's calls, in a region of its name, to be traced
- * slow time     prints each case's name, and its time in ns without and with the fix
- * slow time M N K RANK   times that shape's first algorithm and the one of this rank as well
+ * slow run         makes each slow case's calls, in a region of its name, to be traced
+ * slow time RANK   prints each case's name, and its time in ns without and with the fix; the fix
+ *                  for a poor tile is the heuristics' answer of that rank
  */
 #include <cublasLt.h>
 #include <cublas_v2.h>
@@ -20,7 +20,7 @@ static cublasHandle_t handle;
 static cublasLtHandle_t lt;
 static void *a, *b, *c, *workspace, *pinned;
 static const float one = 1, zero = 0;
-static int poor[4] = {2056, 2056, 2056, 1};
+static int better_rank = 1;
 
 #define BF16(pointer) pointer, CUDA_R_16BF
 
@@ -114,7 +114,7 @@ static void no_workspace(bool fix)
 static void poor_tile(bool fix)
 {
     static struct matmul made[2];
-    matmul(&made[fix], poor, WORKSPACE, fix ? poor[3] : 1);
+    matmul(&made[fix], (int[]){2056, 2056, 2056}, WORKSPACE, fix ? better_rank : 1);
 }
 
 /* `times` gives each case a like share of the run. */
@@ -163,8 +163,8 @@ static void print_times(const struct slow_case *one_case)
 int main(int argc, char **argv)
 {
     bool timing = argc > 1 && strcmp(argv[1], "time") == 0;
-    for (int i = 2; i < argc && i < 6; i++)
-        poor[i - 2] = atoi(argv[i]);
+    if (argc > 2)
+        better_rank = atoi(argv[2]);
     a = device_numbers(PIECE);
     CHECK(cudaMalloc(&b, (size_t)PIECES * PIECE));
     CHECK(cudaMalloc(&c, (size_t)PIECES * PIECE));
