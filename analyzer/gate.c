@@ -101,7 +101,8 @@ int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
 {
     uint64_t count = 0;
     GS_EACH (finding, findings->list)
-        count += gs_gate_has(gate, finding->kind) && !finding->accepted && !finding->known && !finding->minor;
+        count += gs_gate_has(gate, finding->kind) && !finding->accepted && !finding->known &&
+                 !finding->minor;
     if (count > 0) {
         gs_complain("--fail-on met %s", gs_counted(count, "finding").text);
         return GS_EXIT_FINDINGS;

@@ -215,6 +215,11 @@ const char *gs_process_variable(const struct gs_process *process, const char *va
     return json_string_value(json_object_get(environment, variable));
 }
 
+bool gs_process_has_any_framework(const struct gs_process *process)
+{
+    return json_array_size(json_object_get(process->header, "frameworks")) > 0;
+}
+
 bool gs_process_has_framework(const struct gs_process *process, const char *framework)
 {
     const json_t *list = json_object_get(process->header, "frameworks");

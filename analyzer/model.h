@@ -197,6 +197,7 @@ void gs_records_add(json_t **records, enum gs_record kind, json_t *record);
 const char *gs_process_option(const struct gs_process *process, const char *flag);
 const char *gs_process_variable(const struct gs_process *process, const char *variable);
 bool gs_process_has_framework(const struct gs_process *process, const char *framework);
+bool gs_process_has_any_framework(const struct gs_process *process);
 
 /* Whether it is a product or a transform, not a query or the creation of a handle. */
 bool gs_problem_runs_on_gpu(const struct gs_problem *problem);

@@ -64,6 +64,7 @@ void gs_origin_add_problem(struct gs_origin *origin, const struct gs_problem_ent
 
 void gs_origin_add_finding(struct gs_origin *origin, const struct gs_finding *finding)
 {
+    origin->of_finding = true;
     GS_EACH (blame, finding->blamed) {
         if (blame->series)
             gs_origin_add(origin, blame->series);
@@ -78,6 +79,11 @@ static int compare_use(const struct gs_mention *left, const struct gs_mention *r
     return order ? order : GS_COMPARE(right->calls, left->calls);
 }
 
+static int compare_ownership(const struct gs_mention *left, const struct gs_mention *right)
+{
+    return GS_COMPARE(gs_site_frame(right->thing)->user, gs_site_frame(left->thing)->user);
+}
+
 static int compare_ranks(const struct gs_mention *left, const struct gs_mention *right)
 {
     const struct gs_process *one = left->thing, *other = right->thing;
@@ -90,6 +96,8 @@ void gs_origin_sort(struct gs_origin *origin)
                                    &origin->kernels};
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         DL_SORT(*lists[i], compare_use);
+    if (origin->of_finding)
+        DL_SORT(origin->sites, compare_ownership);
     DL_SORT(origin->ranks, compare_ranks);
 }
 

@@ -18,6 +18,7 @@ struct gs_origin {
     struct gs_mention *sites, *regions, *problems, *kernels;
     struct gs_mention *ranks;     /* without text */
     struct gs_mention *processes; /* those without a rank */
+    bool of_finding;              /* then the sites in the user's own code come first */
     struct gs_map seen;
 };
 

@@ -11,7 +11,7 @@
 #include "analyzer/peaks.h"
 #include "analyzer/replay/lanes.h"
 
-enum { FEWEST_ROUNDS = 3, USUAL_ROUNDS = 5, MOST_ROUNDS = 15, PACED_CALLS = 32 };
+enum { FEWEST_ROUNDS = 3, USUAL_ROUNDS = 5, MOST_ROUNDS = 15, PACED_CALLS = 128 };
 /* A race of short calls has rounds until the first; one of long calls stops at the second. */
 static const double ENOUGH_NS = 2e6, TOO_LONG_NS = 1e8;
 
@@ -61,26 +61,33 @@ static double elapsed_ns(CUevent *pair)
     return 1e6 * milliseconds;
 }
 
-/* A host that sets the pace is timed over enough calls to reach that pace. */
-static int repeats_of(const struct gs_setup *setup)
+/* Once a loop is batched, the GPU sets the pace again. The first entrant has the fewest changes. */
+static bool is_paced_by_host(const struct gs_race *race)
 {
-    int64_t calls = gs_setup_is_unrolled(setup) ? setup->loop : 1;
-    return setup->paced_by_host ? (int)((PACED_CALLS + calls - 1) / calls) : 1;
+    return race->entrants[0].setup.paced_by_host && gs_setup_is_unrolled(&race->entrants[0].setup);
 }
 
-static void queue_lap(const struct gs_runner *runner, bool cold, CUevent *pair)
+/* A host that sets the pace is timed over enough calls to reach that pace. */
+static int repeats_of(const struct gs_race *race, const struct gs_setup *setup)
 {
+    int64_t calls = gs_setup_is_unrolled(setup) ? setup->loop : 1;
+    return is_paced_by_host(race) ? (int)((PACED_CALLS + calls - 1) / calls) : 1;
+}
+
+static void queue_lap(const struct gs_race *race, const struct gs_runner *runner, int entrant)
+{
+    CUevent *pair = track.events[entrant];
     const struct gs_setup *setup = &runner->setup;
     CUstream stream = runner->rig->stream;
-    if (setup->paced_by_host)
+    if (is_paced_by_host(race))
         gs_cu.CtxSynchronize();
-    else if (cold)
+    else if (race->entrants[entrant].cold)
         gs_cu.MemsetD32Async(track.flush, 0, track.cache_bytes / 2, stream);
     else if (gs_problem_bytes(&setup->call.problem) <= 2 * (double)track.cache_bytes &&
              !gs_setup_is_unrolled(setup))
         gs_runner_run(runner, 1);
     gs_cu.EventRecord(pair[0], stream);
-    gs_runner_run(runner, repeats_of(setup));
+    gs_runner_run(runner, repeats_of(race, setup));
     gs_cu.EventRecord(pair[1], stream);
 }
 
@@ -90,14 +97,14 @@ static CUresult run_round(const struct gs_rig *rig, const struct gs_race *race,
     CUevent *empty = track.events[GS_MOST_ENTRANTS];
     track.round++;
     alarm(1);
-    if (!race->entrants[0].setup.paced_by_host)
+    if (!is_paced_by_host(race))
         gs_cu.StreamWaitValue32(rig->stream, (CUdeviceptr)track.gate, track.round,
                                 CU_STREAM_WAIT_VALUE_GEQ);
     gs_cu.EventRecord(empty[0], rig->stream);
     gs_cu.EventRecord(empty[1], rig->stream);
     for (int i = 0; i < race->count; i++)
         if (runners[i])
-            queue_lap(runners[i], race->entrants[i].cold, track.events[i]);
+            queue_lap(race, runners[i], i);
     open_gate(0);
     alarm(0);
     return gs_cu.CtxSynchronize();
@@ -118,14 +125,19 @@ static struct gs_lap lap_of(double *times, int count, double overhead, int repea
     return (struct gs_lap){ns[0], ns[1], ns[2], {0}};
 }
 
+static int rounds_for(const struct gs_race *race, double spent_ns)
+{
+    /* A host's pace wanders far more than a GPU's. */
+    double enough_ns = is_paced_by_host(race) ? TOO_LONG_NS / 4 : ENOUGH_NS;
+    return spent_ns > TOO_LONG_NS ? FEWEST_ROUNDS : spent_ns > enough_ns ? USUAL_ROUNDS : MOST_ROUNDS;
+}
+
 static void time_runners(const struct gs_rig *rig, const struct gs_race *race,
                          const struct gs_runner *const *runners, struct gs_laps *laps)
 {
     double times[GS_MOST_ENTRANTS + 1][MOST_ROUNDS], spent = 0;
     int rounds = 0;
-    while (rounds < (spent > TOO_LONG_NS                                           ? FEWEST_ROUNDS
-                     : spent > ENOUGH_NS && !race->entrants[0].setup.paced_by_host ? USUAL_ROUNDS
-                                                                                   : MOST_ROUNDS)) {
+    while (rounds < rounds_for(race, spent)) {
         if ((laps->faulted = run_round(rig, race, runners) != CUDA_SUCCESS))
             return;
         for (int i = 0; i <= GS_MOST_ENTRANTS; i++)
@@ -137,7 +149,7 @@ static void time_runners(const struct gs_rig *rig, const struct gs_race *race,
     for (int i = 0; i < race->count; i++) {
         if (!runners[i])
             continue;
-        laps->lap[i] = lap_of(times[i], rounds, overhead, repeats_of(&runners[i]->setup));
+        laps->lap[i] = lap_of(times[i], rounds, overhead, repeats_of(race, &runners[i]->setup));
         laps->lap[i].algo = runners[i]->setup.call.variant.algo;
     }
 }

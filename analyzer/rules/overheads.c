@@ -49,7 +49,7 @@ static struct cost wasted_by(const struct gs_series *series, enum gs_api_kind ki
         return (struct cost){series->time.total_ns > 0 ? series->totals.calls : 0,
                              series->time.total_ns};
     /* A framework's queries are not its user's to keep. */
-    bool framework = json_array_size(json_object_get(series->process->header, "frameworks")) > 0;
+    bool framework = gs_process_has_any_framework(series->process);
     return repeats.calls < FEWEST_REPEATS || (kind == GS_KIND_QUERY && framework) ? (struct cost){0}
                                                                                   : repeats;
 }

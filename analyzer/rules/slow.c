@@ -1,13 +1,16 @@
 /* One finding for each cause of slow products, with what its fix would save. */
+#include <math.h>
+
 #include "analyzer/peaks.h"
 #include "analyzer/replay/saved.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/speed/advice.h"
+#include "analyzer/speed/estimate.h"
 #include "analyzer/speed/savings.h"
 
 enum { FIXES_SHOWN = 4 };
 /* A smaller gain is real, but does not make a product slow. */
-static const double LEAST_SPEEDUP = 1.25, WORSE_ERROR = 1.5;
+static const double LEAST_SPEEDUP = 1.2, WORSE_ERROR = 1.5;
 
 struct total {
     double before_ns, after_ns, measured_before_ns, measured_after_ns;
@@ -119,11 +122,14 @@ static const char *evidence_of(struct gs_pool *pool, const struct gs_model *mode
                : gs_format(pool, "%s The faster call's output was not checked.", text);
 }
 
-/* A framework chooses its own algorithms. */
-static bool is_out_of_reach(const struct gs_saving *leader)
+/* A framework chooses its own algorithms, and most of its layouts. */
+static double least_speedup(const struct gs_saving *leader)
 {
-    return leader->gain.causes & (GS_SLOW_BIT(algorithm) | GS_SLOW_BIT(stale)) &&
-           json_array_size(json_object_get(leader->series->process->header, "frameworks")) > 0;
+    unsigned causes = leader->gain.causes;
+    if (!gs_process_has_any_framework(leader->series->process))
+        return LEAST_SPEEDUP;
+    return causes & (GS_SLOW_BIT(algorithm) | GS_SLOW_BIT(stale)) ? INFINITY
+           : causes & (GS_SLOW_BIT(layout) | GS_SLOW_BIT(rounding) | GS_SLOW_BIT(wave)) ? GS_LARGE_GAIN : LEAST_SPEEDUP;
 }
 
 static void report(const struct gs_model *model, struct gs_findings *findings,
@@ -134,8 +140,7 @@ static void report(const struct gs_model *model, struct gs_findings *findings,
     double saved = total.before_ns - total.after_ns;
     /* Without an estimate, the calls' whole time bounds the saving. */
     bool minor = (saved > 0 ? saved : total.before_ns) < GS_MINOR_SHARE * model->time.total_ns ||
-                 (saved > 0 && total.before_ns < LEAST_SPEEDUP * total.after_ns) ||
-                 is_out_of_reach(leader);
+                 (saved > 0 && total.before_ns < least_speedup(leader) * total.after_ns);
     struct gs_finding *finding = gs_finding_add_about(
         findings, minor ? GS_NOTICE : GS_SLOW, gs_slow_rules[gs_first_cause(leader->gain.causes)],
         leader->series->problem, gs_format(pool, "%p", (const void *)leader));

@@ -142,8 +142,7 @@ static struct gs_advice on_size(const struct topic *topic)
     int64_t now = gs_size_of(&topic->after.call.problem, topic->cause);
     return (struct gs_advice){
         SAY("a size of %" PRId64 " loses the alignment that fast kernels need", was),
-        SAY("%s is %" PRId64 ", and so many elements are no multiple of %d bytes.",
-            gs_slow_names[topic->cause], was, GS_FULL_ALIGNMENT),
+        SAY("%s is %" PRId64 ", which is no multiple of %" PRId64 ".", gs_slow_names[topic->cause], was, gs_size_unit(&topic->before.call.problem, topic->cause)),
         SAY("Pad %" PRId64 " to %" PRId64 ".", was, now), padding_note, was};
 }
 
@@ -166,8 +165,7 @@ static struct gs_advice on_spacing(const struct topic *topic)
                       name, from, to);
         advice.subject = advice.subject ? advice.subject : from;
     }
-    advice.cause = SAY("With %s at no multiple of %d bytes, a kernel cannot load wide pieces.",
-                       names, GS_FULL_ALIGNMENT);
+    advice.cause = SAY("With %s unaligned, a kernel cannot move wide pieces.", names);
     advice.fix = SAY("Pad %s.", changes);
     return advice;
 }
@@ -200,7 +198,7 @@ static struct gs_advice on_workspace(const struct topic *topic)
     bool by_variable = uses(topic, "pytorch") || topic->series->variant->values.workspace_bytes < 0;
     return (struct gs_advice){
         "too little workspace rules out the fast algorithms",
-        SAY("The call has %s of workspace. cuBLAS needs more to split k among the GPU's SMs.",
+        SAY("The call has %s of workspace. cuBLAS needs more for some kernels, and to split k among the SMs.",
             gs_counted((uint64_t)GS_MAX(has, 0), "byte").text),
         by_variable && is_lt(topic)
             ? SAY("Set CUBLASLT_WORKSPACE_SIZE=%" PRId64 ".", mebibytes << 10)

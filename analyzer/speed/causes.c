@@ -47,9 +47,13 @@ bool gs_matrix_matters(const struct gs_problem *problem, int matrix)
            (matrix != GS_C || (traits & GS_TRAIT_LT && !problem->modes.in_place));
 }
 
-static int64_t unit_of(const struct gs_layout *layout)
+/* In elements. The kernels for 16-bit inputs count those of a wider output as they count their own. */
+static int64_t unit_of(const struct gs_problem *problem, int matrix)
 {
-    return GS_MAX(8 * GS_FULL_ALIGNMENT / gs_type_bits(layout->type), 1);
+    int bits = gs_type_bits(gs_layout_of(problem, matrix)->type);
+    if (gs_type_bits(problem->a.type) == 16)
+        bits = GS_MIN(bits, 16);
+    return GS_MAX(8 * GS_FULL_ALIGNMENT / bits, 1);
 }
 
 static bool is_single(const struct gs_problem *problem)
@@ -94,7 +98,7 @@ static void pad_spacing(struct gs_diagnosis *edit)
         struct gs_layout *layout = gs_operand(edit, matrix);
         if (!gs_matrix_matters(&edit->call.problem, matrix))
             continue;
-        int64_t unit = unit_of(layout), *stride = &layout->strided_batch_offset;
+        int64_t unit = unit_of(&edit->call.problem, matrix), *stride = &layout->strided_batch_offset;
         bool loose_stride = layout->batch_count > 1 && *stride > 0 && *stride % unit &&
                             (double)*stride != gs_matrix_span(layout);
         if (loose_stride)
@@ -114,16 +118,15 @@ static void resize(struct gs_diagnosis *edit, enum gs_slow_cause size, int64_t v
 }
 
 /* A k that is not contiguous becomes so in another layout. */
-static void pad_size(struct gs_diagnosis *edit, enum gs_slow_cause size)
+int64_t gs_size_unit(const struct gs_problem *problem, enum gs_slow_cause size)
 {
-    const struct gs_problem *problem = &edit->call.problem;
+    bool gemv = gs_apis[problem->api].traits & GS_TRAIT_GEMV;
     int64_t unit = 1;
     for (int matrix = 0; matrix < GS_MATRICES; matrix++)
-        if (gs_matrix_matters(problem, matrix) &&
-            (gs_contiguous_size(problem, matrix) == size ||
-             (size == GS_SLOW_k && matrix == GS_A && !gs_is(edit, GS_TRAIT_GEMV))))
-            unit = GS_MAX(unit, unit_of(gs_layout_of(problem, matrix)));
-    resize(edit, size, gs_round_up(gs_size_of(problem, size), unit));
+        if (gs_matrix_matters(problem, matrix) && (gs_contiguous_size(problem, matrix) == size ||
+                                                   (size == GS_SLOW_k && matrix == GS_A && !gemv)))
+            unit = GS_MAX(unit, unit_of(problem, matrix));
+    return unit;
 }
 
 static void round_sizes(struct gs_diagnosis *edit)
@@ -221,7 +224,7 @@ static void remove_cause(const struct change *change, enum gs_slow_cause cause)
     case GS_SLOW_m:
     case GS_SLOW_n:
     case GS_SLOW_k:
-        pad_size(edit, cause);
+        resize(edit, cause, gs_round_up(gs_size_of(problem, cause), gs_size_unit(problem, cause)));
         break;
     case GS_SLOW_spacing:
         pad_spacing(edit);

@@ -73,6 +73,8 @@ int64_t gs_recommended_workspace(int compute_capability);
 /* Which of GS_SLOW_m, n and k lies contiguous in the matrix. */
 enum gs_slow_cause gs_contiguous_size(const struct gs_problem *problem, int matrix);
 int64_t gs_size_of(const struct gs_problem *problem, enum gs_slow_cause size);
+/* What fast kernels want that size to be a multiple of. */
+int64_t gs_size_unit(const struct gs_problem *problem, enum gs_slow_cause size);
 /* Whether the kernel moves the matrix in wide pieces, and so cares for its alignment. */
 bool gs_matrix_matters(const struct gs_problem *problem, int matrix);
 

@@ -1,6 +1,155 @@
+/*
+ * A call is slow if it shows a cause, and takes half as long again as a healthy call without that
+ * cause would. Neither is enough alone: a small product hardly feels its alignment, and a GPU that
+ * is shared or throttled is slow for no fault of the call's.
+ */
 #include "analyzer/speed/estimate.h"
-struct gs_gains gs_estimate_gains(const struct gs_suspect *suspect)
+
+#include <math.h>
+
+#include "analyzer/peaks.h"
+#include "analyzer/precision.h"
+#include "analyzer/speed/pace.h"
+#include "analyzer/speed/waves.h"
+
+/* What a kernel's launch adds on the GPU, and the least that a call takes on the host. */
+static const double LAUNCH_NS = 1000, HOST_NS = 4000;
+/* Calls so large feel a grave cause on any GPU. */
+static const double LARGE_FLOPS = 2e9, LARGE_BYTES = 1e6, FAR_FASTER = 3, BEYOND_ANY_KERNEL = 20;
+enum { LARGE_SIZE = 256, LONG_K = 1024, SMALL_TILE = 64, SCRATCH_BYTES = 1 << 20, HOPPER = 90 };
+
+static bool ran_kernel(const struct gs_series *series, const char *part)
 {
-    (void)suspect;
-    return (struct gs_gains){0};
+    GS_EACH (use, series->kernels)
+        if (strstr(use->kernel->name, part))
+            return true;
+    return false;
+}
+
+static unsigned lost_alignment(const struct gs_suspect *suspect, unsigned possible)
+{
+    const struct gs_problem *problem = &suspect->setup.call.problem;
+    unsigned causes = GS_SLOW_BIT(spacing) | GS_SLOW_BIT(address);
+    if (possible & GS_SLOW_BIT(int8_layout))
+        return possible & (causes | GS_SLOW_BIT(int8_layout) | GS_SLOW_BIT(k));
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
+        if (gs_matrix_matters(problem, matrix))
+            causes |= 1u << gs_contiguous_size(problem, matrix);
+    /* These kernels take only aligned operands. */
+    return ran_kernel(suspect->series, "nvjet") ? 0 : possible & causes;
+}
+
+/* To split k, when the output has too few tiles for the GPU; and for Hopper's own kernels, some of
+   which do not start without a little. */
+static bool wants_workspace(const struct gs_suspect *suspect)
+{
+    const struct gs_series *series = suspect->series;
+    const struct gs_gpu *gpu = series->variant->gpu;
+    struct gs_shape shape = gs_problem_shape(&suspect->setup.call.problem);
+    double tiles = ceil((double)shape.m / SMALL_TILE) * ceil((double)shape.n / SMALL_TILE) *
+                   (double)shape.batch;
+    return (gpu && shape.k >= LONG_K && tiles < (double)gpu->sm_count) ||
+           (suspect->compute_capability == HOPPER &&
+            suspect->setup.call.variant.workspace_bytes < SCRATCH_BYTES &&
+            ran_kernel(series, "cutlass_80_tensorop") &&
+            !(gs_possible_causes(suspect) & GS_ALIGNMENT_CAUSES));
+}
+
+static unsigned shown_causes(const struct gs_suspect *suspect, unsigned possible)
+{
+    const char *arithmetic = gs_series_precision(suspect->series).arithmetic;
+    bool in_tf32 = arithmetic && strcmp(arithmetic, "tf32") == 0;
+    unsigned causes = lost_alignment(suspect, possible) | (possible & GS_SLOW_BIT(pedantic));
+    if (!arithmetic || strcmp(arithmetic, "pedantic") == 0)
+        causes |= possible & GS_SLOW_BIT(tf32);
+    if (causes & GS_SLOW_BIT(tf32))
+        causes &= ~GS_SLOW_BIT(pedantic);
+    if (possible & GS_SLOW_BIT(workspace) && wants_workspace(suspect))
+        causes |= GS_SLOW_BIT(workspace);
+    /* Hopper's tensor cores transpose 16-bit operands, but not wider ones. */
+    if (!causes && in_tf32 && suspect->compute_capability == HOPPER && possible & GS_SLOW_BIT(layout))
+        causes = possible & (GS_SLOW_BIT(layout) | GS_SLOW_BIT(k));
+    return causes;
+}
+
+static double healthy_ns(const struct gs_suspect *suspect, unsigned causes, bool cold)
+{
+    struct gs_setup setup = gs_setup_without(suspect, causes, 0);
+    return gs_healthy_ns(&setup.call.problem, suspect->series->variant->gpu, cold) /
+           (double)setup.loop;
+}
+
+/* Without a time, or a peak to hold it against. */
+static bool is_surely_slow(const struct gs_suspect *suspect, unsigned causes)
+{
+    const struct gs_problem *problem = &suspect->series->problem->values;
+    const struct gs_gpu *gpu = suspect->series->variant->gpu;
+    struct gs_shape shape = gs_problem_shape(problem);
+    if (causes & GS_SLOW_BIT(memory)) {
+        bool on_host = false;
+        for (int matrix = GS_POINTER_a; matrix <= GS_POINTER_b; matrix++)
+            on_host |= suspect->setup.places[matrix] == GS_PLACE_pinned;
+        return on_host && gs_problem_bytes(problem) >= LARGE_BYTES;
+    }
+    if (causes & GS_SLOW_BIT(loop))
+        return gs_problem_bytes(problem) < LARGE_BYTES;
+    if (gs_problem_flops(problem) < LARGE_FLOPS ||
+        GS_MIN(shape.m, GS_MIN(shape.n, shape.k)) < LARGE_SIZE)
+        return false;
+    if (causes & GS_SLOW_BIT(tf32))
+        return gs_roofline_of(problem, "tf32", gpu).peak >
+               FAR_FASTER * gs_roofline_of(problem, NULL, gpu).peak;
+    return gs_type_bits(problem->a.type) <= 16 &&
+           causes & (GS_ALIGNMENT_CAUSES | GS_SLOW_BIT(int8_layout) | GS_SLOW_BIT(pedantic));
+}
+
+static bool pays(const struct gs_suspect *suspect, unsigned causes, struct gs_gain *gain)
+{
+    const struct gs_series *series = suspect->series;
+    double traced = gs_traced_ns(series);
+    /* Weak evidence must not turn a cold cache into a finding. */
+    bool cold = !(causes & ~(GS_SLOW_BIT(workspace) | GS_SLOW_BIT(layout) | GS_SLOW_BIT(wave))) ||
+                causes == GS_SLOW_BIT(memory);
+    *gain = (struct gs_gain){.causes = causes};
+    double after = causes && traced > 0 ? healthy_ns(suspect, causes, cold) : 0;
+    if (after <= 0)
+        return causes && is_surely_slow(suspect, causes);
+    double before = traced + LAUNCH_NS * (series->kernels && series->kernels->next ? 2 : 1);
+    if (suspect->setup.paced_by_host && causes & GS_SLOW_BIT(loop))
+        before = fmax(before, HOST_NS);
+    else if (suspect->setup.loop > 1 && !(causes & GS_SLOW_BIT(loop))) /* still one by one */
+        after = gs_healthy_ns(&series->problem->values, series->variant->gpu, cold);
+    if (causes & GS_SLOW_BIT(wave)) {
+        struct gs_waves waves = gs_waves_of(series);
+        double full = floor((double)waves.tiles / (double)waves.sm_count);
+        double share = (double)waves.trimmed_to /
+                       (double)gs_size_of(&series->problem->values, waves.trims_m ? GS_SLOW_m : GS_SLOW_n);
+        after = fmax(after, before * full / (full + 1)) / share;
+    }
+    gain->before_ns = before;
+    gain->after_ns = after;
+    return before >= GS_LARGE_GAIN * after;
+}
+
+/* Managed memory is as fast as any once its pages are on the GPU. So there the time must be one
+   that the call's other causes do not explain. */
+static bool waits_for_memory(const struct gs_suspect *suspect, unsigned possible, struct gs_gain *gain)
+{
+    if (!pays(suspect, possible & GS_SLOW_BIT(memory), gain))
+        return false;
+    enum gs_place worst = GS_PLACE_device;
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
+        worst = GS_MAX(worst, suspect->setup.places[matrix]);
+    bool has_others = shown_causes(suspect, possible) & ~GS_SLOW_BIT(tf32);
+    double least = worst == GS_PLACE_managed ? (has_others ? BEYOND_ANY_KERNEL : FAR_FASTER) : 0;
+    return gain->before_ns >= least * gain->after_ns;
+}
+
+bool gs_estimate_gain(const struct gs_suspect *suspect, struct gs_gain *gain)
+{
+    unsigned possible = gs_possible_causes(suspect);
+    return waits_for_memory(suspect, possible, gain) ||
+           pays(suspect, possible & GS_SLOW_BIT(loop), gain) ||
+           (suspect->setup.loop == 1 && (pays(suspect, shown_causes(suspect, possible), gain) ||
+                                         pays(suspect, possible & GS_SLOW_BIT(wave), gain)));
 }

@@ -4,7 +4,10 @@
 
 #include "analyzer/speed/causes.h"
 
-/* The steps that should make the call 1.5 times as fast or more; none if they would not. */
-struct gs_gains gs_estimate_gains(const struct gs_suspect *suspect);
+#define GS_LARGE_GAIN 1.5
+
+/* The first change that should bring such a gain; false if there is none. What
+   would hold the changed call back in its turn, the trace cannot tell. */
+bool gs_estimate_gain(const struct gs_suspect *suspect, struct gs_gain *gain);
 
 #endif

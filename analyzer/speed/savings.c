@@ -31,7 +31,7 @@ static void add_saving(struct gs_savings *savings, struct gs_saving saving,
     if (gain->causes & GS_SLOW_BIT(memory))
         *left = fmax(*left, fmin(saving.before_ns, calls * gain->after_ns));
     saving.after_ns = *left;
-    saving.on_host = setup->paced_by_host;
+    saving.on_host = setup->paced_by_host && !(gain->earlier & GS_SLOW_BIT(loop));
     struct gs_saving *kept = GS_NEW(&savings->pool, struct gs_saving, 1);
     *kept = saving;
     kept->leader = kept;
@@ -58,15 +58,14 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
     struct gs_saving saving = {series, .compute_capability =
                                            gs_platform_of(series->variant).compute_capability};
     struct gs_suspect suspect = gs_suspect_of(savings, &saving);
-    struct gs_gains estimated = gs_estimate_gains(&suspect), measured = gs_gains_from_json(record);
+    struct gs_gains measured = gs_gains_from_json(record);
     double left = series->time.total_ns;
-    for (int i = 0; i < estimated.count; i++) {
-        saving.gain = estimated.step[i];
-        if (!record ||
-            (saving.gain.causes == GS_SLOW_BIT(memory) && is_beyond_replay(&suspect.setup) &&
-             !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory))))
-            add_saving(savings, saving, &suspect.setup, &left);
-    }
+    bool unanswered = is_beyond_replay(&suspect.setup) &&
+                      gs_traced_ns(series) > GS_LARGE_GAIN * json_number_value(json_object_get(record, "ns")) &&
+                      !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
+    if ((!record || unanswered) && gs_estimate_gain(&suspect, &saving.gain) &&
+        (!record || saving.gain.causes == GS_SLOW_BIT(memory)))
+        add_saving(savings, saving, &suspect.setup, &left);
     saving.record = record;
     saving.compute_capability =
         (int)json_integer_value(json_object_get(record, "compute_capability"));
@@ -118,7 +117,6 @@ static void link_saving(struct gs_savings *savings, struct gs_map *keys, struct 
 {
     const struct gs_series *series = saving->series;
     enum gs_slow_cause cause = gs_first_cause(saving->gain.causes);
-    const void *place = series->site ? (const void *)series->site : series->problem;
     switch (cause) {
     case GS_SLOW_m:
     case GS_SLOW_n:
@@ -145,7 +143,9 @@ static void link_saving(struct gs_savings *savings, struct gs_map *keys, struct 
         link_by(keys, saving, GS_KEY(cause, series->problem));
         break;
     default:
-        link_by(keys, saving, GS_KEY(cause, place));
+        link_by(keys, saving, GS_KEY(cause, series->problem));
+        if (series->site)
+            link_by(keys, saving, GS_KEY(cause, series->site));
     }
 }
 

@@ -31,6 +31,9 @@ gpu_cases(late_lookup workloads late_lookup)
 gs_python_test(test_accuracy.py GPU)
 set_tests_properties(gpu/accuracy PROPERTIES RUN_SERIAL TRUE)
 
+gs_python_test(test_speed.py GPU)
+set_tests_properties(gpu/speed PROPERTIES RUN_SERIAL TRUE)
+
 gpu_cases(refusals refusals Refusals)
 gpu_cases(full_gpu refusals FullGpu)
 set_tests_properties(gpu/full_gpu PROPERTIES RUN_SERIAL TRUE)

@@ -1,5 +1,6 @@
 /*
  * slow run         makes each slow case's calls, in a region of its name, to be traced
+ * slow habits      makes a handle for each call, on managed memory that is on the GPU
  * slow time RANK   prints each case's name, and its time in ns without and with the fix; the fix
  *                  for a poor tile is the heuristics' answer of that rank
  */
@@ -18,7 +19,7 @@ enum { PIECE = 80 << 20, PIECES = 5, WORKSPACE = 32 << 20, PINNED = 8 << 20, ROU
 
 static cublasHandle_t handle;
 static cublasLtHandle_t lt;
-static void *a, *b, *c, *workspace, *pinned;
+static void *a, *b, *c, *workspace, *distant;
 static const float one = 1, zero = 0;
 static int better_rank = 1;
 
@@ -50,7 +51,7 @@ static void host_operand(bool fix)
 {
     enum { SIZE = 2048 };
     CHECK(cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, SIZE, SIZE, SIZE, &one,
-                       BF16(fix ? a : pinned), SIZE, BF16(b), SIZE, &zero, BF16(c), SIZE,
+                       BF16(fix ? a : distant), SIZE, BF16(b), SIZE, &zero, BF16(c), SIZE,
                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
 }
 
@@ -114,7 +115,13 @@ static void no_workspace(bool fix)
 static void poor_tile(bool fix)
 {
     static struct matmul made[2];
-    matmul(&made[fix], (int[]){2056, 2056, 2056}, WORKSPACE, fix ? better_rank : 1);
+    matmul(&made[fix], (int[]){624, 288, 22544}, WORKSPACE, fix ? better_rank : 1);
+}
+
+static void awkward_size(bool fix)
+{
+    static struct matmul made[2];
+    matmul(&made[fix], (int[]){400, 576, fix ? 31616 : 31560}, WORKSPACE, 1);
 }
 
 /* `times` gives each case a like share of the run. */
@@ -126,7 +133,7 @@ static const struct slow_case {
     {"vocabulary", vocabulary, 8},       {"attention", attention, 12},
     {"host_operand", host_operand, 12},  {"tiny_loop", tiny_loop, 16},
     {"no_workspace", no_workspace, 200}, {"int8_layout", int8_layout, 16},
-    {"poor_tile", poor_tile, 600},
+    {"poor_tile", poor_tile, 600}, {"awkward_size", awkward_size, 300},
 };
 
 static double time_of(const struct slow_case *one_case, bool fix)
@@ -160,6 +167,18 @@ static void print_times(const struct slow_case *one_case)
     printf("%s %.0f %.0f\n", one_case->name, times[0][ROUNDS / 2], times[1][ROUNDS / 2]);
 }
 
+static void keep_bad_habits(void)
+{
+    CHECK(cudaMallocManaged(&distant, PINNED, cudaMemAttachGlobal));
+    CHECK(cudaMemcpy(distant, a, PINNED, cudaMemcpyDeviceToDevice));
+    for (int call = 0; call < 64; call++) {
+        CHECK(cublasDestroy(handle));
+        CHECK(cublasCreate(&handle));
+        host_operand(false);
+    }
+    CHECK(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv)
 {
     bool timing = argc > 1 && strcmp(argv[1], "time") == 0;
@@ -171,10 +190,14 @@ int main(int argc, char **argv)
     CHECK(cudaMalloc(&workspace, WORKSPACE));
     for (size_t i = 0; i < PIECES; i++)
         CHECK(cudaMemcpy((char *)b + i * PIECE, a, PIECE, cudaMemcpyDeviceToDevice));
-    CHECK(cudaMallocHost(&pinned, PINNED));
-    CHECK(cudaMemcpy(pinned, a, PINNED, cudaMemcpyDeviceToHost));
+    CHECK(cudaMallocHost(&distant, PINNED));
+    CHECK(cudaMemcpy(distant, a, PINNED, cudaMemcpyDeviceToHost));
     CHECK(cublasCreate(&handle));
     CHECK(cublasLtCreate(&lt));
+    if (argc > 1 && strcmp(argv[1], "habits") == 0) {
+        keep_bad_habits();
+        return 0;
+    }
     for (const struct slow_case *one_case = cases; one_case < cases + sizeof cases / sizeof *cases;
          one_case++) {
         gemmscope_region_begin(one_case->name);
