@@ -7,6 +7,7 @@ import argparse
 import fcntl
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -62,16 +63,18 @@ def cases():
         with gpu_alone():
             gemmscope("run", "-o", trace, "--", program, "run")
             replay(trace)
-            gains = [g for r in records(trace) for g in r.get("gains", ()) if "answer" in g]
-            best = max(gains, key=lambda gain: gain["before_ns"] / gain["after_ns"], default={})
-            times.write_text(output(program, "time", best.get("answer", 1)))
+            fixes = [f["fix"] for f in report(trace)["findings"] if "poor_tile" in f["regions"]]
+            rank = re.findall(r"use number (\d+)", str(fixes)) or [1]
+            times.write_text(output(program, "time", rank[0]))
     lines = ["case           rule               predicted  in the program   off"]
     findings = report(trace)["findings"]
     for name, before, after in map(str.split, times.read_text().splitlines()):
         real = float(before) / float(after)
         finding = next((f for f in findings if name in f["regions"] and f["speedup"]), {})
         rule, predicted = finding.get("rule", "none"), finding.get("speedup", 1)
-        lines.append(f"{name:14} {rule:18} {predicted:9.2f} {real:15.2f} {predicted / real - 1:+6.1%}")
+        lines.append(
+            f"{name:14} {rule:18} {predicted:9.2f} {real:15.2f} {predicted / real - 1:+6.1%}"
+        )
     return lines
 
 

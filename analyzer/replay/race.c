@@ -129,7 +129,9 @@ static int rounds_for(const struct gs_race *race, double spent_ns)
 {
     /* A host's pace wanders far more than a GPU's. */
     double enough_ns = is_paced_by_host(race) ? TOO_LONG_NS / 4 : ENOUGH_NS;
-    return spent_ns > TOO_LONG_NS ? FEWEST_ROUNDS : spent_ns > enough_ns ? USUAL_ROUNDS : MOST_ROUNDS;
+    return spent_ns > TOO_LONG_NS ? FEWEST_ROUNDS
+           : spent_ns > enough_ns ? USUAL_ROUNDS
+                                  : MOST_ROUNDS;
 }
 
 static void time_runners(const struct gs_rig *rig, const struct gs_race *race,

@@ -129,7 +129,9 @@ static double least_speedup(const struct gs_saving *leader)
     if (!gs_process_has_any_framework(leader->series->process))
         return LEAST_SPEEDUP;
     return causes & (GS_SLOW_BIT(algorithm) | GS_SLOW_BIT(stale)) ? INFINITY
-           : causes & (GS_SLOW_BIT(layout) | GS_SLOW_BIT(rounding) | GS_SLOW_BIT(wave)) ? GS_LARGE_GAIN : LEAST_SPEEDUP;
+           : causes & (GS_SLOW_BIT(layout) | GS_SLOW_BIT(rounding) | GS_SLOW_BIT(wave))
+               ? GS_LARGE_GAIN
+               : LEAST_SPEEDUP;
 }
 
 static void report(const struct gs_model *model, struct gs_findings *findings,

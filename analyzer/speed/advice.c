@@ -142,7 +142,8 @@ static struct gs_advice on_size(const struct topic *topic)
     int64_t now = gs_size_of(&topic->after.call.problem, topic->cause);
     return (struct gs_advice){
         SAY("a size of %" PRId64 " loses the alignment that fast kernels need", was),
-        SAY("%s is %" PRId64 ", which is no multiple of %" PRId64 ".", gs_slow_names[topic->cause], was, gs_size_unit(&topic->before.call.problem, topic->cause)),
+        SAY("%s is %" PRId64 ", which is no multiple of %" PRId64 ".", gs_slow_names[topic->cause],
+            was, gs_size_unit(&topic->before.call.problem, topic->cause)),
         SAY("Pad %" PRId64 " to %" PRId64 ".", was, now), padding_note, was};
 }
 
@@ -198,7 +199,8 @@ static struct gs_advice on_workspace(const struct topic *topic)
     bool by_variable = uses(topic, "pytorch") || topic->series->variant->values.workspace_bytes < 0;
     return (struct gs_advice){
         "too little workspace rules out the fast algorithms",
-        SAY("The call has %s of workspace. cuBLAS needs more for some kernels, and to split k among the SMs.",
+        SAY("The call has %s of workspace. cuBLAS needs more for some kernels, and to split k "
+            "among the SMs.",
             gs_counted((uint64_t)GS_MAX(has, 0), "byte").text),
         by_variable && is_lt(topic)
             ? SAY("Set CUBLASLT_WORKSPACE_SIZE=%" PRId64 ".", mebibytes << 10)

@@ -47,7 +47,8 @@ bool gs_matrix_matters(const struct gs_problem *problem, int matrix)
            (matrix != GS_C || (traits & GS_TRAIT_LT && !problem->modes.in_place));
 }
 
-/* In elements. The kernels for 16-bit inputs count those of a wider output as they count their own. */
+/* In elements. The kernels for 16-bit inputs count those of a wider output as they count their own.
+ */
 static int64_t unit_of(const struct gs_problem *problem, int matrix)
 {
     int bits = gs_type_bits(gs_layout_of(problem, matrix)->type);
@@ -98,7 +99,8 @@ static void pad_spacing(struct gs_diagnosis *edit)
         struct gs_layout *layout = gs_operand(edit, matrix);
         if (!gs_matrix_matters(&edit->call.problem, matrix))
             continue;
-        int64_t unit = unit_of(&edit->call.problem, matrix), *stride = &layout->strided_batch_offset;
+        int64_t unit = unit_of(&edit->call.problem, matrix),
+                *stride = &layout->strided_batch_offset;
         bool loose_stride = layout->batch_count > 1 && *stride > 0 && *stride % unit &&
                             (double)*stride != gs_matrix_span(layout);
         if (loose_stride)

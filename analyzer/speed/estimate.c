@@ -67,7 +67,8 @@ static unsigned shown_causes(const struct gs_suspect *suspect, unsigned possible
     if (possible & GS_SLOW_BIT(workspace) && wants_workspace(suspect))
         causes |= GS_SLOW_BIT(workspace);
     /* Hopper's tensor cores transpose 16-bit operands, but not wider ones. */
-    if (!causes && in_tf32 && suspect->compute_capability == HOPPER && possible & GS_SLOW_BIT(layout))
+    if (!causes && in_tf32 && suspect->compute_capability == HOPPER &&
+        possible & GS_SLOW_BIT(layout))
         causes = possible & (GS_SLOW_BIT(layout) | GS_SLOW_BIT(k));
     return causes;
 }
@@ -122,8 +123,9 @@ static bool pays(const struct gs_suspect *suspect, unsigned causes, struct gs_ga
     if (causes & GS_SLOW_BIT(wave)) {
         struct gs_waves waves = gs_waves_of(series);
         double full = floor((double)waves.tiles / (double)waves.sm_count);
-        double share = (double)waves.trimmed_to /
-                       (double)gs_size_of(&series->problem->values, waves.trims_m ? GS_SLOW_m : GS_SLOW_n);
+        double share =
+            (double)waves.trimmed_to /
+            (double)gs_size_of(&series->problem->values, waves.trims_m ? GS_SLOW_m : GS_SLOW_n);
         after = fmax(after, before * full / (full + 1)) / share;
     }
     gain->before_ns = before;
@@ -133,7 +135,8 @@ static bool pays(const struct gs_suspect *suspect, unsigned causes, struct gs_ga
 
 /* Managed memory is as fast as any once its pages are on the GPU. So there the time must be one
    that the call's other causes do not explain. */
-static bool waits_for_memory(const struct gs_suspect *suspect, unsigned possible, struct gs_gain *gain)
+static bool waits_for_memory(const struct gs_suspect *suspect, unsigned possible,
+                             struct gs_gain *gain)
 {
     if (!pays(suspect, possible & GS_SLOW_BIT(memory), gain))
         return false;

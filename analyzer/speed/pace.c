@@ -40,7 +40,8 @@ double gs_healthy_ns(const struct gs_problem *problem, const struct gs_gpu *gpu,
         computing *= in_tiles(shape.m, LEAST_TILE_M) * in_tiles(shape.n, LEAST_TILE_N);
     double output = (double)shape.m * (double)shape.n * (double)shape.batch *
                     gs_type_bits(problem->d.type) / 8 * (problem->modes.beta_is_zero ? 1 : 2);
-    double reading = roofline.fits_cache && !cold ? pace->reading : fmax(pace->reading, COLD_READING);
+    double reading =
+        roofline.fits_cache && !cold ? pace->reading : fmax(pace->reading, COLD_READING);
     double moving =
         (fmax(roofline.bytes - output, 0) * reading + output * pace->writing) / roofline.bandwidth;
     double k_bytes = (double)shape.k * gs_type_bits(problem->a.type) / 8;

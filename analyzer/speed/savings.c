@@ -60,9 +60,10 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
     struct gs_suspect suspect = gs_suspect_of(savings, &saving);
     struct gs_gains measured = gs_gains_from_json(record);
     double left = series->time.total_ns;
-    bool unanswered = is_beyond_replay(&suspect.setup) &&
-                      gs_traced_ns(series) > GS_LARGE_GAIN * json_number_value(json_object_get(record, "ns")) &&
-                      !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
+    bool unanswered =
+        is_beyond_replay(&suspect.setup) &&
+        gs_traced_ns(series) > GS_LARGE_GAIN * json_number_value(json_object_get(record, "ns")) &&
+        !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
     if ((!record || unanswered) && gs_estimate_gain(&suspect, &saving.gain) &&
         (!record || saving.gain.causes == GS_SLOW_BIT(memory)))
         add_saving(savings, saving, &suspect.setup, &left);

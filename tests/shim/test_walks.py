@@ -12,7 +12,9 @@ class Evidence(ScenarioCase):
     def test_a_loop_at_a_fixed_stride_is_followed_across_alignments(self):
         for way, step in ("plain", 64), ("downwards", -64):
             walks = self.records("walk", "loops", way)
-            self.assertEqual([(w["calls"], w["ended"]) for w in walks[:2]], [(8, False), (20, True)])
+            self.assertEqual(
+                [(w["calls"], w["ended"]) for w in walks[:2]], [(8, False), (20, True)]
+            )
             self.assertEqual(walks[1]["steps"], {"a": 0, "b": step, "c": step, "d": step})
 
     def test_loops_that_no_batched_call_could_replace(self):

@@ -68,7 +68,9 @@ class Causes(SpeedCase):
         self.assertEqual(self.slow(one(190, 4096, 4096, 4095)), [])
 
     def test_fp32_gets_its_reason_its_cost_and_the_users_switch(self):
-        finding = self.assertFix(one(2700, *self.big, dtype="R_32F"), "no-tensor-cores", "FAST_TF32")
+        finding = self.assertFix(
+            one(2700, *self.big, dtype="R_32F"), "no-tensor-cores", "FAST_TF32"
+        )
         self.assertIn("costs accuracy", finding["fix"])
         for header, words in (
             ({"frameworks": ["pytorch"]}, "set_float32_matmul_precision"),
@@ -120,11 +122,15 @@ class Causes(SpeedCase):
         steps = {"a": 0, "b": 2048, "c": 4096, "d": 4096}
         trace.add("walk", series=series, calls=500, ended=True, steps=steps)
         fix = "cublasGemmStridedBatchedEx once, with strides of 0 for A, 1024 for B and 2048 for C"
-        self.assertIn("500 calls in a row", self.assertFix(trace, "small-call-loop", fix)["message"])
+        self.assertIn(
+            "500 calls in a row", self.assertFix(trace, "small-call-loop", fix)["message"]
+        )
 
     def test_without_peaks_or_times_there_is_no_estimate(self):
         for us, trace in (1200, Trace(gpu={"name": "New"}, compute_capability=130)), (0, Trace()):
-            finding = self.assertFix(one(us, 4096, 4096, 4095, trace=trace), "unaligned-size", "Pad")
+            finding = self.assertFix(
+                one(us, 4096, 4096, 4095, trace=trace), "unaligned-size", "Pad"
+            )
             self.assertIsNone(finding["saved_ns"])
 
 

@@ -133,7 +133,7 @@ static const struct slow_case {
     {"vocabulary", vocabulary, 8},       {"attention", attention, 12},
     {"host_operand", host_operand, 12},  {"tiny_loop", tiny_loop, 16},
     {"no_workspace", no_workspace, 200}, {"int8_layout", int8_layout, 16},
-    {"poor_tile", poor_tile, 600}, {"awkward_size", awkward_size, 300},
+    {"poor_tile", poor_tile, 600},       {"awkward_size", awkward_size, 300},
 };
 
 static double time_of(const struct slow_case *one_case, bool fix)
