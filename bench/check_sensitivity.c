@@ -1,11 +1,11 @@
 /*
  * The smallest injected error that a series' later checks catch 99 times in 100, on normal data at
  * 1024^3, relative to the root mean square of D; and the longest k at which one dropped term is
- * caught as often at 128 x 128, by a first check and by a later one.
+ * caught as often at 64 x 64, by a first check and by a later one.
  */
 #include "tests/verify/rig.h"
 
-enum { TRIALS = 100, SIDE = 1024, LONGEST = 1 << 18 };
+enum { TRIALS = 100, SIDE = 1024, LONGEST = 1 << 16 };
 
 static bool nearly_always_caught(struct recipe recipe, void (*tamper)(const struct trial *),
                                  double amount, bool first)
@@ -24,13 +24,13 @@ static bool nearly_always_caught(struct recipe recipe, void (*tamper)(const stru
 }
 
 /* By halving an interval of powers of two. */
-static void print_smallest(struct recipe recipe, void (*tamper)(const struct trial *))
+static void print_smallest(FILE *row, struct recipe recipe, void (*tamper)(const struct trial *))
 {
     const struct rig_types *types = rig_types_named(recipe.types);
-    double size = sqrt(SIDE * gs_type_of(types->a).parts) * (types->a == GS_R_8I ? 900 : 1);
-    int caught = 3, missed = types->d == GS_R_32I ? -1 - ilogb(size) : -54;
-    if (types->d == GS_R_32I && nearly_always_caught(recipe, tamper, 1, false)) {
-        printf(" %10s", "1 unit");
+    double size = sqrt(SIDE * gs_type_of(types->a).parts);
+    int caught = 3, missed = gs_type_of(types->d).bits == 64 ? -50 : -22;
+    if (types->d == GS_R_32I) {
+        fprintf(row, " %10s", nearly_always_caught(recipe, tamper, 1, false) ? "1 unit" : "over 1");
         return;
     }
     while (caught - missed > 1) {
@@ -38,38 +38,47 @@ static void print_smallest(struct recipe recipe, void (*tamper)(const struct tri
         *(nearly_always_caught(recipe, tamper, ldexp(size, middle), false) ? &caught : &missed) =
             middle;
     }
-    caught == 3 ? printf(" %10s", "none") : printf(" %10.2g", ldexp(1, caught));
+    caught == 3 ? fprintf(row, " %10s", "none") : fprintf(row, " %10.2g", ldexp(1, caught));
 }
 
-static void print_longest(struct recipe recipe, bool first)
+static void print_longest(FILE *row, struct recipe recipe, bool first)
 {
     int caught = 4, missed = ilogb(LONGEST) + 1;
-    recipe.m = recipe.n = 128, recipe.pad = 16;
+    recipe.m = recipe.n = 64, recipe.pad = 16;
     for (int middle = missed - 1; missed - caught > 1; middle = (caught + missed) / 2) {
         recipe.k = 1L << middle;
         *(nearly_always_caught(recipe, NULL, 0, first) ? &caught : &missed) = middle;
     }
-    caught == 4 ? printf(" %10s", "none") : printf(" %10ld", 1L << caught);
+    caught == 4 ? fprintf(row, " %10s", "none") : fprintf(row, " %10ld", 1L << caught);
 }
 
-int main(int argc, char **argv)
+static void *print_row(void *types)
 {
-    static const char *const all[] = {"f64",        "f32",      "tf32",          "f16",
-                                      "f16 in f16", "bf16",     "bf16>f32",      "i8>i32",
-                                      "e4m3>bf16",  "e4m3>f32", "e4m3>f32 fast", "e4m3",
-                                      "cf64",       "cf32",     "planar f16"};
+    char text[128];
+    FILE *row = fmemopen(text, sizeof text, "w");
+    struct recipe recipe = {types, NULL, SIDE, SIDE, SIDE, .transa = GS_OP_T};
+    rig_open();
+    print_smallest(row, recipe, rig_spoil_element);
+    print_smallest(row, recipe, rig_spoil_tile);
+    print_longest(row, recipe, true);
+    print_longest(row, recipe, false);
+    fclose(row);
+    printf("%-14s%s\n", recipe.types, text);
+    return NULL;
+}
+
+int main(void)
+{
+    static char *const types[] = {"f64",  "f32",      "tf32",   "f16",       "f16 in f16",
+                                  "bf16", "bf16>f32", "i8>i32", "e4m3>bf16", "e4m3>f32 fast",
+                                  "e4m3", "cf64",     "cf32",   "planar f16"};
+    pthread_t threads[GS_COUNT(types)];
     rig_open();
     printf("%-14s %10s %10s %10s %10s\n", "types", "element", "16x16 tile", "k, first", "k, later");
-    for (int i = 0; i < (argc > 1 ? argc - 1 : (int)GS_COUNT(all)); i++) {
-        struct recipe recipe = {
-            argc > 1 ? argv[i + 1] : all[i], NULL, SIDE, SIDE, SIDE, .transa = GS_OP_T};
-        printf("%-14s", recipe.types);
-        print_smallest(recipe, rig_spoil_element);
-        print_smallest(recipe, rig_spoil_tile);
-        print_longest(recipe, true);
-        print_longest(recipe, false);
-        putchar('\n');
-        fflush(stdout);
-    }
+    for (size_t i = 0; i < GS_COUNT(types); i++)
+        if (pthread_create(&threads[i], NULL, print_row, types[i]) != 0)
+            return 1;
+    for (size_t i = 0; i < GS_COUNT(types); i++)
+        pthread_join(threads[i], NULL);
     return 0;
 }

@@ -33,7 +33,7 @@ gs_test(faults_on_gpu GPU COMMAND faults_gpu)
 gs_test(healthy COMMAND healthy_host 1000)
 gs_test(healthy_on_gpu GPU COMMAND healthy_gpu 10000 1 8)
 gs_python_test(test_shim.py)
-foreach(pattern Cases Pytorch gpt2 llama_eager llama_graph torch_eager jax cupy test_graphs)
+foreach(pattern Cases Pytorch gpt2 llama_eager llama_graph torch_eager jax cupy test_graphs hazards)
   gs_test(shim_on_gpu_${pattern} GPU TIMEOUT 400
     ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/tests/gpu
     COMMAND env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/test_shim_on_gpu.py -k ${pattern})

@@ -62,10 +62,10 @@ class Findings:
         self.assertEqual(len(self.notices("tf32")), 1)
 
     def test_budget_samples_and_takes_new_problems(self):
-        self.checked("long_run", GEMMSCOPE_VERIFY_BUDGET="1")
+        self.checked("long_run", GEMMSCOPE_VERIFY_BUDGET="0.05")
         checked = {one["m"]: one["checked"] for one in self.json["problems"]}
         self.assertEqual(checked[9], 1)
-        self.assertIn(checked[8], range(1, 800))
+        self.assertIn(checked[8], range(1, 500))
 
     def test_a_forked_child_leaves_the_checks_alone(self):
         self.checked("forked")

@@ -77,6 +77,13 @@ TEST(one_dropped_term_shows_through_bf16_rounding)
     assert_int_equal(verdict->terms, 1);
 }
 
+TEST(small_integers_leave_no_room_for_split_sums)
+{
+    struct trial trial = TRIAL("bf16", "cublasGemmEx", 16, 16, 128, TN, .data = RIG_ones);
+    rig_drop_terms(&trial.done, 1);
+    EXPECT(&trial, wrong, dropped_terms);
+}
+
 TEST(a_dropped_tile_of_k_is_located)
 {
     struct trial trial = TRIAL("f16>f32", NULL, 32, 32, 1024, TN);
@@ -343,14 +350,17 @@ TEST(a_full_check_gives_the_size_of_a_fine_error)
                 verdict->got);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     rig_open();
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_are_exact),
         cmocka_unit_test(fp64_through_float),
         cmocka_unit_test(dropped_terms_are_counted),
         cmocka_unit_test(one_dropped_term_shows_through_bf16_rounding),
+        cmocka_unit_test(small_integers_leave_no_room_for_split_sums),
         cmocka_unit_test(a_dropped_tile_of_k_is_located),
         cmocka_unit_test(the_screen_finds_one_element_in_every_form),
         cmocka_unit_test(another_order_is_named),

@@ -34,6 +34,7 @@ class Pytorch(GpuTestCase):
         wrong = [one["message"] for one in report["findings"] if one["rule"] == "dropped-terms"]
         if k != "None":
             self.assertEqual(len(wrong), 1, report["findings"])
+            self.assertNotIn("split-k-16-bit", fixes)
             self.assertIn(f"the last {lost} of k's {int(k):,} terms", wrong[0])
 
 
@@ -74,3 +75,26 @@ class Quiet(GpuTestCase):
         for scenario in "cold", "several", "updated", "cloned", "child", "thread":
             with self.subTest(scenario):
                 self.assertAllCheckedAndFine(PROGRAMS / "graphs", scenario)
+
+    def test_hazards_a_reset_context(self):
+        self.assertAllCheckedAndFine(PROGRAMS / "plain", "reset")
+
+    def test_hazards_a_kernel_that_waits_for_the_host(self):
+        for scenario in "before-first-call", "between-products", "between-graph-launches":
+            with self.subTest(scenario):
+                bare, run = self.bare_and_traced(PROGRAMS / "waiting", scenario, env=VERIFY)
+                if "blocked" not in bare.stdout:
+                    self.assertIn("free", run.stdout, summary(run))
+                self.assertSameOutput(bare, run)
+
+    def test_hazards_every_classic_entry_point(self):
+        for mode in "on", "full":
+            bare, run = self.bare_and_traced(
+                PROGRAMS / "entry_points", env={"GEMMSCOPE_VERIFY": mode}
+            )
+            self.assertSameOutput(bare, run)
+            report = self.report(run)
+            self.assertEqual([one for one in report["findings"] if one["kind"] == "wrong"], [])
+            left = [one["api"] for one in report["problems"] if not one["checked"]]
+            print(mode, len(report["problems"]), "entry points; unchecked:", left)
+            self.assertEqual([api for api in left if "Xt" not in api and "Uint8" not in api], [])

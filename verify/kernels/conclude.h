@@ -228,10 +228,10 @@ GS_INLINE void gs_conclude(const struct gs_job *job, struct gs_confirm_shared *s
     if (plain || subtle)
         gs_take_samples(job, &shared->conclude.explain);
     if (plain)
-        choice = gs_choose(job, true, &shared->conclude.explain);
+        choice = gs_choose(job, shared->wrong_probes, &shared->conclude.explain);
     if (subtle && (!isfinite(choice.score) ||
                    (shared->wrong_probes < 16 && choice.candidate >= GS_FIRST_TAIL))) {
-        struct gs_choice fitted = gs_choose(job, false, &shared->conclude.explain);
+        struct gs_choice fitted = gs_choose(job, 0, &shared->conclude.explain);
         /* Errors that are plain have more to them than a candidate that mends only a part. */
         bool many = shared->wrong_probes >= 16;
         if (isfinite(fitted.score) && !(many && fitted.approximate))

@@ -8,6 +8,7 @@
 #include "verify/kernels/probe.h"
 
 enum {
+    GS_ENOUGH_FOR_RUN = 8, /* wrong probes */
     GS_FIRST_TAIL = GS_HYPOTHESES,
     GS_FIRST_RUN = GS_FIRST_TAIL + GS_THREADS,
     GS_CANDIDATES = GS_FIRST_RUN + GS_THREADS * GS_THREADS,
@@ -65,7 +66,7 @@ GS_INLINE struct gs_choice gs_score_plain(const struct gs_job *job,
         count++;
     }
     /* Among many candidates one fits a few elements by chance, unless the fit is very close. */
-    int enough = candidate >= GS_FIRST_RUN ? 8 : candidate >= GS_FIRST_TAIL ? 4 : 2;
+    int enough = candidate >= GS_FIRST_RUN ? GS_ENOUGH_FOR_RUN : candidate >= GS_FIRST_TAIL ? 4 : 2;
     double limit = count >= enough ? (misses ? 0.1 : 0.3) : candidate < GS_FIRST_RUN ? 1e-6 : 0;
     if (count == 0 || left >= limit * count || (misses && candidate <= GS_IF_SUM_FLOAT))
         return choice;
@@ -122,8 +123,9 @@ GS_INLINE struct gs_choice gs_score_subtle(const struct gs_job *job,
 {
     const double decisive = 20;
     struct gs_choice choice = {INFINITY, candidate, false};
-    struct gs_fit errors = {0, 0, 0}, residuals = {0, 0, 0}, masses = {0, 0, 0};
-    double xx = 0, effect = 0, absorbed = 0, best_gain = 0, best_residual = 0;
+    struct gs_fit errors = {0, 0, 0}, residuals = {0, 0, 0}, masses = {0, 0, 0},
+                  effects = {0, 0, 0};
+    double xx = 0, absorbed = 0, best_gain = 0, best_residual = 0;
     int count = 0, mended = 0, best = GS_PICKED_PROBES;
     for (int p = GS_PICKED_PROBES; p < GS_PROBES; p++) {
         const struct gs_sample *sample = &shared->samples[p];
@@ -132,13 +134,19 @@ GS_INLINE struct gs_choice gs_score_subtle(const struct gs_job *job,
         double e = sample->error, r = gs_candidate_residual(&job->state->probes[p], e, candidate);
         gs_fit_add(&errors, e, sample, 1), gs_fit_add(&residuals, r, sample, 1);
         gs_fit_add(&masses, sample->mass, sample, 1), xx += sample->product * sample->product;
-        effect += (e - r) * (e - r), absorbed += sample->absorbed * sample->absorbed;
+        gs_fit_add(&effects, e - r, sample, 1), absorbed += sample->absorbed * sample->absorbed;
         mended += fabs(e) > 2 * sample->rounding && fabs(r) < fabs(e);
         if (e * e - r * r > best_gain)
             best_gain = e * e - r * r, best_residual = r, best = p;
         count++;
     }
-    if (count < 16 || mended < 6 || best_gain == 0 || gs_innocent(job, candidate, effect, absorbed))
+    if (count < 16 || mended < 6 || best_gain == 0 ||
+        gs_innocent(job, candidate, effects.vv, absorbed))
+        return choice;
+    /* A candidate that moves all results alike, as a constant bias does, cannot be told from that.
+     */
+    if (!(gs_fit_left(effects, xx, masses) >
+          (candidate >= GS_FIRST_TAIL ? 0.01 : 0.1) * effects.vv))
         return choice;
     const struct gs_sample *out = &shared->samples[best];
     double noise = 1e-7 * (errors.vv + residuals.vv);
@@ -153,11 +161,13 @@ GS_INLINE struct gs_choice gs_score_subtle(const struct gs_job *job,
     return choice;
 }
 
-GS_INLINE struct gs_choice gs_choose(const struct gs_job *job, bool plain,
+/* By the probes that are plainly wrong, or if it is told of none by regression. */
+GS_INLINE struct gs_choice gs_choose(const struct gs_job *job, int wrong_probes,
                                      struct gs_explain_shared *shared)
 {
     int chunks = (int)gs_ceiling(job->depth, gs_chunk(job));
-    int end = plain ? GS_FIRST_RUN + chunks * GS_THREADS : GS_FIRST_RUN;
+    bool plain = wrong_probes > 0;
+    int end = wrong_probes >= GS_ENOUGH_FOR_RUN ? GS_FIRST_RUN + chunks * GS_THREADS : GS_FIRST_RUN;
     GS_EACH_THREAD (t) {
         struct gs_choice best = {INFINITY, GS_CANDIDATES, false};
         for (int candidate = t; candidate < end; candidate += GS_THREADS) {

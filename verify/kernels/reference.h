@@ -75,15 +75,18 @@ GS_INLINE void gs_sums_of_transform(const struct gs_job *job, struct gs_place at
 }
 
 /* The most that the settings let the sum be off, before alpha. */
-GS_INLINE double gs_sum_tolerance(const struct gs_arithmetic *arithmetic,
-                                  const struct gs_sums *sums, double gain)
+GS_INLINE double gs_sum_tolerance(const struct gs_job *job, const struct gs_sums *sums, double gain,
+                                  bool alone)
 {
+    const struct gs_arithmetic *arithmetic = &job->arithmetic;
     double mass = fmin(sums->mass, DBL_MAX);
-    double tolerance = arithmetic->inputs * mass + arithmetic->splits * sums->peak +
+    double tolerance = arithmetic->inputs * mass +
                        arithmetic->input_floor * (sums->a.mass + sums->b.mass) + arithmetic->floor;
     /* Small integers and the like add up exactly in any order, even if alpha is applied first. */
     double quantum = sums->a.quantum * sums->b.quantum * (gs_quantum(gain) / fabs(gain));
-    if (sums->mass == 0 || sums->mass < arithmetic->exact_below * quantum)
+    if (!(alone && mass * job->d_storage.unit < quantum))
+        tolerance += arithmetic->splits * sums->peak;
+    if (mass == 0 || mass < arithmetic->exact_below * quantum)
         return tolerance;
     /* Truncation loses in one direction only as far as the terms have one sign. */
     double drift = fmin(1.0, arithmetic->least_drift + 2 * sums->peak / mass);
@@ -190,7 +193,7 @@ GS_OUTLINE void gs_refer(const struct gs_job *job, struct gs_place at, const str
         it->rounding + arithmetic->splits * addends + arithmetic->split_floor * fmax(size, 1.0);
     if (size > 0)
         it->linear_tolerance +=
-            size * gs_sum_tolerance(arithmetic, sums, alpha[1] != 0 ? 1 / 3.0 : size);
+            size * gs_sum_tolerance(job, sums, alpha[1] != 0 ? 1 / 3.0 : size, addends == 0);
     it->reach = fmax(size, 1.0) * sums->mass + addends, it->bias = bias;
     it->poison = !isfinite(sums->a.mass)                        ? GS_CAUSE_operand_a
                  : !isfinite(sums->b.mass)                      ? GS_CAUSE_operand_b
