@@ -24,7 +24,8 @@ target_compile_options(gs_settings INTERFACE
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $<$<BOOL:${GEMMSCOPE_WERROR}>:-Werror>)
 if(GEMMSCOPE_SANITIZE)
   target_compile_options(gs_settings INTERFACE
-    -fsanitize=${GEMMSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    -fsanitize=${GEMMSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+    $<$<C_COMPILER_ID:GNU>:-Wno-tsan>) # a fence in the kernels that the tests run on the host
   target_link_options(gs_settings INTERFACE -fsanitize=${GEMMSCOPE_SANITIZE})
 endif()
 

@@ -111,7 +111,8 @@ static bool make_room(void *array, size_t count, size_t more, size_t size)
 /* Returns the first of the kernels that it added, or NULL if it added none. */
 static struct gs_node *append(struct gs_plan *plan, const struct gs_plan *more)
 {
-    if (!plan || !make_room(&plan->calls, plan->call_count, more->call_count, sizeof(void *)) ||
+    if (!plan ||
+        !make_room(&plan->calls, plan->call_count, more->call_count, sizeof *plan->calls) ||
         !make_room(&plan->kernels, plan->kernel_count, more->kernel_count, sizeof *plan->kernels))
         return NULL;
     for (size_t i = 0; i < more->kernel_count; i++) {
@@ -127,8 +128,8 @@ static struct gs_node *append(struct gs_plan *plan, const struct gs_plan *more)
 void gs_graphs_add_call(const void *graph, struct gs_series *series, const struct gs_node *nodes,
                         size_t count)
 {
-    struct gs_plan call = {&series, (struct gs_node *)nodes, 1, count,
-                           .has_unknown_nodes = count == 0};
+    struct gs_plan call = {&(struct gs_plan_call){.series = series}, (struct gs_node *)nodes, 1,
+                           count, .has_unknown_nodes = count == 0};
     pthread_mutex_lock(&lock);
     append(plan_of(graph), &call);
     pthread_mutex_unlock(&lock);
@@ -144,14 +145,25 @@ static void place(struct gs_node *nodes, size_t count, size_t own_nodes, size_t 
     }
 }
 
-void gs_graphs_add_child(const void *graph, const void *child, size_t child_nodes)
+static void append_child(struct gs_plan *plan, struct gs_plan_call home,
+                         const struct gs_plan *child, size_t child_nodes)
+{
+    size_t first_call = plan->call_count;
+    place(append(plan, child), child->kernel_count, child_nodes, home.child_first, true);
+    for (size_t i = first_call; i < plan->call_count; i++) {
+        home.series = plan->calls[i].series;
+        plan->calls[i] = home;
+    }
+}
+
+void gs_graphs_add_child(const void *graph, const void *node, const void *child, size_t child_nodes)
 {
     pthread_mutex_lock(&lock);
     struct gs_plan *plan = plan_of(graph);
     const struct graph *known = graph == child ? NULL : find(child);
     if (plan && known)
-        place(append(plan, known->plan), known->plan->kernel_count, child_nodes,
-              plan->child_node_count, true);
+        append_child(plan, (struct gs_plan_call){NULL, node, (uint32_t)plan->child_node_count},
+                     known->plan, child_nodes);
     if (plan)
         plan->child_node_count += child_nodes + (known ? known->plan->child_node_count : 0);
     pthread_mutex_unlock(&lock);
@@ -176,16 +188,79 @@ void gs_graphs_clone(const void *clone, const void *graph)
     pthread_mutex_unlock(&lock);
 }
 
+static void number_as_executable(struct gs_plan *plan)
+{
+    if (plan->kernel_count == 0)
+        return;
+    place(plan->kernels, plan->kernel_count, plan->node_count - plan->child_node_count, 0, false);
+    qsort(plan->kernels, plan->kernel_count, sizeof *plan->kernels, by_index);
+}
+
 void gs_graphs_instantiate(const void *executable, const void *graph, size_t nodes)
 {
     pthread_mutex_lock(&lock);
     struct gs_plan *plan = copy(executable, graph);
-    if (plan)
+    if (plan) {
         plan->node_count = nodes + plan->child_node_count;
-    if (plan && plan->kernel_count) {
-        place(plan->kernels, plan->kernel_count, nodes, 0, false);
-        qsort(plan->kernels, plan->kernel_count, sizeof *plan->kernels, by_index);
+        number_as_executable(plan);
     }
+    pthread_mutex_unlock(&lock);
+}
+
+/* The child's calls lie side by side in the plan. */
+static void replace_calls(const void *executable, const struct gs_plan *old, size_t first,
+                          size_t count, struct gs_plan_call home, const struct gs_plan *child,
+                          size_t child_nodes)
+{
+    remove_graph(executable);
+    struct gs_plan *plan = plan_of(executable);
+    if (!plan)
+        return;
+    append(plan, old);
+    if (plan->call_count != old->call_count)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->kernel_count; i++) {
+        struct gs_node kernel = plan->kernels[i];
+        bool replaced = kernel.call - first < count;
+        kernel.call -= kernel.call >= first ? (uint32_t)count : 0;
+        if (!replaced)
+            plan->kernels[kept++] = kernel;
+    }
+    plan->kernel_count = kept;
+    plan->call_count -= count;
+    for (size_t i = first; i < plan->call_count; i++)
+        plan->calls[i] = plan->calls[i + count];
+    plan->node_count = old->node_count;
+    plan->child_node_count = old->child_node_count;
+    /* Where a child had no call before, we do not know its nodes' place. */
+    struct gs_plan untimed = {child->calls, .call_count = child->call_count,
+                              .has_unknown_nodes = true};
+    append_child(plan, home, count ? child : &untimed, child_nodes);
+    number_as_executable(plan);
+}
+
+void gs_graphs_replace_child(const void *executable, const void *node, const void *child,
+                             size_t child_nodes)
+{
+    static const struct gs_plan empty;
+    pthread_mutex_lock(&lock);
+    const struct graph *whole = find(executable), *part = find(child);
+    struct gs_plan *old = gs_plan_retain(whole ? whole->plan : NULL);
+    const struct gs_plan *fresh = part ? part->plan : &empty;
+    size_t first = 0, count = 0, same = 0;
+    while (old && first < old->call_count && old->calls[first].child != node)
+        first++;
+    for (; old && first + count < old->call_count && old->calls[first + count].child == node;
+         count++)
+        same += count < fresh->call_count &&
+                old->calls[first + count].series == fresh->calls[count].series;
+    /* XLA does this whenever an address changes, which mostly leaves the calls as they were. */
+    if (old && !(same == count && count == fresh->call_count))
+        replace_calls(executable, old, first, count,
+                      count ? old->calls[first] : (struct gs_plan_call){.child = node}, fresh,
+                      child_nodes);
+    gs_plan_release(old);
     pthread_mutex_unlock(&lock);
 }
 
@@ -231,7 +306,7 @@ void gs_graphs_count_launches(void)
     gs_output_lock();
     for (struct gs_plan *plan = plans, *next; plan; plan = next) {
         for (size_t i = 0; i < plan->call_count; i++) {
-            struct gs_totals *totals = gs_series_pending(plan->calls[i]);
+            struct gs_totals *totals = gs_series_pending(plan->calls[i].series);
             totals->calls += plan->counted;
             totals->replayed += plan->counted;
         }

@@ -12,9 +12,15 @@ struct gs_node {
     bool in_child;  /* then the index counts among the nodes of child graphs */
 };
 
+struct gs_plan_call {
+    struct gs_series *series;
+    const void *child;    /* the node of the child graph that holds it, or NULL */
+    uint32_t child_first; /* that graph's first index among the nodes of child graphs */
+};
+
 /* A graph's calls. An executable graph's plan never changes: an update gives it another. */
 struct gs_plan {
-    struct gs_series **calls;
+    struct gs_plan_call *calls;
     struct gs_node *kernels;
     size_t call_count, kernel_count;
     size_t node_count, child_node_count;
@@ -34,7 +40,10 @@ const struct gs_node *gs_plan_node(const struct gs_plan *plan, uint32_t index);
 /* Graphs and executable graphs are both known by their handles. */
 void gs_graphs_add_call(const void *graph, struct gs_series *series, const struct gs_node *nodes,
                         size_t count);
-void gs_graphs_add_child(const void *graph, const void *child, size_t child_nodes);
+void gs_graphs_add_child(const void *graph, const void *node, const void *child,
+                         size_t child_nodes);
+void gs_graphs_replace_child(const void *executable, const void *node, const void *child,
+                             size_t child_nodes);
 void gs_graphs_clone(const void *clone, const void *graph);
 void gs_graphs_instantiate(const void *executable, const void *graph, size_t nodes);
 void gs_graphs_remove(const void *graph);

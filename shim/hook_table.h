@@ -80,6 +80,8 @@
     X(cuGraphInstantiateWithParams_ptsz, driver, graph_instantiate)     \
     X(cuGraphExecUpdate, driver, graph_update)                          \
     X(cuGraphExecUpdate_v2, driver, graph_update)                       \
+    X(cuGraphExecChildGraphNodeSetParams, driver, graph_set_child)      \
+    X(cuGraphExecNodeSetParams, driver, graph_set_node)                 \
     X(cuGraphExecDestroy, driver, graph_destroy)                        \
     X(cuGraphLaunch, driver, graph_launch)                              \
     X(cuGraphLaunch_ptsz, driver, graph_launch)                         \

@@ -115,33 +115,39 @@ static void destroying(void *const word[6])
 }
 GRAPH_HOOK(graph_destroy, destroying, NULL)
 
-static void child_added(void *const word[6])
+static void add_child(void *const word[6], CUgraph child)
 {
-    gs_graphs_add_child(word[1], word[4], nodes_in(word[4]));
+    if (child)
+        gs_graphs_add_child(word[1], *(void **)word[0], child, nodes_in(child));
 }
-GRAPH_HOOK(graph_add_child, NULL, child_added)
 
-static void add_if_child(CUgraph graph, const void *parameters)
+static void replace_child(void *const word[6], CUgraph child)
+{
+    if (child)
+        gs_graphs_replace_child(word[0], word[1], child, nodes_in(child));
+}
+
+static CUgraph child_in(const void *parameters)
 {
     const struct {
         int type, reserved[3];
         CUgraph child;
     } *node = parameters; /* CUgraphNodeParams, which toolkits before 12.2 lack */
-    if (node->type == CU_GRAPH_NODE_TYPE_GRAPH)
-        gs_graphs_add_child(graph, node->child, nodes_in(node->child));
+    return node->type == CU_GRAPH_NODE_TYPE_GRAPH ? node->child : NULL;
 }
 
-static void node_added(void *const word[6])
-{
-    add_if_child(word[1], word[4]);
-}
-GRAPH_HOOK(graph_add_node, NULL, node_added)
+#define CHILD_HOOK(name, action, child)          \
+    static void name##_done(void *const word[6]) \
+    {                                            \
+        action(word, child);                     \
+    }                                            \
+    GRAPH_HOOK(name, NULL, name##_done)
 
-static void node_added_v2(void *const word[6])
-{
-    add_if_child(word[1], word[5]);
-}
-GRAPH_HOOK(graph_add_node_v2, NULL, node_added_v2)
+CHILD_HOOK(graph_add_child, add_child, word[4])
+CHILD_HOOK(graph_add_node, add_child, child_in(word[4]))
+CHILD_HOOK(graph_add_node_v2, add_child, child_in(word[5]))
+CHILD_HOOK(graph_set_child, replace_child, word[2])
+CHILD_HOOK(graph_set_node, replace_child, child_in(word[2]))
 
 static void instantiated(void *const word[6])
 {

@@ -78,7 +78,7 @@ static void report_if_whole(struct launch *launch)
         report(launch->series, launch->name, &launch->span);
     for (size_t i = 0; plan && launch->spans && i < plan->call_count; i++)
         if (launch->spans[i].count)
-            report(plan->calls[i], launch->name, &launch->spans[i]);
+            report(plan->calls[i].series, launch->name, &launch->spans[i]);
     gs_output_unlock();
     launch->series = NULL;
     launch->launched = 0;
@@ -189,7 +189,7 @@ static struct gs_series *add_to_graph(struct launch *launch, const struct gs_ker
         return NULL;
     extend(&launch->spans[node->call], run);
     launch->span.count++;
-    return plan->calls[node->call];
+    return plan->calls[node->call].series;
 }
 
 void gs_samples_add_kernel(const struct gs_kernel_run *run)

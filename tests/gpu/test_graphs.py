@@ -47,6 +47,9 @@ class Graphs(GpuTestCase):
     def test_a_child_graph(self):
         self.check("child", {FIRST_LD: (1, 60)})
 
+    def test_a_child_graph_that_is_replaced(self):
+        self.check("child-replaced", {FIRST_LD: (2, 80), SECOND_LD: (1, 20)})
+
     def test_calls_linked_to_the_driver(self):
         self.check("driver", {FIRST_LD: (1, 30)})
 

@@ -103,6 +103,8 @@ class Workloads(GpuTestCase):
         self.assertIn("jax", run.trace.header["frameworks"])
         # XLA may put its products in graphs, whose launches the logs do not show.
         self.assertEqual(total(launching(run), "calls"), 5 * STEPS, summary(run))
+        unlaunched = [s for s in run.trace.products if s.totals["captured"] and not s.calls]
+        self.assertEqual(unlaunched, [], summary(run))
 
     def test_cupy(self):
         run = self.check_workload("cupy")

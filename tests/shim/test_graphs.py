@@ -23,6 +23,10 @@ class Graphs(ScenarioCase):
     def test_clones_and_children(self):
         self.assertCounts(self.scenario("graph_clones_and_children").trace, {1: 20, 2: 110})
 
+    def test_a_child_that_is_replaced(self):
+        trace = self.scenario("graph_child_replaced").trace
+        self.assertCounts(trace, {1: 31, 2: 62, 3: 2, 4: 40, 5: 20})
+
     def test_a_failed_call_or_launch_is_not_replayed(self):
         trace = self.scenario("graph_with_failures").trace
         self.assertCounts(trace, {1: 10, 2: 1, 3: 0})
@@ -38,7 +42,12 @@ class Graphs(ScenarioCase):
         self.assertCounts(self.scenario("graph_through_proc_addresses").trace, {1: 14})
 
     def test_each_launch_times_each_product(self):
-        for scenario in ("graph_launches", "graph_updates", "graph_clones_and_children"):
+        for scenario in (
+            "graph_launches",
+            "graph_updates",
+            "graph_clones_and_children",
+            "graph_child_replaced",
+        ):
             with self.subTest(scenario):
                 trace = self.scenario(scenario, env={"GEMMSCOPE_TIMING": "all"}).trace
                 for series in trace.products:

@@ -148,6 +148,17 @@ CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
     return CUDA_SUCCESS;
 }
 
+/* The stand-in knows only the last child's place. */
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec hGraphExec, CUgraphNode hNode,
+                                            CUgraph childGraph)
+{
+    CUgraph executable = (CUgraph)hGraphExec;
+    for (size_t i = 0; i < childGraph->count; i++)
+        executable->nodes[executable->count - childGraph->count + i].kernel =
+            childGraph->nodes[i].kernel;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphExecDestroy(CUgraphExec hGraphExec)
 {
     return cuGraphDestroy((CUgraph)hGraphExec);

@@ -102,6 +102,22 @@ static void twice_a_child(void)
     launch(instantiate(parent), 30);
 }
 
+/* As XLA does when a buffer moves. */
+static void child_replaced(void)
+{
+    warm_up();
+    cudaGraph_t parent;
+    cudaGraphNode_t first, second;
+    cudaGraphExec_t executable;
+    CHECK(cudaGraphCreate(&parent, 0));
+    CHECK(cudaGraphAddChildGraphNode(&first, parent, NULL, 0, capture_one(FIRST_LD)));
+    CHECK(cudaGraphAddChildGraphNode(&second, parent, &first, 1, capture_one(FIRST_LD)));
+    CHECK(cudaGraphInstantiate(&executable, parent, 0));
+    launch(executable, 30);
+    CHECK(cudaGraphExecChildGraphNodeSetParams(executable, first, capture_one(SECOND_LD)));
+    launch(executable, 20);
+}
+
 /* The runtime finds the driver's functions through cuGetProcAddress; these calls are linked. */
 static void through_driver(void)
 {
@@ -155,6 +171,7 @@ int main(int argc, char **argv)
         {"updated", updated},
         {"cloned", cloned},
         {"child", twice_a_child},
+        {"child-replaced", child_replaced},
         {"driver", through_driver},
         {"thread", beside_a_thread},
         {0},

@@ -81,6 +81,27 @@ SCENARIO(graph_clones_and_children)
     launch_and_destroy(instantiate(clone), 100);
 }
 
+SCENARIO(graph_child_replaced)
+{
+    begin();
+    CUgraph parent = capture(1, 1);
+    CUgraphNode node;
+    for (int m = 2; m <= 3; m++) {
+        CUgraph child = capture(m, 2);
+        OK(cuGraphAddChildGraphNode(&node, parent, NULL, 0, child));
+        OK(cuGraphDestroy(child));
+    }
+    CUgraphExec executable = instantiate(parent);
+    launch(executable, 1);
+    for (int round = 0; round < 3; round++) {
+        CUgraph child = capture(4 + round / 2, 2);
+        OK(cuGraphExecChildGraphNodeSetParams(executable, node, child));
+        OK(cuGraphDestroy(child));
+        launch(executable, 10);
+    }
+    OK(cuGraphExecDestroy(executable));
+}
+
 SCENARIO(graph_with_failures)
 {
     begin();
