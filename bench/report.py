@@ -116,7 +116,8 @@ def scaling():
     for name, make, counts in [
         ("calls", recorded, (10**6, 10**7)),
         ("calls, default size limit", lambda calls: recorded(calls, max_size=256), (10**7,)),
-        ("problems", lambda problems: recorded(3 * problems, problems), (9_000, 90_000)),
+        ("calls of 5,000 problems", lambda calls: recorded(calls, 5000), (10**7,)),
+        ("problems", lambda problems: recorded(3 * problems, problems), (6_000, 60_000)),
         ("ranks", job, (102, 1024)),
         ("calls in cuBLASLt's log", logged, (10**4, 10**5)),
     ]:
@@ -129,10 +130,11 @@ def beside_duckdb():
     import duckdb
 
     heading("10 million calls", "gemmscope, s", f"DuckDB {duckdb.__version__}, s", "Ratio")
-    for name, path in (
+    for name, path in [
         ("unthinned", recorded(10**7)),
         ("default size limit", recorded(10**7, max_size=256)),
-    ):
+        ("5,000 problems", recorded(10**7, 5000)),
+    ]:
         ours, theirs = [], []
         for _ in range(REPEATS):
             start = time.perf_counter()

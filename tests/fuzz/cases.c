@@ -1,4 +1,4 @@
-/* Gives each named file to the fuzzer's harness. A crash, a leak or a sanitizer's report fails. */
+/* Gives each named file to every command. A crash, a leak or a sanitizer's report fails. */
 #include <stdio.h>
 
 #include "tests/fuzz/input.h"
@@ -15,7 +15,8 @@ int main(int argc, char **argv)
             return 1;
         size_t size = fread(data, 1, sizeof data, file);
         fclose(file);
-        LLVMFuzzerTestOneInput(data, size);
+        for (size_t command = 0; command < GS_FUZZ_COMMANDS; command++)
+ gs_fuzz_one(data, size, command);
     }
     return 0;
 }

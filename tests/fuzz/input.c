@@ -1,5 +1,5 @@
 /*
- * Gives one input to the commands that read: as a trace or a log, or as a program's module if it is
+ * Gives one input to a command that reads: as a trace or a log, or as a program's module if it is
  * ELF. scripts/fuzz drives it with libFuzzer, and a test with the files in cases/.
  */
 #include "tests/fuzz/input.h"
@@ -41,26 +41,37 @@ static void run(int (*command)(int, char **), char **words)
 }
 #define RUN(name, ...) run(gs_command_##name, (char *[]){#name, __VA_ARGS__, NULL})
 
-static void read_as_trace(size_t size)
+static char *some_id(size_t size)
 {
+    static char id[GS_ID_SIZE];
     struct gs_model model = {0};
-    char id[GS_ID_SIZE] = "";
-    bool loaded = gs_model_load(&model, &(struct gs_input){.paths = (char *[]){path}, .count = 1});
+    gs_model_load(&model, &(struct gs_input){.paths = (char *[]){path}, .count = 1});
     size_t index = 0;
     GS_EACH (problem, model.problems)
-        if (index++ == size % model.problem_count)
+        if (index++ == size / GS_FUZZ_COMMANDS % model.problem_count)
             memcpy(id, problem->id, sizeof id);
     gs_model_clear(&model);
-    if (!loaded)
-        return;
-    RUN(report, "--all", "--fail-on=wrong,slow", path);
-    RUN(report, "--format=html", path);
-    RUN(report, "--format=json", "--by=kernel", "--time=0.5:2", "--type=*", path);
-    RUN(report, "--format=csv", "--by=site", "--rank=0", "--region=*", "--log-gpu=9.0", path);
-    RUN(export, path);
-    RUN(diff, size % 2 ? "--format=json" : "--all", other_path, path);
-    RUN(show, path, id);
-    RUN(repro, path, id);
+    return id;
+}
+
+static void read_as_trace(size_t command, size_t size)
+{
+    if (command == 0)
+        RUN(report, "--all", "--fail-on=wrong,slow", path);
+    else if (command == 1)
+        RUN(report, "--format=html", path);
+    else if (command == 2)
+        RUN(report, "--format=json", "--by=kernel", "--time=0.5:2", "--type=*", path);
+    else if (command == 3)
+        RUN(report, "--format=csv", "--by=site", "--rank=0", "--region=*", "--log-gpu=9.0", path);
+    else if (command == 4)
+        RUN(export, path);
+    else if (command == 5)
+        RUN(diff, size / GS_FUZZ_COMMANDS % 2 ? "--format=json" : "--all", other_path, path);
+    else if (command == 6)
+        RUN(show, path, some_id(size));
+    else
+        RUN(repro, path, some_id(size));
 }
 
 static int file_of(const uint8_t *data, size_t size, char name[static 32])
@@ -72,15 +83,20 @@ static int file_of(const uint8_t *data, size_t size, char name[static 32])
     return file;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void gs_fuzz_one(const uint8_t *data, size_t size, size_t command)
 {
     /* diff takes the first three quarters as the old run. */
     int file = file_of(data, size, path), other = file_of(data, size / 4 * 3, other_path);
     if (size >= SELFMAG && memcmp(data, ELFMAG, SELFMAG) == 0)
         read_as_module();
     else
-        read_as_trace(size);
+        read_as_trace(command, size);
     close(file);
     close(other);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    gs_fuzz_one(data, size, size % GS_FUZZ_COMMANDS);
     return 0;
 }

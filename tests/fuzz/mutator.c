@@ -57,7 +57,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 {
     if (size == 0 || rand_r(&seed) % 2)
         return LLVMFuzzerMutate(data, size, most);
-    for (int left = 1 + rand_r(&seed) % 4; left > 0; left--)
+    for (int left = 1 + rand_r(&seed) % 8; left > 0; left--)
         size = replace_number(data, size, most, &seed);
     return size;
 }
