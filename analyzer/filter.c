@@ -12,6 +12,11 @@ struct gs_term {
     struct gs_term *prev, *next;
 };
 
+/* Empties the list and goes through its items, each of which may be put on any list. */
+#define TAKE_EACH(item, list)                                          \
+    for (__typeof__(*(list)) *item = (list), *after = ((list) = NULL); \
+         item && (after = item->next, true); item = after)
+
 static const char *const flag_names[GS_FILTER_KINDS] = {"rank", "region", "time", "type", "api"};
 
 static bool parse_ranks(struct gs_term *term)
@@ -161,9 +166,8 @@ static void add_blinding(struct gs_findings *findings, const char *rule, const c
 static void narrow_series(const struct gs_filter *filter, struct gs_model *model,
                           struct gs_findings *findings, struct gs_map *kept)
 {
-    struct gs_series *series, *next;
     GS_EACH (problem, model->problems) {
-        DL_FOREACH_SAFE (problem->series, series, next) {
+        TAKE_EACH (series, problem->series) {
             if (!passes(filter, series, kept)) {
                 /* Its shape, or its region, is not in the trace. */
                 if (problem->values.modes.folded && series->totals.calls &&
@@ -172,9 +176,11 @@ static void narrow_series(const struct gs_filter *filter, struct gs_model *model
                                  "the filter cannot see into calls that were counted together",
                                  "Some of them may belong here.");
                 series->left_out = true;
-                DL_DELETE(problem->series, series);
                 DL_APPEND(model->series_left_out, series);
-            } else if (model->window) {
+                continue;
+            }
+            DL_APPEND(problem->series, series);
+            if (model->window) {
                 gs_totals_clear(&series->totals);
                 series->totals = series->part->totals;
                 series->part->totals = (struct gs_totals){0};
@@ -192,15 +198,14 @@ static void narrow_series(const struct gs_filter *filter, struct gs_model *model
 static void narrow_processes(const struct gs_filter *filter, struct gs_model *model,
                              struct gs_map *kept)
 {
-    struct gs_process *process, *next;
-    DL_FOREACH_SAFE (model->processes, process, next) {
+    TAKE_EACH (process, model->processes) {
         bool wanted = !filter->terms[GS_FILTER_RANK];
         GS_EACH (term, filter->terms[GS_FILTER_RANK])
             wanted |= has_rank(term, process);
         if (wanted) {
             gs_map_add(kept, GS_KEY(process, 0));
+            DL_APPEND(model->processes, process);
         } else {
-            DL_DELETE(model->processes, process);
             DL_APPEND(model->processes_left_out, process);
         }
     }
@@ -214,10 +219,10 @@ static bool narrow_finding(struct gs_finding *finding, const struct gs_map *kept
 {
     if (!finding->blamed)
         return !finding->problem || finding->problem->series;
-    struct gs_blame *blame, *next;
-    DL_FOREACH_SAFE (finding->blamed, blame, next) {
-        if (blame->series ? blame->series->left_out : !gs_map_get(kept, GS_KEY(blame->process, 0)))
-            DL_DELETE(finding->blamed, blame);
+    TAKE_EACH (blame, finding->blamed) {
+        if (blame->series ? !blame->series->left_out
+                          : gs_map_get(kept, GS_KEY(blame->process, 0)) != NULL)
+            DL_APPEND(finding->blamed, blame);
     }
     return finding->blamed;
 }
@@ -233,12 +238,11 @@ void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
     model->filter = filter->text;
     gs_model_finish(model);
 
-    struct gs_finding *finding, *next;
-    DL_FOREACH_SAFE (findings->list, finding, next) {
+    TAKE_EACH (finding, findings->list) {
         /* Past its limits, the recorder counts calls outside their regions. */
         finding->blinds |= filter->terms[GS_FILTER_REGION] && strcmp(finding->rule, "folded") == 0;
-        if (!finding->blinds && !narrow_finding(finding, &kept))
-            DL_DELETE(findings->list, finding);
+        if (finding->blinds || narrow_finding(finding, &kept))
+            DL_APPEND(findings->list, finding);
     }
     for (int kind = 0; kind < GS_FILTER_KINDS; kind++)
         GS_EACH (term, filter->terms[kind])

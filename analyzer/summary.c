@@ -46,23 +46,35 @@ static void add_series(struct gs_sum *sum, const struct gs_series *series)
 }
 
 /* How many problems would be in each family, if all chose it. */
-static void count_relatives(const struct gs_model *model, struct gs_map *counts)
+struct relatives {
+    void **count[GS_DIMENSIONS]; /* NULL where the problem has no such size */
+};
+
+/* One for each listed problem, in order. */
+static struct relatives *count_relatives(const struct gs_model *model, struct gs_map *counts)
 {
+    struct relatives *all = GS_NEW(&counts->pool, struct relatives, model->problem_count),
+                     *own = all;
     GS_EACH (problem, model->problems) {
         for (int by = 0; problem->listed && by < GS_DIMENSIONS; by++) {
-            void **slot = gs_map_slot(counts, gs_family_key(&problem->values, by));
-            *slot = (void *)((uintptr_t)*slot + 1);
+            if ((by == GS_BY_GROUPS) != (problem->values.group_count > 0))
+                continue;
+            own->count[by] = gs_map_slot(counts, gs_family_key(&problem->values, by));
+            *own->count[by] = (void *)((uintptr_t)*own->count[by] + 1);
         }
+        own += problem->listed;
     }
+    return all;
 }
 
-static struct gs_sum *join_largest_family(struct builder *builder, const struct gs_map *counts,
+static struct gs_sum *join_largest_family(struct builder *builder,
+                                          const struct relatives *relatives,
                                           const struct gs_problem_entry *problem)
 {
     enum gs_dimension best = GS_BY_N;
     uintptr_t most = 0;
     for (int by = 0; by < GS_DIMENSIONS; by++) {
-        uintptr_t count = (uintptr_t)gs_map_get(counts, gs_family_key(&problem->values, by));
+        uintptr_t count = relatives->count[by] ? (uintptr_t)*relatives->count[by] : 1;
         best = count > most ? (enum gs_dimension)by : best;
         most = GS_MAX(most, count);
     }
@@ -154,10 +166,10 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     *summary = (struct gs_summary){.model = model, .findings = findings};
     struct builder builder = {.summary = summary};
     struct gs_map counts = {0};
-    count_relatives(model, &counts);
+    const struct relatives *relatives = count_relatives(model, &counts);
     GS_EACH (problem, model->problems)
         if (problem->listed)
-            add_problem(&builder, join_largest_family(&builder, &counts, problem), problem);
+            add_problem(&builder, join_largest_family(&builder, relatives++, problem), problem);
     GS_EACH (kernel, model->kernels) {
         summary->inside_ns += (double)kernel->inside_ns;
         summary->outside_ns += (double)kernel->outside_ns;

@@ -68,12 +68,13 @@ static void note_bad_key(struct reader *reader, uint64_t line, enum gs_record ki
 static void read_backlog(struct reader *reader)
 {
     GS_EACH (line, reader->backlog.lines) {
+        enum gs_record kind = line->is_checkpoint ? GS_RECORD_checkpoint : GS_RECORD_totals;
         json_t *record = json_loadb(line->text, line->length, 0, NULL);
-        const char *bad = record ? gs_scope_read(&reader->scope, GS_RECORD_totals, record) : NULL;
+        const char *bad = record ? gs_scope_read(&reader->scope, kind, record) : NULL;
         if (!record)
             gs_file_note_damage(reader->scope.model, reader->path, line->number, "not JSON");
         else if (bad)
-            note_bad_key(reader, line->number, GS_RECORD_totals, bad);
+            note_bad_key(reader, line->number, kind, bad);
         json_decref(record);
     }
     gs_backlog_clear(&reader->backlog);
@@ -122,9 +123,9 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
         reader->may_be_log = true;
     } else if (!json_is_string(json_object_get(record, "record"))) {
         note_damage(reader, "no 'record' key");
-    } else if (kind == GS_RECORD_checkpoint) {
-        gs_backlog_read_checkpoint(&reader->backlog, &reader->scope, record);
     } else if (reader->scope.process && kind != GS_RECORD_COUNT) {
+        if (kind == GS_RECORD_totals || kind == GS_RECORD_checkpoint)
+            read_backlog(reader);
         const char *bad = gs_scope_read(&reader->scope, kind, record);
         if (bad)
             note_bad_key(reader, reader->lines.number, kind, bad);
@@ -189,15 +190,19 @@ static void read_line(struct reader *reader, const char *text, size_t length)
     if (may_skip && reader->has_header && !memchr(text + 1, '{', length - 1) &&
         (!reader->scope.process || gs_event_is_skipped(reader->scope.model->events, on_gpu)))
         return;
-    /* A window needs each line's own time. */
-    if (STARTS_AS(text, length, totals) && reader->scope.process && !reader->scope.model->window &&
-        !reader->lines.cut && !holds_header(text, length)) {
-        if (!gs_backlog_hold(&reader->backlog, &reader->lines))
+    /* A window needs each line's own time. A joined header has "format", and totals have no f. */
+    bool is_checkpoint = STARTS_AS(text, length, checkpoint);
+    if ((is_checkpoint || STARTS_AS(text, length, totals)) && reader->scope.process &&
+        !reader->scope.model->window && !reader->lines.cut &&
+        !(memchr(text, 'f', length) && holds_header(text, length))) {
+        if (!gs_backlog_hold(&reader->backlog, &reader->lines, is_checkpoint,
+                             reader->scope.series_count))
             read_backlog(reader);
         return;
     }
     struct gs_key line = key_of_line(text, length);
-    if (reader->scope.process && gs_scope_recall(&reader->scope, line))
+    bool may_be_known = STARTS_AS(text, length, problem) || STARTS_AS(text, length, site);
+    if (may_be_known && reader->scope.process && gs_scope_recall(&reader->scope, line))
         return;
 
     json_error_t error;

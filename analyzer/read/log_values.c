@@ -71,16 +71,17 @@ static const char *const aliases[][2] = {
     {"clusterShape", "cluster_shape_id"},
 };
 
-static const struct gs_field *field_of(const struct gs_fields *fields, const char *key)
+/* Its index, or -1. */
+static int field_of(const struct gs_fields *fields, const char *key)
 {
     for (size_t i = 0; i < fields->count; i++)
         if (spells(key, fields->field[i].name))
-            return &fields->field[i];
+            return (int)i;
     for (size_t alias = 0; alias < GS_COUNT(aliases); alias++)
         for (size_t i = 0; strcmp(aliases[alias][0], key) == 0 && i < fields->count; i++)
             if (strcmp(aliases[alias][1], fields->field[i].name) == 0)
-                return &fields->field[i];
-    return NULL;
+                return (int)i;
+    return -1;
 }
 
 /* Names whose numbers traces hold without a name. The build lists the algorithms' from cublasLt.h.
@@ -137,11 +138,11 @@ static const char *read_fields(char *text, const struct gs_fields *fields, void 
                                struct gs_logged_call *call)
 {
     for (struct pair pair; next_pair(&text, &pair);) {
-        const struct gs_field *field = field_of(fields, pair.key);
-        if (field) {
+        int field = field_of(fields, pair.key);
+        if (field >= 0) {
             int64_t value;
-            if (parse_value(field->set, pair.value, &value))
-                ((int64_t *)values)[field - fields->field] = value;
+            if (parse_value(fields->field[field].set, pair.value, &value))
+                ((int64_t *)values)[field] = value;
             else if (fields != &gs_preference_fields) /* which is no part of the problem */
                 return pair.key;
         } else if (fields == &gs_desc_fields && strcmp(pair.key, "emulationDesc") == 0) {
@@ -150,8 +151,8 @@ static const char *read_fields(char *text, const struct gs_fields *fields, void 
                 read_fields(pair.value, &gs_emulation_fields, &call->problem.emulation, call);
             if (bad)
                 return bad;
-        } else if ((field = field_of(fields, "unknownAttributes"))) {
-            ((int64_t *)values)[field - fields->field] |= INT64_MIN;
+        } else if ((field = field_of(fields, "unknownAttributes")) >= 0) {
+            ((int64_t *)values)[field] |= INT64_MIN;
         }
     }
     return NULL;

@@ -281,6 +281,18 @@ static const char *read_totals(struct gs_scope *scope, json_t *record)
     return bad;
 }
 
+static const char *read_checkpoint(struct gs_scope *scope, json_t *record)
+{
+    struct gs_series *series = look_up(scope, record, GS_RECORD_series);
+    struct gs_totals totals = {0};
+    const char *bad = series ? gs_totals_from_json(record, &totals) : "series";
+    if (bad)
+        return bad;
+    gs_totals_clear(&series->totals);
+    series->totals = totals;
+    return NULL;
+}
+
 static const char *read_kernel_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_kernel *kernel = look_up(scope, record, GS_RECORD_kernel);
@@ -309,11 +321,10 @@ static const char *read_end(struct gs_scope *scope, json_t *record)
 
 #define READER(name) [GS_RECORD_##name] = read_##name
 static const char *(*const readers[GS_RECORD_COUNT])(struct gs_scope *, json_t *) = {
-    READER(library),       READER(gpu),     READER(problem),  READER(variant),
-    READER(site),          READER(region),  READER(series),   READER(kernel),
-    READER(series_kernel), READER(entered), READER(returned), READER(totals),
-    READER(kernel_totals), READER(thinned), READER(end),      READER(call),
-    READER(gpu_time),
+    READER(library),  READER(gpu),    READER(problem),    READER(variant),       READER(site),
+    READER(region),   READER(series), READER(kernel),     READER(series_kernel), READER(entered),
+    READER(returned), READER(totals), READER(checkpoint), READER(kernel_totals), READER(thinned),
+    READER(end),      READER(call),   READER(gpu_time),
 };
 
 static const char *keep_as_json(struct gs_scope *scope, enum gs_record kind, json_t *record)

@@ -63,14 +63,16 @@ class Forms(ReportCase):
             "whole": (second + first + later, 130),
             "after damage": ('{"record":"totals",\n' + second + first, 30),
             "twice": (second + first + later + second + first, 30),
-            "cut": (second + first[:-9], 2),
-            "a line is lost": (first + later, 102),
-            "parted": (second + later + first, 102),
+            "cut": (second + first[:-9], 21),
+            "a line is lost": (first + later, 111),
+            "parted": (second + later + first, 30),
             "of the next process": (start + second + first, 32),
         }.items():
             with self.subTest(name):
                 run = self.report("--format=json", start + rest)
                 self.assertEqual((json.loads(run.stdout)["calls"], run.stderr), (calls, ""))
+        damaged = self.report(start + second[:-3] + "\n" + first)
+        self.assertIn(f":{len(trace.records) + 1}: not JSON", damaged.stderr)
 
     def test_joined_traces_give_what_their_files_give(self):
         first, second = sample(64).text(), sample(128, pid=8).text()
