@@ -26,9 +26,9 @@ struct gs_change {
     struct gs_change *prev, *next;
 };
 
-#define GS_FATES(X)                                                    \
-    X(new)        /* only the new run has it */                        \
-    X(cured)      /* the new run could have shown it, and did not */   \
+#define GS_FATES(X)                                                  \
+    X(new)        /* only the new run has it */                      \
+    X(cured)      /* the new run could have shown it, and did not */ \
     X(unexamined) /* the new run did not run or check its problem */ \
     X(remaining)
 #define GS_FATE_CONSTANT(name) GS_FATE_##name,

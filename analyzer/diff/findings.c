@@ -36,7 +36,8 @@ static struct subject *subjects_of(const struct gs_finding *finding, struct gs_p
 static struct gs_key key_of(enum gs_side side, const struct gs_finding *finding, const char *rule,
                             const struct gs_problem_entry *problem)
 {
-    struct gs_key key = GS_KEY(side * GS_FINDING_KINDS + finding->kind, problem ? problem->hash : 0);
+    struct gs_key key =
+        GS_KEY(side * GS_FINDING_KINDS + finding->kind, problem ? problem->hash : 0);
     key = gs_key_of_text(gs_key_of_text(key, rule), rule ? finding->gpu : NULL);
     /* Nothing else tells two faults without a problem apart. Notices hold counts that vary. */
     if (!problem && finding->kind != GS_NOTICE && finding->detail)

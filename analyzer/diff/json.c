@@ -13,7 +13,8 @@ static json_t *sums_json(uint64_t calls, uint64_t failed, uint64_t checked, stru
 {
     return json_pack("{so so so so?}", "calls", count(calls), "failed", count(failed), "checked",
                      count(checked), "total_ns",
-                     time.total_ns > 0 ? count((uint64_t)GS_MIN(time.total_ns + 0.5, 0x1p63)) : NULL);
+                     time.total_ns > 0 ? count((uint64_t)GS_MIN(time.total_ns + 0.5, 0x1p63))
+                                       : NULL);
 }
 
 static json_t *problem_sums(const struct gs_problem_entry *problem)
@@ -31,14 +32,16 @@ static json_t *names_json(const struct gs_name_change *changes)
         for (int side = 0; side < GS_SIDES; side++)
             GS_EACH (name, change->names[side])
                 json_array_append_new(lists[side], gs_text_to_json(name->text));
-        json_object_set_new(object, change->what, json_pack("{so so}", "old", lists[0], "new", lists[1]));
+        json_object_set_new(object, change->what,
+                            json_pack("{so so}", "old", lists[0], "new", lists[1]));
     }
     return object;
 }
 
 static json_t *change_json(const struct gs_change *change)
 {
-    const struct gs_problem_entry *old = change->problem[GS_BEFORE], *new = change->problem[GS_AFTER];
+    const struct gs_problem_entry *old = change->problem[GS_BEFORE],
+                                  *new = change->problem[GS_AFTER];
     struct gs_label label;
     gs_problem_label(&(new ? new : old)->values, &label);
     json_t *changes = names_json(change->names);
@@ -47,8 +50,9 @@ static json_t *change_json(const struct gs_change *change)
                             json_pack("{so so}", "old", count(change->median_ns[GS_BEFORE]), "new",
                                       count(change->median_ns[GS_AFTER])));
     if (change->error[GS_AFTER] > 0)
-        json_object_set_new(changes, "error", json_pack("{sf sf}", "old", change->error[GS_BEFORE],
-                                                        "new", change->error[GS_AFTER]));
+        json_object_set_new(
+            changes, "error",
+            json_pack("{sf sf}", "old", change->error[GS_BEFORE], "new", change->error[GS_AFTER]));
     return json_pack("{ss ss so? so? so}", "id", (new ? new : old)->id, "label", label.whole, "old",
                      problem_sums(old), "new", problem_sums(new), "changes", changes);
 }
@@ -75,14 +79,16 @@ static void walk(const void *subject, struct gs_report_sink *sink)
              sums_json(model->calls, model->failed, model->checked, model->time));
     }
     give(sink, "setting", names_json(diff->setting));
-    give(sink, "compared", json_pack("{so so so}", "problems", count(diff->shared), "times",
-                                     count(diff->timed), "errors", count(diff->measured)));
+    give(sink, "compared",
+         json_pack("{so so so}", "problems", count(diff->shared), "times", count(diff->timed),
+                   "errors", count(diff->measured)));
     give(sink, "findings", json_array());
     for (int fate = 0; fate < GS_FATE_COUNT; fate++) {
         GS_EACH (fated, diff->findings[fate]) {
             json_t *finding = gs_finding_json(fated->finding);
             json_object_set_new(finding, "fate", json_string(gs_fate_names[fate]));
-            json_object_set_new(finding, "note", fated->note ? json_string(fated->note) : json_null());
+            json_object_set_new(finding, "note",
+                                fated->note ? json_string(fated->note) : json_null());
             give(sink, NULL, finding);
         }
     }

@@ -76,8 +76,9 @@ static void compare_setting(struct gs_diff *diff)
             json_t *value;
             json_object_foreach (json_object_get(process->header, "environment"), name, value)
                 if (json_is_string(value))
-                    add_name(&variables, side,
-                             gs_format(&variables.seen.pool, "%s=%s", name, json_string_value(value)));
+                    add_name(
+                        &variables, side,
+                        gs_format(&variables.seen.pool, "%s=%s", name, json_string_value(value)));
         }
     }
     end_names(diff, &versions, "cublas", &diff->setting);
@@ -159,10 +160,10 @@ static void compare_times(struct gs_diff *diff, struct gs_change *change)
     struct gs_finding *finding = add_regression(diff, change, GS_SLOW, "slower");
     finding->weight = (new_ns - old_ns) * (double)new->calls;
     finding->title = gs_format(&diff->pool, "a call takes %.2f times as long", new_ns / old_ns);
-    finding->detail = gs_format(&diff->pool, "The median went from %s to %s, which costs %s over %s.",
-                                gs_duration(old_ns).text, gs_duration(new_ns).text,
-                                gs_duration(finding->weight).text,
-                                gs_counted(new->calls, "call").text);
+    finding->detail =
+        gs_format(&diff->pool, "The median went from %s to %s, which costs %s over %s.",
+                  gs_duration(old_ns).text, gs_duration(new_ns).text,
+                  gs_duration(finding->weight).text, gs_counted(new->calls, "call").text);
 }
 
 /* By problem, the case with the largest error that a check measured. */
@@ -188,7 +189,7 @@ static void compare_errors(struct gs_diff *diff, struct gs_change *change,
     if (!old || !new)
         return;
     diff->measured++;
-    if (new->error < old->error * ERROR_FACTOR && old->error < new->error * ERROR_FACTOR)
+    if (new->error < old->error * ERROR_FACTOR && old->error < new->error *ERROR_FACTOR)
         return;
     change->error[GS_BEFORE] = old->error;
     change->error[GS_AFTER] = new->error;
@@ -197,8 +198,10 @@ static void compare_errors(struct gs_diff *diff, struct gs_change *change,
     struct gs_finding *finding = add_regression(diff, change, GS_LOSSY, "less-accurate");
     finding->weight = new->error / old->error;
     finding->title = gs_format(&diff->pool, "the error is %.0f times as large", finding->weight);
-    finding->detail = gs_format(&diff->pool, "The largest relative error went from %.2g to %.2g. "
-                                "Other data can do that too.", old->error, new->error);
+    finding->detail = gs_format(&diff->pool,
+                                "The largest relative error went from %.2g to %.2g. "
+                                "Other data can do that too.",
+                                old->error, new->error);
 }
 
 static const struct gs_problem_entry *listed_in(const struct gs_diff *diff, enum gs_side side,

@@ -41,14 +41,17 @@ static void print_label(struct gs_page *page, const struct gs_problem_entry *pro
 
 static void print_change(struct gs_page *page, const struct gs_change *change)
 {
-    const struct gs_problem_entry *old = change->problem[GS_BEFORE], *new = change->problem[GS_AFTER];
+    const struct gs_problem_entry *old = change->problem[GS_BEFORE],
+                                  *new = change->problem[GS_AFTER];
     const struct gs_problem_entry *problem = new ? new : old;
-    const char *totals = gs_format(&page->pool, ", %s", gs_counted(problem->totals.calls, "call").text);
+    const char *totals =
+        gs_format(&page->pool, ", %s", gs_counted(problem->totals.calls, "call").text);
     if (problem->time.total_ns > 0)
         totals = gs_format(&page->pool, "%s, %s%s", totals, problem->time.by_events ? "~" : "",
                            gs_duration(problem->time.total_ns).text);
     print_label(page, problem, totals);
-    double old_ns = (double)change->median_ns[GS_BEFORE], new_ns = (double)change->median_ns[GS_AFTER];
+    double old_ns = (double)change->median_ns[GS_BEFORE],
+           new_ns = (double)change->median_ns[GS_AFTER];
     const char *mark = change->by_events ? "~" : "";
     if (new_ns > 0)
         gs_page_say(page, INDENT - 1, "median: %s%s -> %s%s, %.2f times as %s", mark,
@@ -78,7 +81,8 @@ static void print_briefly(struct gs_page *page, const struct gs_finding *finding
     gs_put_wrapped(page->out, 2, 4,
                    gs_format(&page->pool, "%s: %s [%s%s%s%s]", gs_finding_kind_names[finding->kind],
                              finding->title, gs_one_line(&page->pool, finding->rule),
-                             finding->problem ? ":" : "", finding->problem ? finding->problem->id : "",
+                             finding->problem ? ":" : "",
+                             finding->problem ? finding->problem->id : "",
                              finding->accepted ? ", accepted" : ""));
 }
 
@@ -127,7 +131,8 @@ void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all)
     print_changes(&page, "Problems that changed", diff->changed);
     print_changes(&page, "Problems that came", diff->came);
     print_changes(&page, "Problems that went", diff->went);
-    gs_page_say(&page, 0, "\nIn both runs: %s, %s with times to compare and %s with errors to compare.%s",
+    gs_page_say(&page, 0,
+                "\nIn both runs: %s, %s with times to compare and %s with errors to compare.%s",
                 gs_counted(diff->shared, "problem").text, gs_count(diff->timed).text,
                 gs_count(diff->measured).text,
                 diff->shared && !diff->changed ? " None changed beyond the noise." : "");

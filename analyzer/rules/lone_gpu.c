@@ -45,12 +45,15 @@ static void judge_results(struct gs_findings *findings, const struct gs_peer_gro
     if (finding->title)
         return;
     finding->gpu = gpu->uuid;
-    finding->title = gs_format(pool, "%s is alone in being wrong", gs_gpu_text(pool, suspect->first));
-    finding->detail = gs_format(
-        pool, "Of problem %s, it got %s of %s wrong. On %s of the same model, all %s were right. It is %s.",
-        suspect->first->problem->id, gs_count(calls).text, gs_counted(checked, "checked call").text,
-        gs_counted(group->count - 1, "other GPU").text, gs_count(peers_checked).text,
-        gs_one_line(pool, gpu->uuid));
+    finding->title =
+        gs_format(pool, "%s is alone in being wrong", gs_gpu_text(pool, suspect->first));
+    finding->detail = gs_format(pool,
+                                "Of problem %s, it got %s of %s wrong. On %s of the same model, "
+                                "all %s were right. It is %s.",
+                                suspect->first->problem->id, gs_count(calls).text,
+                                gs_counted(checked, "checked call").text,
+                                gs_counted(group->count - 1, "other GPU").text,
+                                gs_count(peers_checked).text, gs_one_line(pool, gpu->uuid));
     finding->fix = "Run `gemmscope replay` on it and on a peer, or swap their ranks. If the fault "
                    "stays with the GPU, take it out of service; if not, it lies in this rank's "
                    "data or code.";

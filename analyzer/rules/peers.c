@@ -28,7 +28,8 @@ struct gs_key gs_likeness(const struct gs_series *series)
     return gs_key_of_text(key, gs_series_precision(series).arithmetic);
 }
 
-void gs_peer_groups_add(struct gs_peer_groups *groups, struct gs_key key, const struct gs_series *series)
+void gs_peer_groups_add(struct gs_peer_groups *groups, struct gs_key key,
+                        const struct gs_series *series)
 {
     struct gs_pool *pool = &groups->by_key.pool;
     void **slot = gs_map_slot(&groups->by_key, key);

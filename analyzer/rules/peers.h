@@ -32,7 +32,8 @@ bool gs_can_have_peers(const struct gs_series *series);
 /* Equal for a problem's series with one GPU model, library version, variant and arithmetic. */
 struct gs_key gs_likeness(const struct gs_series *series);
 
-void gs_peer_groups_add(struct gs_peer_groups *groups, struct gs_key key, const struct gs_series *series);
+void gs_peer_groups_add(struct gs_peer_groups *groups, struct gs_key key,
+                        const struct gs_series *series);
 void gs_peer_groups_clear(struct gs_peer_groups *groups);
 
 /* "GPU 3 of node7" */

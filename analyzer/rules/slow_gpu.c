@@ -49,11 +49,11 @@ static void note_slower(struct devices *devices, const struct gs_peer *member, u
     if (lost <= device->worst_lost_ns)
         return;
     device->worst_lost_ns = lost;
-    device->worst = gs_format(
-        pool, "Problem %s takes %s there and %s on its %s: %.2f times as long.",
-        member->first->problem->id, gs_duration((double)member->median_ns).text,
-        gs_duration((double)usual_ns).text, peers > 1 ? "peers" : "peer",
-        (double)member->median_ns / (double)usual_ns);
+    device->worst =
+        gs_format(pool, "Problem %s takes %s there and %s on its %s: %.2f times as long.",
+                  member->first->problem->id, gs_duration((double)member->median_ns).text,
+                  gs_duration((double)usual_ns).text, peers > 1 ? "peers" : "peer",
+                  (double)member->median_ns / (double)usual_ns);
 }
 
 static int compare_medians(const struct gs_peer *left, const struct gs_peer *right)
@@ -102,7 +102,8 @@ static void report_slow(struct gs_findings *findings, const struct device *devic
     finding->weight = device->lost_ns;
     finding->title = gs_format(pool, "%s is slower than its peers", gs_gpu_text(pool, first));
     finding->detail = gs_format(
-        pool, "%s It is slower in %s of %s with GPUs of the same model, which cost it %s. It is %s.",
+        pool,
+        "%s It is slower in %s of %s with GPUs of the same model, which cost it %s. It is %s.",
         device->worst, gs_count(device->slower).text,
         gs_counted(device->compared, "comparison").text, gs_duration(device->lost_ns).text,
         gs_one_line(pool, gpu->uuid));

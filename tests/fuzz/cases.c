@@ -16,7 +16,7 @@ int main(int argc, char **argv)
         size_t size = fread(data, 1, sizeof data, file);
         fclose(file);
         for (size_t command = 0; command < GS_FUZZ_COMMANDS; command++)
- gs_fuzz_one(data, size, command);
+            gs_fuzz_one(data, size, command);
     }
     return 0;
 }
