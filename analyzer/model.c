@@ -94,7 +94,9 @@ static void add_up_problem(struct gs_problem_entry *problem)
     problem->listed = false;
     GS_EACH (series, problem->series) {
         bool failed = series->status != GS_STATUS_SUCCESS;
-        problem->listed |= series->in_flight > 0;
+        /* A wrong call past the size limit is counted among the folded ones, and described here. */
+        problem->listed |=
+            series->in_flight > 0 || gs_records_of(series->records, GS_RECORD_verdict);
         if (!gs_series_counts(series))
             continue;
         if (!gs_totals_merge(&problem->totals, &series->totals))

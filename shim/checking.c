@@ -49,19 +49,31 @@ static uint64_t guess_cost(const struct gs_problem *problem)
     return 50000 + (uint64_t)fmin(fabs(ns), 1e12);
 }
 
-/* Each check is paid off by the run time that follows it. A new series may run up a debt. */
+static void charge(_Atomic uint64_t *paid_until, uint64_t now, uint64_t price)
+{
+    const uint64_t most_saved = GS_SECOND;
+    uint64_t until = *paid_until,
+             earliest = GS_MAX(now - GS_MIN(now, most_saved), gs_session.start_ns);
+    while (!atomic_compare_exchange_weak(paid_until, &until, GS_MAX(until, earliest) + price))
+        continue;
+}
+
+/* Each check is paid off by the run time that follows it. A new series waits only for what other
+   new ones owe, and they may run up a debt. */
 static bool within_budget(struct gs_watch *watch, const struct gs_problem *problem)
 {
-    static _Atomic uint64_t paid_until;
-    const uint64_t host_ns = 10000, most_debt_ns = 20 * GS_MILLISECOND, most_saved = GS_SECOND;
+    static _Atomic uint64_t all_paid_until, new_paid_until;
+    const uint64_t host_ns = 10000, most_debt_ns = 20 * GS_MILLISECOND;
     double stretch = 100 / gs_session.options.verify_budget;
-    uint64_t now = gs_now(), until = paid_until, cost = watch->cost_ns;
-    if (until > now + (watch->begun ? 0 : (uint64_t)((double)most_debt_ns * stretch)))
+    uint64_t now = gs_now(), cost = watch->cost_ns;
+    bool is_new = watch->begun == 0;
+    if (is_new ? new_paid_until > now + (uint64_t)((double)most_debt_ns * stretch)
+               : all_paid_until > now)
         return false;
     uint64_t price = (uint64_t)((double)(host_ns + (cost ? cost : guess_cost(problem))) * stretch);
-    uint64_t earliest = GS_MAX(now - GS_MIN(now, most_saved), gs_session.start_ns);
-    while (!atomic_compare_exchange_weak(&paid_until, &until, GS_MAX(until, earliest) + price))
-        continue;
+    charge(&all_paid_until, now, price);
+    if (is_new)
+        charge(&new_paid_until, now, price);
     return true;
 }
 

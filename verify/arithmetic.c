@@ -25,7 +25,7 @@ static double least_normal(int64_t type)
 struct gs_storage gs_storage_of(int64_t type)
 {
     struct gs_type it = gs_type_of(type);
-    uint64_t top = ((uint64_t)1 << (it.bits - 1)) - 1;
+    uint64_t top = UINT64_MAX >> (65 - GS_MAX(it.bits, 2));
     if (it.format == GS_FORMAT_SIGNED)
         return (struct gs_storage){0, 0.5, (double)top, it.bits == 8};
     top -= it.format == GS_FORMAT_IEEE ? (uint64_t)1 << it.fraction_bits

@@ -8,7 +8,7 @@ enum { ANY_API = -1 };
 static const struct cure {
     int cause;
     const char *framework;
-    int lt;
+    int64_t lt;
     const char *text;
 } cures[] = {
     {GS_CAUSE_half_accumulation, "pytorch", ANY_API,

@@ -32,6 +32,7 @@ gs_test(faults COMMAND faults_host)
 gs_test(faults_on_gpu GPU COMMAND faults_gpu)
 gs_test(healthy COMMAND healthy_host 1000)
 gs_test(healthy_on_gpu GPU COMMAND healthy_gpu 10000 1 8)
+gs_python_test(test_rules.py)
 gs_python_test(test_shim.py)
 foreach(pattern Cases Pytorch gpt2 llama_eager llama_graph torch_eager jax cupy test_graphs hazards)
   gs_test(shim_on_gpu_${pattern} GPU TIMEOUT 400

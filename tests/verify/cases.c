@@ -70,6 +70,15 @@ static void many_wrong(void)
     }
 }
 
+static void late_fault(void)
+{
+    for (int i = 0; i < 1500; i++)
+        run(TRIAL("f32", "cublasSgemm_v2", 1, 1, 1, .pad = i), 1);
+    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 7, 5, 3);
+    trial.tamper = rig_spoil_element, trial.amount = 1;
+    run(trial, 1);
+}
+
 static struct trial with_infinity(int64_t m)
 {
     struct trial trial = TRIAL("f16", "cublasGemmEx", m, 32, 32);
@@ -156,11 +165,13 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(healthy),        CASE(dropped_terms),  CASE(through_float),
-                 CASE(other_order),    CASE(many_wrong),     CASE(half_overflow),
-                 CASE(infinite_input), CASE(episodes),       CASE(narrow_partial_sums),
-                 CASE(tf32),           CASE(tf32_by_choice), CASE(long_run),
-                 CASE(forked)};
+    } cases[] = {CASE(healthy),       CASE(dropped_terms),
+                 CASE(through_float), CASE(other_order),
+                 CASE(many_wrong),    CASE(late_fault),
+                 CASE(half_overflow), CASE(infinite_input),
+                 CASE(episodes),      CASE(narrow_partial_sums),
+                 CASE(tf32),          CASE(tf32_by_choice),
+                 CASE(long_run),      CASE(forked)};
     for (size_t i = 0; argc == 2 && i < GS_COUNT(cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             rig_open();

@@ -111,7 +111,7 @@ static struct recipe choose(uint64_t seed)
         .types = types->name, .data = (enum rig_data)below(RIG_DATA_KINDS), .seed = seed};
     bool narrow = gs_type_bits(types->a) <= 8, integral = types->scale == GS_R_32I;
     int operations = 1 + gs_type_of(types->a).parts;
-    choose_shape(&it, narrow ? 128 / gs_type_bits(types->a) : below(2) ? 8 : 1);
+    choose_shape(&it, narrow ? (types->a == GS_R_4F_E2M1 ? 32 : 16) : below(2) ? 8 : 1);
     it.transa = (int)below(operations), it.transb = (int)below(operations);
     it.in_place = below(2), it.pointer_mode = below(5) == 0;
     it.alpha[0] = below(2) ? 1 : integral ? 3 : ONE_OF(double, -0.37, 0.125, 1e-3, 7.3);

@@ -196,7 +196,7 @@ static void add_scalar(const struct recipe *recipe, struct gs_call *call, bool i
     int64_t type = call->problem.desc.scale_type;
     struct gs_scalar scalar = {.known = true};
     size_t size = (size_t)gs_type_of(type).bits / 8;
-    for (int part = 0; part < gs_type_of(type).parts; part++)
+    for (int part = 0; part < GS_MIN(gs_type_of(type).parts, 2); part++)
         memcpy(scalar.bytes + (size_t)part * size,
                &(uint64_t){rig_encode(real_type(type), value[part])}, size);
     int mode = recipe->pointer_mode;
@@ -353,7 +353,8 @@ bool rig_try(struct trial *trial, struct gs_result *result)
     if (ran && trial->tamper)
         trial->tamper(trial);
     bool comes = gs_check_end(rig_verifier, &check, &trial->asked, ran);
-    *result = (struct gs_result){.verdict = {check.cause ? GS_OUTCOME_unchecked : 0, check.cause}};
+    *result = (struct gs_result){
+        .verdict = {.outcome = check.cause ? GS_OUTCOME_unchecked : 0, .cause = check.cause}};
     if (gs_cu.StreamSynchronize(rig_stream) != CUDA_SUCCESS ||
         (comes && !gs_verifier_take(rig_verifier, result))) {
         fprintf(stderr, "the call or its check failed on the device; seed %" PRIu64 "\n",

@@ -61,7 +61,7 @@ bool rig_split(struct gs_call *call, int splits, int scheme);
 
 /* The outputs are the same memory for every call, and C is filled anew. */
 struct gs_call rig_call(const struct recipe *recipe);
-void rig_print(FILE *out, const struct recipe *recipe, const struct gs_result *result);
+void rig_print(FILE *out, const struct recipe *it, const struct gs_result *result);
 
 void *rig_allocate(size_t bytes);
 /* In stream order, between any memories. */

@@ -30,6 +30,8 @@ static double normal(uint64_t *state)
 uint64_t rig_encode(int type, double value)
 {
     struct gs_type it = gs_type_of(type);
+    if (it.bits == 0 || (it.format != GS_FORMAT_SIGNED && it.exponent_bits == 0))
+        abort();
     uint64_t all = UINT64_MAX >> (64 - it.bits), sign = signbit(value) ? all / 2 + 1 : 0, raw;
     if (it.format == GS_FORMAT_SIGNED)
         return (uint64_t)llrint(it.bits == 8 ? fmin(fmax(value, -128), 127) : value) & all;
@@ -109,7 +111,7 @@ static const char *find_data(int type, enum rig_data data, bool of_b, size_t cou
     size_t bits = (size_t)gs_type_bits(type), length = period;
     while (length < count)
         length *= 4;
-    unsigned char *bytes = calloc(period + 1, sizeof(uint64_t));
+    unsigned char *bytes = calloc(period + 1, 8);
     uint64_t state = (uint64_t)type << 8 | data << 1 | of_b;
     for (size_t i = 0; i < period; i++) {
         uint64_t raw =

@@ -34,3 +34,10 @@ class OnHost(Findings, TestCase):
         self.checked("healthy", STANDIN_NO_SCRATCH="1")
         self.assertEqual(sorted(one["checked"] for one in self.json["problems"]), [0, 0, 1])
         self.assertIn("23 calls could not be checked", self.notices("unchecked")[0]["message"])
+
+    def test_a_wrong_call_keeps_its_shape_when_others_are_folded(self):
+        self.checked("late_fault", GEMMSCOPE_MAX_SIZE="4")
+        self.assertTrue(self.notices("folded"))
+        self.only("wrong", "wrong-result")
+        shapes = {one["id"]: (one.get("m"), one.get("n")) for one in self.json["problems"]}
+        self.assertEqual(shapes[self.json["findings"][0]["problem"]], (7, 5))

@@ -1,0 +1,98 @@
+"""The rules about results.
+
+The traces were recorded on an H200, and then lost their call sites, folders and the GPU's UUID:
+
+    gemmscope run --verify --timing=off -- build/tests/verify/cases_gpu dropped_terms
+    gemmscope run --verify --timing=off -- build/tests/verify/cases_gpu half_overflow
+    gemmscope run --verify -- build/tests/gpu/programs/long_int8_sums 12.2.5/libcublas.so.12
+"""
+
+from pathlib import Path
+
+from support.constructed import Constructed, ReportCase, gemm
+
+TRACES = Path(__file__).with_name("traces")
+HALF = gemm(dtype="R_16F")
+TF32 = gemm(dtype="R_32F", modes={"math_mode": "CUBLAS_TF32_TENSOR_OP_MATH"})
+
+
+def verdict(trace, problem, outcome, cause, series=None, **keys):
+    series = series or trace.series(problem, calls=10, checked_whole=10)
+    trace.counts["episode"] += 1
+    usual = {"episode": trace.counts["episode"], "count": 1, "first": 5, "last": 5}
+    usual |= {"first_check": 3, "ended": False, "got": 2.0, "expected": 1.0, "error": 0.5}
+    trace.add("verdict", series=series, outcome=outcome, cause=cause, **usual | keys)
+    return series
+
+
+def kinds(report):
+    return [(one["kind"], one["rule"]) for one in report["findings"]]
+
+
+class Recorded(ReportCase):
+    def test_through_float_names_the_release_that_is_right(self):
+        found = self.finding(self.report_json(TRACES / "int32.jsonl"), kind="wrong")
+        self.assertEqual(found["rule"], "int32-through-float")
+        self.assertIn("Got 50823840 at (31, 31); the exact value is 50823842", found["message"])
+        self.assertIn("2,433 of 3,200", found["message"])
+        self.assertIn("13.1.0", found["fix"])
+
+    def test_dropped_terms_match_the_known_defect(self):
+        found = self.finding(self.report_json(TRACES / "dropped_terms.jsonl"), kind="wrong")
+        for words in "the last 8 of k's 16,648 terms", "same wrong values", "split-k-remainder":
+            self.assertEqual(found["message"].count(words), 1, found["message"])
+
+    def test_overflow_is_one_finding(self):
+        report = self.report_json(TRACES / "half_overflow.jsonl")
+        self.assertIn("65,504", self.finding(report, kind="lossy")["message"])
+
+
+class MadeUp(ReportCase):
+    def test_the_last_line_of_an_episode_holds(self):
+        trace = Constructed()
+        series = verdict(trace, HALF, "wrong", "bias_ignored")
+        verdict(trace, HALF, "wrong", "bias_ignored", series, episode=1, count=7)
+        self.assertIn("7 of 10 calls", self.finding(self.report_json(trace))["message"])
+
+    def test_a_cure_is_in_the_frameworks_words(self):
+        cures = {"pytorch": "allow_tf32", "jax": "matmul_precision", "ggml": "CUBLAS_DEFAULT_MATH"}
+        for framework, words in cures.items():
+            trace = Constructed(frameworks=[framework])
+            verdict(trace, TF32, "imprecise", "rounded_inputs")
+            self.assertIn(words, self.finding(self.report_json(trace), kind="lossy")["fix"])
+
+    def test_a_forcing_variable_outranks_the_framework(self):
+        trace = Constructed(frameworks=["pytorch"], environment={"NVIDIA_TF32_OVERRIDE": "1"})
+        verdict(trace, gemm(dtype="R_32F"), "imprecise", "rounded_inputs")
+        self.assertIn("Unset", self.finding(self.report_json(trace), kind="lossy")["fix"])
+
+    def test_one_setting_is_one_finding(self):
+        trace = Constructed()
+        for k in 2048, 4096, 8192:
+            verdict(trace, gemm(k=k), "imprecise", "narrow_partial_sums")
+        self.assertEqual(len(self.finding(self.report_json(trace), kind="lossy")["problems"]), 3)
+
+    def test_a_mask_hides_no_later_fault(self):
+        trace = Constructed()
+        verdict(trace, HALF, "poisoned", "operand_c", got="-inf", expected="-inf")
+        verdict(trace, gemm(), "poisoned", "operand_a", got="nan", expected="nan")
+        expected = [("lossy", "not-finite-input"), ("notice", "not-finite-input")]
+        self.assertEqual(kinds(self.report_json(trace)), expected)
+
+    def test_fp16_sums_that_overflow_are_never_planned(self):
+        trace = Constructed()
+        short = gemm(dtype="R_16F", desc={"compute_type": "CUBLAS_COMPUTE_16F"})
+        verdict(trace, short, "overflow", "half_accumulation", ended=True)
+        verdict(trace, HALF, "overflow", "output_range", ended=True)
+        expected = [("lossy", "overflow"), ("notice", "overflow")]
+        self.assertEqual(kinds(self.report_json(trace)), expected)
+
+    def test_a_cause_of_a_later_release_is_still_wrong(self):
+        trace = Constructed()
+        verdict(trace, HALF, "wrong", "cosmic_ray")
+        self.assertEqual(kinds(self.report_json(trace)), [("wrong", "wrong-result")])
+
+    def test_a_bad_line_is_damage(self):
+        trace = Constructed()
+        verdict(trace, HALF, "wrong", "unknown", count=-1)
+        self.assertEqual(kinds(self.report_json(trace)), [("notice", "damaged-trace")])
