@@ -3,12 +3,12 @@
  * do not look at, and all of those travel in registers, so one hook passes six words on for all.
  */
 #include <errno.h>
-#include <stdio.h>
 
 #include "shim/captures.h"
 #include "shim/checking.h"
 #include "shim/events.h"
 #include "shim/gpu.h"
+#include "shim/graphs.h"
 #include "shim/readback.h"
 #include "shim/regions.h"
 #include "shim/session.h"

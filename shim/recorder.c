@@ -8,7 +8,6 @@
 #include "shim/circumstances.h"
 #include "shim/error_log.h"
 #include "shim/gpu.h"
-#include "shim/graphs.h"
 #include "shim/host.h"
 #include "shim/nvtx.h"
 #include "shim/output.h"

@@ -2,9 +2,9 @@
 #ifndef GS_SHIM_SAMPLES_H
 #define GS_SHIM_SAMPLES_H
 
-#include "shim/graphs.h"
 #include "shim/kernels.h"
 #include "shim/lines.h"
+#include "shim/plans.h"
 
 /*
  * What this thread launches between a begin and its end belongs to the call or the graph. With NULL

@@ -6,6 +6,7 @@
 #include "shim/cupti.h"
 #include "shim/events.h"
 #include "shim/gpu.h"
+#include "shim/graphs.h"
 #include "shim/host.h"
 #include "shim/output.h"
 #include "shim/samples.h"

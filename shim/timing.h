@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_TIMING_H
 #define GS_SHIM_TIMING_H
 
-#include "shim/graphs.h"
+#include "shim/plans.h"
 #include "shim/recorder.h"
 
 /* After a handle is created. */
