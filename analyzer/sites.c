@@ -151,6 +151,18 @@ static const struct gs_frame *library_frame(const struct gs_site *site)
     return site->python_count > 0 && !site->python[0].user ? site->python : NULL;
 }
 
+/* Autograd's threads begin in libtorch_python, and have no Python frames. */
+static bool is_backward_pass(const struct gs_site *site)
+{
+    static const char *const thread_starters[] = {"libstdc++*", "libtorch.so", NULL};
+    size_t count = site->native_count;
+    while (count > 0 && (matches(c_library, gs_base_name(site->native[count - 1].module)) ||
+                         matches(thread_starters, gs_base_name(site->native[count - 1].module))))
+        count--;
+    return count > 0 && count < site->native_count &&
+           strcmp(gs_base_name(site->native[count - 1].module), "libtorch_python.so") == 0;
+}
+
 static const char *site_text(struct gs_pool *pool, const struct gs_site *site, size_t most)
 {
     const char *text = add_user_frames(pool, NULL, site->native, site->native_count, most);
@@ -159,7 +171,9 @@ static const char *site_text(struct gs_pool *pool, const struct gs_site *site, s
     if (library)
         return text ? gs_format(pool, "%s, via %s", text, frame_text(pool, library))
                     : frame_text(pool, library);
-    return text || site->native_count == 0 ? text : frame_text(pool, site->native);
+    if (text || site->native_count == 0)
+        return text;
+    return is_backward_pass(site) ? "PyTorch's backward pass" : frame_text(pool, site->native);
 }
 
 const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site)

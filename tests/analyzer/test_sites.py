@@ -98,3 +98,19 @@ class Python(SiteCase):
             ([], "libtorch_cuda.so+0xff"),
         ]:
             self.assertEqual(self.words(python=frames, native=[self.torch]), expected)
+
+    def test_a_thread_of_autograd_is_named_for_what_it_does(self):
+        def words(*outer):
+            frames = [{"module": f"/v/site-packages/{name}", "address": 1} for name in outer]
+            return self.words(native=[self.torch, *frames])
+
+        start = ("libstdc++.so.6", "libc.so.6", "libc.so.6")
+        backward = "PyTorch's backward pass"
+        self.assertEqual(words("libtorch_cpu.so", "libtorch_python.so", *start), backward)
+        self.assertEqual(words("libtorch_python.so", "libtorch.so", "libpthread.so.0"), backward)
+        for other in [
+            ("libtorch_cpu.so", "libc10.so", *start),
+            ("libtorch_python.so", "python3.15", "libc.so.6"),
+            ("libtorch_python.so",),
+        ]:
+            self.assertEqual(words(*other), "libtorch_cuda.so+0xff")
