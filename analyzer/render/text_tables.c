@@ -28,11 +28,23 @@ static void print_cells(struct gs_page *page, const char *name, const char *cons
             cells[2], cells[3], cells[4]);
 }
 
-static void print_heading(struct gs_page *page, const char *name, const char *median)
+/* Integer products do operations, but no floating-point ones. */
+static const char *rate_unit(const struct gs_model *model)
+{
+    GS_EACH (problem, model->problems) {
+        struct gs_type input = gs_type_of(problem->values.a.type);
+        if (input.bits > 0 && input.exponent_bits == 0 && gs_problem_tflops(problem) > 0)
+            return "TOP/s";
+    }
+    return "TFLOP/s";
+}
+
+static void print_heading(struct gs_page *page, const struct gs_summary *summary, const char *name,
+                          const char *median)
 {
     fputc('\n', page->out);
     gs_page_style(page, GS_BOLD);
-    print_cells(page, name, (const char *[]){"calls", median, "GPU time", "share", "TFLOP/s"});
+    print_cells(page, name, (const char *[]){"calls", median, "GPU time", "share", rate_unit(summary->model)});
     gs_page_style(page, GS_PLAIN);
 }
 
@@ -217,7 +229,7 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
     if (!sums)
         return;
     bool of_problems = sums->members;
-    print_heading(page, heading, of_problems ? "median" : "");
+    print_heading(page, summary, heading, of_problems ? "median" : "");
     struct gs_sum rest = {.flops_unknown = true};
     size_t shown = 0;
     GS_EACH (sum, sums) {

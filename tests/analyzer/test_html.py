@@ -141,6 +141,16 @@ class InChromium(PageCase):
         browser.press(*"Decode 16")
         self.assertEqual(browser.texts(calls), ["100"])
 
+    def test_the_rate_of_integer_products_is_not_in_flops(self):
+        trace = Constructed(gpu=H200)
+        trace.series(gemm(dtype="R_8I"), calls=1, kernel_ns=[2000])
+        browser = self.open(trace)
+        browser.focus("#problems td button")
+        browser.press("Enter")
+        shown = " ".join(browser.texts("section, dialog[open]"))
+        self.assertIn("TOP/s (int8)", shown)
+        self.assertNotIn("FLOP", shown)
+
     def test_the_keyboard_opens_and_closes_a_problem(self):
         browser = self.open(job())
         for opener in ("#problems td button", ".bars button", ".point:last-of-type"):

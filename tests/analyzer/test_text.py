@@ -30,6 +30,14 @@ class Text(ReportCase):
             text, r"NN 4096x4096x4096 bf16 -> bf16 +1,200 +200 us +240 ms +100.0% +688"
         )
 
+    def test_the_rate_of_integer_products_is_not_in_flops(self):
+        trace = mixed_trace()
+        self.assertNotIn("TOP/s", self.report(trace).stdout)
+        trace.series(gemm(dtype="R_8I"), calls=1, kernel_ns=[2000])
+        text = self.report(trace).stdout
+        self.assertIn("share   TOP/s", text)
+        self.assertNotIn("FLOP", text)
+
     def test_it_says_what_was_not_timed_or_checked(self):
         trace = Constructed()
         trace.series(gemm(), calls=10)

@@ -69,6 +69,12 @@ const programOf = (process) => `${baseName(process.program)} ${baseName(process.
 const labelOf = (problem) => problem.label.replace("->", "\u2192");
 const shortLabel = (problem) => labelOf(problem).slice(problem.api.length + 1) || problem.api;
 
+// Integer products do operations, but no floating-point ones.
+const operationOf = (problem) => (/^c?[iu]\d/.test(problem.types) ? "OP" : "FLOP");
+const rateUnit = (problem) => `T${operationOf(problem)}/s`;
+const RATE_UNIT =
+  report.problems.some((one) => one.tflops && operationOf(one) === "OP") ? "TOP/s" : "TFLOP/s";
+
 const UNIT_COLOURS = {
   "16-bit": "blue", fp32: "orange", tf32: "teal", fp8: "purple", int8: "green", fp64: "pink",
   fp4: "olive", bf16x9: "olive",

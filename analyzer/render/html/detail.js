@@ -85,15 +85,15 @@ function showProblem(problem) {
       ["Median by CUDA events", duration(problem.event_ns)],
       ["GPU time", problem.total_ns && `${totalTime(problem)}, ${percent(problem.share)} of all`],
       ["Host time in cuBLAS", duration(problem.total_host_ns)],
-      ["TFLOP/s", figure(problem.tflops)],
+      [rateUnit(problem), figure(problem.tflops)],
     ]),
     facts("Roofline", [
       ["Work of a call", problem.flops && scaled(problem.flops, 1000,
-        ["FLOP", "kFLOP", "MFLOP", "GFLOP", "TFLOP"])],
+        ["", "k", "M", "G", "T"].map((prefix) => prefix + operationOf(problem)))],
       ["Least data moved", problem.bytes &&
         size(problem.bytes) + (problem.fits_l2 ? ", which fits in L2" : "")],
       ["Peak", problem.peak_tflops
-        ? `${figure(problem.peak_tflops)} TFLOP/s (${problem.peak_unit})` : "not known"],
+        ? `${figure(problem.peak_tflops)} ${rateUnit(problem)} (${problem.peak_unit})` : "not known"],
       ["Memory bandwidth", problem.peak_gb_per_s && `${figure(problem.peak_gb_per_s)} GB/s`],
       ["Least time", problem.bound && `${duration(problem.roofline_ns)}, bound by ${problem.bound}`],
       ["Share of the roofline", percent(problem.roofline_share)],

@@ -21,7 +21,8 @@ function roofsOf(problems) {
   for (const problem of problems.filter((one) => one.peak_tflops && one.peak_gb_per_s)) {
     const [peak, slope] = [problem.peak_tflops, problem.peak_gb_per_s / 1000];
     roofs.set(`${problem.peak_unit} ${peak} ${slope}`,
-      { peak, slope, ridge: peak / slope, unit: problem.peak_unit, colour: colourOf(problem) });
+      { peak, slope, ridge: peak / slope, unit: problem.peak_unit, rate: rateUnit(problem),
+        colour: colourOf(problem) });
   }
   return [...roofs.values()].sort((one, other) => other.peak - one.peak);
 }
@@ -58,7 +59,7 @@ function spread(problems, x, y) {
 function pointView(problem, place, x, y) {
   const rank = costliest.indexOf(problem) + 1;
   const [cx, cy, colour] = [x(intensityOf(problem)), y(problem.tflops), `var(--${colourOf(problem)})`];
-  const words = `${labelOf(problem)}\n${figure(problem.tflops)} TFLOP/s, ${medianTime(problem)}` +
+  const words = `${labelOf(problem)}\n${figure(problem.tflops)} ${rateUnit(problem)}, ${medianTime(problem)}` +
     (problem.bound ? `, ${percent(problem.roofline_share)} of its roofline` : "");
   const open = () => showProblem(problem);
   const tip = ({ target }) => {
@@ -111,12 +112,12 @@ function addRoofline(section) {
         label(tick(value), left - 6, y(value) + 4, "end"),
       ]),
       draw("path", { class: "grid", fill: "none", d: `M${left},4V${bottom}H${width - 4}` }),
-      label("FLOP for each byte that must move", (left + width) / 2, height - 4, "middle"),
-      label("TFLOP/s", -bottom / 2, 10, "middle", { transform: "rotate(-90)" }),
+      label("Operations for each byte that must move", (left + width) / 2, height - 4, "middle"),
+      label(RATE_UNIT, -bottom / 2, 10, "middle", { transform: "rotate(-90)" }),
       roofs.map((roof, i) => roofView(roof, roofs[i - 1], x, y)),
       plotted.toReversed().map((problem) => pointView(problem, places.get(problem), x, y))),
     make("ul", { class: "legend" },
-      roofs.map((roof) => make("li", {}, swatch(roof.colour), roof.unit, dim(` ${figure(roof.peak)} TFLOP/s`))),
+      roofs.map((roof) => make("li", {}, swatch(roof.colour), roof.unit, dim(` ${figure(roof.peak)} ${roof.rate}`))),
       [...new Set(roofs.map((roof) => roof.slope))].map((slope) =>
         make("li", {}, swatch("host"), "memory", dim(` ${figure(slope)} TB/s`)))),
     note(

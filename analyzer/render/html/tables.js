@@ -6,7 +6,7 @@ const SUM_COLUMNS = [
   numeric("Calls", "calls", count),
   { ...numeric("GPU time", "total_ns"), view: totalTime },
   numeric("Share", "share", percent),
-  numeric("TFLOP/s", "tflops", figure),
+  numeric(RATE_UNIT, "tflops", figure),
 ];
 const failedTag = (row) => row.failed > 0 && tag("failed", `${count(row.failed)} failed`);
 const nameColumn = (title) =>
