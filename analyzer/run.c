@@ -199,10 +199,14 @@ static int report(struct run *run, int ending)
     struct gs_analysis analysis;
     int status = run->gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;
     if (gs_analysis_make(&analysis, &input, &run->gate)) {
-        if (run->replay)
-            gs_replay(&analysis, &(struct gs_replay_options){0}, &run->gate);
+        bool replay_failed =
+            run->replay && !gs_replay(&analysis, &(struct gs_replay_options){0}, &run->gate);
         print_report(run, &analysis.summary, ending);
         status = gs_gate_status(&run->gate, &analysis.model, &analysis.findings);
+        if (status == GS_EXIT_OK && run->gate.kinds && replay_failed) {
+            gs_complain("--fail-on cannot pass: the replay did not finish");
+            status = GS_EXIT_BLIND;
+        }
     }
     gs_analysis_clear(&analysis);
     return status;

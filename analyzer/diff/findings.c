@@ -2,6 +2,7 @@
 #include <utlist.h>
 
 #include "analyzer/diff/diff.h"
+#include "analyzer/replay/saved.h"
 #include "analyzer/text.h"
 
 #define FATE_NAME(name) #name,
@@ -32,6 +33,12 @@ static struct subject *subjects_of(const struct gs_finding *finding, struct gs_p
     return list;
 }
 
+/* What each side holds. */
+struct holdings {
+    struct gs_map findings;
+    struct gs_replays replays[GS_SIDES];
+};
+
 /* With a NULL rule, it stands for any finding of that kind on the problem. */
 static struct gs_key key_of(enum gs_side side, const struct gs_finding *finding, const char *rule,
                             const struct gs_problem_entry *problem)
@@ -47,12 +54,14 @@ static struct gs_key key_of(enum gs_side side, const struct gs_finding *finding,
 
 /* Why the other run could not have shown the finding on this problem, or NULL if it could. */
 static const char *why_unseen(const struct gs_finding *finding, const struct gs_model *other,
+                              const struct gs_replays *replays,
                               const struct gs_problem_entry *problem)
 {
     if (!problem)
         return finding->kind == GS_NOTICE ? NULL : "cannot be told to have made this call";
     const struct gs_problem_entry *same = gs_model_same(other, problem);
     uint64_t ran = 0, checked = 0, timed = 0;
+    bool replayed = false;
     GS_EACH (series, same ? same->series : NULL) {
         const struct gs_gpu *gpu = series->variant->gpu;
         if (series->status != GS_STATUS_SUCCESS ||
@@ -62,10 +71,13 @@ static const char *why_unseen(const struct gs_finding *finding, const struct gs_
         ran += finding->kind == GS_FAILED && series->process->log ? 0 : series->totals.calls;
         checked += gs_totals_checked(&series->totals);
         timed += gs_totals_times(&series->totals)->count;
+        replayed = replayed || gs_replay_of(replays, series);
     }
     if (ran == 0)
         return finding->gpu ? "did not run this problem on that GPU"
                             : "has no successful call of this problem";
+    if (finding->by_replay)
+        return replayed ? NULL : "did not replay this problem";
     if ((finding->kind == GS_WRONG || finding->kind == GS_LOSSY) && checked == 0)
         return "did not check this problem";
     return finding->kind == GS_SLOW && timed == 0 ? "did not time this problem" : NULL;
@@ -79,33 +91,35 @@ static void add_fate(struct gs_diff *diff, enum gs_fate fate, const struct gs_fi
     DL_APPEND(diff->findings[fate], fated);
 }
 
-static void judge_new(struct gs_diff *diff, struct gs_finding *finding, struct gs_map *held)
+static void judge_new(struct gs_diff *diff, struct gs_finding *finding, struct holdings *held)
 {
     const char *unseen = NULL;
     finding->known = true;
-    GS_EACH (subject, subjects_of(finding, &held->pool)) {
-        if (gs_map_get(held, key_of(GS_BEFORE, finding, finding->rule, subject->problem)))
+    GS_EACH (subject, subjects_of(finding, &held->findings.pool)) {
+        if (gs_map_get(&held->findings,
+                       key_of(GS_BEFORE, finding, finding->rule, subject->problem)))
             continue;
         finding->known = false;
         if (subject->problem && !unseen && finding->kind != GS_NOTICE)
-            unseen = why_unseen(finding, &diff->sides[GS_BEFORE].model, subject->problem);
+            unseen = why_unseen(finding, &diff->sides[GS_BEFORE].model, &held->replays[GS_BEFORE],
+                                subject->problem);
     }
     add_fate(diff, finding->known ? GS_FATE_remaining : GS_FATE_new, finding,
              unseen ? gs_format(&diff->pool, "The old run %s.", unseen) : NULL);
 }
 
-static void judge_old(struct gs_diff *diff, const struct gs_finding *finding, struct gs_map *held)
+static void judge_old(struct gs_diff *diff, const struct gs_finding *finding, struct holdings *held)
 {
     const struct gs_model *other = &diff->sides[GS_AFTER].model;
     const char *unseen = NULL;
     uint64_t checked = 0, calls = 0;
-    GS_EACH (subject, subjects_of(finding, &held->pool)) {
+    GS_EACH (subject, subjects_of(finding, &held->findings.pool)) {
         const struct gs_problem_entry *problem = subject->problem;
-        if (gs_map_get(held, key_of(GS_AFTER, finding, finding->rule, problem)))
+        if (gs_map_get(&held->findings, key_of(GS_AFTER, finding, finding->rule, problem)))
             return;
-        unseen = unseen ? unseen : why_unseen(finding, other, problem);
+        unseen = unseen ? unseen : why_unseen(finding, other, &held->replays[GS_AFTER], problem);
         if (!unseen && problem && finding->kind <= GS_WRONG &&
-            gs_map_get(held, key_of(GS_AFTER, finding, NULL, problem)))
+            gs_map_get(&held->findings, key_of(GS_AFTER, finding, NULL, problem)))
             unseen = "has another such fault in this problem";
         const struct gs_problem_entry *same = problem ? gs_model_same(other, problem) : NULL;
         checked += same ? gs_totals_checked(&same->totals) : 0;
@@ -114,7 +128,7 @@ static void judge_old(struct gs_diff *diff, const struct gs_finding *finding, st
     const char *note = NULL;
     if (unseen)
         note = gs_format(&diff->pool, "The new run %s.", unseen);
-    else if (finding->kind == GS_WRONG || finding->kind == GS_LOSSY)
+    else if (!finding->by_replay && (finding->kind == GS_WRONG || finding->kind == GS_LOSSY))
         note = gs_format(&diff->pool, "The new run checked %s of %s.", gs_count(checked).text,
                          gs_counted(calls, "call").text);
     add_fate(diff, unseen ? GS_FATE_unexamined : GS_FATE_cured, finding, note);
@@ -122,12 +136,13 @@ static void judge_old(struct gs_diff *diff, const struct gs_finding *finding, st
 
 void gs_diff_findings(struct gs_diff *diff)
 {
-    struct gs_map held = {0};
+    struct holdings held = {0};
     for (int side = 0; side < GS_SIDES; side++) {
+        held.replays[side] = gs_replays_of(&diff->sides[side].model, GS_RECORD_replay);
         GS_EACH (finding, diff->sides[side].findings.list) {
-            GS_EACH (subject, subjects_of(finding, &held.pool)) {
-                gs_map_add(&held, key_of(side, finding, finding->rule, subject->problem));
-                gs_map_add(&held, key_of(side, finding, NULL, subject->problem));
+            GS_EACH (subject, subjects_of(finding, &held.findings.pool)) {
+                gs_map_add(&held.findings, key_of(side, finding, finding->rule, subject->problem));
+                gs_map_add(&held.findings, key_of(side, finding, NULL, subject->problem));
             }
         }
     }
@@ -135,5 +150,7 @@ void gs_diff_findings(struct gs_diff *diff)
         judge_new(diff, finding, &held);
     GS_EACH (finding, diff->sides[GS_BEFORE].findings.list)
         judge_old(diff, finding, &held);
-    gs_map_clear(&held);
+    gs_map_clear(&held.findings);
+    for (int side = 0; side < GS_SIDES; side++)
+        gs_replays_clear(&held.replays[side]);
 }

@@ -86,6 +86,11 @@ static void print_briefly(struct gs_page *page, const struct gs_finding *finding
                              finding->accepted ? ", accepted" : ""));
 }
 
+static bool is_listed(const struct gs_page *page, const struct gs_fated *fated)
+{
+    return page->all || !fated->finding->minor;
+}
+
 /* New findings are given in full, unless they are accepted. */
 static void print_findings(struct gs_page *page, const struct gs_diff *diff, enum gs_fate fate)
 {
@@ -93,13 +98,14 @@ static void print_findings(struct gs_page *page, const struct gs_diff *diff, enu
         "New findings", "Cured", "Gone, but not shown to be cured", "In both runs"};
     size_t count = 0, shown = 0;
     GS_EACH (fated, diff->findings[fate])
-        count++;
+        count += is_listed(page, fated);
     if (count > 0)
         heading(page, titles[fate], count);
     /* Accepted findings come last, so that they crowd out no other. */
     for (int accepted = 0; accepted < 2; accepted++) {
         GS_EACH (fated, diff->findings[fate]) {
-            if (fated->finding->accepted != accepted || (shown++ >= SHOWN && !page->all))
+            if (!is_listed(page, fated) || fated->finding->accepted != accepted ||
+                (shown++ >= SHOWN && !page->all))
                 continue;
             bool in_full = fate == GS_FATE_new && !accepted;
             if (in_full) {

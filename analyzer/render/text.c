@@ -54,7 +54,7 @@ static const char *savings_line(struct gs_pool *pool, const struct gs_summary *s
     if (summary->saved_ns > 0)
         gpu =
             gs_format(pool, "%s on the GPU%s", gs_duration(summary->saved_ns).text,
-                      summary->saved_ns > total_ns
+                      summary->saved_ns > total_ns || summary->model->filter
                           ? ""
                           : gs_format(pool, " (%s)", gs_percent(summary->saved_ns, total_ns).text));
     if (summary->saved_on_host_ns > 0)

@@ -44,7 +44,8 @@ static void print_heading(struct gs_page *page, const struct gs_summary *summary
 {
     fputc('\n', page->out);
     gs_page_style(page, GS_BOLD);
-    print_cells(page, name, (const char *[]){"calls", median, "GPU time", "share", rate_unit(summary->model)});
+    print_cells(page, name,
+                (const char *[]){"calls", median, "GPU time", "share", rate_unit(summary->model)});
     gs_page_style(page, GS_PLAIN);
 }
 

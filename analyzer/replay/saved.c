@@ -66,6 +66,25 @@ void gs_replays_clear(struct gs_replays *replays)
     gs_map_clear(&replays->by_key);
 }
 
+bool gs_replay_was_elsewhere(const json_t *record, const struct gs_series *series)
+{
+    struct gs_platform traced = gs_platform_of(series->variant);
+    return (traced.version &&
+            strcmp(gs_text_at(record, "version"), gs_version_text(traced.version).text) != 0) ||
+           (traced.compute_capability &&
+            json_integer_value(json_object_get(record, "compute_capability")) !=
+                traced.compute_capability);
+}
+
+const char *gs_replay_place(struct gs_pool *pool, const json_t *record,
+                            const struct gs_series *series)
+{
+    return gs_format(pool, "%s with cuBLAS %s%s", gs_one_line(pool, gs_text_at(record, "gpu_name")),
+                     gs_one_line(pool, gs_text_at(record, "version")),
+                     gs_replay_was_elsewhere(record, series) ? ", which is not what the trace had"
+                                                             : "");
+}
+
 static bool append(const char *path, const json_t *records)
 {
     gzFile file = gzopen(path, "rb");

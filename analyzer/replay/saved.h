@@ -22,6 +22,12 @@ const json_t *gs_replay_with_key(const struct gs_replays *replays, const char *k
 const json_t *gs_replay_of(const struct gs_replays *replays, const struct gs_series *series);
 void gs_replays_clear(struct gs_replays *replays);
 
+/* Whether the record's GPU generation or library is known to differ from the series'. */
+bool gs_replay_was_elsewhere(const json_t *record, const struct gs_series *series);
+/* "NVIDIA H200 with cuBLAS 13.1.0", and a clause if it was elsewhere. */
+const char *gs_replay_place(struct gs_pool *pool, const json_t *record,
+                            const struct gs_series *series);
+
 /* Appends an array of records to a trace, plain or gzipped. False after a line on stderr. */
 bool gs_replays_save(const char *path, const json_t *records);
 

@@ -8,22 +8,18 @@ static bool is_set(const json_t *replay, const char *key)
     return json_is_true(json_object_get(replay, key));
 }
 
-static bool was_elsewhere(const json_t *replay, const struct gs_series *series)
+static bool was_alike(const json_t *replay, const struct gs_series *series)
 {
     struct gs_platform traced = gs_platform_of(series->variant);
-    return strcmp(gs_text_at(replay, "version"), gs_version_text(traced.version).text) != 0 ||
-           json_integer_value(json_object_get(replay, "compute_capability")) !=
-               traced.compute_capability;
+    return traced.version && traced.compute_capability && !gs_replay_was_elsewhere(replay, series);
 }
 
 static const char *account_of(const json_t *replay, const struct gs_series *series,
                               struct gs_pool *pool)
 {
-    return gs_format(pool, "%s on %s with cuBLAS %s%s: %s.",
+    return gs_format(pool, "%s on %s: %s.",
                      is_set(replay, "reproduced") ? "Reproduced" : "Not reproduced",
-                     gs_text_at(replay, "gpu_name"), gs_text_at(replay, "version"),
-                     was_elsewhere(replay, series) ? ", which is not what the trace had" : "",
-                     gs_text_at(replay, "account"));
+                     gs_replay_place(pool, replay, series), gs_text_at(replay, "account"));
 }
 
 static void amend(struct gs_finding *finding, const json_t *replay, const struct gs_series *series,
@@ -42,12 +38,13 @@ static void report_new_fault(const json_t *replay, const struct gs_series *serie
                              struct gs_findings *findings)
 {
     bool wrong = strcmp(gs_text_at(replay, "outcome"), "wrong") == 0;
-    enum gs_finding_kind kind = was_elsewhere(replay, series) ? GS_NOTICE
-                                : wrong                       ? GS_WRONG
-                                                              : GS_FAILED;
+    enum gs_finding_kind kind = !was_alike(replay, series) ? GS_NOTICE
+                                : wrong                    ? GS_WRONG
+                                                           : GS_FAILED;
     struct gs_finding *finding = gs_finding_add(
         findings, kind, wrong ? "wrong-in-replay" : "fault-in-replay", series->problem);
     gs_finding_blame(findings, finding, series);
+    finding->by_replay = true;
     if (finding->title)
         return;
     finding->title = wrong ? "the same call gives a wrong result on generated data"

@@ -109,7 +109,9 @@ static const char *evidence_of(struct gs_pool *pool, const struct gs_model *mode
             gain->causes & GS_SLOW_BIT(memory) ? "" : " `gemmscope replay` measures it.");
     const char *text = gs_format(
         pool, "Replay on %s, with a %s cache, took a call from %s to %s%s. That saves %s%s.",
-        gs_one_line(pool, gs_text_at(leader->record, "gpu_name")),
+        gs_replay_was_elsewhere(leader->record, leader->series)
+            ? gs_replay_place(pool, leader->record, leader->series)
+            : gs_one_line(pool, gs_text_at(leader->record, "gpu_name")),
         json_is_true(json_object_get(leader->record, "cold")) ? "cold" : "warm",
         gs_duration(gain->before_ns).text, gs_duration(gain->after_ns).text, order,
         saving_of(pool, model, total), total->all_measured ? "" : "; part of that is an estimate");
@@ -161,6 +163,7 @@ static void report(const struct gs_model *model, struct gs_findings *findings,
     finding->speedup = leader->gain.measured && total.measured_after_ns > 0
                            ? total.measured_before_ns / total.measured_after_ns
                            : 0;
+    finding->by_replay = leader->gain.measured;
     finding->saved_ns = saved;
     finding->on_host = total.on_host;
     finding->minor = minor;

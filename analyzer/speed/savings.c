@@ -59,6 +59,9 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
                                            gs_platform_of(series->variant).compute_capability};
     struct gs_suspect suspect = gs_suspect_of(savings, &saving);
     struct gs_gains measured = gs_gains_from_json(record);
+    /* That another GPU or library gains nothing does not clear the trace's. */
+    if (record && measured.count == 0 && gs_replay_was_elsewhere(record, series))
+        record = NULL;
     double left = series->time.total_ns;
     bool unanswered =
         is_beyond_replay(&suspect.setup) &&
