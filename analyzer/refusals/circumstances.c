@@ -2,6 +2,9 @@
 #include "analyzer/refusals/explanation.h"
 #include "analyzer/replay/saved.h"
 
+/* A context and the library's kernels take several hundred MiB. */
+enum { AMPLE_BYTES = 1 << 30 };
+
 static struct gs_explanation blame(const char *rule, const char *cause, const char *fix)
 {
     return (struct gs_explanation){GS_CULPRIT_CIRCUMSTANCES, rule, cause, fix};
@@ -62,6 +65,14 @@ static struct gs_explanation explain_memory(const json_t *failure, struct gs_poo
 {
     uint64_t free_bytes = (uint64_t)json_integer_value(json_object_get(failure, "free_bytes"));
     uint64_t total_bytes = (uint64_t)json_integer_value(json_object_get(failure, "total_bytes"));
+    if (free_bytes >= AMPLE_BYTES)
+        return blame("out-of-memory",
+                     gs_format(pool,
+                               "cuBLAS could not allocate memory, although %s MiB of the GPU's %s "
+                               "MiB were free straight afterwards.",
+                               gs_count(free_bytes >> 20).text, gs_count(total_bytes >> 20).text),
+                     "Check the host's memory and the process's limits, whether another process "
+                     "shares the GPU, and whether a graph was being captured.");
     return blame("out-of-memory",
                  total_bytes
                      ? gs_format(pool, "The GPU was out of memory: %s MiB of %s MiB were free.",
@@ -93,9 +104,8 @@ static struct gs_explanation explain_creation(const struct gs_series *series, co
             gs_format(pool, "The driver offers no GPU: %s.", gs_text_at(failure, "driver_error")),
             "Check nvidia-smi and CUDA_VISIBLE_DEVICES. A process that was forked after CUDA "
             "started cannot use it.");
-    /* A context and the library's kernels take several hundred MiB. */
     const json_t *free_bytes = json_object_get(failure, "free_bytes");
-    if (free_bytes && json_integer_value(free_bytes) < 1 << 30)
+    if (free_bytes && json_integer_value(free_bytes) < AMPLE_BYTES)
         return explain_memory(failure, pool);
     return (struct gs_explanation){0};
 }
@@ -117,20 +127,25 @@ struct gs_explanation gs_explain_circumstances(const struct gs_series *series, s
         json_is_true(json_object_get(failure, "null_handle")))
         return blame("no-handle", "The handle is null.",
                      "Create the handle first, and check the status of that call.");
-    if (status == GS_STATUS_ALLOC_FAILED ||
+    bool capturing = json_is_true(json_object_get(failure, "capturing"));
+    if ((status == GS_STATUS_ALLOC_FAILED && !capturing) ||
         (!refused && free_bytes && json_integer_value(free_bytes) < 64 << 20))
         return explain_memory(failure, pool);
     struct gs_explanation mixed = gs_explain_mixed_libraries(series->variant->library, pool);
     if (gs_apis[series->problem->values.api].kind == GS_KIND_HANDLE) {
         struct gs_explanation creation = explain_creation(series, failure, pool);
-        return creation.culprit ? creation : mixed;
+        if (creation.culprit || mixed.culprit)
+            return creation.culprit ? creation : mixed;
+        return blame("refused", "Nothing that gemmscope recorded says why no handle was created.",
+                     "Run with CUBLAS_LOGINFO_DBG=1 CUBLAS_LOGDEST_DBG=stderr, and check "
+                     "nvidia-smi for the GPU's state and compute mode.");
     }
     if (status == GS_STATUS_NOT_INITIALIZED && mixed.culprit)
         return mixed;
     if (status == GS_STATUS_NOT_INITIALIZED)
         return blame("no-handle", "The handle is not one that cuBLAS has set up.",
                      "Check that its creation succeeded, and that it has not been destroyed.");
-    if (!refused && json_is_true(json_object_get(failure, "capturing")))
+    if (!refused && capturing)
         return blame("capture",
                      "The call failed while its stream was capturing a graph. cuBLAS cannot "
                      "allocate then, and nothing can once the capture is invalid.",

@@ -88,6 +88,20 @@ static const struct requirement *unmet(const struct gs_diagnosis *diagnosis, enu
     return NULL;
 }
 
+const char *gs_doubt_about_gpu(const struct gs_call *call, struct gs_platform platform,
+                               struct gs_pool *pool)
+{
+    for (size_t i = 0; i < GS_COUNT(requirements) && !platform.compute_capability; i++) {
+        const struct requirement *need = &requirements[i];
+        if (need->set == GS_SET_TYPE && need->value == call->problem.a.type)
+            return gs_format(pool,
+                             "The GPU is not known. If it is below compute capability %.1f (%s), "
+                             "the cause is that it has no %s.",
+                             need->compute_capability / 10.0, need->gpus, need->name);
+    }
+    return NULL;
+}
+
 /* Says what lacks the feature, and what has it; `instead` works here. */
 static void report_unmet(struct gs_diagnosis *diagnosis, const struct requirement *need,
                          enum gs_effect effect, const char *instead)
@@ -206,7 +220,7 @@ static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct comb
                     problem->desc.a_scale_pointer;
     const char *fix = gs_format(diagnosis->pool, "Store %s, which %s%s.", changes,
                                 effect == GS_KEEPS ? "holds every value" : "may round",
-                                unscales ? ", with the scales multiplied in" : "");
+                                unscales ? ", and apply the scales yourself" : "");
     const struct requirement *need = NULL;
     GS_EACH_OPERAND(operand, diagnosis)
     need = need ? need : unmet(diagnosis, GS_SET_TYPE, gs_operand(diagnosis, operand)->type);

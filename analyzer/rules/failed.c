@@ -42,6 +42,11 @@ static const char *detail_of(const struct gs_series *series, struct gs_explanati
     const char *detail =
         gs_format(pool, "%s%s", explanation.culprit == GS_CULPRIT_SUSPECT ? "Likely cause: " : "",
                   explanation.cause);
+    struct gs_call call = gs_series_call(series);
+    const char *doubt = gs_doubt_about_gpu(&call, gs_platform_of(series->variant), pool);
+    if (doubt &&
+        (explanation.culprit == GS_CULPRIT_SUSPECT || explanation.culprit == GS_CULPRIT_UNKNOWN))
+        detail = gs_format(pool, "%s Otherwise:\n%s", doubt, detail);
     const char *log = gs_text_at(gs_failure_of(series), "log");
     return *log ? gs_format(pool, "%s\ncuBLAS logged: %s", detail, gs_one_line(pool, log)) : detail;
 }

@@ -118,6 +118,12 @@ class Logs(ReportCase):
         none = self.report_json(query() + line("Info", QUERY, "heuristicResults=[]"))
         self.finding(none, kind="failed", title="the heuristics found no algorithm")
 
+    def test_an_unknown_gpu_may_lack_the_type(self):
+        log = query(dtype="R_16BF") + line("Error", QUERY, "No kernel.")
+        doubt = "If it is below compute capability 8.0 (Ampere), the cause is that it has no BF16."
+        self.assertIn(doubt, self.report_words(log))
+        self.assertNotIn("not known", self.report_words("--log-gpu=9.0", log))
+
     def test_a_query_with_no_results_was_refused(self):
         created = line("Info", "cublasLtCreate", "cuBLASLt v13.1 device #0:")
         later = line("Api", "cublasLtMatmulDescDestroy", "matmulDesc=0X66")

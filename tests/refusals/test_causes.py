@@ -113,10 +113,17 @@ class Causes(ReportCase):
         for status, failure, rule, word in (
             ("ALLOC_FAILED", full, "out-of-memory", "3 MiB of 81,920 MiB"),
             ("NOT_INITIALIZED", full, "out-of-memory", "3 MiB of 81,920 MiB"),
+            ("ALLOC_FAILED", full | {"free_bytes": 60 << 30}, "out-of-memory", "although 61,440"),
+            ("NOT_INITIALIZED", {"driver": 13000}, "refused", "why no handle was created"),
             ("NOT_INITIALIZED", {"driver": 12040}, "old-driver", "CUDA 12.4"),
         ):
             made = call(trace(), {"api": "cublasCreate_v2"}, f"CUBLAS_STATUS_{status}", failure)
             self.assertSays(made, "failed", rule, word)
+
+    def test_an_allocation_in_a_capture_is_no_lack_of_memory(self):
+        failure = {"capturing": True, "free_bytes": 60 << 30, "total_bytes": 80 << 30}
+        made = call(trace(), gemm(), "CUBLAS_STATUS_ALLOC_FAILED", failure)
+        self.assertSays(made, "failed", "capture", "capturing a graph")
 
     def test_an_error_that_stuck_is_one_finding(self):
         made, stuck = trace(), {"sticky_error": "CUDA_ERROR_ILLEGAL_ADDRESS"}
