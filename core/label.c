@@ -100,7 +100,8 @@ static void label_shape(const struct gs_problem *problem, struct gs_label *label
     label->operations[1] =
         operation_letter(grouped ? problem->groups->transb : problem->desc.transb);
     if (grouped)
-        APPEND(label->sizes, "%" PRId64 " groups, first", problem->group_count);
+        APPEND(label->sizes, "%" PRId64 " %s", problem->group_count,
+               problem->group_count == 1 ? "group," : "groups, first");
     if (gs_apis[problem->api].kind == GS_KIND_TRANSFORM)
         APPEND(label->sizes, "%" PRId64 "x%" PRId64, shape.m, shape.n);
     else

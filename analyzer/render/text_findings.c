@@ -79,7 +79,8 @@ void gs_page_finding(struct gs_page *page, const struct gs_finding *finding, boo
         gs_page_say(page, 2, "Fix%s: %s", finding->proved ? " (proved by replay)" : "",
                     finding->fix);
     if (finding->speedup > 0)
-        gs_page_say(page, 2, "Measured: %.2f times as fast.", finding->speedup);
+        gs_page_say(page, 2, "Measured: %.*f times as fast.", finding->speedup < 10 ? 2 : 0,
+                    finding->speedup);
 }
 
 struct tally {

@@ -21,11 +21,6 @@ static const struct loss {
                                NULL},
 };
 
-static bool has_framework(const struct gs_process *process)
-{
-    return json_array_size(json_object_get(process->header, "frameworks")) > 0;
-}
-
 static void word(struct gs_pool *pool, const struct gs_tally *tally)
 {
     const struct gs_case *first = tally->first;
@@ -74,7 +69,7 @@ void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *fin
         if (it->cause == GS_CAUSE_rounded_inputs)
             gs_rounding_setting(one->series, &asked);
         enum gs_finding_kind kind =
-            asked && !has_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
+            asked && !gs_process_has_any_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
         const void *topic = it->outcome == GS_OUTCOME_saturated ? (const void *)one->series->problem
                                                                 : gs_cure(one->series, it->cause);
         void **slot = gs_map_slot(&by_cure, GS_KEY(topic, kind));

@@ -107,7 +107,7 @@ static struct gs_advice on_tf32(const struct topic *topic)
             forbidden ? "NVIDIA_TF32_OVERRIDE=0 forbids" : "the call's settings do not allow"),
         SAY("If three digits are enough, %s%s.", forbidden ? "unset NVIDIA_TF32_OVERRIDE and " : "",
             how),
-        "This costs accuracy: TF32 rounds each input to 11 significant bits.", 0};
+        "TF32 costs accuracy: it rounds each input to 11 significant bits.", 0};
 }
 
 static struct gs_advice on_layout(const struct topic *topic)
@@ -119,11 +119,11 @@ static struct gs_advice on_layout(const struct topic *topic)
     return (struct gs_advice){
         int8 ? "INT8 in this layout misses the fast tensor-core kernels"
              : "the product is faster in another layout",
-        SAY("The %s kernels need A and B stored along k, which is TN in column order; %s not.",
+        SAY("The %s kernels need A and B stored along k, which is TN in column order; %s.",
             int8 ? "fast INT8" : "fastest",
             a && b ? "neither is"
-            : a    ? "A is"
-                   : "B is"),
+            : a    ? "A is not"
+                   : "B is not"),
         uses(topic, "pytorch")
             ? "Write the product as x @ w.t(), with x and w both contiguous."
             : SAY("Store %s transposed, and pass transa = %s and transb = %s.",

@@ -86,6 +86,11 @@ class Causes(SpeedCase):
     def test_int8_layout(self):
         self.assertFix(one(1100, *self.big, ops="NN", **INT8), "slow-layout", "Store A transposed")
 
+    def test_the_layout_names_the_operands_that_are_not_along_k(self):
+        for ops, words in ("NN", "; A is not."), ("TT", "; B is not."), ("NT", "; neither is."):
+            (finding,) = self.slow(one(1100, *self.big, ops=ops, **INT8))
+            self.assertIn(words, finding["message"])
+
     def test_workspace(self):
         lt = {"api": "cublasLtMatmul", "variant": {"workspace_bytes": 0}}
         self.assertFix(one(90, 128, 128, 65536, **lt), "small-workspace", "32 MiB")
