@@ -250,7 +250,10 @@ void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
                 add_blinding(findings, "filter-unmatched",
                              gs_format(&findings->pool, "no call here matches --%s %s",
                                        flag_names[kind], gs_one_line(&findings->pool, term->text)),
-                             NULL);
+                             kind == GS_FILTER_TYPE
+                                 ? "Types have the report's names, such as f16, bf16, f32, tf32, "
+                                   "i8 and e4m3, or cuBLAS's, such as CUDA_R_16F."
+                                 : NULL);
     gs_map_clear(&kept);
 }
 

@@ -102,13 +102,14 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
     if (series->region)
         gs_page_say(page, 2, "in region %s", gs_one_line(&page->pool, series->region));
     const struct gs_process *process = series->process;
-    const char *who = process->log ? "in a log"
-                                   : gs_format(&page->pool, "process %" PRId64 " on %s",
-                                               process->pid, process->host);
+    const char *who = process->log
+                          ? "in a log"
+                          : gs_format(&page->pool, "process %" PRId64 " on %s", process->pid,
+                                      gs_one_line(&page->pool, process->host));
     gs_page_say(page, 2, "%s, %s, with %s %s", who,
-                variant->gpu ? variant->gpu->name : "no known GPU",
+                variant->gpu ? gs_one_line(&page->pool, variant->gpu->name) : "no known GPU",
                 variant->library ? variant->library->name : "no known",
-                variant->library ? variant->library->version : "library");
+                variant->library ? gs_one_line(&page->pool, variant->library->version) : "library");
     if (gs_problem_runs_on_gpu(&series->problem->values))
         gs_page_say(page, 2, "alpha %s, beta %s, workspace %s",
                     scalar_text(page, series->alpha, series->alpha_known),
@@ -131,8 +132,8 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
                     gs_one_line(&page->pool, use->kernel->name), use->grid[0], use->grid[1],
                     use->grid[2]);
     if (replay)
-        gs_page_say(page, 2, "replay on %s: %s", gs_text_at(replay, "gpu_name"),
-                    gs_text_at(replay, "account"));
+        gs_page_say(page, 2, "replay on %s: %s", gs_replay_place(&page->pool, replay, series),
+                    gs_one_line(&page->pool, gs_text_at(replay, "account")));
 }
 
 static bool concerns(const struct gs_finding *finding, const struct gs_problem_entry *problem)

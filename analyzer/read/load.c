@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "analyzer/progress.h"
 #include "analyzer/read/file.h"
@@ -142,6 +143,11 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     struct loader loader = {.model = model, .input = input, .run = one_run ? input->run : NULL};
     model->events = input->events;
     model->log_platform = input->log_platform;
+    if (input->count == 0 && access(gs_default_folder(), F_OK) != 0) {
+        gs_complain("no trace was named, and there is no folder %s; `gemmscope run` records one",
+                    gs_default_folder());
+        return false;
+    }
     bool loaded = input->count > 0 || read_path(&loader, gs_default_folder());
     for (int i = 0; loaded && i < input->count; i++)
         loaded = read_path(&loader, input->paths[i]);

@@ -28,6 +28,9 @@ class Filters(ReportCase):
         for number in range(4):
             rank(number).save(self.job / f"{number}.jsonl")
 
+    def test_a_type_that_matches_nothing_gets_the_names(self):
+        self.assertIn("such as f16, bf16", self.report_words("--type=fp16", self.job))
+
     def test_each_filter_keeps_its_calls(self):
         cases = {
             "": 2444,

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 
+from support import GEMMSCOPE
 from support.constructed import REFUSED, Constructed, ReportCase, gemm
 
 BOM = "\ufeff"
@@ -119,6 +120,12 @@ class Forms(ReportCase):
         report = self.report_json(sample(64).text() + second)
         self.assertEqual({problem["m"] for problem in report["problems"]}, {64})
         self.finding(report, rule="damaged-trace")
+
+    def test_a_forgotten_argument_is_named(self):
+        self.assertIn("no trace was named", self.report(status=1).stderr)
+        for command in "show", "repro":
+            run = self.execute(GEMMSCOPE, command, self.saved(sample()), status=2)
+            self.assertIn("a problem's id", run.stderr)
 
     def test_what_cannot_be_read_gets_one_line(self):
         text = sample().text()
