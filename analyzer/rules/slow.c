@@ -10,7 +10,7 @@
 
 enum { FIXES_SHOWN = 4 };
 /* A smaller gain is real, but does not make a product slow. */
-static const double LEAST_SPEEDUP = 1.2, WORSE_ERROR = 1.5;
+static const double LEAST_SPEEDUP = 1.2, WORSE_ERROR = 1.5, LONGEST_LAUNCH_NS = 40e3;
 
 struct total {
     double before_ns, after_ns, measured_before_ns, measured_after_ns;
@@ -62,7 +62,10 @@ static const char *fix_of(struct gs_pool *pool, const struct gs_savings *savings
                 fixes = gs_format(pool, "%s Do likewise for its other problems.", fixes);
                 break;
             }
-            fixes = gs_format(pool, "%s %s", fixes, advice.fix);
+            bool plain = saving == leader || GS_SIZE_CAUSES >> gs_first_cause(left) & 1;
+            fixes = plain ? gs_format(pool, "%s %s", fixes, advice.fix)
+                          : gs_format(pool, "%s In %s: %s", fixes, saving->series->problem->id,
+                                      advice.fix);
             if (advice.note && gs_map_add(&said, gs_key_of_text(GS_KEY(0, 0), advice.note)))
                 notes = gs_format(pool, "%s %s", notes, advice.note);
         }
@@ -94,6 +97,22 @@ static const char *saving_of(struct gs_pool *pool, const struct gs_model *model,
             : "";
     return gs_format(pool, "%s over %s%s", gs_duration(saved).text,
                      gs_counted(total->calls, "call").text, share);
+}
+
+/* A longer time on the host is that of a full queue, which the fix shortens too. */
+static const char *host_limit_of(struct gs_pool *pool, const struct gs_saving *leader)
+{
+    const struct gs_series *series = leader->series;
+    const struct gs_totals *totals = &series->totals;
+    if (leader->on_host || totals->replayed || totals->calls < 2 || !series->first_host_ns)
+        return "";
+    double ns =
+        ((double)totals->host_ns - (double)series->first_host_ns) / (double)(totals->calls - 1);
+    if (ns <= leader->gain.after_ns || ns > fmin(LONGEST_LAUNCH_NS, leader->gain.before_ns / 2))
+        return "";
+    return gs_format(
+        pool, " The host spends %s on a call, so calls that follow each other at once gain less.",
+        gs_duration(ns).text);
 }
 
 static const char *evidence_of(struct gs_pool *pool, const struct gs_model *model,
@@ -155,9 +174,9 @@ static void report(const struct gs_model *model, struct gs_findings *findings,
         finding->title = finding->title ? finding->title : advice.title;
         causes = gs_format(pool, "%s %s", causes, advice.cause);
     }
-    finding->detail = gs_format(pool, "%s%s\n%s", causes + 1,
-                                leader->gain.earlier ? "" : pace_of(pool, leader->series),
-                                evidence_of(pool, model, leader, &total));
+    finding->detail = gs_format(
+        pool, "%s%s\n%s%s", causes + 1, leader->gain.earlier ? "" : pace_of(pool, leader->series),
+        evidence_of(pool, model, leader, &total), host_limit_of(pool, leader));
     finding->fix = fix_of(pool, savings, leader);
     finding->proved = leader->gain.measured && total.all_checked;
     finding->speedup = leader->gain.measured && total.measured_after_ns > 0

@@ -81,7 +81,7 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
 
 static int by_time_saved(const struct gs_saving *left, const struct gs_saving *right)
 {
-    return GS_COMPARE(right->before_ns - right->after_ns, left->before_ns - left->after_ns);
+    return GS_COMPARE(left->before_ns - left->after_ns, right->before_ns - right->after_ns);
 }
 
 static struct gs_saving *leader_of(struct gs_saving *saving)
@@ -97,7 +97,7 @@ static void link_by(struct gs_map *keys, struct gs_saving *saving, struct gs_key
     const char *rule = gs_slow_rules[gs_first_cause(saving->gain.causes)];
     void **slot = gs_map_slot(keys, gs_key_of_text(key, rule));
     struct gs_saving *own = leader_of(saving), *other = leader_of(*slot ? *slot : saving);
-    if (by_time_saved(own, other) < 0)
+    if (by_time_saved(own, other) > 0)
         other->leader = own;
     else
         own->leader = other;
@@ -162,12 +162,11 @@ void gs_savings_find(struct gs_savings *savings, const struct gs_model *model)
         GS_EACH (series, problem->series)
             if (gs_has_setup(series))
                 add_series(savings, series, &replays);
+    /* Least first, so that each list of members ends up with the most first. */
     DL_SORT(savings->list, by_time_saved);
     GS_EACH (saving, savings->list)
         link_saving(savings, &keys, saving);
-    /* From the last, so that each list of members ends up in order. */
-    for (struct gs_saving *saving = savings->list ? savings->list->prev : NULL; saving;
-         saving = saving == savings->list ? NULL : saving->prev) {
+    GS_EACH (saving, savings->list) {
         struct gs_saving *leader = saving->leader = leader_of(saving);
         if (leader != saving) {
             saving->member = leader->member;

@@ -19,7 +19,7 @@ struct gs_saving {
 };
 
 struct gs_savings {
-    struct gs_saving *list; /* by time saved */
+    struct gs_saving *list;
     struct gs_loops loops;
     struct gs_pool pool;
 };

@@ -6,3 +6,4 @@ target_compile_definitions(speed_survey PRIVATE
 
 gs_cmocka_test(test_tune.c LIBRARIES gs_analyzer)
 gs_python_test(test_findings.py)
+gs_python_test(test_recorded.py)

@@ -42,8 +42,9 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     variant.values.workspace_bytes = -1;
     struct gs_series series = {&problem, &variant, &(struct gs_process){0}, .totals.calls = 1};
     gs_histogram_add(&series.totals.kernel_ns, traced_ns);
-    struct gs_worker worker = {
-        .station = {{130100, 90}, "GPU"}, .stand_in = check, .race_stand_in = race};
+    struct gs_worker worker = {.station = {.platform = {130100, 90}, .gpu_name = "GPU"},
+                               .stand_in = check,
+                               .race_stand_in = race};
     struct gs_tuning tuning = gs_tune(&worker, &series, &(struct gs_loops){0});
     json_t *record = gs_tuning_to_json(&tuning, &series, "key", &worker.station);
     tuning.gains = gs_gains_from_json(record);

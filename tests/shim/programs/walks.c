@@ -1,7 +1,7 @@
 /* Loops of small products, of which only some could be one batched call. */
 #include "gpus.h"
 
-enum { SIZE = 4, BYTES = SIZE * SIZE * sizeof(float), CALLS = 20, APART = 1 << 16 };
+enum { SIZE = 4, BYTES = sizeof(float) * SIZE * SIZE, CALLS = 20, APART = 1 << 16 };
 
 static void multiply(long a, long b, long c, float alpha)
 {
@@ -12,15 +12,15 @@ static void multiply(long a, long b, long c, float alpha)
 SCENARIO(loops)
 {
     use_gpu(0);
-    for (long call = 0; call < 2 * CALLS; call++) {
+    for (long call = 0; call < 2L * CALLS; call++) {
         long i = call % CALLS, step = i * BYTES;
-        long b = APART + step, c = 2 * APART + step;
+        long b = APART + step, c = 2L * APART + step;
         if (argument_is(0, "downwards"))
-            b = APART - step, c = 2 * APART - step;
+            b = APART - step, c = 2L * APART - step;
         if (argument_is(0, "one-output"))
-            c = 2 * APART;
+            c = 2L * APART;
         if (argument_is(0, "overlapping-outputs"))
-            c = 2 * APART + step / 2;
+            c = 2L * APART + step / 2;
         if (argument_is(0, "chained"))
             b = c - BYTES;
         if (argument_is(0, "uneven"))

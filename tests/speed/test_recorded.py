@@ -1,0 +1,68 @@
+"""The rules on real traces.
+
+`bench/speed.py` recorded and replayed those in recorded/ on an H200 with cuBLAS 13.1.0. Their call
+sites and their lines for single calls were then taken out.
+"""
+
+import gzip
+import json
+from pathlib import Path
+
+from judging import score, without_replays
+from support.constructed import ReportCase
+
+FOLDER = Path(__file__).parent / "recorded"
+
+
+def records(name):
+    return list(map(json.loads, gzip.open(FOLDER / f"{name}.jsonl.gz")))
+
+
+class Recorded(ReportCase):
+    def estimated(self, name):
+        return self.report_json(without_replays(records(name)))
+
+    def measured(self, name):
+        return self.report_json(FOLDER / f"{name}.jsonl.gz")
+
+    def slow(self, report):
+        return [finding for finding in report["findings"] if finding["kind"] == "slow"]
+
+    def test_the_trace_alone_agrees_with_replay(self):
+        result = score(records("survey"), self.estimated("survey"))
+        self.assertEqual(result.problems, 300)
+        self.assertGreaterEqual(min(result.precision, result.recall), 0.9, result)
+
+    def test_the_vocabulary_is_one_finding_that_saves_what_padding_does(self):
+        saved = self.measured("gpt2")["total_ns"] - self.measured("gpt2-padded")["total_ns"]
+        for report, proved in (self.estimated("gpt2"), False), (self.measured("gpt2"), True):
+            (finding,) = self.slow(report)
+            self.assertIn("Pad 50257 to 50264.", finding["fix"])
+            self.assertEqual((len(finding["problems"]), finding["proved"]), (3, proved))
+            self.assertEqual(finding["speedup"] is not None, proved)
+            self.assertAlmostEqual(finding["saved_ns"] / saved, 1, delta=0.2)
+
+    def test_healthy_models(self):
+        for name in "gpt2-padded", "llama":
+            self.assertEqual(self.slow(self.estimated(name)) + self.slow(self.measured(name)), [])
+
+    def test_replay_finds_what_the_trace_cannot(self):
+        before, after = (
+            {finding["rule"] for finding in self.slow(report("cases"))}
+            for report in (self.estimated, self.measured)
+        )
+        self.assertEqual(len(before), 5)
+        self.assertEqual(after - before, {"awkward-size", "slow-algorithm"})
+
+    def test_the_accuracy_that_a_gain_costs_is_said(self):
+        tf32 = self.finding(self.measured("survey"), title="FP32 products run without tensor cores")
+        self.assertRegex(tf32["message"], r"error grew from \S+e-0[78] to \S+e-04")
+
+    def test_a_host_that_would_limit_the_gain_is_named(self):
+        for slowdown in 1, 2:
+            lines = [
+                json.dumps(r | ({"host_ns": slowdown * r["host_ns"]} if "host_ns" in r else {}))
+                for r in records("cases")
+            ]
+            finding = self.finding(self.report_json("\n".join(lines)), rule="small-workspace")
+            self.assertEqual("The host spends" in finding["message"], slowdown > 1)
