@@ -35,7 +35,7 @@ static void add_saving(struct gs_savings *savings, struct gs_saving saving,
     struct gs_saving *kept = GS_NEW(&savings->pool, struct gs_saving, 1);
     *kept = saving;
     kept->leader = kept;
-    DL_APPEND(savings->list, kept);
+    LL_PREPEND(savings->list, kept);
 }
 
 /* Replay has only this GPU's memory and pinned memory. */
@@ -163,7 +163,7 @@ void gs_savings_find(struct gs_savings *savings, const struct gs_model *model)
             if (gs_has_setup(series))
                 add_series(savings, series, &replays);
     /* Least first, so that each list of members ends up with the most first. */
-    DL_SORT(savings->list, by_time_saved);
+    LL_SORT(savings->list, by_time_saved);
     GS_EACH (saving, savings->list)
         link_saving(savings, &keys, saving);
     GS_EACH (saving, savings->list) {

@@ -15,7 +15,7 @@ struct gs_saving {
 
     struct gs_saving *leader; /* of those with the same cause, the one that saves most */
     struct gs_saving *member; /* the next with that leader, by time saved */
-    struct gs_saving *prev, *next;
+    struct gs_saving *next;
 };
 
 struct gs_savings {
