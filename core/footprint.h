@@ -33,6 +33,14 @@ int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_
 bool gs_footprint_of_item(const struct gs_problem *problem, enum gs_pointer matrix,
                           uintptr_t address, struct gs_footprint *footprint);
 
+/* cuBLASLt takes no null C while beta is on the device, so a program whose beta is zero there
+   passes another operand's pointer, whatever C's layout says. */
+static inline bool gs_c_may_stand_in(const struct gs_call *call)
+{
+    const struct gs_pointers *at = &call->pointers;
+    return !call->beta.known && (at->c == at->d || at->c == at->a || at->c == at->b);
+}
+
 static inline gs_wide gs_footprint_span(const struct gs_footprint *one)
 {
     return (one->lines - 1) * one->pitch + one->width;

@@ -125,6 +125,7 @@ static __attribute__((noinline)) enum gs_inspection inspect(const struct gs_invo
     gs_driver_restore(mode);
     record_placement(invocation->series, &inspector.memory);
     return inspector.faulty                                  ? GS_FOUND_FAULTY
+           : inspector.doubts_c                              ? GS_FOUND_DOUBTFUL
            : inspector.incomplete || inspector.memory.unsure ? GS_INSPECTED_IN_PART
                                                              : GS_INSPECTED;
 }

@@ -28,10 +28,14 @@ static void check_device_scalars(struct gs_inspector *inspector)
                                            .address = (uintptr_t)pointer};
         pieces[count++] = (struct gs_readback_piece){pointer, scalar->size, scalar->bytes};
     }
-    if (gs_readback(call->stream, pieces, count))
-        gs_inspect_scalar_types(inspector, scalars);
-    else
+    if (!gs_readback(call->stream, pieces, count)) {
         inspector->incomplete = true;
+        return;
+    }
+    gs_inspect_scalar_types(inspector, scalars);
+    inspector->reads_c = !gs_scalar_is_zero(scalars[1].bytes, call->problem.desc.scale_type);
+    if (inspector->reads_c && inspector->doubts_c)
+        gs_inspector_report(inspector, inspector->doubt);
 }
 
 /* The kernels for a batch of pointers cannot look at them, and go by the sizes. */
@@ -106,8 +110,9 @@ static void check_arrays(struct gs_inspector *inspector, const struct gs_footpri
 void gs_device_arguments_check(struct gs_inspector *inspector,
                                const struct gs_footprint *footprints, size_t count)
 {
-    bool has_scalars = inspector->call->problem.desc.pointer_mode == GS_POINTER_MODE_DEVICE,
-         has_arrays = false;
+    int64_t mode = inspector->call->problem.desc.pointer_mode;
+    bool has_scalars = mode == GS_POINTER_MODE_DEVICE, has_arrays = false;
+    inspector->incomplete |= mode > GS_POINTER_MODE_DEVICE; /* vectors are never read */
     for (size_t i = 0; i < count; i++)
         has_arrays |= footprints[i].is_array;
     if (gs_session.options.verify == GS_VERIFY_OFF || inspector->invocation->capturing ||
@@ -117,6 +122,7 @@ void gs_device_arguments_check(struct gs_inspector *inspector,
     }
     if (has_scalars)
         check_device_scalars(inspector);
-    if (has_arrays)
+    /* Where C is in doubt, so is its array. */
+    if (has_arrays && !inspector->doubts_c)
         check_arrays(inspector, footprints, count);
 }

@@ -9,8 +9,14 @@ enum { OVERLAP_STEPS = 1 << 17 }; /* about a millisecond */
 
 void gs_inspector_report(struct gs_inspector *inspector, struct gs_misuse misuse)
 {
+    if ((misuse.pointer == GS_POINTER_c || misuse.other == GS_POINTER_c) && !inspector->reads_c &&
+        gs_c_may_stand_in(inspector->call)) {
+        inspector->doubt = inspector->doubts_c ? inspector->doubt : misuse;
+        inspector->doubts_c = true;
+        return;
+    }
     inspector->faulty = true;
-    gs_misuse_report(inspector->invocation->series, inspector->call, &misuse);
+    gs_misuse_report_caller(inspector->invocation, &misuse);
 }
 
 int gs_alignment_needed(const struct gs_inspector *inspector, const struct gs_footprint *footprint)

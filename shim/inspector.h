@@ -12,6 +12,9 @@ struct gs_inspector {
     const struct gs_call *call;
     struct gs_memory memory;
     bool faulty, incomplete;
+    /* The first fault of a C that may only stand in, kept until beta is known not to be zero. */
+    bool reads_c, doubts_c;
+    struct gs_misuse doubt;
 };
 
 void gs_inspector_report(struct gs_inspector *inspector, struct gs_misuse misuse);

@@ -76,7 +76,8 @@ void gs_lines_add_call(uint32_t thread, const struct gs_call_record *record)
     totals->host_ns += record->host_ns;
     totals->inspected +=
         record->inspection == GS_INSPECTED || record->inspection == GS_FOUND_FAULTY;
-    totals->inspected_in_part += record->inspection == GS_INSPECTED_IN_PART;
+    totals->inspected_in_part +=
+        record->inspection == GS_INSPECTED_IN_PART || record->inspection == GS_FOUND_DOUBTFUL;
     if (!gs_output_lists(thread, record->number))
         return;
 

@@ -13,7 +13,13 @@ struct gs_call_name {
 };
 
 /* What became of the check of a call's arguments. */
-enum gs_inspection { GS_NOT_INSPECTED, GS_INSPECTED, GS_INSPECTED_IN_PART, GS_FOUND_FAULTY };
+enum gs_inspection {
+    GS_NOT_INSPECTED,
+    GS_INSPECTED,
+    GS_INSPECTED_IN_PART,
+    GS_FOUND_DOUBTFUL, /* faulty, unless a scalar on the device is zero */
+    GS_FOUND_FAULTY,
+};
 
 /* All that the hot path keeps of a call. */
 struct gs_call_record {

@@ -4,6 +4,7 @@
 #include "shim/host.h"
 #include "shim/map.h"
 #include "shim/output.h"
+#include "shim/site.h"
 
 enum { MOST_LINES = 10 };
 
@@ -25,13 +26,13 @@ static void say(const struct gs_series *series, const struct gs_problem *problem
            gs_misuse_rule(misuse->kind));
 }
 
-void gs_misuse_report(struct gs_series *series, const struct gs_call *call,
+static void report_at(uint32_t site, struct gs_series *series, const struct gs_call *call,
                       const struct gs_misuse *misuse)
 {
     static struct gs_map told = {.bits = 15};
     bool is_new;
-    struct gs_series *named = gs_series_for(
-        call, (struct gs_series_key){series->site, series->region, .faulty = true}, &is_new);
+    struct gs_series *named =
+        gs_series_for(call, (struct gs_series_key){site, series->region, .faulty = true}, &is_new);
     series = named ? named : series;
     uint64_t key = gs_mix(gs_mix(0, (uintptr_t)series),
                           (uint64_t)misuse->kind << 16 | misuse->pointer << 8 | misuse->risk);
@@ -47,4 +48,17 @@ void gs_misuse_report(struct gs_series *series, const struct gs_call *call,
         say(series, &call->problem, misuse);
     }
     gs_output_unlock();
+}
+
+void gs_misuse_report(struct gs_series *series, const struct gs_call *call,
+                      const struct gs_misuse *misuse)
+{
+    report_at(series->site, series, call, misuse);
+}
+
+void gs_misuse_report_caller(const struct gs_invocation *invocation, const struct gs_misuse *misuse)
+{
+    uint32_t site = misuse->risk ? 0 : gs_site_of(invocation->caller, GS_SITE_FAILED);
+    report_at(site ? site : invocation->series->site, invocation->series, &invocation->call,
+              misuse);
 }

@@ -3,10 +3,15 @@
 #define GS_SHIM_MISUSES_H
 
 #include "core/misuse.h"
-#include "shim/series.h"
+#include "shim/recorder.h"
 
 /* Once for each series, kind and argument. A folded series gives way to one that names the call. */
 void gs_misuse_report(struct gs_series *series, const struct gs_call *call,
                       const struct gs_misuse *misuse);
+
+/* The same, on the call's own thread. One series may hold callers that differ only far up their
+   stacks, and this names the one at fault. */
+void gs_misuse_report_caller(const struct gs_invocation *invocation,
+                             const struct gs_misuse *misuse);
 
 #endif

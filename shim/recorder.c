@@ -115,7 +115,7 @@ void gs_call_begin(struct gs_invocation *invocation)
         invocation->uses_gpu ? gs_arguments_check(invocation) : GS_NOT_INSPECTED;
     /* Our kernels would follow the same faulty pointers. */
     if (invocation->uses_gpu && gs_session.options.verify != GS_VERIFY_OFF &&
-        invocation->inspection != GS_FOUND_FAULTY)
+        invocation->inspection < GS_FOUND_DOUBTFUL)
         gs_checking_begin(invocation);
     /* A refusal comes with the first call as with any other. */
     if (invocation->is_first)

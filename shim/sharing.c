@@ -106,9 +106,8 @@ void gs_sharing_report_handle(const struct gs_invocation *invocation, bool chang
 {
     bool has_workspace =
         invocation->call.pointers.workspace && invocation->call.variant.workspace_bytes > 0;
-    gs_misuse_report(invocation->series, &invocation->call,
-                     &(struct gs_misuse){GS_MISUSE_SHARED_HANDLE, .has = changed,
-                                         .risk = !changed && !has_workspace});
+    gs_misuse_report_caller(invocation, &(struct gs_misuse){GS_MISUSE_SHARED_HANDLE, .has = changed,
+                                                            .risk = !changed && !has_workspace});
 }
 
 static int64_t overlap_ns(const struct watch *left, const struct watch *right)
@@ -141,8 +140,10 @@ static void compare(const struct watch *earlier, const struct watch *later)
             bool atomic = ours[i].pointer == theirs[j].pointer &&
                           (ours[i].pointer == GS_POINTER_amax_d ||
                            ours[i].pointer == GS_POINTER_epilogue_aux_amax);
-            if (!(ours[i].written || theirs[j].written) || atomic || (one_stream && !workspace) ||
-                !gs_footprints_overlap(&ours[i], &theirs[j], &steps))
+            bool unread = (ours[i].pointer == GS_POINTER_c && gs_c_may_stand_in(&later->call)) ||
+                          (theirs[j].pointer == GS_POINTER_c && gs_c_may_stand_in(&earlier->call));
+            if (!(ours[i].written || theirs[j].written) || atomic || unread ||
+                (one_stream && !workspace) || !gs_footprints_overlap(&ours[i], &theirs[j], &steps))
                 continue;
             overlap = overlap == INT64_MIN ? overlap_ns(earlier, later) : overlap;
             bool at_once = overlap >= LEAST_OVERLAP_NS;

@@ -1,8 +1,9 @@
 """Faulty arguments that one GPU cannot show, on the stand-in driver."""
 
 import json
+import re
 
-from scenarios import PROGRAMS, ScenarioCase
+from scenarios import PROGRAMS, SOURCES, ScenarioCase
 from support import GEMMSCOPE
 
 
@@ -48,6 +49,35 @@ class Arguments(ScenarioCase):
     def test_verify_checks_every_call(self):
         run = self.scenario("goes_astray", 9999, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False)
         self.assertEqual([line["rule"] for line in run.trace.records["misuse"]], ["out-of-bounds"])
+
+    def test_a_c_that_only_stands_in_for_none_is_legal(self):
+        for verify in ("off", "on"):
+            with self.subTest(verify):
+                env = {"GEMMSCOPE_VERIFY": verify}
+                trace = self.scenario("c_stands_in", 0, env=env, quiet=False).trace
+                self.assertEqual(trace.records["misuse"], [])
+                self.assertEqual(sum(s.totals["inspected_in_part"] for s in trace.products), 2)
+
+    def test_verify_finds_that_such_a_c_is_read(self):
+        run = self.scenario("c_stands_in", 1, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False)
+        rules = [line["rule"] for line in run.trace.records["misuse"]]
+        self.assertEqual(rules, ["overlap", "out-of-bounds"])
+
+    def test_a_vector_of_scalars_is_not_read_and_so_is_checked_in_part(self):
+        totals = self.scenario("alpha_is_a_vector").trace.one(m=4).totals
+        self.assertEqual((totals["inspected"], totals["inspected_in_part"]), (0, 1))
+
+    def test_the_caller_at_fault_is_named_behind_deep_wrappers(self):
+        self.assertEqual(self.findings("second_caller_goes_astray"), {("wrong", "out-of-bounds")})
+        trace = self.scenario("second_caller_goes_astray", quiet=False).trace
+        (misuse,) = trace.records["misuse"]
+        (series,) = [s for s in trace.series if s.record["series"] == misuse["series"]]
+        addresses = [hex(frame["address"]) for frame in series.site["native"][:16]]
+        places = self.execute("addr2line", "-e", self.program, *addresses).stdout
+        lines = (SOURCES / "arguments.c").read_text().splitlines()
+        named = [lines[int(number) - 1] for number in re.findall(r"arguments\.c:(\d+)", places)]
+        self.assertIn("at fault", named[-1])
+        self.assertEqual(trace.calls(m=4), 2)
 
     def test_a_stream_that_cannot_be_read_is_left_to_the_library(self):
         trace = self.scenario(

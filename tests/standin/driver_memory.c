@@ -1,6 +1,8 @@
 /* The stand-in driver's allocations, and the GPU of a stream. */
 #include "driver.h"
 
+#include <string.h>
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static struct standin_allocation allocations[16];
@@ -46,4 +48,18 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
     if (!allocation_count || (uintptr_t)hStream <= (uintptr_t)CU_STREAM_PER_THREAD)
         return CUDA_ERROR_NOT_SUPPORTED;
     return cuDevicePrimaryCtxRetain(pctx, hStream->device);
+}
+
+/* There is one block, which every caller gets. */
+CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
+{
+    static char pinned[4 << 20];
+    *pp = pinned;
+    return bytesize <= sizeof pinned ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)
+{
+    memcpy((void *)dst, (const void *)src, ByteCount);
+    return CUDA_SUCCESS;
 }

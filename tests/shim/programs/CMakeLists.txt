@@ -4,7 +4,7 @@ target_link_libraries(scenario PUBLIC gs_settings cuda_headers pthread m ${CMAKE
 add_executable(on_host products.c calls.c faults.c guest.c processes.c sites.c)
 target_link_libraries(on_host PRIVATE scenario standin_cublas13 jansson)
 set_target_properties(on_host PROPERTIES ENABLE_EXPORTS ON)
-set_source_files_properties(sites.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
+set_source_files_properties(sites.c arguments.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
 
 add_executable(on_gpu products.c arguments.c graphs.c limits.c timing.c walks.c)
 target_link_libraries(on_gpu PRIVATE scenario standin_cublas13 standin_cuda cupti_headers)

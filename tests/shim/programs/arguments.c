@@ -57,6 +57,62 @@ SCENARIO(goes_astray)
         multiply(handle(), DEVICE(i < number_argument(0) ? (1 << 20) - 80 : (1 << 20) - 16));
 }
 
+/* Takes beta, which lies on the device. C has twice the size of D, and D's pointer: PyTorch's FP8
+   products give such a C with a beta of zero. */
+SCENARIO(c_stands_in)
+{
+    static float scalars[2] = {1};
+    struct lt_problem problem;
+    cublasLtMatrixLayoutOpaque_t d;
+    int mode = CUBLASLT_POINTER_MODE_DEVICE;
+    scalars[1] = (float)number_argument(0);
+    use_gpu(0);
+    declare_operands(0, false);
+    standin_declare((struct standin_allocation){scalars, sizeof scalars, .device = 0});
+    lt_describe(&problem, 4, 4);
+    OK(cublasLtMatrixLayoutInit(&d, CUDA_R_16F, 4, 2, 4));
+    OK(cublasLtMatmulDescSetAttribute(&problem.desc, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode,
+                                      sizeof mode));
+    void *outputs[] = {DEVICE(2048), DEVICE((1 << 20) - 16)};
+    for (int i = 0; i < 2; i++)
+        OK(cublasLtMatmul(problem.handle, &problem.desc, &scalars[0], DEVICE(0), &problem.a,
+                          DEVICE(1024), &problem.b, &scalars[1], outputs[i], &problem.c, outputs[i],
+                          &d, NULL, NULL, 0, NULL));
+}
+
+SCENARIO(alpha_is_a_vector)
+{
+    struct lt_problem problem;
+    int mode = CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST;
+    use_gpu(0);
+    declare_operands(0, false);
+    lt_describe(&problem, 4, 4);
+    OK(cublasLtMatmulDescSetAttribute(&problem.desc, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode,
+                                      sizeof mode));
+    OK(cublasLtMatmul(problem.handle, &problem.desc, DEVICE(4096), DEVICE(0), &problem.a,
+                      DEVICE(1024), &problem.b, &zero, DEVICE(2048), &problem.c, DEVICE(2048),
+                      &problem.c, NULL, NULL, 0, NULL));
+}
+
+static __attribute__((noinline)) void through_wrappers(int depth,
+                                                       const float *a) // NOLINT(misc-no-recursion)
+{
+    if (depth > 0)
+        through_wrappers(depth - 1, a);
+    else
+        multiply(handle(), a);
+    fflush(stdout); /* keeps the frame */
+}
+
+SCENARIO(second_caller_goes_astray)
+{
+    use_gpu(0);
+    declare_operands(0, false);
+    through_wrappers(12, DEVICE(0));
+    through_wrappers(12, DEVICE((1 << 20) - 16)); /* at fault */
+    fflush(stdout);
+}
+
 SCENARIO(refused_on_no_stream)
 {
     struct lt_problem refused;
