@@ -18,9 +18,10 @@ struct launch {
     struct gs_series *series; /* NULL for a graph, or a call that is no sample */
     struct gs_call_name name;
     uint32_t launched; /* 0 until the call returns */
+    bool ambiguous;    /* its kernels may or may not be a call's */
     struct span span;
-    struct gs_plan *plan;
-    struct span *spans; /* one for each call of the plan */
+    struct gs_plan *plan; /* until the launch is whole */
+    struct span *spans;   /* one for each call of the plan */
 };
 
 /* More than can be queued on a GPU and in CUPTI's buffers; a sample that is overtaken is lost. */
@@ -82,7 +83,9 @@ static void report_if_whole(struct launch *launch)
     gs_output_unlock();
     launch->series = NULL;
     launch->launched = 0;
-    free(launch->spans); /* the plan stays, to tell the graph's other kernels by */
+    gs_plan_release(launch->plan);
+    launch->plan = NULL;
+    free(launch->spans);
     launch->spans = NULL;
 }
 
@@ -129,8 +132,11 @@ void gs_samples_launching(uint32_t correlation, const char *const *name)
     pthread_mutex_lock(&lock);
     struct launch *launch = &launches[correlation % SLOTS];
     vacate(launch);
-    *launch = (struct launch){correlation, current.first, current.series, current.name,
-                              .plan = gs_plan_retain(current.plan)};
+    /* Without its nodes, a graph's products would pass for other kernels. */
+    bool ambiguous = current.plan ? current.plan->has_unknown_nodes : !current.series;
+    *launch =
+        (struct launch){correlation,  current.first,          current.series,
+                        current.name, .ambiguous = ambiguous, .plan = gs_plan_retain(current.plan)};
     pthread_mutex_unlock(&lock);
 }
 
@@ -197,8 +203,7 @@ void gs_samples_add_kernel(const struct gs_kernel_run *run)
     pthread_mutex_lock(&lock);
     struct launch *launch = find(run->correlation), *first = launch ? find(launch->first) : NULL;
     struct gs_series *series = launch ? launch->series : NULL;
-    /* Without its nodes, a graph's products would pass for other kernels. */
-    bool ambiguous = launch && (launch->plan ? launch->plan->has_unknown_nodes : !series);
+    bool ambiguous = launch && launch->ambiguous;
     if (first && first->plan)
         series = add_to_graph(first, run);
     else if (first)
