@@ -87,6 +87,7 @@
     X(cuGraphLaunch_ptsz, driver, graph_launch)                         \
     X(cuCtxDestroy, driver, context_destroy)                            \
     X(cuCtxDestroy_v2, driver, context_destroy)                         \
+    X(cuGreenCtxDestroy, driver, green_context_destroy)                 \
     X(cuDevicePrimaryCtxReset, driver, primary_end)                     \
     X(cuDevicePrimaryCtxReset_v2, driver, primary_end)                  \
     X(cuDevicePrimaryCtxRelease, driver, primary_end)                   \

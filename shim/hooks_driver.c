@@ -164,6 +164,8 @@ GRAPH_HOOK(graph_update, NULL, updated)
 static int launch_graph(void *real, void *const word[6])
 {
     int saved_errno = errno;
+    bool was_inside = gs_inside;
+    gs_inside = true;
     struct gs_plan *plan = gs_session.started ? gs_graphs_find(word[0]) : NULL;
     struct gs_thread *thread = plan && !gs_is_paused() ? gs_thread_self() : NULL;
     if (thread)
@@ -177,7 +179,10 @@ static int launch_graph(void *real, void *const word[6])
         gs_timing_end_graph();
     if (thread && result == CUDA_SUCCESS)
         gs_graphs_launched(plan);
+    if (thread && gs_workers_absent())
+        gs_workers_write();
     gs_plan_release(plan);
+    gs_inside = was_inside;
     errno = saved_errno;
     return result;
 }
@@ -191,13 +196,18 @@ static bool primary_is_active(CUdevice device)
     return active;
 }
 
+enum context_kind { CREATED, PRIMARY, GREEN };
+
 /* Our events and memory end with their context. A primary one ends only if it becomes inactive. */
-static int end_context(void *real, void *const word[6], bool primary)
+static int end_context(void *real, void *const word[6], enum context_kind kind)
 {
+    bool primary = kind == PRIMARY;
     CUdevice device = (CUdevice)(intptr_t)word[0];
-    CUcontext context = primary ? NULL : word[0];
+    CUcontext context = kind == CREATED ? word[0] : NULL;
     if (!gs_session.started || gs_session.gpu_closed)
         return forward(real, word, NULL, NULL);
+    if (kind == GREEN && word[0])
+        gs_cu.CtxFromGreenCtx(&context, word[0]);
     if (primary && primary_is_active(device) &&
         gs_cu.DevicePrimaryCtxRetain(&context, device) == CUDA_SUCCESS)
         gs_cu.DevicePrimaryCtxRelease(device);
@@ -208,13 +218,16 @@ static int end_context(void *real, void *const word[6], bool primary)
         gs_events_context_ended(context);
         gs_sharing_context_ended(context);
         gs_readback_context_ended(context);
-        gs_checking_context_ended(context);
+        /* The driver keeps the pages that a check registered, so we must not unmap them. */
+        if (kind != GREEN)
+            gs_checking_context_ended(context);
     }
     gs_workers_release_collector();
     return result;
 }
-HOOK(context_destroy, end_context(real, word, false))
-HOOK(primary_end, end_context(real, word, true))
+HOOK(context_destroy, end_context(real, word, CREATED))
+HOOK(primary_end, end_context(real, word, PRIMARY))
+HOOK(green_context_destroy, end_context(real, word, GREEN))
 
 static int claim_cupti(void *real, void *const word[6])
 {

@@ -21,22 +21,19 @@
 #include "shim/walks.h"
 #include "shim/workers.h"
 
-/* cuBLAS calls itself, and so does a check; neither is a call of the program's. */
-static _Thread_local bool inside;
-
 bool gs_call_enter(struct gs_invocation *invocation, unsigned route, struct gs_frame caller)
 {
     invocation->binding = gs_bind(route, (const void *)caller.pc);
     const struct gs_library *library = invocation->binding.library;
     /* The routines that we do not hook, such as TRSM, also reach cuBLASLt. */
-    if (inside || !library || (library->is_lt && gs_library_holds((const void *)caller.pc)))
+    if (gs_inside || !library || (library->is_lt && gs_library_holds((const void *)caller.pc)))
         return false;
-    inside = true;
+    gs_inside = true;
     invocation->saved_errno = errno;
     invocation->thread = gs_thread_self();
     if (!invocation->thread) {
         errno = invocation->saved_errno;
-        return inside = false;
+        return gs_inside = false;
     }
     invocation->call = gs_default_call;
     invocation->call.problem.api = invocation->binding.hook;
@@ -209,6 +206,6 @@ void gs_call_end(struct gs_invocation *invocation, int status)
         prepare_gpu(invocation->binding.library);
     else if (invocation->series && invocation->is_first && invocation->uses_gpu)
         gs_session_guard_exit();
-    inside = false;
+    gs_inside = false;
     errno = saved_errno;
 }

@@ -22,21 +22,31 @@
 #include "shim/workers.h"
 
 struct gs_session gs_session;
+_Thread_local bool gs_inside;
 static pid_t recorded_pid;
+
+/* A signal handler has called exit, and this thread may hold any lock of ours, the driver's or the
+   allocator's. */
+static bool is_interrupted(void)
+{
+    return gs_inside || gs_output_is_locked();
+}
 
 static void close_gpu(void)
 {
-    if (getpid() == recorded_pid && !gs_output_is_locked() &&
-        !atomic_exchange(&gs_session.gpu_closed, true))
+    if (getpid() != recorded_pid || atomic_exchange(&gs_session.gpu_closed, true))
+        return;
+    if (is_interrupted())
+        gs_workers_let_finish();
+    else
         gs_workers_collect(true);
 }
 
 static void end_trace(void)
 {
-    /* A signal handler may have called exit while this thread was inside us. */
-    if (getpid() != recorded_pid || gs_output_is_locked())
-        return;
     close_gpu();
+    if (getpid() != recorded_pid || is_interrupted())
+        return;
     atomic_store(&gs_session.exiting, true);
     gs_workers_write();
     gs_output_write(GS_RECORD_end,

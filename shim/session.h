@@ -2,7 +2,8 @@
  * Recording in this process. It starts at the first cuBLAS call, and again at a forked child's.
  *
  * Locks are taken in this order: the collector's, a timing or checking module's own, the output's.
- * None is held across a call of the program's, nor while the loader is called.
+ * None is held while the loader is called, nor across a call of the program's, except the
+ * collector's while a context ends.
  */
 #ifndef GS_SHIM_SESSION_H
 #define GS_SHIM_SESSION_H
@@ -20,6 +21,10 @@ extern struct gs_session {
     bool test_shadow;  /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
     uint64_t start_ns; /* by gs_now */
 } gs_session;
+
+/* This thread is in a call that we record. What cuBLAS or a check calls meanwhile is not the
+   program's. */
+extern _Thread_local bool gs_inside;
 
 void gs_session_start(void);
 

@@ -69,6 +69,11 @@ void gs_workers_collect(bool last)
     pthread_mutex_unlock(&collecting);
 }
 
+void gs_workers_let_finish(void)
+{
+    nanosleep(&(struct timespec){0, 2 * (long)WRITE_PERIOD}, NULL);
+}
+
 void gs_workers_hold_collector(void)
 {
     pthread_mutex_lock(&collecting);

@@ -19,6 +19,9 @@ bool gs_workers_absent(void);
 void gs_workers_write(void);
 void gs_workers_collect(bool last);
 
+/* For a thread that can take no lock: sleeps for as long as each needs for one more round. */
+void gs_workers_let_finish(void);
+
 /* Needs the output lock. A rewrite goes on only `at_leisure`, unless the limit is near. */
 void gs_workers_keep_limit(bool at_leisure);
 

@@ -38,6 +38,7 @@
     X(MemHostAlloc, cuMemHostAlloc, void **, size_t, unsigned)                                    \
     X(MemcpyAsync, cuMemcpyAsync, CUdeviceptr, CUdeviceptr, size_t, CUstream)                     \
     X(StreamGetCtx, cuStreamGetCtx, CUstream, CUcontext *)                                        \
+    X(CtxFromGreenCtx, cuCtxFromGreenCtx, CUcontext *, void *)                                    \
     X(CtxGetDevice, cuCtxGetDevice, CUdevice *)                                                   \
     X(GraphGetNodes, cuGraphGetNodes, CUgraph, CUgraphNode *, size_t *)                           \
     X(DevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease_v2, CUdevice)                            \

@@ -20,6 +20,13 @@ class Graphs(ScenarioCase):
     def test_an_update_takes_effect_only_if_it_succeeds(self):
         self.assertCounts(self.scenario("graph_updates").trace, {1: 1, 2: 110, 3: 0})
 
+    def test_plans_that_an_update_replaced_are_not_kept(self):
+        run = self.scenario("graph_updated_before_each_launch", env={"GEMMSCOPE_TIMING": "all"})
+        self.assertLess(int(run.stdout), 2 << 20)
+
+    def test_launches_from_an_exit_handler(self):
+        self.assertCounts(self.scenario("graph_launched_while_exiting").trace, {1: 10})
+
     def test_clones_and_children(self):
         self.assertCounts(self.scenario("graph_clones_and_children").trace, {1: 20, 2: 110})
 

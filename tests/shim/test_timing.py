@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 
 from scenarios import PROGRAMS, STANDIN, ScenarioCase
+from support import SANITIZE
 
 ALL = {"GEMMSCOPE_TIMING": "all"}
 EVENTS = {"GEMMSCOPE_CLOCK": "events"}
@@ -107,9 +108,18 @@ class Timing(ScenarioCase):
         self.assertEqual(self.clocks(trace, 2), {})
         self.assertEqual(len(trace.notices("timing")), 1)
 
-    def test_no_event_is_used_after_its_gpu_is_reset(self):
-        trace = self.scenario("gpu_is_reset", env=ALL | EVENTS).trace
-        self.assertEqual([self.clocks(trace, m) for m in (1, 2)], [{"events": 5}] * 2)
+    def test_no_event_is_used_after_its_context_ends(self):
+        for scenario in ("gpu_is_reset", "green_context_ends"):
+            with self.subTest(scenario):
+                trace = self.scenario(scenario, env=ALL | EVENTS).trace
+                self.assertEqual([self.clocks(trace, m) for m in (1, 2)], [{"events": 5}] * 2)
+
+    def test_exit_from_a_signal_handler_that_interrupts_a_call(self):
+        if SANITIZE:
+            self.skipTest("the sanitizers' own exit is not safe in a signal handler")
+        for delay in range(1000, 4000, 100):
+            run = self.scenario("exits_from_a_signal_handler", delay, env=ALL, timeout=20)
+            self.assertGreater(run.trace.calls(m=1), 0)
 
     def test_nothing_counts_as_checked_on_a_driver_that_runs_no_check(self):
         trace = self.scenario("steps", 10, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False).trace

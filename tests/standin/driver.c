@@ -89,6 +89,24 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice dev, unsigned *flags, int *active)
     return CUDA_SUCCESS;
 }
 
+CUgreenCtx standin_green_context(void)
+{
+    static struct CUctx_st green;
+    return (CUgreenCtx)&green;
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *pContext, CUgreenCtx hCtx)
+{
+    *pContext = (CUcontext)hCtx;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx hCtx)
+{
+    ((CUcontext)hCtx)->generation++;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSetCurrent(CUcontext ctx)
 {
     current = ctx;

@@ -49,6 +49,15 @@ struct standin_allocation {
 /* Until the first of these, the driver cannot tell of any pointer or stream. */
 void standin_declare(struct standin_allocation allocation);
 
+#if CUDA_VERSION < 12040
+typedef struct CUgreenCtx_st *CUgreenCtx;
+CUresult cuCtxFromGreenCtx(CUcontext *pContext, CUgreenCtx hCtx);
+CUresult cuGreenCtxDestroy(CUgreenCtx hCtx);
+#endif
+
+/* On the first GPU, and always at the same address. */
+CUgreenCtx standin_green_context(void);
+
 /* While held, the GPUs finish nothing: no event completes. */
 void standin_hold(bool held);
 

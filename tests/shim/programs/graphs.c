@@ -1,5 +1,6 @@
 /* Graphs on the stand-in driver. */
 #include <dlfcn.h>
+#include <malloc.h>
 
 #include "gpus.h"
 
@@ -66,6 +67,42 @@ SCENARIO(graph_updates)
     CHECK(cuGraphExecUpdate(executable, too_long, &result) != CUDA_SUCCESS);
     OK(cuGraphDestroy(too_long));
     launch_and_destroy(executable, 100);
+}
+
+/* As llama.cpp does for each token. Prints how much the heap grew. */
+SCENARIO(graph_updated_before_each_launch)
+{
+    begin();
+    CUgraphExecUpdateResultInfo result;
+    CUgraph graph = capture(1, 32);
+    CUgraphExec executable;
+    OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    size_t before = 0;
+    for (int i = 0; i < 5000; i++) {
+        OK(cuGraphExecUpdate(executable, graph, &result));
+        launch(executable, 1);
+        if (i % 100 == 0)
+            sleep_ms(10);
+        before = i == 0 ? mallinfo2().uordblks : before;
+    }
+    sleep_ms(500);
+    printf("%zd\n", (ssize_t)(mallinfo2().uordblks - before));
+    OK(cuGraphDestroy(graph));
+    OK(cuGraphExecDestroy(executable));
+}
+
+static CUgraphExec last_words;
+
+static void launch_last_words(void)
+{
+    launch_and_destroy(last_words, 5);
+}
+
+SCENARIO(graph_launched_while_exiting)
+{
+    OK(atexit(launch_last_words));
+    begin();
+    last_words = instantiate(capture(1, 2));
 }
 
 SCENARIO(graph_clones_and_children)

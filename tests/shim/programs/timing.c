@@ -1,6 +1,8 @@
 /* GPUs and their times, on the stand-in driver. */
 #include <cupti.h>
 #include <dlfcn.h>
+#include <limits.h>
+#include <signal.h>
 
 #include "gpus.h"
 
@@ -45,6 +47,35 @@ SCENARIO(gpu_is_reset)
     sleep_ms(100);
     use_gpu(0);
     gemms(2, 5);
+}
+
+SCENARIO(green_context_ends)
+{
+    use_gpu(0);
+    for (int m = 1; m <= 2; m++) {
+        CUcontext context;
+        OK(cuCtxFromGreenCtx(&context, standin_green_context()));
+        OK(cuCtxSetCurrent(context));
+        gemms(m, 5);
+        use_gpu(0);
+        OK(cuGreenCtxDestroy(standin_green_context()));
+        sleep_ms(100);
+    }
+}
+
+static void end_program(int signal)
+{
+    exit(signal == SIGALRM ? 0 : 1); // NOLINT(bugprone-signal-handler): as many programs do
+}
+
+/* Takes the microseconds after which the signal comes. */
+SCENARIO(exits_from_a_signal_handler)
+{
+    use_gpu(0);
+    gemms(1, 100);
+    signal(SIGALRM, end_program);
+    ualarm((useconds_t)number_argument(0), 0);
+    gemms(1, LONG_MAX);
 }
 
 SCENARIO(gpu_is_busy_at_first)
