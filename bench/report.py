@@ -1,4 +1,4 @@
-"""Times the analyzer: python3 bench/report.py [PART]... DuckDB's part needs `pip install duckdb`.
+"""Times the analyzer: python3 bench/report.py [PART]... It needs GNU time and PyPI's duckdb.
 
 The shim writes the traces, from calls to the tests' stand-ins for cuBLAS, the driver and CUPTI.
 """
