@@ -8,7 +8,7 @@
 #include "shim/output.h"
 #include "shim/session.h"
 
-enum { MOST_WATCHES = 1 << 17, BUCKETS = 4096, REPEATS = 3 };
+enum { MOST_WATCHES = 1 << 17, BUCKETS = 4096, REPEATS = 3, CLEAN_AFTER_WARM_UP = 256 };
 
 struct gs_open_episode {
     struct gs_episode episode;
@@ -23,6 +23,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gs_watch *_Atomic watches[MOST_WATCHES];
 static struct gs_open_episode *by_problem[BUCKETS], *changed;
 static int64_t episodes;
+static int warm_up_countdown; /* clean results that are still to come, of any series */
 
 struct gs_watch *gs_watch_of(struct gs_series *series, const struct gs_problem *problem)
 {
@@ -166,12 +167,24 @@ static void count_clean_call(struct gs_watch *watch, struct gs_open_episode *ope
     free(open);
 }
 
-/* A program often warms up on garbage from one line, and then runs the problem from another. */
-static bool was_warm_up(const struct gs_open_episode *open, const struct gs_watch *clean)
+/* A program often warms up on garbage from a line, or in a shape, that it does not use again. */
+static void end_if_warm_up(struct gs_open_episode *open)
 {
-    return open->episode.what.outcome == GS_OUTCOME_poisoned && open->episode.first_check == 1 &&
-           open->clean == 0 && !open->came_back &&
-           strcmp(open->watch->series->id, clean->series->id) == 0;
+    if (open->episode.what.outcome == GS_OUTCOME_poisoned && open->episode.first_check == 1 &&
+        open->clean == 0 && !open->came_back)
+        open->clean = 1, mark_changed(open);
+}
+
+/* Garbage that has reached none of many later calls is gone. */
+static void count_down_warm_up(int outcome)
+{
+    struct gs_open_episode *open;
+    if (is_not_finite(outcome))
+        warm_up_countdown = CLEAN_AFTER_WARM_UP;
+    else if (warm_up_countdown > 0 && --warm_up_countdown == 0)
+        for (int bucket = 0; bucket < BUCKETS; bucket++)
+            LL_FOREACH(by_problem[bucket], open)
+    end_if_warm_up(open);
 }
 
 void gs_watch_note(struct gs_watch *watch, const struct gs_verdict *verdict)
@@ -180,6 +193,8 @@ void gs_watch_note(struct gs_watch *watch, const struct gs_verdict *verdict)
     bool worth_a_line = verdict->outcome != GS_OUTCOME_fine || verdict->examined > 0;
     pthread_mutex_lock(&lock);
     watch->results += checked;
+    if (checked)
+        count_down_warm_up(verdict->outcome);
     if (worth_a_line || by_problem[watch->bucket]) {
         /* It also sets the floating-point state and the locale. */
         gs_output_lock();
@@ -189,8 +204,8 @@ void gs_watch_note(struct gs_watch *watch, const struct gs_verdict *verdict)
             const struct gs_verdict *what = &open->episode.what;
             bool clean = checked && verdict->outcome < GS_OUTCOME_poisoned;
             if (open->watch != watch) {
-                if (clean && was_warm_up(open, watch))
-                    open->clean = 1, mark_changed(open);
+                if (clean && strcmp(open->watch->series->id, watch->series->id) == 0)
+                    end_if_warm_up(open);
             } else if (what->outcome == verdict->outcome && what->cause == verdict->cause) {
                 same = open;
             } else if (clean && is_not_finite(what->outcome)) {

@@ -13,6 +13,7 @@
 struct spell {
     const struct gs_case *source;
     struct gs_finding *finding;
+    int64_t last; /* of its calls, and of those that passed it on */
 };
 
 static const char *operand_name(int cause)
@@ -34,6 +35,12 @@ static bool is_mask(const struct gs_verdict *it)
            it->expected == -INFINITY;
 }
 
+static bool sums_in_half(const struct gs_problem *problem)
+{
+    return problem->desc.compute_type == GS_COMPUTE_16F ||
+           problem->desc.compute_type == GS_COMPUTE_16F_PEDANTIC;
+}
+
 /* Warm-up garbage passes, and so does the overflow that a loss scaler provokes in FP16. */
 static bool is_harmless(const struct gs_case *one)
 {
@@ -41,24 +48,27 @@ static bool is_harmless(const struct gs_case *one)
     const struct gs_problem *problem = &one->series->problem->values;
     if (it->outcome == GS_OUTCOME_poisoned)
         return one->episode.ended || is_mask(it);
-    bool half = problem->d.type == GS_R_16F && problem->desc.compute_type != GS_COMPUTE_16F &&
-                problem->desc.compute_type != GS_COMPUTE_16F_PEDANTIC;
-    return one->episode.ended && (half || one->episode.first_check == 1);
+    return one->episode.ended && !sums_in_half(problem) &&
+           (problem->d.type == GS_R_16F || one->episode.first_check == 1);
+}
+
+/* A source that no clean call has ended may just not have been called again. */
+static bool begins_during(const struct gs_case *one, const struct spell *spell)
+{
+    const int64_t slack_ns = 1000000000;
+    return spell->source && one->episode.first - slack_ns <= spell->last;
 }
 
 /* Whether the episode lies within the spell, and so may be no more than its consequence. */
-static bool follows(const struct gs_case *one, const struct gs_case *source)
+static bool follows(const struct gs_case *one, const struct spell *spell)
 {
-    const int64_t slack_ns = 1000000000;
-    if (!source || one->episode.what.outcome != GS_OUTCOME_poisoned)
-        return false;
-    return !source->episode.ended ||
-           (one->episode.ended && one->episode.first - slack_ns <= source->episode.last);
+    return one->episode.what.outcome == GS_OUTCOME_poisoned && begins_during(one, spell) &&
+           (one->episode.ended || !spell->source->episode.ended);
 }
 
 static const char *overflow_reason(const struct gs_verdict *it, const struct gs_problem *problem)
 {
-    if (it->cause == GS_CAUSE_half_accumulation || problem->desc.compute_type == GS_COMPUTE_16F)
+    if (it->cause == GS_CAUSE_half_accumulation || sums_in_half(problem))
         return "With CUBLAS_COMPUTE_16F, sums cannot pass 65,504.";
     if (it->cause == GS_CAUSE_narrow_partial_sums)
         return "The result would fit, but partial sums kept in the output's type do not.";
@@ -93,8 +103,7 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally, uint64_t pa
                                 : "finite inputs overflowed here first";
         finding->detail = gs_format(pool, "%s %s\n%s%s", gs_verdict_quote(pool, first),
                                     overflow_reason(it, problem), when, spread);
-        bool short_sums =
-            problem->desc.compute_type == GS_COMPUTE_16F && it->cause == GS_CAUSE_output_range;
+        bool short_sums = sums_in_half(problem) && it->cause == GS_CAUSE_output_range;
         finding->fix =
             short_sums
                 ? gs_format(pool, "%s The output needs more range too: use BF16 or FP32 for it.",
@@ -135,7 +144,9 @@ void gs_rule_not_finite(const struct gs_model *model, struct gs_findings *findin
         struct spell *spell = *slot = *slot ? *slot : GS_NEW(&spells.pool, struct spell, 1);
         const struct gs_verdict *it = &one->episode.what;
         bool own_fault = spell->source && spell->source->series == one->series;
-        if (!own_fault && !is_mask(it) && follows(one, spell->source)) {
+        if (!own_fault && !is_mask(it) && follows(one, spell)) {
+            if (!spell->source->episode.ended)
+                spell->last = GS_MAX(spell->last, one->episode.last);
             void **count = gs_map_slot(&passed_on, GS_KEY(spell->finding, 0));
             *count = (void *)((uintptr_t)*count + (uintptr_t)one->episode.count);
             continue;
@@ -145,8 +156,8 @@ void gs_rule_not_finite(const struct gs_model *model, struct gs_findings *findin
             findings, is_harmless(one) ? GS_NOTICE : GS_LOSSY, rule, one->series->problem,
             it->outcome == GS_OUTCOME_overflow ? "" : gs_cause_names[it->cause]);
         gs_tally_add(&tallies, findings, finding, one);
-        if (!is_mask(it) && (!spell->source || spell->source->episode.ended))
-            *spell = (struct spell){one, finding};
+        if (!is_mask(it) && (!begins_during(one, spell) || spell->source->episode.ended))
+            *spell = (struct spell){one, finding, one->episode.last};
     }
     GS_EACH (tally, tallies.list)
         word(&findings->pool, tally, (uintptr_t)gs_map_get(&passed_on, GS_KEY(tally->finding, 0)));

@@ -116,6 +116,14 @@ static void episodes(void)
     }
 }
 
+/* Warm-up on a shape that does not come again, and much later an infinity that stays. */
+static void garbage_once(void)
+{
+    run(with_infinity(16), 2);
+    run(TRIAL("f16", "cublasGemmEx", 8, 32, 32), 300);
+    run(with_infinity(8), 3);
+}
+
 static void narrow_partial_sums(void)
 {
     struct trial trial = TRIAL("bf16", NULL, 32, 32, 8192, TN, .pad = 2);
@@ -171,7 +179,8 @@ int main(int argc, char **argv)
                  CASE(half_overflow), CASE(infinite_input),
                  CASE(episodes),      CASE(narrow_partial_sums),
                  CASE(tf32),          CASE(tf32_by_choice),
-                 CASE(long_run),      CASE(forked)};
+                 CASE(long_run),      CASE(forked),
+                 CASE(garbage_once)};
     for (size_t i = 0; argc == 2 && i < GS_COUNT(cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             rig_open();

@@ -54,6 +54,14 @@ class MadeUp(ReportCase):
         verdict(trace, HALF, "wrong", "bias_ignored", series, episode=1, count=7)
         self.assertIn("7 of 10 calls", self.finding(self.report_json(trace))["message"])
 
+    def test_an_overflow_is_blamed_only_for_what_soon_follows(self):
+        for start, rules in (10**8, ["overflow"]), (10**10, ["not-finite-input", "overflow"]):
+            trace = Constructed()
+            verdict(trace, HALF, "overflow", "output_range")
+            verdict(trace, TF32, "poisoned", "operand_a", first=start, last=start)
+            found = sorted(kinds(self.report_json(trace)))
+            self.assertEqual(found, [("lossy", rule) for rule in rules])
+
     def test_a_cure_is_in_the_frameworks_words(self):
         cures = {"pytorch": "allow_tf32", "jax": "matmul_precision", "ggml": "CUBLAS_DEFAULT_MATH"}
         for framework, words in cures.items():
@@ -82,7 +90,7 @@ class MadeUp(ReportCase):
     def test_fp16_sums_that_overflow_are_never_planned(self):
         trace = Constructed()
         short = gemm(dtype="R_16F", desc={"compute_type": "CUBLAS_COMPUTE_16F"})
-        verdict(trace, short, "overflow", "half_accumulation", ended=True)
+        verdict(trace, short, "overflow", "half_accumulation", ended=True, first_check=1)
         verdict(trace, HALF, "overflow", "output_range", ended=True)
         expected = [("lossy", "overflow"), ("notice", "overflow")]
         self.assertEqual(kinds(self.report_json(trace)), expected)

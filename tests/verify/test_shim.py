@@ -30,6 +30,11 @@ class OnHost(Findings, TestCase):
         self.assertEqual(run.stderr.count("wrong result"), 5)
         self.assertEqual(sum(one["kind"] == "wrong" for one in self.json["findings"]), 40)
 
+    def test_garbage_in_a_shape_that_does_not_return_hides_nothing(self):
+        self.checked("garbage_once")
+        self.assertIn("3 calls in 1 episode", self.only("lossy", "not-finite-input"))
+        self.assertIn("2 calls in 1 episode", self.notices("not-finite-input")[0]["message"])
+
     def test_no_memory_is_unchecked(self):
         self.checked("healthy", STANDIN_NO_SCRATCH="1")
         self.assertEqual(sorted(one["checked"] for one in self.json["problems"]), [0, 0, 1])
