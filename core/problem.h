@@ -97,6 +97,12 @@ struct gs_problem gs_problem_group(const struct gs_problem *problem, int64_t ind
 /* Operations in one call: two for a real multiply-add, eight for a complex one. */
 double gs_problem_flops(const struct gs_problem *problem);
 
+/* The math mode as it bears on FP32, without the flag for FP64 that may be combined with it. */
+static inline int64_t gs_single_math_mode(const struct gs_problem *problem)
+{
+    return problem->modes.math_mode & ~GS_FP64_EMULATED_FIXEDPOINT_MATH;
+}
+
 /* Whether two problems have the same values; a hash is the same for any two that do. */
 bool gs_problem_equal(const struct gs_problem *left, const struct gs_problem *right);
 uint64_t gs_problem_hash(const struct gs_problem *problem);

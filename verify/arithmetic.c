@@ -97,7 +97,7 @@ static void accumulate_fp8(struct gs_arithmetic *it, double k, bool fast)
 static int rounded_input_type(const struct gs_problem *problem,
                               const struct gs_surroundings *surroundings, bool *to_half)
 {
-    int64_t compute = problem->desc.compute_type, math = problem->modes.math_mode;
+    int64_t compute = problem->desc.compute_type, math = gs_single_math_mode(problem);
     int64_t algo = problem->modes.gemm_algo;
     if (compute == GS_COMPUTE_32F_PEDANTIC)
         return GS_TYPE_UNSET;
@@ -129,13 +129,11 @@ static void round_inputs(struct gs_arithmetic *it, const struct gs_problem *prob
 }
 
 /* Into how many parts k may be split with their sums kept in the output's type. */
-static double narrow_splits(const struct gs_problem *problem, const struct gs_algo *algo,
-                            const struct gs_job *job)
+static double stored_splits(const struct gs_algo *algo, const struct gs_job *job)
 {
     bool named = algo->id >= 0;
-    if (job->d.bits != 16 || problem->modes.disallow_reduced_precision_reduction ||
-        (named && !(algo->reduction_scheme &
-                    (GS_REDUCTION_SCHEME_INPLACE | GS_REDUCTION_SCHEME_OUTPUT_TYPE))))
+    if (named &&
+        !(algo->reduction_scheme & (GS_REDUCTION_SCHEME_INPLACE | GS_REDUCTION_SCHEME_OUTPUT_TYPE)))
         return 0;
     if (named && algo->splitk_num > 1)
         return (double)algo->splitk_num;
@@ -149,7 +147,7 @@ static void split_narrowly(struct gs_arithmetic *it, double splits, bool noisy,
 {
     if (splits == 0)
         return;
-    it->splits = (2 + 3 * sqrt(splits)) * storage->unit;
+    it->splits = it->addend_splits = (2 + 3 * sqrt(splits)) * storage->unit;
     it->split_floor += splits * storage->floor;
     if (noisy)
         it->expected += sqrt(splits) / 4 * storage->unit;
@@ -230,7 +228,11 @@ int gs_arithmetic_plan(const struct gs_problem *problem, const struct gs_algo *a
         it->staged = gs_storage_of(staged_type).unit;
         it->staged_floor = gs_storage_of(staged_type).floor;
     }
-    if (!job->transform)
-        split_narrowly(it, narrow_splits(problem, algo, job), noisy, &job->d_storage);
+    double splits = job->transform ? 0 : stored_splits(algo, job);
+    /* A wide output holds partial sums as well as the accumulator does, but C may dwarf them. */
+    if (job->d.bits > 16)
+        it->addend_splits = splits * job->d_storage.unit;
+    else if (job->d.bits == 16 && !problem->modes.disallow_reduced_precision_reduction)
+        split_narrowly(it, splits, noisy, &job->d_storage);
     return 0;
 }

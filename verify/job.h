@@ -59,6 +59,7 @@ struct gs_arithmetic {
     double exact_below;   /* sums of fewer quanta than this have no rounding */
     double inputs, input_floor; /* times sum |ab|, and times sum |a| + sum |b| */
     double splits, split_floor; /* partial sums kept in the output's type */
+    double addend_splits;       /* and C and the bias, rounded again with each of them */
     double floor;
     double epilogue, staged; /* units of the scale type, and of a result stored between kernels */
     double staged_floor;

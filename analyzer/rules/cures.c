@@ -69,7 +69,7 @@ const char *gs_cure(const struct gs_series *series, int cause)
 const char *gs_rounding_setting(const struct gs_series *series, bool *asked)
 {
     const struct gs_problem *problem = &series->problem->values;
-    int64_t compute = problem->desc.compute_type, math = problem->modes.math_mode;
+    int64_t compute = problem->desc.compute_type, math = gs_single_math_mode(problem);
     *asked = compute >= GS_COMPUTE_32F_FAST_16F && compute <= GS_COMPUTE_32F_FAST_TF32;
     if (*asked)
         return gs_enum_name(GS_SET_COMPUTE, compute);

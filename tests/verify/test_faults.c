@@ -222,6 +222,39 @@ TEST(partial_sums_in_bf16_are_imprecise)
     EXPECT(&trial, fine, unknown);
 }
 
+/* As a split in place works: each part of k is added to what D holds so far. */
+static void add_other_parts(const struct trial *trial)
+{
+    struct gs_call part = trial->done;
+    int64_t k = part.problem.a.rows, bytes = k * gs_type_bits(part.problem.a.type) / 8;
+    for (int64_t done = k; done < trial->asked.problem.a.rows; done += k) {
+        part.pointers.a = (const char *)part.pointers.a + bytes;
+        part.pointers.b = (const char *)part.pointers.b + bytes;
+        assert_int_equal(rig_run(&part), GS_STATUS_SUCCESS);
+    }
+}
+
+TEST(a_split_in_place_may_round_a_large_c_once_for_each_part)
+{
+    const char *types[] = {"f32", "bf16>f32", "f64"};
+    for (size_t i = 0; i < GS_COUNT(types); i++) {
+        struct trial trial =
+            TRIAL(types[i], "cublasGemmEx", 16, 16, 4096, TN, .alpha = {1e-6}, .beta = {1});
+        rig_drop_terms(&trial.done, 4096 - 128);
+        trial.tamper = add_other_parts;
+        EXPECT(&trial, fine, unknown);
+    }
+}
+
+TEST(an_emulation_flag_leaves_tf32_allowed)
+{
+    struct trial trial = TRIAL("tf32", "cublasGemmEx", 32, 32, 256, TN);
+    trial.asked.problem.desc.compute_type = GS_COMPUTE_32F;
+    trial.asked.problem.modes.math_mode = GS_TF32_TENSOR_OP_MATH | GS_FP64_EMULATED_FIXEDPOINT_MATH;
+    assert_true(rig_try(&trial, &result));
+    assert_in_range(verdict->outcome, GS_OUTCOME_fine, GS_OUTCOME_imprecise);
+}
+
 TEST(overflow_and_saturation)
 {
     struct trial trial = TRIAL("f16", NULL, 32, 32, 4096, .data = RIG_ones, .alpha = {20});
@@ -369,6 +402,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(tf32_is_wrong_unless_something_allows_it),
         cmocka_unit_test(short_accumulators_are_imprecise),
         cmocka_unit_test(partial_sums_in_bf16_are_imprecise),
+        cmocka_unit_test(a_split_in_place_may_round_a_large_c_once_for_each_part),
+        cmocka_unit_test(an_emulation_flag_leaves_tf32_allowed),
         cmocka_unit_test(overflow_and_saturation),
         cmocka_unit_test(the_operand_that_brings_an_infinity_is_named),
         cmocka_unit_test(a_nan_from_nowhere_is_wrong),

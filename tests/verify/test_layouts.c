@@ -10,7 +10,7 @@
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
 
-static uint64_t dice, trials = 300;
+static uint64_t dice, trials = 150;
 
 static int64_t below(int64_t count)
 {

@@ -189,8 +189,8 @@ GS_OUTLINE void gs_refer(const struct gs_job *job, struct gs_place at, const str
                              : (arithmetic->epilogue + arithmetic->staged) * steps +
                                    arithmetic->staged_floor * size;
     it->linear = it->value[0];
-    it->linear_tolerance =
-        it->rounding + arithmetic->splits * addends + arithmetic->split_floor * fmax(size, 1.0);
+    it->linear_tolerance = it->rounding + arithmetic->addend_splits * addends +
+                           arithmetic->split_floor * fmax(size, 1.0);
     if (size > 0)
         it->linear_tolerance +=
             size * gs_sum_tolerance(job, sums, alpha[1] != 0 ? 1 / 3.0 : size, addends == 0);
