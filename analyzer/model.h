@@ -10,6 +10,7 @@
 #define GS_ANALYZER_MODEL_H
 
 #include "analyzer/map.h"
+#include "analyzer/record.h"
 #include "core/trace.h"
 
 #define GS_EACH(item, list) for (__typeof__(&*(list)) item = (list); item; item = item->next)

@@ -152,14 +152,13 @@ static bool has_text(const json_t *header, const char *key, const char *wanted)
 static bool is_ours(const json_t *header, const void *context)
 {
     const struct run *run = context;
-    if (!has_text(header, "run", run->id) ||
-        json_integer_value(json_object_get(header, "started_ns")) < run->since_ns)
+    if (!has_text(header, "run", run->id) || gs_integer_at(header, "started_ns") < run->since_ns)
         return false;
     if (!run->launch.launcher)
         return true;
     if (!has_text(header, "launcher", run->launch.launcher))
         return has_text(header, "host", run->host);
-    return json_integer_value(json_object_get(header, "rank")) == run->launch.rank;
+    return gs_integer_at(header, "rank") == run->launch.rank;
 }
 
 static void print_report(struct run *run, const struct gs_summary *summary, int ending)

@@ -89,7 +89,7 @@ static void close_scope(struct reader *reader)
 static void read_header(struct reader *reader, json_t *header)
 {
     close_scope(reader);
-    json_int_t format = json_integer_value(json_object_get(header, "format"));
+    json_int_t format = gs_integer_at(header, "format");
     const char *run = json_string_value(json_object_get(header, "run"));
     reader->has_header = true;
     if (reader->run && strcmp(reader->run, run ? run : "") != 0)

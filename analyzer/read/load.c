@@ -50,9 +50,8 @@ static bool peek(struct loader *loader, const char *path, struct candidate *cand
             gs_file_note_damage(loader->model, path, 1, why);
         return false;
     }
-    const char *run = json_string_value(json_object_get(header, "run"));
-    *candidate = (struct candidate){path, gs_format(&loader->pool, "%s", run ? run : ""),
-                                    json_integer_value(json_object_get(header, "started_ns"))};
+    *candidate = (struct candidate){path, gs_format(&loader->pool, "%s", gs_text_at(header, "run")),
+                                    gs_integer_at(header, "started_ns")};
     bool wanted = !loader->input->wanted || loader->input->wanted(header, loader->input->context);
     json_decref(header);
     return wanted;

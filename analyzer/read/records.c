@@ -7,21 +7,10 @@
 #include "analyzer/read/events.h"
 #include "analyzer/window.h"
 
-static int64_t integer_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* Equal texts become one pointer, which lives as long as the model. */
 static const char *kept_text_at(struct gs_scope *scope, const json_t *object, const char *key)
 {
-    const char *text = text_at(object, key);
+    const char *text = gs_text_at(object, key);
     void **slot = gs_map_slot(&scope->model->by_value, gs_key_of_text(GS_KEY(0, 0), text));
     if (!*slot)
         *slot = gs_format(&scope->model->pool, "%s", text);
@@ -31,7 +20,7 @@ static const char *kept_text_at(struct gs_scope *scope, const json_t *object, co
 /* A record gives a thing's number under the name of the thing's kind. */
 static struct gs_key number_of(const json_t *record, enum gs_record kind)
 {
-    return GS_KEY(kind, integer_at(record, gs_record_names[kind]));
+    return GS_KEY(kind, gs_integer_at(record, gs_record_names[kind]));
 }
 
 static void *look_up(const struct gs_scope *scope, const json_t *record, enum gs_record kind)
@@ -55,8 +44,8 @@ static const char *read_library(struct gs_scope *scope, json_t *record)
     library->name = kept_text_at(scope, record, "name");
     gs_library_set_version(library, kept_text_at(scope, record, "version"));
     library->path = kept_text_at(scope, record, "path");
-    library->lt =
-        gs_map_get(&scope->numbered, GS_KEY(GS_RECORD_library, integer_at(record, "lt_library")));
+    library->lt = gs_map_get(&scope->numbered,
+                             GS_KEY(GS_RECORD_library, gs_integer_at(record, "lt_library")));
     DL_APPEND(scope->process->libraries, library);
     return describe(scope, record, GS_RECORD_library, library);
 }
@@ -66,7 +55,7 @@ static const char *read_gpu(struct gs_scope *scope, json_t *record)
     struct gs_gpu *gpu = GS_NEW(&scope->model->pool, struct gs_gpu, 1);
     gpu->name = kept_text_at(scope, record, "name");
     gpu->uuid = kept_text_at(scope, record, "uuid");
-#define READ_NUMBER(name) gpu->name = integer_at(record, #name);
+#define READ_NUMBER(name) gpu->name = gs_integer_at(record, #name);
     GS_GPU_NUMBERS(READ_NUMBER)
     DL_APPEND(scope->process->gpus, gpu);
     return describe(scope, record, GS_RECORD_gpu, gpu);
@@ -104,13 +93,14 @@ static struct gs_frame *read_frames(struct gs_scope *scope, const json_t *list, 
     for (size_t i = 0; i < *count; i++) {
         const json_t *frame = json_array_get(list, i);
         const char *hex = json_string_value(json_object_get(frame, "address"));
-        frames[i].address = hex ? strtoull(hex, NULL, 16) : (uint64_t)integer_at(frame, "address");
+        frames[i].address =
+            hex ? strtoull(hex, NULL, 16) : (uint64_t)gs_integer_at(frame, "address");
         frames[i].module = kept_text_at(scope, frame, "module");
         frames[i].build_id = kept_text_at(scope, frame, "build_id");
         frames[i].file = kept_text_at(scope, frame, "file");
         frames[i].function = kept_text_at(scope, frame, "function");
-        frames[i].line = integer_at(frame, "line");
-        frames[i].user = json_is_true(json_object_get(frame, "user"));
+        frames[i].line = gs_integer_at(frame, "line");
+        frames[i].user = gs_flag_at(frame, "user");
     }
     *key = gs_key_of(*key, frames, *count * sizeof *frames);
     return frames;
@@ -195,7 +185,7 @@ static const char *read_series_kernel(struct gs_scope *scope, json_t *record)
 static void set_in_flight(struct gs_scope *scope, const json_t *record, struct gs_series *series)
 {
     void **slot =
-        gs_map_slot(&scope->numbered, GS_KEY(GS_RECORD_entered, integer_at(record, "thread")));
+        gs_map_slot(&scope->numbered, GS_KEY(GS_RECORD_entered, gs_integer_at(record, "thread")));
     struct gs_series *before = *slot;
     if (before)
         before->in_flight--;
@@ -225,14 +215,14 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
     const char *duration = on_gpu ? "gpu_ns" : "host_ns";
     struct gs_event event = {
         .series = look_up(scope, record, GS_RECORD_series),
-        .start = integer_at(record, "start"),
-        .ns = integer_at(record, duration),
-        .thread = integer_at(record, "thread"),
-        .call = integer_at(record, "call"),
-        .stream = integer_at(record, "stream"),
+        .start = gs_integer_at(record, "start"),
+        .ns = gs_integer_at(record, duration),
+        .thread = gs_integer_at(record, "thread"),
+        .call = gs_integer_at(record, "call"),
+        .stream = gs_integer_at(record, "stream"),
         .on_gpu = on_gpu,
-        .by_events = strcmp(text_at(record, "clock"), "events") == 0,
-        .captured = json_is_true(json_object_get(record, "captured")),
+        .by_events = strcmp(gs_text_at(record, "clock"), "events") == 0,
+        .captured = gs_flag_at(record, "captured"),
     };
     if (!event.series || (uint64_t)event.start > GS_LONGEST_NS ||
         (uint64_t)event.ns > GS_LONGEST_NS)
@@ -248,7 +238,7 @@ static const char *read_call(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
     if (series && scope->wants_calls)
-        gs_window_note_call(scope->model, series, integer_at(record, "start"));
+        gs_window_note_call(scope->model, series, gs_integer_at(record, "start"));
     return read_event(scope, record, false);
 }
 
@@ -261,8 +251,8 @@ static const char *read_gpu_time(struct gs_scope *scope, json_t *record)
 static void add_to_window(struct gs_scope *scope, struct gs_series *series, const json_t *record)
 {
     bool merged = json_object_get(record, "since"), timed = json_object_get(record, "time");
-    int64_t time = timed ? GS_MAX(integer_at(record, "time"), 0) : INT64_MAX - 1;
-    int64_t since = merged || !timed ? GS_MAX(integer_at(record, "since"), 0) : time;
+    int64_t time = timed ? GS_MAX(gs_integer_at(record, "time"), 0) : INT64_MAX - 1;
+    int64_t since = merged || !timed ? GS_MAX(gs_integer_at(record, "since"), 0) : time;
     struct gs_totals delta = {0};
     gs_totals_from_json(record, &delta);
     gs_window_add(scope->model, series, &delta, GS_MIN(since, time), time);
@@ -296,7 +286,8 @@ static const char *read_checkpoint(struct gs_scope *scope, json_t *record)
 static const char *read_kernel_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_kernel *kernel = look_up(scope, record, GS_RECORD_kernel);
-    int64_t inside = integer_at(record, "inside_ns"), outside = integer_at(record, "outside_ns");
+    int64_t inside = gs_integer_at(record, "inside_ns"),
+            outside = gs_integer_at(record, "outside_ns");
     if (!kernel || inside < 0 || outside < 0)
         return !kernel ? "kernel" : inside < 0 ? "inside_ns" : "outside_ns";
     kernel->inside_ns += (uint64_t)inside;
@@ -308,7 +299,7 @@ static const char *read_kernel_totals(struct gs_scope *scope, json_t *record)
 
 static const char *read_thinned(struct gs_scope *scope, json_t *record)
 {
-    scope->process->one_in = integer_at(record, "one_in");
+    scope->process->one_in = gs_integer_at(record, "one_in");
     return NULL;
 }
 
@@ -331,9 +322,9 @@ static const char *keep_as_json(struct gs_scope *scope, enum gs_record kind, jso
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
     struct gs_problem_entry *problem = look_up(scope, record, GS_RECORD_problem);
-    if (!series && integer_at(record, "series"))
+    if (!series && gs_integer_at(record, "series"))
         return "series";
-    if (!series && !problem && integer_at(record, "problem"))
+    if (!series && !problem && gs_integer_at(record, "problem"))
         return "problem";
     json_t **records = problem ? &problem->records : &scope->process->records;
     gs_records_add(series ? &series->records : records, kind, record);
@@ -380,16 +371,16 @@ void gs_scope_open(struct gs_scope *scope, json_t *header, const char *path)
     *scope->process = (struct gs_process){
         .path = gs_format(&scope->model->pool, "%s", path),
         .header = json_incref(header),
-        .program = text_at(header, "program"),
-        .script = text_at(header, "script"),
-        .host = text_at(header, "host"),
-        .run = text_at(header, "run"),
-        .launcher = text_at(header, "launcher"),
-        .job = text_at(header, "job"),
-        .pid = integer_at(header, "pid"),
-        .started_ns = integer_at(header, "started_ns"),
-        .rank = ranked ? integer_at(header, "rank") : -1,
-        .ranks = integer_at(header, "ranks"),
+        .program = gs_text_at(header, "program"),
+        .script = gs_text_at(header, "script"),
+        .host = gs_text_at(header, "host"),
+        .run = gs_text_at(header, "run"),
+        .launcher = gs_text_at(header, "launcher"),
+        .job = gs_text_at(header, "job"),
+        .pid = gs_integer_at(header, "pid"),
+        .started_ns = gs_integer_at(header, "started_ns"),
+        .rank = ranked ? gs_integer_at(header, "rank") : -1,
+        .ranks = gs_integer_at(header, "ranks"),
         .one_in = 1,
     };
     DL_APPEND(scope->model->processes, scope->process);

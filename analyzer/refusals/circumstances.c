@@ -1,6 +1,5 @@
 /* Failures that are not the call's. */
 #include "analyzer/refusals/explanation.h"
-#include "analyzer/replay/saved.h"
 
 /* A context and the library's kernels take several hundred MiB. */
 enum { AMPLE_BYTES = 1 << 30 };
@@ -63,8 +62,8 @@ static struct gs_explanation explain_sticky(const char *error, struct gs_pool *p
 
 static struct gs_explanation explain_memory(const json_t *failure, struct gs_pool *pool)
 {
-    uint64_t free_bytes = (uint64_t)json_integer_value(json_object_get(failure, "free_bytes"));
-    uint64_t total_bytes = (uint64_t)json_integer_value(json_object_get(failure, "total_bytes"));
+    uint64_t free_bytes = (uint64_t)gs_integer_at(failure, "free_bytes");
+    uint64_t total_bytes = (uint64_t)gs_integer_at(failure, "total_bytes");
     if (free_bytes >= AMPLE_BYTES)
         return blame("out-of-memory",
                      gs_format(pool,
@@ -123,11 +122,10 @@ struct gs_explanation gs_explain_circumstances(const struct gs_series *series, s
         if (!refused || diagnosis.count == 0)
             return explain_sticky(gs_text_at(failure, "sticky_error"), pool);
     }
-    if (status == GS_STATUS_NOT_INITIALIZED &&
-        json_is_true(json_object_get(failure, "null_handle")))
+    if (status == GS_STATUS_NOT_INITIALIZED && gs_flag_at(failure, "null_handle"))
         return blame("no-handle", "The handle is null.",
                      "Create the handle first, and check the status of that call.");
-    bool capturing = json_is_true(json_object_get(failure, "capturing"));
+    bool capturing = gs_flag_at(failure, "capturing");
     if ((status == GS_STATUS_ALLOC_FAILED && !capturing) ||
         (!refused && free_bytes && json_integer_value(free_bytes) < 64 << 20))
         return explain_memory(failure, pool);

@@ -11,8 +11,7 @@ struct gs_diagnosis gs_diagnosis_of_series(const struct gs_series *series, struc
 {
     struct gs_call call = gs_series_call(series);
     struct gs_diagnosis diagnosis = gs_diagnosis_of(&call, gs_platform_of(series->variant), pool);
-    diagnosis.workspace_needed =
-        json_integer_value(json_object_get(gs_failure_of(series), "workspace_needed"));
+    diagnosis.workspace_needed = gs_integer_at(gs_failure_of(series), "workspace_needed");
     return diagnosis;
 }
 

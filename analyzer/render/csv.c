@@ -87,7 +87,7 @@ static void write_row(const struct table *table, json_t *row)
 static void note_finding(struct table *table, const json_t *finding)
 {
     const json_t *ids = json_object_get(finding, "problems");
-    if (json_array_size(ids) == 0 && !json_is_true(json_object_get(finding, "accepted")))
+    if (json_array_size(ids) == 0 && !gs_flag_at(finding, "accepted"))
         gs_complain("%s: %s [%s]", text_at(finding, "kind"), text_at(finding, "title"),
                     text_at(finding, "rule"));
     for (size_t i = 0; i < json_array_size(ids); i++) {

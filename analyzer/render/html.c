@@ -75,7 +75,7 @@ static void cut(json_t *value)
 
 static void count_one(json_t *counts, const char *key)
 {
-    json_int_t count = json_integer_value(json_object_get(counts, key));
+    json_int_t count = gs_integer_at(counts, key);
     json_object_set_new(counts, key, json_integer(count + 1));
 }
 

@@ -8,12 +8,6 @@
 
 #include "analyzer/platform.h"
 
-const char *gs_text_at(const json_t *record, const char *key)
-{
-    const char *text = json_string_value(json_object_get(record, key));
-    return text ? text : "";
-}
-
 struct gs_word gs_replay_key(const struct gs_series *series)
 {
     struct gs_variant variant = series->variant->values;
@@ -42,8 +36,7 @@ struct gs_replays gs_replays_of(const struct gs_model *model, enum gs_record kin
         {
             void **slot = gs_map_slot(&replays.by_key,
                                       gs_key_of_text(GS_KEY(0, 0), gs_text_at(record, "key")));
-            if (json_integer_value(json_object_get(record, "when")) >=
-                json_integer_value(json_object_get(*slot, "when")))
+            if (gs_integer_at(record, "when") >= gs_integer_at(*slot, "when"))
                 *slot = record;
             replays.any = true;
         }
@@ -72,8 +65,7 @@ bool gs_replay_was_elsewhere(const json_t *record, const struct gs_series *serie
     return (traced.version &&
             strcmp(gs_text_at(record, "version"), gs_version_text(traced.version).text) != 0) ||
            (traced.compute_capability &&
-            json_integer_value(json_object_get(record, "compute_capability")) !=
-                traced.compute_capability);
+            gs_integer_at(record, "compute_capability") != traced.compute_capability);
 }
 
 const char *gs_replay_place(struct gs_pool *pool, const json_t *record,

@@ -31,7 +31,4 @@ const char *gs_replay_place(struct gs_pool *pool, const json_t *record,
 /* Appends an array of records to a trace, plain or gzipped. False after a line on stderr. */
 bool gs_replays_save(const char *path, const json_t *records);
 
-/* A record's text, or "". */
-const char *gs_text_at(const json_t *record, const char *key);
-
 #endif

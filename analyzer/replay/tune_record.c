@@ -1,7 +1,6 @@
 #include <math.h>
 #include <time.h>
 
-#include "analyzer/replay/saved.h"
 #include "analyzer/replay/tune.h"
 
 static json_t *gain_to_json(const struct gs_gain *gain)
@@ -38,11 +37,6 @@ json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series
                      tuning->cold, "gains", gains);
 }
 
-static double number_at(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 /* 0 if one of them is newer than this release. */
 static unsigned causes_from_json(const json_t *names)
 {
@@ -70,13 +64,13 @@ struct gs_gains gs_gains_from_json(const json_t *record)
         struct gs_gain gain = {
             .earlier = earlier,
             .causes = causes_from_json(json_object_get(object, "causes")),
-            .before_ns = number_at(object, "before_ns"),
-            .after_ns = number_at(object, "after_ns"),
+            .before_ns = gs_number_at(object, "before_ns"),
+            .after_ns = gs_number_at(object, "after_ns"),
             .measured = true,
-            .checked = json_is_true(json_object_get(object, "checked")),
-            .error_before = number_at(object, "error_before"),
-            .error_after = number_at(object, "error_after"),
-            .answer = (int)json_integer_value(json_object_get(object, "answer")),
+            .checked = gs_flag_at(object, "checked"),
+            .error_before = gs_number_at(object, "error_before"),
+            .error_after = gs_number_at(object, "error_after"),
+            .answer = (int)gs_integer_at(object, "answer"),
         };
         if (!gain.causes || gain.causes & earlier || gain.after_ns < 1e-3 ||
             gain.before_ns <= gain.after_ns || gain.before_ns > 1e15)

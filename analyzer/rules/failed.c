@@ -54,8 +54,7 @@ static const char *detail_of(const struct gs_series *series, struct gs_explanati
 /* A replay that proved a fix knows the cause better than a suspicion does. */
 static void take_replay(const json_t *replay, struct gs_explanation *explanation)
 {
-    if (!json_is_true(json_object_get(replay, "proved")) ||
-        explanation->culprit == GS_CULPRIT_DEFECT)
+    if (!gs_flag_at(replay, "proved") || explanation->culprit == GS_CULPRIT_DEFECT)
         return;
     *explanation = (struct gs_explanation){GS_CULPRIT_CALL, gs_text_at(replay, "rule"),
                                            gs_text_at(replay, "cause"), gs_text_at(replay, "fix")};

@@ -1,7 +1,6 @@
 /* Calls that cuBLAS accepted, and that are known to go wrong at times. */
 #include "analyzer/defects.h"
 #include "analyzer/refusals/explanation.h"
-#include "analyzer/replay/saved.h"
 #include "analyzer/rules/rules.h"
 
 static bool ran(const struct gs_series *series)

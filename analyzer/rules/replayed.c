@@ -3,11 +3,6 @@
 #include "analyzer/replay/saved.h"
 #include "analyzer/rules/rules.h"
 
-static bool is_set(const json_t *replay, const char *key)
-{
-    return json_is_true(json_object_get(replay, key));
-}
-
 static bool was_alike(const json_t *replay, const struct gs_series *series)
 {
     struct gs_platform traced = gs_platform_of(series->variant);
@@ -18,7 +13,7 @@ static const char *account_of(const json_t *replay, const struct gs_series *seri
                               struct gs_pool *pool)
 {
     return gs_format(pool, "%s on %s: %s.",
-                     is_set(replay, "reproduced") ? "Reproduced" : "Not reproduced",
+                     gs_flag_at(replay, "reproduced") ? "Reproduced" : "Not reproduced",
                      gs_replay_place(pool, replay, series), gs_text_at(replay, "account"));
 }
 
@@ -28,7 +23,7 @@ static void amend(struct gs_finding *finding, const json_t *replay, const struct
     const char *fix = gs_text_at(replay, "fix");
     finding->detail = gs_format(pool, "%s\n%s", finding->detail ? finding->detail : "",
                                 account_of(replay, series, pool));
-    finding->proved = is_set(replay, "proved");
+    finding->proved = gs_flag_at(replay, "proved");
     if (finding->proved && (!finding->fix || strcmp(finding->fix, fix) != 0))
         finding->fix =
             finding->fix ? gs_format(pool, "%s\nOr, not tried: %s", fix, finding->fix) : fix;
@@ -75,7 +70,8 @@ void gs_rule_replayed(const struct gs_model *model, struct gs_findings *findings
         GS_EACH (series, problem->series) {
             const json_t *replay =
                 series->status == GS_STATUS_SUCCESS ? gs_replay_of(&replays, series) : NULL;
-            if (is_set(replay, "reproduced") && gs_map_add(&reported, GS_KEY((uintptr_t)replay, 0)))
+            if (gs_flag_at(replay, "reproduced") &&
+                gs_map_add(&reported, GS_KEY((uintptr_t)replay, 0)))
                 report_new_fault(replay, series, findings);
         }
     }

@@ -131,9 +131,9 @@ static const char *evidence_of(struct gs_pool *pool, const struct gs_model *mode
         gs_replay_was_elsewhere(leader->record, leader->series)
             ? gs_replay_place(pool, leader->record, leader->series)
             : gs_one_line(pool, gs_text_at(leader->record, "gpu_name")),
-        json_is_true(json_object_get(leader->record, "cold")) ? "cold" : "warm",
-        gs_duration(gain->before_ns).text, gs_duration(gain->after_ns).text, order,
-        saving_of(pool, model, total), total->all_measured ? "" : "; part of that is an estimate");
+        gs_flag_at(leader->record, "cold") ? "cold" : "warm", gs_duration(gain->before_ns).text,
+        gs_duration(gain->after_ns).text, order, saving_of(pool, model, total),
+        total->all_measured ? "" : "; part of that is an estimate");
     if (total->least_accurate)
         text = gs_format(pool, "%s On generated data, the relative error grew from %.1e to %.1e.",
                          text, total->least_accurate->error_before,

@@ -63,16 +63,14 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
     if (record && measured.count == 0 && gs_replay_was_elsewhere(record, series))
         record = NULL;
     double left = series->time.total_ns;
-    bool unanswered =
-        is_beyond_replay(&suspect.setup) &&
-        gs_traced_ns(series) > GS_LARGE_GAIN * json_number_value(json_object_get(record, "ns")) &&
-        !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
+    bool unanswered = is_beyond_replay(&suspect.setup) &&
+                      gs_traced_ns(series) > GS_LARGE_GAIN * gs_number_at(record, "ns") &&
+                      !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
     if ((!record || unanswered) && gs_estimate_gain(&suspect, &saving.gain) &&
         (!record || saving.gain.causes == GS_SLOW_BIT(memory)))
         add_saving(savings, saving, &suspect.setup, &left);
     saving.record = record;
-    saving.compute_capability =
-        (int)json_integer_value(json_object_get(record, "compute_capability"));
+    saving.compute_capability = (int)gs_integer_at(record, "compute_capability");
     for (int i = 0; i < measured.count; i++) {
         saving.gain = measured.step[i];
         add_saving(savings, saving, &suspect.setup, &left);

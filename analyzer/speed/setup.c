@@ -19,14 +19,9 @@ struct loop {
     uint64_t calls; /* of the problem at the site */
 };
 
-static int64_t integer_at(const json_t *record, const char *key)
-{
-    return json_integer_value(json_object_get(record, key));
-}
-
 static bool has_ended(const json_t *walk)
 {
-    return json_is_true(json_object_get(walk, "ended"));
+    return gs_flag_at(walk, "ended");
 }
 
 static struct gs_key site_key(const struct gs_series *series)
@@ -43,8 +38,8 @@ static void add_walks(struct gs_loops *loops, const struct gs_series *series)
         void **slot = gs_map_slot(&loops->by_site, site_key(series));
         struct loop *loop = *slot = *slot ? *slot : GS_NEW(&loops->by_site.pool, struct loop, 1);
         if (!loop->walk ||
-            (has_ended(walk) && (!has_ended(loop->walk) ||
-                                 integer_at(walk, "calls") > integer_at(loop->walk, "calls"))))
+            (has_ended(walk) && (!has_ended(loop->walk) || gs_integer_at(walk, "calls") >
+                                                               gs_integer_at(loop->walk, "calls"))))
             *loop = (struct loop){series, walk, 0};
     }
 }
@@ -123,11 +118,12 @@ static void add_loop(struct gs_setup *setup, const struct loop *loop)
 {
     const struct gs_totals *totals = &loop->series->totals;
     bool paced = totals->replayed <= totals->calls / 2;
-    int64_t calls = has_ended(loop->walk) ? integer_at(loop->walk, "calls")
+    int64_t calls = has_ended(loop->walk) ? gs_integer_at(loop->walk, "calls")
                                           : (int64_t)GS_MIN(loop->calls, LONGEST_LOOP);
     int64_t steps[GS_MATRICES];
     for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
-        int64_t bytes = integer_at(json_object_get(loop->walk, "steps"), gs_pointer_names[matrix]);
+        int64_t bytes =
+            gs_integer_at(json_object_get(loop->walk, "steps"), gs_pointer_names[matrix]);
         int bits = gs_type_bits(gs_layout_of(&setup->call.problem, matrix)->type);
         if (bytes > INT32_MAX || bytes < -INT32_MAX)
             return;
