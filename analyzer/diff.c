@@ -35,14 +35,12 @@ static bool take_flag(struct request *request, int flag)
         gs_complain("--format takes text|json, not '%s'", optarg);
         return false;
     }
-    if (flag == 'g')
-        return gs_gate_add_kinds(&request->gate, optarg);
+    if (gs_is_gate_flag(flag))
+        return gs_gate_take_flag(&request->gate, flag, optarg);
     if (flag >= GS_FILTER_FLAG)
         return gs_filter_add(&request->filter, flag, optarg);
     if (flag == 'o' || flag == 'n')
         request->runs[flag == 'o' ? GS_BEFORE : GS_AFTER] = optarg;
-    else if (flag == 'k')
-        gs_gate_accept(&request->gate, optarg);
     else if (flag == 'a')
         request->all = true;
     else if (flag == 'h')
@@ -59,8 +57,7 @@ static bool parse(struct request *request, int argc, char **argv)
         {"old-run", required_argument, NULL, 'o'},
         {"new-run", required_argument, NULL, 'n'},
         {"all", no_argument, NULL, 'a'},
-        {"fail-on", required_argument, NULL, 'g'},
-        {"accept", required_argument, NULL, 'k'},
+        GS_GATE_FLAGS,
         {"help", no_argument, NULL, 'h'},
         GS_FILTER_FLAGS,
         GS_LOG_FLAGS,

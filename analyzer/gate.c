@@ -3,7 +3,7 @@
 #include "analyzer/commands.h"
 #include "analyzer/text.h"
 
-bool gs_gate_add_kinds(struct gs_gate *gate, const char *list)
+static bool add_kinds(struct gs_gate *gate, const char *list)
 {
     for (const char *at = list;; at++) {
         at += strspn(at, " ");
@@ -24,9 +24,12 @@ bool gs_gate_add_kinds(struct gs_gate *gate, const char *list)
     }
 }
 
-void gs_gate_accept(struct gs_gate *gate, const char *finding)
+bool gs_gate_take_flag(struct gs_gate *gate, int flag, const char *value)
 {
-    gs_map_add(&gate->accepted, gs_key_of_text(GS_KEY(0, 0), finding));
+    if (flag == GS_FAIL_ON_FLAG)
+        return add_kinds(gate, value);
+    gs_map_add(&gate->accepted, gs_key_of_text(GS_KEY(0, 0), value));
+    return true;
 }
 
 static bool accepts(const struct gs_gate *gate, const char *name)

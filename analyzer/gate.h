@@ -11,15 +11,27 @@
     "  --accept FINDING   let a known finding pass: RULE, a problem's ID, or RULE:ID; " \
     "repeatable\n"
 
+/* Rows for getopt_long. */
+enum { GS_FAIL_ON_FLAG = 'g', GS_ACCEPT_FLAG = 'k' };
+/* clang-format off */
+#define GS_GATE_FLAGS                                      \
+    {"fail-on", required_argument, NULL, GS_FAIL_ON_FLAG}, \
+    {"accept", required_argument, NULL, GS_ACCEPT_FLAG}
+/* clang-format on */
+
 /* All zeros is a gate that passes everything. */
 struct gs_gate {
     unsigned kinds; /* a bit for each gs_finding_kind */
     struct gs_map accepted;
 };
 
+static inline bool gs_is_gate_flag(int flag)
+{
+    return flag == GS_FAIL_ON_FLAG || flag == GS_ACCEPT_FLAG;
+}
+
 /* False after a line on stderr. */
-bool gs_gate_add_kinds(struct gs_gate *gate, const char *list);
-void gs_gate_accept(struct gs_gate *gate, const char *finding);
+bool gs_gate_take_flag(struct gs_gate *gate, int flag, const char *value);
 bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind);
 
 void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings);

@@ -40,7 +40,7 @@ static void add_process(struct gs_origin *origin, const struct gs_process *proce
             process);
 }
 
-void gs_origin_add(struct gs_origin *origin, const struct gs_series *series)
+static void add_series(struct gs_origin *origin, const struct gs_series *series)
 {
     /* A thousand ranks share a site, which is put into words once. */
     void **words = gs_map_slot(&origin->seen, GS_KEY(1, series->site));
@@ -59,7 +59,7 @@ void gs_origin_add_problem(struct gs_origin *origin, const struct gs_problem_ent
     GS_EACH (series, problem->series)
         if (series->in_flight ||
             (gs_series_counts(series) && (series->totals.calls || series->totals.captured)))
-            gs_origin_add(origin, series);
+            add_series(origin, series);
 }
 
 void gs_origin_add_finding(struct gs_origin *origin, const struct gs_finding *finding)
@@ -67,7 +67,7 @@ void gs_origin_add_finding(struct gs_origin *origin, const struct gs_finding *fi
     origin->of_finding = true;
     GS_EACH (blame, finding->blamed) {
         if (blame->series)
-            gs_origin_add(origin, blame->series);
+            add_series(origin, blame->series);
         else
             add_process(origin, blame->process);
     }

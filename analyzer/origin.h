@@ -22,7 +22,6 @@ struct gs_origin {
     struct gs_map seen;
 };
 
-void gs_origin_add(struct gs_origin *origin, const struct gs_series *series);
 /* The series of its calls, and not those of queries that succeeded. */
 void gs_origin_add_problem(struct gs_origin *origin, const struct gs_problem_entry *problem);
 void gs_origin_add_finding(struct gs_origin *origin, const struct gs_finding *finding);

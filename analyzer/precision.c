@@ -25,14 +25,10 @@ static bool same(const char *left, const char *right)
     return left == right || (left && right && strcmp(left, right) == 0);
 }
 
-static bool is_single(const struct gs_problem *problem)
-{
-    return problem->a.type == GS_R_32F || problem->a.type == GS_C_32F;
-}
-
 static bool kernels_tell(const struct gs_series *series, const char **arithmetic)
 {
-    for (size_t i = 0; is_single(&series->problem->values) && i < GS_COUNT(single_kernels); i++) {
+    for (size_t i = 0; gs_has_fp32_inputs(&series->problem->values) && i < GS_COUNT(single_kernels);
+         i++) {
         GS_EACH (use, series->kernels) {
             if (strstr(use->kernel->name, single_kernels[i].part)) {
                 *arithmetic = single_kernels[i].arithmetic;

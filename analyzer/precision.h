@@ -19,4 +19,9 @@ struct gs_precision gs_problem_precision(const struct gs_problem_entry *problem)
 const char *gs_precision_types(struct gs_pool *pool, const struct gs_problem *problem,
                                struct gs_precision precision);
 
+static inline bool gs_has_fp32_inputs(const struct gs_problem *problem)
+{
+    return problem->a.type == GS_R_32F || problem->a.type == GS_C_32F;
+}
+
 #endif

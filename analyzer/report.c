@@ -71,8 +71,7 @@ static bool parse(struct request *request, int argc, char **argv)
         {"by", required_argument, NULL, 'b'},
         GS_FILTER_FLAGS,
         GS_LOG_FLAGS,
-        {"fail-on", required_argument, NULL, 'g'},
-        {"accept", required_argument, NULL, 'k'},
+        GS_GATE_FLAGS,
         {"help", no_argument, NULL, 'h'},
         {0},
     };
@@ -88,10 +87,8 @@ static bool parse(struct request *request, int argc, char **argv)
             valid = choose_grouping(request, optarg);
         else if (flag >= GS_FILTER_FLAG)
             valid = gs_filter_add(&request->filter, flag, optarg);
-        else if (flag == 'g')
-            valid = gs_gate_add_kinds(&request->gate, optarg);
-        else if (flag == 'k')
-            gs_gate_accept(&request->gate, optarg);
+        else if (gs_is_gate_flag(flag))
+            valid = gs_gate_take_flag(&request->gate, flag, optarg);
         else if (flag == 'h')
             request->help = true;
         else

@@ -70,8 +70,7 @@ static bool set_recording_option(const struct gs_option *option, const char *val
 static const struct option *make_flags(struct gs_pool *pool)
 {
     static const struct option own[] = {
-        {"fail-on", required_argument, NULL, 'g'},
-        {"accept", required_argument, NULL, 'k'},
+        GS_GATE_FLAGS,
         {"replay", no_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -92,10 +91,8 @@ static bool take_flag(struct run *run, int flag)
         if (flag == FIRST_RECORDING_FLAG + (int)i || (flag == 'o' && !strcmp(option->flag, "out")))
             return set_recording_option(option, optarg ? optarg : option->bare);
     }
-    if (flag == 'g')
-        return gs_gate_add_kinds(&run->gate, optarg);
-    if (flag == 'k')
-        gs_gate_accept(&run->gate, optarg);
+    if (gs_is_gate_flag(flag))
+        return gs_gate_take_flag(&run->gate, flag, optarg);
     run->help |= flag == 'h';
     run->replay |= flag == 'r';
     return flag != '?';

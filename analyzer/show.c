@@ -17,14 +17,6 @@ static const char help[] =
     "Example:\n"
     "  gemmscope show 3fa9c1d2\n";
 
-static void heading(struct gs_page *page, const char *text)
-{
-    fputc('\n', page->out);
-    gs_page_style(page, GS_BOLD);
-    gs_page_say(page, 0, "%s", text);
-    gs_page_style(page, GS_PLAIN);
-}
-
 /* The values that differ from their defaults, on one line. */
 static void print_fields(struct gs_page *page, int indent, const char *name,
                          const struct gs_fields *fields, const int64_t *values)
@@ -67,7 +59,7 @@ static void print_problem(struct gs_page *page, const struct gs_problem_entry *e
     gs_page_say(page, 0, "%s (problem %s)", label.whole, entry->id);
     if (gs_apis[problem->api].kind == GS_KIND_HANDLE || problem->modes.folded)
         return;
-    heading(page, "As cuBLAS reads it, in cuBLASLt's terms; defaults are left out");
+    gs_page_heading(page, "As cuBLAS reads it, in cuBLASLt's terms; defaults are left out");
     for (size_t i = 0; i < GS_PROBLEM_SECTIONS; i++)
         print_fields(page, 2, gs_problem_sections[i].name, gs_problem_sections[i].fields,
                      gs_section_values(&gs_problem_sections[i], problem));
@@ -93,10 +85,10 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
     const struct gs_totals *totals = &series->totals;
     const struct gs_histogram *times = gs_totals_times(totals);
     const char *site = gs_site_text(&page->pool, series->site);
-    heading(page, gs_format(&page->pool, "%s: %s", gs_counted(totals->calls, "call").text,
-                            series->status == GS_STATUS_NO_ALGORITHM
-                                ? "no algorithm"
-                                : gs_value_name(GS_SET_STATUS, series->status).text));
+    gs_page_heading(page, gs_format(&page->pool, "%s: %s", gs_counted(totals->calls, "call").text,
+                                    series->status == GS_STATUS_NO_ALGORITHM
+                                        ? "no algorithm"
+                                        : gs_value_name(GS_SET_STATUS, series->status).text));
     if (site)
         gs_page_say(page, 2, "at %s", gs_one_line(&page->pool, site));
     if (series->region)

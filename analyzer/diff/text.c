@@ -6,9 +6,7 @@ enum { SHOWN = 10, NAMES_SHOWN = 3, INDENT = 12 };
 
 static void heading(struct gs_page *page, const char *text, size_t count)
 {
-    gs_page_style(page, GS_BOLD);
-    gs_page_say(page, 0, "\n%s (%s)", text, gs_count(count).text);
-    gs_page_style(page, GS_PLAIN);
+    gs_page_heading(page, gs_format(&page->pool, "%s (%s)", text, gs_count(count).text));
 }
 
 static void print_rest(struct gs_page *page, size_t count)

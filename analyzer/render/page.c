@@ -23,6 +23,14 @@ void gs_page_say(struct gs_page *page, int indent, const char *format, ...)
     va_end(arguments);
 }
 
+void gs_page_heading(struct gs_page *page, const char *text)
+{
+    fputc('\n', page->out);
+    gs_page_style(page, GS_BOLD);
+    gs_page_say(page, 0, "%s", text);
+    gs_page_style(page, GS_PLAIN);
+}
+
 const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most)
 {
     const char *text = "";

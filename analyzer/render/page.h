@@ -23,6 +23,8 @@ void gs_page_style(struct gs_page *page, const char *style);
 /* A wrapped, harmless paragraph. */
 __attribute__((format(printf, 3, 4))) void gs_page_say(struct gs_page *page, int indent,
                                                        const char *format, ...);
+/* In bold, after a blank line. */
+void gs_page_heading(struct gs_page *page, const char *text);
 /* "a, b and 3 more" */
 const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most);
 

@@ -1,5 +1,6 @@
 #include "analyzer/speed/causes.h"
 
+#include "analyzer/precision.h"
 #include "analyzer/refusals/checks.h"
 #include "analyzer/speed/waves.h"
 #include "core/label.h"
@@ -57,15 +58,11 @@ static int64_t unit_of(const struct gs_problem *problem, int matrix)
     return GS_MAX(8 * GS_FULL_ALIGNMENT / bits, 1);
 }
 
-static bool is_single(const struct gs_problem *problem)
-{
-    return problem->a.type == GS_R_32F || problem->a.type == GS_C_32F;
-}
-
 void gs_allow_tf32(struct gs_problem *problem, bool allowed)
 {
     const char *asked = gs_problem_arithmetic(problem);
-    if (!is_single(problem) || (allowed ? asked != NULL : !asked || strcmp(asked, "tf32") != 0))
+    if (!gs_has_fp32_inputs(problem) ||
+        (allowed ? asked != NULL : !asked || strcmp(asked, "tf32") != 0))
         return;
     bool by_type = gs_apis[problem->api].compute_type == GS_ANY;
     problem->desc.compute_type = allowed && by_type ? GS_COMPUTE_32F_FAST_TF32 : GS_COMPUTE_32F;
@@ -213,7 +210,7 @@ static void remove_cause(const struct change *change, enum gs_slow_cause cause)
         break;
     case GS_SLOW_tf32:
         if (capability >= 80 && !gs_is(edit, GS_TRAIT_GEMV | GS_TRAIT_LEGACY)) {
-            if (is_single(problem))
+            if (gs_has_fp32_inputs(problem))
                 drop_pedantry(problem);
             gs_allow_tf32(problem, true);
         }
@@ -283,7 +280,7 @@ static bool can_choose_algorithm(const struct gs_setup *setup)
            !(gs_apis[problem->api].traits & (GS_TRAIT_GEMV | GS_TRAIT_POINTER_ARRAY)) &&
            (problem->modes.math_mode == GS_DEFAULT_MATH ||
             problem->modes.math_mode == GS_TF32_TENSOR_OP_MATH ||
-            (problem->modes.math_mode == GS_TENSOR_OP_MATH && !is_single(problem)));
+            (problem->modes.math_mode == GS_TENSOR_OP_MATH && !gs_has_fp32_inputs(problem)));
 }
 
 unsigned gs_possible_causes(const struct gs_suspect *suspect)
