@@ -45,10 +45,6 @@ bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index);
 /* The first suspect, and how many of the first go against the manual. */
 enum { GS_SUSPECT_PROMISED_ALIGNMENT = 0, GS_PLAIN_MISTAKES = 8 };
 
-/* A sentence, if the GPU is not known and some GPUs lack the inputs' type; else NULL. */
-const char *gs_doubt_about_gpu(const struct gs_call *call, struct gs_platform platform,
-                               struct gs_pool *pool);
-
 bool gs_diagnosis_alters(const struct gs_diagnosis *diagnosis);
 
 #endif

@@ -1,5 +1,6 @@
 /* The combinations of types that each entry point has, and the nearest one to a call's. */
 #include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/requirements.h"
 #include "core/classic.h"
 
 enum { EX = 1, GROUPED = 2, LT = 4, PLANAR = 8 };
@@ -47,84 +48,6 @@ static const struct combination combinations[] = {
     NARROW_ROWS(4F_E2M1, 4F_E2M1, 4F_E2M1),
 };
 
-/* What a type or a compute type needs at the least. */
-static const struct requirement {
-    enum gs_set set;
-    int value, compute_capability, version;
-    const char *name, *gpus;
-} requirements[] = {
-    {GS_SET_TYPE, GS_R_16BF, 80, GS_LIBRARY_VERSION(11, 0, 0), "BF16", "Ampere"},
-    {GS_SET_TYPE, GS_C_16BF, 80, GS_LIBRARY_VERSION(11, 0, 0), "BF16", "Ampere"},
-    {GS_SET_TYPE, GS_R_8I, 61, 0, "INT8", "Pascal"},
-    {GS_SET_TYPE, GS_R_8F_E4M3, 89, GS_LIBRARY_VERSION(11, 11, 3), "FP8", "Ada or Hopper"},
-    {GS_SET_TYPE, GS_R_8F_E5M2, 89, GS_LIBRARY_VERSION(11, 11, 3), "FP8", "Ada or Hopper"},
-    {GS_SET_TYPE, GS_R_4F_E2M1, 100, GS_LIBRARY_VERSION(12, 8, 3), "FP4", "Blackwell"},
-    {GS_SET_COMPUTE, GS_COMPUTE_32F_EMULATED_16BFX9, 0, GS_LIBRARY_VERSION(12, 9, 0),
-     "BF16x9 emulation", NULL},
-    {GS_SET_COMPUTE, GS_COMPUTE_64F_EMULATED_FIXEDPOINT, 0, GS_LIBRARY_VERSION(13, 1, 0),
-     "FP64 emulation", NULL},
-};
-
-static bool gpu_lacks(const struct gs_diagnosis *diagnosis, const struct requirement *requirement)
-{
-    int has = diagnosis->platform.compute_capability;
-    return has > 0 && has < requirement->compute_capability;
-}
-
-static const struct requirement *unmet(const struct gs_diagnosis *diagnosis, enum gs_set set,
-                                       int64_t value)
-{
-    /* Ada got its FP8 kernels later than Hopper. */
-    static const struct requirement ada = {GS_SET_TYPE,  0,    89, GS_LIBRARY_VERSION(12, 1, 3),
-                                           "FP8 on Ada", "Ada"};
-    for (size_t i = 0; i < GS_COUNT(requirements); i++) {
-        const struct requirement *row = &requirements[i];
-        if (row->set != set || row->value != value)
-            continue;
-        if (row->compute_capability == 89 && diagnosis->platform.compute_capability == 89)
-            row = &ada;
-        return gpu_lacks(diagnosis, row) || gs_is_before(diagnosis, row->version) ? row : NULL;
-    }
-    return NULL;
-}
-
-const char *gs_doubt_about_gpu(const struct gs_call *call, struct gs_platform platform,
-                               struct gs_pool *pool)
-{
-    for (size_t i = 0; i < GS_COUNT(requirements) && !platform.compute_capability; i++) {
-        const struct requirement *need = &requirements[i];
-        if (need->set == GS_SET_TYPE && need->value == call->problem.a.type)
-            return gs_format(pool,
-                             "The GPU is not known. If it is below compute capability %.1f (%s), "
-                             "the cause is that it has no %s.",
-                             need->compute_capability / 10.0, need->gpus, need->name);
-    }
-    return NULL;
-}
-
-/* Says what lacks the feature, and what has it; `instead` works here. */
-static void report_unmet(struct gs_diagnosis *diagnosis, const struct requirement *need,
-                         enum gs_effect effect, const char *instead)
-{
-    struct gs_platform has = diagnosis->platform;
-    const char *least = gs_format(diagnosis->pool, "cuBLAS %s (CUDA %s) or later",
-                                  gs_version_text(need->version).text,
-                                  need->version ? gs_toolkit_of(need->version) : "");
-    if (need->compute_capability)
-        least = gs_format(diagnosis->pool, "compute capability %.1f (%s) or later%s%s",
-                          need->compute_capability / 10.0, need->gpus,
-                          need->version ? ", and " : "", need->version ? least : "");
-    if (gpu_lacks(diagnosis, need))
-        gs_fault(diagnosis, "gpu", effect,
-                 "This GPU, of compute capability %.1f, has no %s. That needs %s.\nUse such a GPU. "
-                 "On this one: %s",
-                 has.compute_capability / 10.0, need->name, least, instead);
-    else
-        gs_fault(diagnosis, "library", effect,
-                 "cuBLAS %s has no %s. That needs %s.\nUpgrade cuBLAS. With this one: %s",
-                 gs_version_text(has.version).text, need->name, least, instead);
-}
-
 /* The row's compute type that a call's is a form of. The classic API still takes a data type. */
 static int64_t plain_compute(const struct gs_diagnosis *diagnosis, int64_t compute)
 {
@@ -162,8 +85,8 @@ static bool is_offered(struct gs_diagnosis *diagnosis, const struct combination 
     if (api->compute_type != GS_ANY &&
         (row->compute != api->compute_type || row->scale != api->scale_type))
         return false;
-    return (row->where & where) && !unmet(diagnosis, GS_SET_TYPE, row->type[GS_A]) &&
-           !unmet(diagnosis, GS_SET_TYPE, row->type[GS_D]);
+    return (row->where & where) && !gs_unmet(diagnosis, GS_SET_TYPE, row->type[GS_A]) &&
+           !gs_unmet(diagnosis, GS_SET_TYPE, row->type[GS_D]);
 }
 
 enum { LOSS = 100 };
@@ -221,9 +144,9 @@ static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct comb
     const char *fix = gs_format(diagnosis->pool, "Store %s, which %s%s.", changes,
                                 effect == GS_KEEPS ? "holds every value" : "may round",
                                 unscales ? ", and apply the scales yourself" : "");
-    const struct requirement *need = NULL;
+    const struct gs_requirement *need = NULL;
     GS_EACH_OPERAND(operand, diagnosis)
-    need = need ? need : unmet(diagnosis, GS_SET_TYPE, gs_operand(diagnosis, operand)->type);
+    need = need ? need : gs_unmet(diagnosis, GS_SET_TYPE, gs_operand(diagnosis, operand)->type);
     const char *hint = "";
     if (!gs_is(diagnosis, GS_TRAIT_LT) && gs_is_narrow(problem->a.type))
         hint = " Only cublasLtMatmul takes FP8 and FP4.";
@@ -232,7 +155,7 @@ static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct comb
     else if (problem->a.type == GS_C_16F || problem->a.type == GS_C_16BF)
         hint = " Complex 16-bit types exist only as planar layouts in cuBLASLt.";
     if (need)
-        report_unmet(diagnosis, need, effect, fix);
+        gs_report_unmet(diagnosis, need, effect, fix);
     else
         gs_fault(diagnosis, "types", effect, "%s has no product of %s.%s\n%s",
                  gs_apis[problem->api].name, describe_types(diagnosis, NULL), hint, fix);
@@ -264,7 +187,7 @@ static bool has_form(const struct gs_diagnosis *diagnosis, const struct combinat
 static void check_compute_type(struct gs_diagnosis *diagnosis, const struct combination *row)
 {
     struct gs_desc *desc = &diagnosis->call.problem.desc;
-    const struct requirement *need = unmet(diagnosis, GS_SET_COMPUTE, desc->compute_type);
+    const struct gs_requirement *need = gs_unmet(diagnosis, GS_SET_COMPUTE, desc->compute_type);
     int64_t plain = plain_compute(diagnosis, desc->compute_type);
     if (plain == row->compute && has_form(diagnosis, row, desc->compute_type) && !need)
         return;
@@ -273,7 +196,7 @@ static void check_compute_type(struct gs_diagnosis *diagnosis, const struct comb
     const char *fix =
         gs_format(diagnosis->pool, "Use the compute type %s.", GS_NAME(COMPUTE, row->compute));
     if (need)
-        report_unmet(diagnosis, need, effect, fix);
+        gs_report_unmet(diagnosis, need, effect, fix);
     else if (gs_type_label(desc->compute_type))
         gs_fault(
             diagnosis, "compute-type", effect,
@@ -344,14 +267,14 @@ static void check_transform_types(struct gs_diagnosis *diagnosis)
 }
 
 /* For an entry point whose name gives its types. */
-static void use_single_precision(struct gs_diagnosis *diagnosis, const struct requirement *need)
+static void use_single_precision(struct gs_diagnosis *diagnosis, const struct gs_requirement *need)
 {
     struct gs_problem *problem = &diagnosis->call.problem;
     const struct gs_api *api = gs_apis, *used = &gs_apis[problem->api];
     while (api->signature != used->signature || api->integer_bits != used->integer_bits ||
            api->input_type != GS_R_32F)
         api++;
-    report_unmet(
+    gs_report_unmet(
         diagnosis, need, GS_KEEPS,
         gs_format(diagnosis->pool, "Store the operands as CUDA_R_32F, and call %s.", api->name));
     problem->api = api - gs_apis;
@@ -366,8 +289,8 @@ void gs_check_types(struct gs_diagnosis *diagnosis)
         check_transform_types(diagnosis);
         return;
     }
-    const struct requirement *need =
-        unmet(diagnosis, GS_SET_TYPE, gs_apis[problem->api].input_type);
+    const struct gs_requirement *need =
+        gs_unmet(diagnosis, GS_SET_TYPE, gs_apis[problem->api].input_type);
     if (gs_apis[problem->api].input_type != GS_ANY) {
         if (need)
             use_single_precision(diagnosis, need);

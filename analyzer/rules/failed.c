@@ -1,5 +1,6 @@
 /* Calls that cuBLAS refused or could not make. */
 #include "analyzer/refusals/explanation.h"
+#include "analyzer/refusals/requirements.h"
 #include "analyzer/replay/saved.h"
 #include "analyzer/rules/rules.h"
 
