@@ -18,7 +18,7 @@ struct change {
     struct gs_diagnosis *edit; /* holds the call, for the changes that refusals use too */
 };
 
-int64_t gs_recommended_workspace(int compute_capability)
+static int64_t recommended_workspace(int compute_capability)
 {
     return (int64_t)(compute_capability && compute_capability < 90 ? 4 : 32) * MEBIBYTE;
 }
@@ -151,8 +151,8 @@ static void align_addresses(struct gs_diagnosis *edit)
 static void give_workspace(const struct change *change)
 {
     struct gs_variant *variant = &change->edit->call.variant;
-    variant->workspace_bytes = GS_MAX(
-        variant->workspace_bytes, gs_recommended_workspace(change->suspect->compute_capability));
+    variant->workspace_bytes = GS_MAX(variant->workspace_bytes,
+                                      recommended_workspace(change->suspect->compute_capability));
     variant->alignment.workspace = GS_MAX_ALIGNMENT;
 }
 
@@ -233,7 +233,7 @@ static void remove_cause(const struct change *change, enum gs_slow_cause cause)
         break;
     case GS_SLOW_workspace:
         if (edit->call.variant.workspace_bytes >= 0 &&
-            edit->call.variant.workspace_bytes < gs_recommended_workspace(capability))
+            edit->call.variant.workspace_bytes < recommended_workspace(capability))
             give_workspace(change);
         break;
     case GS_SLOW_rounding:

@@ -68,7 +68,6 @@ struct gs_gains {
 
 /* Changes the problem's settings, if it is in FP32 and they leave the choice open. */
 void gs_allow_tf32(struct gs_problem *problem, bool allowed);
-int64_t gs_recommended_workspace(int compute_capability);
 
 /* Which of GS_SLOW_m, n and k lies contiguous in the matrix. */
 enum gs_slow_cause gs_contiguous_size(const struct gs_problem *problem, int matrix);
