@@ -66,9 +66,19 @@ static double flops_without(const struct tuner *tuner, unsigned causes)
     return gs_problem_flops(&setup.call.problem);
 }
 
+/* A change that was kept may already have made this one, as padding may round a size. */
+static bool changes_nothing(const struct tuner *tuner, unsigned causes, int answer)
+{
+    struct gs_setup before = gs_setup_without(&tuner->suspect, tuner->kept, answer),
+                    after = gs_setup_without(&tuner->suspect, tuner->kept | causes, answer);
+    return gs_setup_equal(&before, &after);
+}
+
 /* A winner was picked for its luck too, so the figures come from a race of their own. */
 static bool keep(struct tuner *tuner, unsigned causes, int answer)
 {
+    if (changes_nothing(tuner, causes, answer))
+        return false;
     struct gs_laps laps = duel(tuner, 0, causes, answer);
     struct gs_lap *before = &laps.lap[0], *after = &laps.lap[1];
     if (causes & GS_SLOW_BIT(wave)) { /* it does less work */

@@ -247,11 +247,14 @@ static struct gs_advice on_algorithm(const struct topic *topic)
     const struct gs_algo *algo = &topic->gain->algo;
     return (struct gs_advice){
         "cuBLAS has a faster algorithm than the one it picks",
-        "The heuristics' first answer is not the fastest for this problem.",
-        SAY("%s the heuristics for %d algorithms, and use number %d: id %" PRId64 ", tile %" PRId64
+        topic->gain->answer > 1
+            ? "The heuristics' first answer is not the fastest for this problem."
+            : "The first answer of cuBLASLt's heuristics is faster than what this call runs.",
+        SAY("%s the heuristics for %s, and use number %d: id %" PRId64 ", tile %" PRId64
             ", stages %" PRId64 ", split %" PRId64 ".",
-            is_lt(topic) ? "Ask" : "Call cublasLtMatmul instead, ask", topic->gain->answer,
-            topic->gain->answer, algo->id, algo->tile_id, algo->stages_id, algo->splitk_num),
+            is_lt(topic) ? "Ask" : "Call cublasLtMatmul instead, ask",
+            gs_counted((uint64_t)topic->gain->answer, "algorithm").text, topic->gain->answer,
+            algo->id, algo->tile_id, algo->stages_id, algo->splitk_num),
         "The ranks hold for this GPU and cuBLAS; timing the answers at start-up holds for all.", 0};
 }
 

@@ -291,13 +291,10 @@ unsigned gs_possible_causes(const struct gs_suspect *suspect)
         struct gs_setup changed = *setup;
         struct gs_diagnosis edit = gs_diagnosis_of(&setup->call, (struct gs_platform){0}, NULL);
         remove_cause(&(struct change){suspect, &changed, &edit}, cause);
-        bool same = gs_problem_equal(&edit.call.problem, &setup->call.problem) &&
-                    !memcmp(&edit.call.variant, &setup->call.variant, sizeof edit.call.variant) &&
-                    !memcmp(changed.places, setup->places, sizeof setup->places) &&
-                    changed.single_api == setup->single_api;
+        changed.call = edit.call;
         bool possible = cause == GS_SLOW_stale       ? setup->call.variant.algo.id >= 0
                         : cause == GS_SLOW_algorithm ? can_choose_algorithm(setup)
-                                                     : !same;
+                                                     : !gs_setup_equal(&changed, setup);
         causes |= (unsigned)possible << cause;
     }
     return causes;

@@ -173,6 +173,14 @@ struct gs_setup gs_setup_of(const struct gs_series *series, const struct gs_loop
     return setup;
 }
 
+bool gs_setup_equal(const struct gs_setup *left, const struct gs_setup *right)
+{
+    return gs_problem_equal(&left->call.problem, &right->call.problem) &&
+           memcmp(&left->call.variant, &right->call.variant, sizeof left->call.variant) == 0 &&
+           memcmp(left->places, right->places, sizeof left->places) == 0 &&
+           left->single_api == right->single_api && left->answer == right->answer;
+}
+
 struct gs_word gs_setup_key(const struct gs_series *series, const struct gs_loops *loops)
 {
     const struct loop *loop = gs_map_get(&loops->by_site, site_key(series));

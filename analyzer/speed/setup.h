@@ -28,6 +28,8 @@ bool gs_has_setup(const struct gs_series *series);
 /* The series of one loop have one setup, although their alignments differ. */
 struct gs_setup gs_setup_of(const struct gs_series *series, const struct gs_loops *loops);
 
+bool gs_setup_equal(const struct gs_setup *left, const struct gs_setup *right);
+
 /* The same for the series that one timing answers for, in every process and release. */
 struct gs_word gs_setup_key(const struct gs_series *series, const struct gs_loops *loops);
 

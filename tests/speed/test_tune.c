@@ -3,14 +3,14 @@
 #include "tests/support/cmocka.h"
 
 static double (*time_of)(const struct gs_entrant *entrant);
-static double spread;
+static double spread, head_start;
 static int wrong_answer;
 
 static struct gs_laps race(const struct gs_race *entered)
 {
     struct gs_laps laps = {0};
     for (int i = 0; i < entered->count; i++) {
-        double ns = time_of(&entered->entrants[i]);
+        double ns = time_of(&entered->entrants[i]) * (i > 0 ? 1 - head_start : 1);
         laps.lap[i] = (struct gs_lap){ns * (1 - spread), ns, ns * (1 + spread),
                                       .algo.tile_id = 100 + entered->entrants[i].setup.answer};
     }
@@ -50,7 +50,7 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     tuning.gains = gs_gains_from_json(record);
     json_decref(record);
     gs_totals_clear(&series.totals);
-    spread = wrong_answer = 0;
+    spread = head_start = wrong_answer = 0;
     return tuning;
 }
 
@@ -67,6 +67,16 @@ TEST(causes_that_hide_each_other_are_one_gain)
     assert_int_equal(gains.count, 1);
     assert_int_equal(gains.step[0].causes, GS_SLOW_BIT(m) | GS_SLOW_BIT(k));
     assert_true(gains.step[0].checked && gains.step[0].before_ns == 7 * gains.step[0].after_ns);
+}
+
+TEST(a_call_is_never_faster_than_itself)
+{
+    time_of = needs_m_and_k;
+    head_start = 0.2;
+    struct gs_gains gains = tune(GS_R_16BF, (struct gs_shape){511, 32, 4096, 1}, 700000).gains;
+    assert_int_equal(gains.step[0].causes, GS_SLOW_BIT(m));
+    for (int i = 0; i < gains.count; i++)
+        assert_false(gains.step[i].causes & GS_SLOW_BIT(rounding));
 }
 
 static double needs_tf32_and_k(const struct gs_entrant *entrant)
@@ -125,6 +135,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(causes_that_hide_each_other_are_one_gain),
+        cmocka_unit_test(a_call_is_never_faster_than_itself),
         cmocka_unit_test(a_change_that_pays_only_later_is_kept_and_a_needless_one_is_not),
         cmocka_unit_test(the_fastest_algorithm_with_a_right_result_wins),
         cmocka_unit_test(a_gain_within_the_noise_is_dropped),
