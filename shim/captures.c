@@ -5,8 +5,8 @@
 
 #include "core/util.h"
 #include "shim/gpu.h"
-#include "shim/host.h"
 #include "shim/map.h"
+#include "shim/readable.h"
 
 enum { EXCLUDED = -1 };
 static _Atomic int under_way;

@@ -5,6 +5,7 @@
 #include "core/fields.h"
 #include "shim/host.h"
 #include "shim/output.h"
+#include "shim/readable.h"
 #include "shim/session.h"
 #include "shim/shadow.h"
 

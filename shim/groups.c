@@ -1,6 +1,7 @@
 #include "shim/groups.h"
 
 #include "shim/host.h"
+#include "shim/readable.h"
 #include "shim/scalars.h"
 
 static _Thread_local void *storage;

@@ -2,8 +2,8 @@
 
 #include "shim/binding.h"
 #include "shim/gpu.h"
-#include "shim/host.h"
 #include "shim/output.h"
+#include "shim/readable.h"
 #include "shim/session.h"
 #include "shim/shadow.h"
 

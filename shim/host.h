@@ -25,12 +25,6 @@ static inline uint64_t gs_now(void)
 /* The time of day, so long from now, for the waits that take one. */
 struct timespec gs_deadline(uint64_t ns);
 
-/* Whether the bytes can be read without a fault. May change errno. */
-bool gs_readable(const void *address, size_t size);
-
-/* The end of this thread's stack, if `address` lies on the part in use; else 0. */
-uintptr_t gs_stack_end(const void *address);
-
 /* Zeroed memory in a thread-local `slot`, made at first use and freed when the thread ends. */
 void *gs_thread_storage(void **slot, size_t size);
 

@@ -1,6 +1,6 @@
 #include "shim/memory.h"
 
-#include "shim/host.h"
+#include "shim/readable.h"
 #include "verify/driver.h"
 
 struct allocation {

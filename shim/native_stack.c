@@ -4,9 +4,9 @@
 #include <unwind.h>
 
 #include "core/trace.h"
-#include "shim/host.h"
 #include "shim/map.h"
 #include "shim/module.h"
+#include "shim/readable.h"
 
 /*
  * For each return address: the size of its function's frame in the high half, and in the low half

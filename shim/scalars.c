@@ -1,6 +1,6 @@
 #include "shim/scalars.h"
 
-#include "shim/host.h"
+#include "shim/readable.h"
 
 size_t gs_scalar_size(int64_t type)
 {
