@@ -208,16 +208,26 @@ static bool is_read(const struct gs_call *call, const struct gs_scalar *factor,
                          : gs_pointer_of(call, matrix) != NULL;
 }
 
+static bool has_known_modes(const struct gs_desc *desc)
+{
+    const int64_t scale_modes[] = {desc->a_scale_mode,     desc->b_scale_mode,
+                                   desc->c_scale_mode,     desc->d_scale_mode,
+                                   desc->d_out_scale_mode, desc->epilogue_aux_scale_mode};
+    for (size_t i = 0; i < GS_COUNT(scale_modes); i++)
+        if (scale_modes[i] != GS_SCALE_SCALAR_32F &&
+            !gs_enum_name(GS_SET_SCALE_MODE, scale_modes[i]))
+            return false;
+    return !desc->unknown_attributes && gs_enum_name(GS_SET_EPILOGUE, desc->epilogue) &&
+           gs_enum_name(GS_SET_POINTER_MODE, desc->pointer_mode);
+}
+
 int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_MOST_FOOTPRINTS])
 {
     const struct gs_problem *problem = &call->problem;
     const struct gs_api *api = &gs_apis[problem->api];
     struct gs_shape shape = gs_problem_shape(problem);
     bool transform = api->kind == GS_KIND_TRANSFORM, grouped = problem->group_count > 0;
-    if (api->traits & GS_TRAIT_OPAQUE || problem->modes.folded ||
-        problem->desc.unknown_attributes ||
-        !gs_enum_name(GS_SET_EPILOGUE, problem->desc.epilogue) ||
-        !gs_enum_name(GS_SET_POINTER_MODE, problem->desc.pointer_mode))
+    if (api->traits & GS_TRAIT_OPAQUE || problem->modes.folded || !has_known_modes(&problem->desc))
         return -1;
 
     bool sums = transform || grouped || shape.k > 0;

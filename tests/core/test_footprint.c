@@ -138,6 +138,17 @@ TEST(invalid_sizes_are_left_to_the_library)
     assert_int_equal(gs_footprints(&call, footprints), -1);
 }
 
+TEST(scales_of_an_unknown_mode_do_not_pass_as_checked)
+{
+    struct gs_call call = product(GS_API_cublasLtMatmul, shape, 0);
+    struct gs_footprint footprints[GS_MOST_FOOTPRINTS];
+    call.pointers.b_scale = (void *)0x50000;
+    call.problem.desc.b_scale_mode = GS_SCALE_OUTER_VEC_32F;
+    assert_int_equal(reach(&call, GS_POINTER_b_scale), 4 * 3);
+    call.problem.desc.b_scale_mode = 99;
+    assert_int_equal(gs_footprints(&call, footprints), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +158,7 @@ int main(void)
         cmocka_unit_test(epilogues_have_their_own_sizes),
         cmocka_unit_test(a_negative_stride_reaches_below_the_pointer),
         cmocka_unit_test(invalid_sizes_are_left_to_the_library),
+        cmocka_unit_test(scales_of_an_unknown_mode_do_not_pass_as_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
