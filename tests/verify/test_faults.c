@@ -255,6 +255,18 @@ TEST(an_emulation_flag_leaves_tf32_allowed)
     assert_in_range(verdict->outcome, GS_OUTCOME_fine, GS_OUTCOME_imprecise);
 }
 
+/* A GPU may keep TF32's range instead, and then nothing overflows. */
+TEST(a_bias_gradient_may_sum_inputs_that_were_cut_to_half)
+{
+    for (int huge = 0; huge < 2; huge++) {
+        struct trial trial =
+            TRIAL("f32 as f16", NULL, 16, 16, 64, .transb = GS_OP_T, .epilogue = GS_EPILOGUE_BGRADA,
+                  .data = huge ? RIG_huge : RIG_tiny);
+        assert_true(rig_try(&trial, &result) || rig_is_real);
+        assert_int_not_equal(verdict->outcome, GS_OUTCOME_wrong);
+    }
+}
+
 TEST(overflow_and_saturation)
 {
     struct trial trial = TRIAL("f16", NULL, 32, 32, 4096, .data = RIG_ones, .alpha = {20});
@@ -404,6 +416,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(partial_sums_in_bf16_are_imprecise),
         cmocka_unit_test(a_split_in_place_may_round_a_large_c_once_for_each_part),
         cmocka_unit_test(an_emulation_flag_leaves_tf32_allowed),
+        cmocka_unit_test(a_bias_gradient_may_sum_inputs_that_were_cut_to_half),
         cmocka_unit_test(overflow_and_saturation),
         cmocka_unit_test(the_operand_that_brings_an_infinity_is_named),
         cmocka_unit_test(a_nan_from_nowhere_is_wrong),

@@ -27,12 +27,14 @@ GS_INLINE void gs_judge_gradient(const struct gs_job *job, int64_t batch, int64_
                        job->arithmetic.splits * (fabs(sum) + 4 * spread);
     if (job->gradient == GS_GRADIENT_OF_D)
         tolerance += job->d_storage.unit * mass;
-    tolerance += job->d_storage.floor * (double)length;
+    tolerance += (job->d_storage.floor + job->arithmetic.input_floor) * (double)length;
     double got = gs_element(&job->bias, batch, index, 0);
     struct gs_comparison it = gs_compare_value(&job->bias_storage, 1, got, sum, tolerance);
     it.output = GS_OUTPUT_bias_gradient;
     if (it.outcome == GS_OUTCOME_wrong && !isfinite(got) && mass > job->bias_storage.largest)
         it.outcome = GS_OUTCOME_overflow, it.cause = GS_CAUSE_output_range;
+    if (it.outcome == GS_OUTCOME_wrong && !isfinite(got) && mass > job->arithmetic.largest_input)
+        it.outcome = GS_OUTCOME_overflow, it.cause = GS_CAUSE_rounded_inputs;
     struct gs_evidence *evidence = &job->state->evidence;
     if (it.outcome != GS_OUTCOME_fine && isfinite(mass) &&
         gs_atomic_add(&evidence->gradient_taken, 1U) == 0)
