@@ -86,8 +86,7 @@ static struct gs_extent contents(const struct gs_call *call, enum gs_pointer poi
         return vector(gs_bias_type(problem),
                       fmax(m, n) + batch * fabs((double)desc->bias_batch_stride));
     case GS_POINTER_epilogue_aux:
-        return vector(desc->epilogue_aux_data_type != GS_TYPE_UNSET ? desc->epilogue_aux_data_type
-                                                                    : problem->d.type,
+        return vector(gs_aux_type(problem),
                       n * fmax((double)desc->epilogue_aux_ld, m) +
                           batch * fabs((double)desc->epilogue_aux_batch_stride));
     case GS_POINTER_a_scale:

@@ -153,8 +153,7 @@ static void add_epilogue(struct list *list, struct gs_shape shape)
                    desc->bias_batch_stride, sums);
     if (!(epilogue & AUX))
         return;
-    int64_t type = desc->epilogue_aux_data_type != GS_TYPE_UNSET ? desc->epilogue_aux_data_type
-                                                                 : problem->d.type;
+    int64_t type = gs_aux_type(problem);
     int64_t stride = desc->epilogue_aux_batch_stride;
     if (desc->epilogue_aux_ld >= shape.m)
         add(list,

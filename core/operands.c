@@ -36,6 +36,12 @@ int64_t gs_bias_type(const struct gs_problem *problem)
     return problem->c.type == GS_R_16F || problem->d.type == GS_R_16F ? GS_R_16F : GS_R_16BF;
 }
 
+int64_t gs_aux_type(const struct gs_problem *problem)
+{
+    int64_t type = problem->desc.epilogue_aux_data_type;
+    return type != GS_TYPE_UNSET ? type : problem->d.type;
+}
+
 bool gs_scalar_on_device(const struct gs_problem *problem, enum gs_pointer scalar)
 {
     int64_t mode = problem->desc.pointer_mode;

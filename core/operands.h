@@ -29,6 +29,9 @@ int64_t gs_least_ld(const struct gs_layout *layout);
 /* The bias vector's type: the descriptor's, or the library's default for the problem. */
 int64_t gs_bias_type(const struct gs_problem *problem);
 
+/* The auxiliary matrix's type, where it is not a mask: the descriptor's, or else D's. */
+int64_t gs_aux_type(const struct gs_problem *problem);
+
 /* Whether alpha, or beta, is read from device memory. */
 bool gs_scalar_on_device(const struct gs_problem *problem, enum gs_pointer scalar);
 

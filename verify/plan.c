@@ -276,12 +276,11 @@ static int describe_epilogue(const struct gs_call *call, const struct gs_problem
     }
     if (it->aux && !cause) {
         bool mask = it->activation == GS_RELU || it->activation == GS_RELU_GRADIENT;
-        bool typed = !mask && desc->epilogue_aux_data_type != GS_TYPE_UNSET;
         job->aux.rows = job->d.rows, job->aux.columns = job->d.columns;
         job->aux.column_stride = desc->epilogue_aux_ld;
         job->aux.batch_stride = desc->epilogue_aux_batch_stride;
         cause = describe_packed(call->pointers.epilogue_aux,
-                                typed ? desc->epilogue_aux_data_type : problem->d.type, &job->aux);
+                                mask ? problem->d.type : gs_aux_type(problem), &job->aux);
         if (job->batches.count > 1 && job->aux.batch_stride == 0 && it->activation <= GS_GELU)
             cause = GS_CAUSE_bad_arguments;
     }
