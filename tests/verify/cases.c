@@ -147,9 +147,9 @@ static void tf32_by_choice(void)
 
 static void long_run(void)
 {
-    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 8, 8, 8);
+
     for (int i = 0; i < 1000; i++) {
-        run(i == 900 ? TRIAL("f32", "cublasSgemm_v2", 9, 8, 8) : trial, 1);
+        run(TRIAL("f32", "cublasSgemm_v2", 8 + (i == 900), 8, 8), 1);
         usleep(500);
     }
 }

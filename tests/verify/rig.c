@@ -196,9 +196,9 @@ static void add_scalar(const struct recipe *recipe, struct gs_call *call, bool i
     int64_t type = call->problem.desc.scale_type;
     struct gs_scalar scalar = {.known = true};
     size_t size = (size_t)gs_type_of(type).bits / 8;
-    for (int part = 0; part < GS_MIN(gs_type_of(type).parts, 2); part++)
-        memcpy(scalar.bytes + (size_t)part * size,
-               &(uint64_t){rig_encode(real_type(type), value[part])}, size);
+    memcpy(scalar.bytes, &(uint64_t){rig_encode(real_type(type), value[0])}, size);
+    if (gs_type_of(type).parts == 2)
+        memcpy(scalar.bytes + size, &(uint64_t){rig_encode(real_type(type), value[1])}, size);
     int mode = recipe->pointer_mode;
     const void **pointer = is_beta ? &call->pointers.beta : &call->pointers.alpha;
     if (mode == GS_POINTER_MODE_HOST || (is_beta && mode > GS_POINTER_MODE_DEVICE_VECTOR)) {

@@ -59,7 +59,8 @@ int rig_run(const struct gs_call *call);
 /* Makes the call split k, and keep the partial sums as `scheme` says, if an algorithm does. */
 bool rig_split(struct gs_call *call, int splits, int scheme);
 
-/* The outputs are the same memory for every call, and C is filled anew. */
+/* The outputs are the same memory for every call, and C is filled anew. On the host, A and B
+   last only until the next one. */
 struct gs_call rig_call(const struct recipe *recipe);
 void rig_print(FILE *out, const struct recipe *it, const struct gs_result *result);
 

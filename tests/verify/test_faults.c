@@ -281,6 +281,18 @@ TEST(overflow_and_saturation)
     EXPECT(&trial, overflow, output_range);
 }
 
+/* Older GPUs really cut these inputs to FP16, whose range they leave. */
+TEST(inputs_cut_to_fp16_are_never_wrong)
+{
+    const int epilogues[] = {GS_EPILOGUE_RELU_BIAS, GS_EPILOGUE_BGRADA, GS_EPILOGUE_BGRADB};
+    for (size_t i = 0; i < 2 * GS_COUNT(epilogues); i++) {
+        struct trial trial =
+            TRIAL("f32 as f16", NULL, 16, 16, 24, .data = i % 2 ? RIG_tiny : RIG_huge,
+                  .epilogue = epilogues[i / 2]);
+        assert_true(!rig_try(&trial, &result) || verdict->outcome != GS_OUTCOME_wrong);
+    }
+}
+
 TEST(the_operand_that_brings_an_infinity_is_named)
 {
     for (int i = 0; i < 4; i++) {
@@ -366,8 +378,11 @@ TEST(each_group_is_checked_with_its_own_scalars)
 
 TEST(little_memory_means_passes_or_a_window)
 {
+    /* A verifier lasts as long as its context. */
+    static struct gs_verifier *volatile cramped;
     struct gs_verifier *roomy = rig_verifier;
-    rig_verifier = gs_verifier_create(1 << 20);
+    rig_verifier = cramped = gs_verifier_create(1 << 20);
+    assert_non_null(cramped);
     for (uint64_t seed = 0; seed < 4; seed++) {
         struct trial trial =
             TRIAL("f32", NULL, seed % 2 ? 20000 : 4, seed % 2 ? 4 : 20000, 4, .seed = seed);
@@ -418,6 +433,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_emulation_flag_leaves_tf32_allowed),
         cmocka_unit_test(a_bias_gradient_may_sum_inputs_that_were_cut_to_half),
         cmocka_unit_test(overflow_and_saturation),
+        cmocka_unit_test(inputs_cut_to_fp16_are_never_wrong),
         cmocka_unit_test(the_operand_that_brings_an_infinity_is_named),
         cmocka_unit_test(a_nan_from_nowhere_is_wrong),
         cmocka_unit_test(what_a_zero_multiplies_is_not_read),

@@ -114,7 +114,10 @@ TEST(a_replaced_child_graph_keeps_its_scratch)
 
 TEST(a_budget_thins_the_checks_in_a_graph)
 {
-    assert_in_range(launch(instantiate(capture(0, 50)), 100).fine, 2, 50);
+    CUgraphExec executable = instantiate(capture(0, 50));
+    int checked = launch(executable, 100).fine;
+    assert_in_range(checked, 2, 50);
+    DRIVER(cuGraphExecDestroy, executable);
 }
 
 TEST(streams_do_not_share_scratch)

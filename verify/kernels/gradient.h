@@ -31,7 +31,8 @@ GS_INLINE void gs_judge_gradient(const struct gs_job *job, int64_t batch, int64_
     double got = gs_element(&job->bias, batch, index, 0);
     struct gs_comparison it = gs_compare_value(&job->bias_storage, 1, got, sum, tolerance);
     it.output = GS_OUTPUT_bias_gradient;
-    if (it.outcome == GS_OUTCOME_wrong && !isfinite(got) && mass > job->bias_storage.largest)
+    if (it.outcome == GS_OUTCOME_wrong && !isfinite(got) &&
+        mass > fmin(job->bias_storage.largest, job->arithmetic.largest_input))
         it.outcome = GS_OUTCOME_overflow, it.cause = GS_CAUSE_output_range;
     if (it.outcome == GS_OUTCOME_wrong && !isfinite(got) && mass > job->arithmetic.largest_input)
         it.outcome = GS_OUTCOME_overflow, it.cause = GS_CAUSE_rounded_inputs;

@@ -296,7 +296,7 @@ GS_INLINE int gs_overflow_on_the_way(const struct gs_job *job, const struct gs_s
     if (fmax(sum, finite ? 0 : reference->reach) > arithmetic->largest_sum)
         return arithmetic->loss == GS_CAUSE_half_accumulation ? GS_CAUSE_half_accumulation
                                                               : GS_CAUSE_accumulator_range;
-    if (!finite && fmax(sums->a.mass, sums->b.mass) > arithmetic->largest_input)
+    if (fmax(sums->a.mass, sums->b.mass) > arithmetic->largest_input)
         return GS_CAUSE_rounded_inputs;
     double stored = finite ? fmax(fabs(reference->linear), sums->peak) : reference->reach;
     if (!job->d_storage.saturates && stored * 1.01 > job->d_storage.largest)
