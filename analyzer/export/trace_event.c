@@ -73,11 +73,12 @@ static void write_name(struct writer *writer, const char *what, int64_t pid, int
 static void write_process(struct writer *writer, const struct gs_process *process)
 {
     struct gs_pool *pool = &writer->pool;
-    const char *name =
-        gs_format(pool, "%s%s%s%s (%s, pid %" PRId64 ")",
-                  process->rank >= 0 ? gs_format(pool, "rank %" PRId64 ": ", process->rank) : "",
-                  gs_base_name(process->program), *process->script ? " " : "",
-                  gs_base_name(process->script), process->host, process->pid);
+    const char *name = gs_format(
+        pool, "%s%s%s%s",
+        process->rank >= 0 ? gs_format(pool, "rank %" PRId64 ": ", process->rank) : "",
+        gs_base_name(process->program), *process->script ? " " : "", gs_base_name(process->script));
+    if (!process->log)
+        name = gs_format(pool, "%s (%s, pid %" PRId64 ")", name, process->host, process->pid);
     if (process->one_in > 1)
         name = gs_format(pool, "%s, 1 call in %" PRId64, name, process->one_in);
     int64_t pid = ++writer->last_number;

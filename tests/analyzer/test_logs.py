@@ -153,6 +153,9 @@ class Logs(ReportCase):
             self.assertIn(f":2: bad '{key}'", run.stderr)
             self.assertIn("2 calls", run.stdout)
 
+    def test_a_timeline_names_no_host_or_process(self):
+        self.assertNotIn(", pid", self.execute(GEMMSCOPE, "export", self.saved(product())).stdout)
+
     def test_time_filter(self):
         log = product(8, second=10) + product(16, second=12) + product(16, second=13)
         self.assertEqual(self.report_json("--time=2:", log)["calls"], 2)
