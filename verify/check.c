@@ -65,7 +65,8 @@ static int find_destination(struct gs_verifier *verifier, struct gs_check *check
     struct gs_destination *to = &check->destination;
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
     cuuint64_t capture = 0;
-    unsigned long long id = (uintptr_t)stream;
+    /* A capturing stream is known by its handle, which all threads' default streams share. */
+    unsigned long long id = stream == CU_STREAM_PER_THREAD ? pthread_self() : (uintptr_t)stream;
     check->serial = ++verifier->serial;
     *to = (struct gs_destination){.stream = stream};
     if (stream && gs_cu.StreamGetCaptureInfo(stream, &status, &capture, &to->graph, NULL, NULL))
