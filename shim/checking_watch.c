@@ -124,13 +124,6 @@ static void open_episode(struct gs_watch *watch, const struct gs_verdict *verdic
         watch->repeats_wanted = REPEATS;
 }
 
-static double excess(const struct gs_verdict *verdict)
-{
-    return verdict->got == verdict->expected
-               ? 0
-               : fabs(verdict->got - verdict->expected) / verdict->allowed;
-}
-
 static void extend_episode(struct gs_open_episode *open, const struct gs_verdict *verdict,
                            int64_t now)
 {
@@ -141,7 +134,7 @@ static void extend_episode(struct gs_open_episode *open, const struct gs_verdict
         open->due = GS_MIN(open->due, gs_now() + open->pause / 16);
     open->came_back |= open->clean > 0;
     open->clean = 0;
-    if (verdict->outcome == GS_OUTCOME_fine && excess(verdict) > excess(what))
+    if (verdict->outcome == GS_OUTCOME_fine && verdict->error > what->error)
         *what = *verdict;
     what->repeat = GS_MAX(what->repeat, verdict->repeat);
     if (verdict->repeat != GS_REPEAT_not_tried)

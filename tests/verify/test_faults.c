@@ -267,6 +267,17 @@ TEST(a_bias_gradient_may_sum_inputs_that_were_cut_to_half)
     }
 }
 
+TEST(relu_may_hide_an_input_that_overflowed_half)
+{
+    const float row[] = {1e5F, 1}, column[] = {-1e-3F, 200};
+    struct trial trial = TRIAL("f32 as f16", NULL, 1, 1, 2, TN, .epilogue = GS_EPILOGUE_RELU);
+    rig_copy(trial.done.pointers.a = rig_allocate(sizeof row), row, sizeof row);
+    rig_copy(trial.done.pointers.b = rig_allocate(sizeof column), column, sizeof column);
+    trial.asked = trial.done;
+    assert_true(rig_try(&trial, &result) || rig_is_real);
+    assert_int_not_equal(verdict->outcome, GS_OUTCOME_wrong);
+}
+
 TEST(overflow_and_saturation)
 {
     struct trial trial = TRIAL("f16", NULL, 32, 32, 4096, .data = RIG_ones, .alpha = {20});
@@ -374,6 +385,13 @@ TEST(each_group_is_checked_with_its_own_scalars)
     trial.done.pointers.alpha = others;
     EXPECT(&trial, wrong, alpha_ignored);
     assert_in_range(verdict->batch, 2, 4);
+
+    /* With the first group exact, the error of a full check must be the second's. */
+    trial.done.pointers.alpha = (const float[]){0, 3};
+    memset(trial.done.alpha.bytes, 0, sizeof(float));
+    trial.asked = trial.done, trial.check.full = true;
+    EXPECT(&trial, fine, unknown);
+    assert_true(verdict->error > 0 && verdict->batch >= 2);
 }
 
 TEST(little_memory_means_passes_or_a_window)
@@ -432,6 +450,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_split_in_place_may_round_a_large_c_once_for_each_part),
         cmocka_unit_test(an_emulation_flag_leaves_tf32_allowed),
         cmocka_unit_test(a_bias_gradient_may_sum_inputs_that_were_cut_to_half),
+        cmocka_unit_test(relu_may_hide_an_input_that_overflowed_half),
         cmocka_unit_test(overflow_and_saturation),
         cmocka_unit_test(inputs_cut_to_fp16_are_never_wrong),
         cmocka_unit_test(the_operand_that_brings_an_infinity_is_named),

@@ -242,7 +242,9 @@ GS_INLINE void gs_conclude(const struct gs_job *job, struct gs_confirm_shared *s
         if (t != 0)
             continue;
         gs_settle(job, choice, shared);
-        if (shared->verdict.outcome > state->verdict.outcome || state->verdict.examined == 0)
+        bool alike = shared->verdict.outcome == state->verdict.outcome;
+        if (shared->verdict.outcome > state->verdict.outcome || state->verdict.examined == 0 ||
+            (alike && job->full && shared->verdict.error > state->verdict.error))
             state->verdict = shared->verdict;
         /* Suspects that were left unexamined are no gap in a check that has found its fault. */
         state->partial |=
