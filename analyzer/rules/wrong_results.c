@@ -56,6 +56,13 @@ static const struct cause {
          "workspace; then check again."},
 };
 
+static bool drops_last_terms(const struct gs_case *one)
+{
+    const struct gs_verdict *it = &one->episode.what;
+    int64_t k = gs_problem_shape(&one->series->problem->values).k;
+    return k >= it->first_term && it->terms == k - it->first_term;
+}
+
 static const char *explain(struct gs_pool *pool, const struct gs_case *one)
 {
     static const char *const flipped[] = {"",  "A",       "B",       "A and B",
@@ -72,7 +79,7 @@ static const char *explain(struct gs_pool *pool, const struct gs_case *one)
                          fmax(-log2(it->error) - 1, 1));
     if (it->cause != GS_CAUSE_dropped_terms)
         return causes[it->cause].explanation;
-    if (it->terms == k - it->first_term)
+    if (drops_last_terms(one))
         return gs_format(pool, "The results %s sums without the last %s of k's %s terms.", match,
                          gs_count((uint64_t)it->terms).text, gs_count((uint64_t)k).text);
     return gs_format(pool, "The results %s sums without %s of k, from term %" PRId64 " on.", match,
@@ -104,11 +111,9 @@ static void match_defect(struct gs_pool *pool, const struct gs_case *one,
                                                          : "";
     struct gs_call call = gs_series_call(one->series);
     struct gs_platform platform = gs_platform_of(one->series->variant);
-    bool at_end =
-        one->episode.what.first_term + one->episode.what.terms == gs_problem_shape(&call.problem).k;
     for (const struct gs_defect *it = gs_defects; it < gs_defects + gs_defect_count; it++) {
         if (strcmp(it->name, name) != 0 || gs_defect_fit(it, &call, platform) == GS_FIT_NO ||
-            (cause == GS_CAUSE_dropped_terms && !at_end))
+            (cause == GS_CAUSE_dropped_terms && !drops_last_terms(one)))
             continue;
         finding->detail =
             gs_format(pool, "%s\n%s", finding->detail, gs_defect_cause(pool, it, platform));

@@ -100,6 +100,13 @@ class MadeUp(ReportCase):
         verdict(trace, HALF, "wrong", "cosmic_ray")
         self.assertEqual(kinds(self.report_json(trace)), [("wrong", "wrong-result")])
 
+    def test_terms_beyond_k_are_not_its_last(self):
+        for k, first, terms in (-(2**63), 8, 2**63 - 8), (64, 2**63 - 1, 2**63 - 1):
+            trace = Constructed()
+            verdict(trace, gemm(k=k), "wrong", "dropped_terms", first_term=first, terms=terms)
+            found = self.finding(self.report_json(trace), rule="dropped-terms")
+            self.assertIn(f"from term {first} on", found["message"])
+
     def test_a_bad_line_is_damage(self):
         trace = Constructed()
         verdict(trace, HALF, "wrong", "unknown", count=-1)
