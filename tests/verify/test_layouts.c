@@ -181,6 +181,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         trials = strtoull(argv[1], NULL, 10);
     /* So little that the large batches take several passes. */
+    gs_verifier_free(rig_verifier);
     rig_verifier = gs_verifier_create(4 << 20);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(healthy_calls_are_fine),
