@@ -234,10 +234,7 @@ const char *gs_cupti_attach(void)
         return "the CUPTI of CUDA 13.0 can deadlock or crash a program (13.0 Update 1 does not)";
     if (version < CUPTI_11_8 || version >= CUPTI_14)
         return "this version of CUPTI is not one that we know";
-    sigset_t mask = gs_signals_block(); /* it starts a thread */
-    const char *problem = subscribe();
-    gs_signals_restore(&mask);
-    return problem;
+    return subscribe();
 }
 
 void gs_cupti_refuse(void)

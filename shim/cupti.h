@@ -4,7 +4,8 @@
 
 #include "shim/library.h"
 
-/* These two return NULL, or why CUPTI cannot be had. */
+/* Attach on a thread that blocks signals, since CUPTI starts one of its own. These two return NULL,
+ * or why CUPTI cannot be had. */
 const char *gs_cupti_load(const struct gs_library *library);
 const char *gs_cupti_attach(void);
 

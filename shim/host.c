@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,17 +64,14 @@ void gs_abandon(const void *memory)
         kept[count++ % GS_COUNT(kept)] = memory;
 }
 
-sigset_t gs_signals_block(void)
+int gs_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, mask;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    return mask;
-}
-
-void gs_signals_restore(const sigset_t *mask)
-{
-    pthread_sigmask(SIG_SETMASK, mask, NULL);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return error;
 }
 
 int gs_write_quietly(int descriptor, const void *bytes, size_t size)
@@ -99,7 +97,7 @@ int gs_write_quietly(int descriptor, const void *bytes, size_t size)
         sigaddset(&raised, signal);
         sigtimedwait(&raised, NULL, &(struct timespec){0, 0});
     }
-    gs_signals_restore(&mask);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
     return -error;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_HOST_H
 #define GS_SHIM_HOST_H
 
-#include <signal.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -28,9 +28,8 @@ struct timespec gs_deadline(uint64_t ns);
 /* Zeroed memory in a thread-local `slot`, made at first use and freed when the thread ends. */
 void *gs_thread_storage(void **slot, size_t size);
 
-/* Blocks every signal, so that a thread started now takes none of the program's. */
-sigset_t gs_signals_block(void);
-void gs_signals_restore(const sigset_t *mask);
+/* pthread_create, for a thread that takes none of the program's signals. */
+int gs_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* Writes all of it and raises neither SIGPIPE nor SIGXFSZ. Returns 0 or a negative errno. */
 int gs_write_quietly(int descriptor, const void *bytes, size_t size);

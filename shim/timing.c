@@ -21,16 +21,16 @@ enum {
     LAUNCHES_PER_NODE = 3,   /* and so does a graph's node */
 };
 
-/* Guards the changes of owner. The program's calls only try it. */
+/* Guards the changes of owner. The program's calls of cuBLAS never wait for it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic enum { CUPTI_WANTED, CUPTI_OURS, CUPTI_DENIED } cupti;
-static _Atomic uint64_t next_attempt;
-static uint64_t attempt_gap;
+enum ownership { CUPTI_WANTED, CUPTI_OURS, CUPTI_DENIED };
+static _Atomic enum ownership cupti;
+static _Atomic uint64_t next_attempt, attempt_gap;
 
 static void deny(const char *reason)
 {
-    cupti = CUPTI_DENIED;
-    gs_remark("timing", "%s; GPU times are from CUDA events", reason);
+    if (atomic_compare_exchange_strong(&cupti, &(enum ownership){CUPTI_WANTED}, CUPTI_DENIED))
+        gs_remark("timing", "%s; GPU times are from CUDA events", reason);
 }
 
 /* Attaching waits for the GPU, which may be waiting for this thread. So it is done only while the
@@ -52,6 +52,35 @@ static void attach_if_idle(void)
     gs_captures_allow();
 }
 
+static void *attach_in(void *context)
+{
+    if (pthread_mutex_trylock(&lock) != 0)
+        return NULL;
+    if (cupti == CUPTI_WANTED && gs_cu.CtxPushCurrent(context) == CUDA_SUCCESS) {
+        attach_if_idle();
+        gs_cu.CtxPopCurrent(&(CUcontext){NULL});
+    }
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+/* Another thread may launch a collective after the GPU was seen idle, and that may wait for this
+   thread. So the waiting is left to a thread of our own, and this one goes on if it lasts. */
+static void attach_apart(void)
+{
+    CUcontext context = NULL;
+    pthread_t thread;
+    int cancel_state;
+    gs_cu.CtxGetCurrent(&context);
+    if (gs_thread_start(&thread, attach_in, context) != 0)
+        return;
+    struct timespec deadline = gs_deadline(GS_SECOND);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        pthread_detach(thread);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
 void gs_timing_prepare(const struct gs_library *library)
 {
     if (gs_session.options.clock == GS_CLOCK_EVENTS)
@@ -59,21 +88,25 @@ void gs_timing_prepare(const struct gs_library *library)
     if (gs_session.options.timing == GS_TIMING_OFF || cupti != CUPTI_WANTED || !gs_gpu_current())
         return;
     const char *problem = gs_cupti_load(library);
-    if (pthread_mutex_trylock(&lock) != 0)
-        return;
-    if (cupti == CUPTI_WANTED && problem)
+    if (problem)
         deny(problem);
-    if (cupti == CUPTI_WANTED)
-        attach_if_idle();
+    else
+        attach_apart();
     attempt_gap = 2 * attempt_gap + 50 * GS_MILLISECOND;
     next_attempt = gs_now() + attempt_gap;
-    pthread_mutex_unlock(&lock);
 }
 
 void gs_timing_yield(const void *function)
 {
     gs_cupti_refuse();
     if (!gs_session.started || gs_session.gpu_closed || cupti == CUPTI_DENIED)
+        return;
+    /* An attach may be under way. A profiler that has CUPTI may ask again from its own callbacks,
+       on a thread that holds the collector. */
+    pthread_mutex_lock(&lock);
+    bool ours = cupti == CUPTI_OURS;
+    pthread_mutex_unlock(&lock);
+    if (!ours)
         return;
     gs_workers_hold_collector();
     pthread_mutex_lock(&lock);

@@ -124,9 +124,7 @@ static void *run_collector(void *unused)
 static bool start(void *(*run)(void *), const char *name)
 {
     pthread_t thread;
-    sigset_t mask = gs_signals_block();
-    int error = pthread_create(&thread, NULL, run, NULL);
-    gs_signals_restore(&mask);
+    int error = gs_thread_start(&thread, run, NULL);
     if (error) {
         gs_notice("thread",
                   "cannot start a thread (%s): recording is slower, and GPU times and "
