@@ -1,52 +1,14 @@
-/* The trace format of docs/trace-format.md: its records, and core's structs as JSON. */
+/* The trace format of docs/trace-format.md: core's structs as JSON. */
 #ifndef GS_CORE_TRACE_H
 #define GS_CORE_TRACE_H
 
 #include <jansson.h>
 
 #include "core/problem.h"
+#include "core/records.h"
 #include "core/totals.h"
 
 enum { GS_TRACE_FORMAT = 1 };
-
-/* The values of a line's "record" key. */
-#define GS_RECORDS(X) \
-    X(header)         \
-    X(library)        \
-    X(gpu)            \
-    X(problem)        \
-    X(variant)        \
-    X(site)           \
-    X(region)         \
-    X(series)         \
-    X(kernel)         \
-    X(series_kernel)  \
-    X(entered)        \
-    X(returned)       \
-    X(call)           \
-    X(gpu_time)       \
-    X(totals)         \
-    X(checkpoint)     \
-    X(kernel_totals)  \
-    X(failure)        \
-    X(recovered)      \
-    X(replay)         \
-    X(verdict)        \
-    X(misuse)         \
-    X(placement)      \
-    X(walk)           \
-    X(speed)          \
-    X(notice)         \
-    X(thinned)        \
-    X(end)
-
-#define GS_RECORD_CONSTANT(name) GS_RECORD_##name,
-enum gs_record { GS_RECORDS(GS_RECORD_CONSTANT) GS_RECORD_COUNT };
-
-extern const char *const gs_record_names[GS_RECORD_COUNT];
-
-/* How the shim begins each line, so that a reader can pass over a kind without parsing it. */
-#define GS_LINE_START(name) "{\"record\":\"" #name "\""
 
 /* Writing. Each adds its keys to `object`. */
 void gs_problem_to_json(const struct gs_problem *problem, json_t *object);

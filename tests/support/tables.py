@@ -9,10 +9,9 @@ from support import SOURCE
 @functools.cache
 def rows(table):
     """Each row of a macro such as GS_APIS, as a list of its columns' text."""
-    # Only trace.h needs jansson's header, which a GPU machine may lack.
-    header = "trace.h" if table == "GS_RECORDS" else "problem.h"
     program = f"""
-        #include "core/{header}"
+        #include "core/problem.h"
+        #include "core/records.h"
         #define ROW(...) @ __VA_ARGS__
         {table}(ROW)
     """
