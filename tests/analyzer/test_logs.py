@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import sys
 from pathlib import Path
 
 from support import GEMMSCOPE, real_cublas
@@ -177,7 +176,7 @@ class Logs(ReportCase):
                 program = Path(__file__).with_name("logged_calls.py")
                 library = libraries[major] / f"libcublasLt.so.{major}"
                 env = {"CUBLASLT_LOG_LEVEL": 5, "GEMMSCOPE_TIMING": "off"}
-                run = self.traced(sys.executable, program, "described", library, env=env)
+                run = self.python(program, "described", library, env=env)
                 # A report lists a query only if it failed, and most of these fail in silence.
                 log = re.sub(
                     rf"(.*)\[Api\]\[{QUERY}\].*\n", rf"\g<0>\1[Error][{QUERY}] No.\n", run.stdout

@@ -1,7 +1,6 @@
 """Where the programs of these tests are, and how one is run."""
 
 import re
-import sys
 from pathlib import Path
 
 from support import BUILD, TestCase
@@ -22,11 +21,6 @@ class ScenarioCase(TestCase):
             # In a forked child, the leak checker remarks on the parent's threads.
             self.assertEqual(re.sub(r"==\d+==Running thread .*\n", "", run.stderr), "")
         return run
-
-    def python(self, *words, python=sys.executable, env=None, **options):
-        """Python does not free all that it allocates."""
-        env = {"LSAN_OPTIONS": "detect_leaks=0"} | (env or {})
-        return self.traced(python, *words, env=env, **options)
 
     def assertCounts(self, trace, expected):
         """The calls of each m, and no others."""

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import unittest
 from dataclasses import dataclass
@@ -105,6 +106,11 @@ class TestCase(unittest.TestCase):
     def traced(self, *command, env=None, **options) -> Run:
         """As execute, with the shim preloaded."""
         return self.execute(*command, env={"LD_PRELOAD": preload(SHIM)} | (env or {}), **options)
+
+    def python(self, *words, python=sys.executable, env=None, **options):
+        """Python does not free all that it allocates."""
+        env = {"LSAN_OPTIONS": "detect_leaks=0"} | (env or {})
+        return self.traced(python, *words, env=env, **options)
 
     def assertHas(self, record, expected):
         """The record has these keys and values, at any depth, and perhaps others."""
