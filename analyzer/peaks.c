@@ -133,12 +133,7 @@ static double bytes_of_shape(const struct gs_problem *problem)
 
 double gs_problem_bytes(const struct gs_problem *problem)
 {
-    double bytes = problem->group_count > 0 ? 0 : bytes_of_shape(problem);
-    for (int64_t i = 0; i < problem->group_count; i++) {
-        struct gs_problem group = gs_problem_group(problem, i);
-        bytes += bytes_of_shape(&group);
-    }
-    return bytes;
+    return gs_problem_sum(problem, bytes_of_shape);
 }
 
 static void bound(struct gs_roofline *roofline)

@@ -88,14 +88,20 @@ static double flops_of_shape(const struct gs_problem *problem)
     return each * (double)shape.m * (double)shape.n * (double)shape.k * (double)shape.batch;
 }
 
-double gs_problem_flops(const struct gs_problem *problem)
+double gs_problem_sum(const struct gs_problem *problem,
+                      double (*of_shape)(const struct gs_problem *))
 {
-    double flops = problem->group_count > 0 ? 0 : flops_of_shape(problem);
+    double sum = problem->group_count > 0 ? 0 : of_shape(problem);
     for (int64_t i = 0; i < problem->group_count; i++) {
         struct gs_problem group = gs_problem_group(problem, i);
-        flops += flops_of_shape(&group);
+        sum += of_shape(&group);
     }
-    return flops;
+    return sum;
+}
+
+double gs_problem_flops(const struct gs_problem *problem)
+{
+    return gs_problem_sum(problem, flops_of_shape);
 }
 
 bool gs_problem_equal(const struct gs_problem *left, const struct gs_problem *right)

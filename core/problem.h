@@ -94,6 +94,10 @@ void gs_problem_set_shape(struct gs_problem *problem, const struct gs_group *gro
 /* One group of a grouped call, as a plain batch of pointers. */
 struct gs_problem gs_problem_group(const struct gs_problem *problem, int64_t index);
 
+/* A quantity of the problem, or of a grouped one its sum over the groups. */
+double gs_problem_sum(const struct gs_problem *problem,
+                      double (*of_shape)(const struct gs_problem *));
+
 /* Operations in one call: two for a real multiply-add, eight for a complex one. */
 double gs_problem_flops(const struct gs_problem *problem);
 
