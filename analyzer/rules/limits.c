@@ -203,11 +203,11 @@ void gs_rule_thinned(const struct gs_model *model, struct gs_findings *findings)
     struct gs_finding *finding = NULL;
     int64_t one_in = 1;
     GS_EACH (process, model->processes) {
-        if (process->one_in == 1)
+        if (process->one_in <= 1)
             continue;
         finding = gs_finding_add(findings, GS_NOTICE, "thinned", NULL);
         gs_finding_blame_process(findings, finding, process);
-        one_in = one_in && process->one_in ? GS_MAX(one_in, process->one_in) : 0;
+        one_in = GS_MAX(one_in, process->one_in);
     }
     uint64_t unlisted = 0;
     GS_EACH (problem, model->problems)
@@ -217,11 +217,10 @@ void gs_rule_thinned(const struct gs_model *model, struct gs_findings *findings)
     struct gs_pool *pool = &findings->pool;
     const char *kept = "", *fast = "";
     if (finding)
-        kept = one_in ? gs_format(pool,
-                                  "To stay under --max-size, the trace keeps the line of one "
-                                  "call in %s. ",
-                                  gs_count((uint64_t)one_in).text)
-                      : "To stay under --max-size, the trace keeps no lines of single calls. ";
+        kept = gs_format(pool,
+                         "To stay under --max-size, the trace keeps the line of one "
+                         "call in %s. ",
+                         gs_count((uint64_t)one_in).text);
     if (unlisted)
         fast =
             gs_format(pool, "%s came too fast to get a line. ", gs_counted(unlisted, "call").text);
