@@ -1,5 +1,5 @@
 /*
- * Finds calls that use one workspace or output at once. Short bursts of calls are put between
+ * Finds calls that use one workspace or output at once. A sample of the calls is put between
  * events: if two such spans overlap in time, nothing in the program orders the two calls.
  */
 #ifndef GS_SHIM_SHARING_H
