@@ -4,7 +4,6 @@
 
 #include "analyzer/defects.h"
 #include "analyzer/extents.h"
-#include "analyzer/refusals/checks.h"
 
 /* Declares a trigger, whose body sees the problem as `p`, its shape as `s`, and `algo`. */
 #define TRIGGER(name, fit)                                \

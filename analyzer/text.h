@@ -21,6 +21,7 @@ struct gs_word gs_duration(double ns);                       /* 5.30 us */
 struct gs_word gs_percent(double part, double whole);        /* 12.5% */
 /* cuBLAS's name for a value, or its number. */
 struct gs_word gs_value_name(enum gs_set set, int64_t value);
+#define GS_NAME(set, value) gs_value_name(GS_SET_##set, value).text
 
 /* What follows a path's last slash. */
 const char *gs_base_name(const char *path);

@@ -101,6 +101,18 @@
 #define GS_ENUM_CONSTANT(set, prefix, name, number) GS_##name = number,
 enum { GS_ENUM_VALUES(GS_ENUM_CONSTANT) };
 
+/* The bits that the epilogues' numbers are made of. */
+enum {
+    GS_WITH_RELU = 2,
+    GS_WITH_BIAS = 4,
+    GS_WITH_DRELU = 8,
+    GS_WITH_BGRAD = 16,
+    GS_WITH_GELU = 32,
+    GS_WITH_DGELU = 64,
+    GS_WITH_AUX = 128,
+    GS_WITH_INPUT_SUMS = GS_EPILOGUE_BGRADA | GS_EPILOGUE_BGRADB,
+};
+
 /* cublasSetMathMode takes this flag beside the mode. */
 enum { GS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16 };
 

@@ -2,19 +2,11 @@
 
 static const int64_t MOST_LINES = (int64_t)1 << 40;
 
-/* The bits of an epilogue's number. */
-enum { RELU = 2, BIAS = 4, DRELU = 8, BGRAD = 16, DGELU = 64, AUX = 128 };
-
 struct list {
     const struct gs_call *call;
     struct gs_footprint *footprints;
     int count;
 };
-
-static int64_t divide_up(int64_t size, int64_t by)
-{
-    return (size + by - 1) / by;
-}
 
 static gs_wide turned_round(gs_wide step, int64_t count, gs_wide *start)
 {
@@ -94,16 +86,16 @@ static struct gs_footprint of_scales(const struct gs_call *call, enum gs_pointer
                                      int64_t outer, int64_t inner)
 {
     int64_t mode = gs_scale_mode_of(&call->problem.desc, pointer);
-    gs_wide tiled = (gs_wide)divide_up(outer, 128) * 512, count = 0;
+    gs_wide tiled = (gs_wide)gs_ceiling(outer, 128) * 512, count = 0;
     if (mode == GS_SCALE_VEC16_UE4M3 || mode == GS_SCALE_VEC32_UE8M0) {
-        count = tiled * divide_up(inner, mode == GS_SCALE_VEC16_UE4M3 ? 64 : 128);
+        count = tiled * gs_ceiling(inner, mode == GS_SCALE_VEC16_UE4M3 ? 64 : 128);
     } else if (mode == GS_SCALE_SCALAR_32F || mode == GS_SCALE_OUTER_VEC_32F) {
         count = mode == GS_SCALE_SCALAR_32F ? 1 : outer;
     } else if (mode == GS_SCALE_VEC128_32F) {
-        count = (gs_wide)outer * divide_up(inner, 128);
+        count = (gs_wide)outer * gs_ceiling(inner, 128);
     } else if (mode == GS_SCALE_BLK128x128_32F) {
-        count = (gs_wide)(divide_up(outer, 128) - 1) * 4 * divide_up(inner, 512) +
-                divide_up(inner, 128);
+        count = (gs_wide)(gs_ceiling(outer, 128) - 1) * 4 * gs_ceiling(inner, 512) +
+                gs_ceiling(inner, 128);
     }
     return of_vector(call, pointer, gs_type_bits(gs_scale_type(mode)),
                      (int64_t)GS_MIN(count, INT64_MAX), 1, 0);
@@ -134,10 +126,11 @@ struct gs_footprint gs_footprint_of(const struct gs_call *call, enum gs_pointer 
                          desc->epilogue == GS_EPILOGUE_BGRADB ? shape.n : shape.m, shape.batch,
                          desc->bias_batch_stride);
     case GS_POINTER_epilogue_aux:
-        return shaped(pointer, address,
-                      desc->epilogue & (RELU | DRELU) ? 1 : gs_type_bits(gs_aux_type(problem)),
-                      shape.m, shape.n, desc->epilogue_aux_ld, shape.batch,
-                      desc->epilogue_aux_batch_stride);
+        return shaped(
+            pointer, address,
+            desc->epilogue & (GS_WITH_RELU | GS_WITH_DRELU) ? 1
+                                                            : gs_type_bits(gs_aux_type(problem)),
+            shape.m, shape.n, desc->epilogue_aux_ld, shape.batch, desc->epilogue_aux_batch_stride);
     case GS_POINTER_a_scale:
         return of_scales(call, pointer, shape.m, shape.k);
     case GS_POINTER_b_scale:
@@ -193,12 +186,12 @@ static void add_lt_extras(struct list *list, struct gs_shape shape, bool reads_c
 {
     const struct gs_desc *desc = &list->call->problem.desc;
     int64_t epilogue = desc->epilogue;
-    bool sums = epilogue & (BGRAD | GS_EPILOGUE_BGRADA | GS_EPILOGUE_BGRADB);
+    bool sums = epilogue & (GS_WITH_BGRAD | GS_WITH_INPUT_SUMS);
     /* A null bias is taken as none. */
-    if (epilogue & BIAS || sums)
+    if (epilogue & GS_WITH_BIAS || sums)
         add_if_set(list, GS_POINTER_bias, sums);
-    if (epilogue & AUX && desc->epilogue_aux_ld >= shape.m)
-        add_pointer(list, GS_POINTER_epilogue_aux, !(epilogue & (DRELU | DGELU)));
+    if (epilogue & GS_WITH_AUX && desc->epilogue_aux_ld >= shape.m)
+        add_pointer(list, GS_POINTER_epilogue_aux, !(epilogue & (GS_WITH_DRELU | GS_WITH_DGELU)));
     if (shape.k > 0) {
         add_if_set(list, GS_POINTER_a_scale, false);
         add_if_set(list, GS_POINTER_b_scale, false);

@@ -86,6 +86,12 @@ GS_PORTABLE int gs_type_bits(int64_t type)
     return gs_type_of(type).parts * gs_type_of(type).bits;
 }
 
+/* FP8 and the floating types below it. */
+static inline bool gs_is_narrow(int64_t type)
+{
+    return gs_type_of(type).exponent_bits > 0 && gs_type_bits(type) <= 8;
+}
+
 /* The value of one part, given in the low bits of `raw`. */
 GS_PORTABLE double gs_type_decode(struct gs_type type, uint64_t raw)
 {

@@ -1,6 +1,8 @@
 #ifndef GS_CORE_UTIL_H
 #define GS_CORE_UTIL_H
 
+#include <stdint.h>
+
 #define GS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define GS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define GS_MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -13,5 +15,15 @@
 #else
 #define GS_PORTABLE static inline
 #endif
+
+GS_PORTABLE int64_t gs_ceiling(int64_t count, int64_t step)
+{
+    return (count + step - 1) / step;
+}
+
+GS_PORTABLE int64_t gs_round_up(int64_t count, int64_t step)
+{
+    return gs_ceiling(count, step) * step;
+}
 
 #endif

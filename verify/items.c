@@ -99,7 +99,7 @@ static void share_out(const struct gs_job *job, int64_t budget, struct gs_projec
 
     int64_t step = (int64_t)it->in_slots * GS_SPAN, columns = job->batches.count * it->out_tiles;
     int64_t tiles = GS_MAX(budget / columns, gs_ceiling(it->in.count, most_weights));
-    it->in_tile = (int32_t)(gs_ceiling(gs_ceiling(it->in.count, tiles), step) * step);
+    it->in_tile = (int32_t)gs_round_up(gs_ceiling(it->in.count, tiles), step);
     it->in_tiles = (int32_t)gs_ceiling(it->in.count, it->in_tile);
     it->items = (int32_t)(columns * it->in_tiles);
 }
@@ -194,7 +194,7 @@ static void plan_judges(struct gs_job *job)
             step = job->bias.base ? GS_THREADS : GS_TILE / job->parts;
     while (!job->bias.base && step / 2 >= lines)
         step /= 2;
-    job->judged_per_matrix = (uint32_t)(gs_ceiling(lines, step) * step);
+    job->judged_per_matrix = (uint32_t)gs_round_up(lines, step);
     /* They also clear the first projection's results, which may be many more. */
     int64_t terms = job->projections[GS_PROJECT_FIRST].items ? job->depth : 0;
     int64_t places = GS_MAX(job->judged_per_matrix, terms / 16) * job->batches.count;

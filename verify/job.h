@@ -262,11 +262,6 @@ GS_PORTABLE uint64_t gs_scramble(uint64_t bits)
     return bits ^ bits >> 32;
 }
 
-GS_PORTABLE int64_t gs_ceiling(int64_t count, int64_t step)
-{
-    return (count + step - 1) / step;
-}
-
 GS_PORTABLE const struct gs_matrix *gs_job_addend(const struct gs_job *job)
 {
     return job->saved_c.base ? &job->saved_c : &job->c;

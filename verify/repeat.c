@@ -7,9 +7,7 @@ static size_t workspace_size(const struct gs_call *call)
 {
     bool own =
         (gs_apis[call->problem.api].traits & GS_TRAIT_LT) && call->variant.workspace_bytes > 0;
-    return own ? (size_t)gs_ceiling(call->variant.workspace_bytes, GS_MAX_ALIGNMENT) *
-                     GS_MAX_ALIGNMENT
-               : 0;
+    return own ? (size_t)gs_round_up(call->variant.workspace_bytes, GS_MAX_ALIGNMENT) : 0;
 }
 
 /* What to add to an address in D. The alignment is kept, so that cuBLAS chooses the same kernel. */

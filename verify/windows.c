@@ -53,7 +53,7 @@ size_t gs_window_save(struct gs_job *job, uintptr_t place, size_t room, uint64_t
         -(job->batches.first * saved->batch_stride + job->rows.first * saved->row_stride +
           job->columns.first * saved->column_stride);
     int64_t used = job->batches.count * along->count * lines->count * bytes;
-    return (size_t)gs_ceiling(used, GS_MAX_ALIGNMENT) * GS_MAX_ALIGNMENT;
+    return (size_t)gs_round_up(used, GS_MAX_ALIGNMENT);
 }
 
 size_t gs_window_next(const struct gs_job *whole, size_t room, int blocks, int64_t *done,

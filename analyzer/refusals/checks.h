@@ -65,36 +65,11 @@ static inline bool gs_c_is_d(const struct gs_diagnosis *diagnosis)
     return diagnosis->call.problem.modes.in_place || !gs_is_matmul(diagnosis);
 }
 
-/* FP8 and the floating types below it. */
-static inline bool gs_is_narrow(int64_t type)
-{
-    return gs_type_of(type).exponent_bits > 0 && gs_type_bits(type) <= 8;
-}
-
 /* Whether the library is known to be older than `version`. */
 static inline bool gs_is_before(const struct gs_diagnosis *diagnosis, int version)
 {
     return diagnosis->platform.version > 0 && diagnosis->platform.version < version;
 }
-
-static inline int64_t gs_round_up(int64_t value, int64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
-/* The bits that the epilogues' numbers are made of. */
-enum {
-    GS_WITH_RELU = 2,
-    GS_WITH_BIAS = 4,
-    GS_WITH_DRELU = 8,
-    GS_WITH_BGRAD = 16,
-    GS_WITH_GELU = 32,
-    GS_WITH_DGELU = 64,
-    GS_WITH_AUX = 128,
-    GS_WITH_INPUT_SUMS = GS_EPILOGUE_BGRADA | GS_EPILOGUE_BGRADB,
-};
-
-#define GS_NAME(set, value) gs_value_name(GS_SET_##set, value).text
 
 /* Whether every value of type `narrow` is one of type `wide`. */
 bool gs_type_holds(int64_t wide, int64_t narrow);

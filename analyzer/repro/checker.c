@@ -1,8 +1,8 @@
 /* The part of the program that computes the result again on the host. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
 #include "analyzer/repro/program.h"
+#include "analyzer/text.h"
 
 static const char views[] =
     "/* Where op(X)'s values lie in a buffer: the first, and the steps to the next of each index. "

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
 #include "analyzer/repro/program.h"
+#include "analyzer/text.h"
 
 /* A kind of descriptor: its functions' stem, its attributes' prefix, and the first attribute that
    is no argument of the function that makes it. */

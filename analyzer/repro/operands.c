@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyzer/refusals/checks.h"
 #include "analyzer/repro/program.h"
+#include "analyzer/text.h"
 
 const char *gs_program_real(struct gs_program *program, double value)
 {

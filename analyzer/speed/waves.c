@@ -5,11 +5,6 @@
 
 enum { LEAST_TILE = 32, LARGEST_TILE = 512, MOST_FULL_WAVES = 3, MOST_TRIMMED_ONE_IN = 8 };
 
-static int64_t pieces(int64_t size, int64_t piece)
-{
-    return (size + piece - 1) / piece;
-}
-
 /* The first "128x64" that starts a word or follows "tilesize". */
 static bool read_tile(const char *name, int64_t tile[2])
 {
@@ -29,7 +24,7 @@ static bool read_tile(const char *name, int64_t tile[2])
 /* The largest size with which the tiles fit into `slots`, if that is near; else 0. */
 static int64_t trimmed(int64_t size, int64_t tile, int64_t tiles, int64_t slots)
 {
-    int64_t fitting = slots / (tiles / pieces(size, tile)) * tile;
+    int64_t fitting = slots / (tiles / gs_ceiling(size, tile)) * tile;
     return size - fitting <= size / MOST_TRIMMED_ONE_IN ? fitting : 0;
 }
 
@@ -47,7 +42,8 @@ struct gs_waves gs_waves_of(const struct gs_series *series)
     /* CUTLASS kernels compute the transposed product. */
     bool swapped = strstr(use->kernel->name, "cutlass");
     struct gs_waves waves = {tile[swapped], tile[!swapped], .sm_count = gpu->sm_count};
-    waves.tiles = pieces(shape.m, waves.tile_m) * pieces(shape.n, waves.tile_n) * shape.batch;
+    waves.tiles =
+        gs_ceiling(shape.m, waves.tile_m) * gs_ceiling(shape.n, waves.tile_n) * shape.batch;
     int64_t full = waves.tiles / waves.sm_count, rest = waves.tiles % waves.sm_count;
     if (full < 1 || full > MOST_FULL_WAVES || rest == 0 || 4 * rest > waves.sm_count)
         return waves;

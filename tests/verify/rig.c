@@ -85,11 +85,6 @@ static char *output(enum output which, size_t bytes)
     return bases[which];
 }
 
-static int64_t round_up(int64_t count, int64_t step)
-{
-    return (count + step - 1) / step * step;
-}
-
 /* Returns the parts that the whole batch takes. */
 static size_t lay_out(const struct recipe *recipe, struct gs_layout *layout, int type, int order)
 {
@@ -99,12 +94,12 @@ static size_t lay_out(const struct recipe *recipe, struct gs_layout *layout, int
     layout->ld = GS_MAX(by_rows ? layout->cols : layout->rows, 1) + recipe->pad;
     int64_t each = layout->ld * (by_rows ? layout->rows : layout->cols);
     if (order > GS_ORDER_ROW) {
-        layout->ld = 32 * round_up(layout->rows, order == GS_ORDER_COL32         ? 1
-                                                 : order == GS_ORDER_COL4_4R2_8C ? 8
-                                                                                 : 32);
-        each = layout->ld * round_up(layout->cols, 32) / 32;
+        layout->ld = 32 * gs_round_up(layout->rows, order == GS_ORDER_COL32         ? 1
+                                                    : order == GS_ORDER_COL4_4R2_8C ? 8
+                                                                                    : 32);
+        each = layout->ld * gs_round_up(layout->cols, 32) / 32;
     }
-    each = round_up(each + 1, 32);
+    each = gs_round_up(each + 1, 32);
     layout->strided_batch_offset = layout->batch_count > 1 ? each * (planar ? 2 : 1) : 0;
     layout->plane_offset = planar ? each * gs_type_of(type).bits / 8 : 0;
     return (size_t)(each * parts * layout->batch_count);
@@ -218,7 +213,7 @@ static void add_scalar(const struct recipe *recipe, struct gs_call *call, bool i
 
 static const void *scales(int mode, int64_t outer, int64_t k, uint64_t *state)
 {
-    size_t count = (size_t)(round_up(outer, 128) * round_up(k, 128) / 16);
+    size_t count = (size_t)(gs_round_up(outer, 128) * gs_round_up(k, 128) / 16);
     if (mode == GS_SCALE_VEC16_UE4M3)
         return operand(GS_R_8F_E4M3, RIG_same_sign, count, state);
     if (mode == GS_SCALE_VEC32_UE8M0) /* the bytes of 0.7 and 0.9 or -0.1 would be far from 1 */
@@ -242,9 +237,9 @@ static void add_scales(const struct recipe *recipe, struct gs_call *call, uint64
     if (recipe->a_scale_mode == GS_SCALE_VEC16_UE4M3 ||
         recipe->a_scale_mode == GS_SCALE_VEC32_UE8M0) {
         desc->d_out_scale_mode = recipe->a_scale_mode;
-        SET_POINTER(
-            call, d_out_scale,
-            output(OUT_SCALES, (size_t)(round_up(recipe->n, 128) * round_up(recipe->m, 128))));
+        SET_POINTER(call, d_out_scale,
+                    output(OUT_SCALES,
+                           (size_t)(gs_round_up(recipe->n, 128) * gs_round_up(recipe->m, 128))));
     } else if (recipe->scaled) {
         SET_POINTER(call, d_scale, scales(GS_SCALE_SCALAR_32F, 1, 1, state));
     }
@@ -259,7 +254,7 @@ static void add_epilogue(const struct recipe *recipe, struct gs_call *call, uint
     int epilogue = recipe->epilogue ? recipe->epilogue : GS_EPILOGUE_DEFAULT;
     bool gradient = epilogue >= GS_EPILOGUE_BGRADA || epilogue == GS_EPILOGUE_DRELU_BGRAD ||
                     epilogue == GS_EPILOGUE_DGELU_BGRAD;
-    int64_t batch = problem->d.batch_count, longest = round_up(GS_MAX(recipe->m, recipe->n), 16);
+    int64_t batch = problem->d.batch_count, longest = gs_round_up(GS_MAX(recipe->m, recipe->n), 16);
     desc->epilogue = epilogue;
     if (gradient || (epilogue & GS_EPILOGUE_BIAS))
         desc->bias_batch_stride = batch > 1 && (gradient || recipe->seed % 2) ? longest : 0;
@@ -270,7 +265,7 @@ static void add_epilogue(const struct recipe *recipe, struct gs_call *call, uint
                     operand(gs_bias_type(problem), recipe->data, (size_t)(longest * batch), state));
     if (epilogue < 128 || epilogue >= GS_EPILOGUE_BGRADA)
         return;
-    desc->epilogue_aux_ld = round_up(recipe->m, 128);
+    desc->epilogue_aux_ld = gs_round_up(recipe->m, 128);
     size_t count = (size_t)(desc->epilogue_aux_ld * recipe->n * batch);
     desc->epilogue_aux_batch_stride = batch > 1 ? (int64_t)count / batch : 0;
     bool backward = epilogue & (8 | 64);
