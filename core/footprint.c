@@ -70,6 +70,14 @@ static struct gs_footprint of_matrix(const struct gs_problem *problem, enum gs_p
     return made;
 }
 
+struct gs_footprint gs_footprint_of_batch(const struct gs_problem *problem, enum gs_pointer matrix,
+                                          uintptr_t address)
+{
+    int64_t batch = gs_problem_shape(problem).batch;
+    return of_matrix(problem, matrix, address,
+                     GS_MIN(batch, gs_layout_of(problem, matrix)->batch_count));
+}
+
 bool gs_footprint_of_item(const struct gs_problem *problem, enum gs_pointer matrix,
                           uintptr_t address, struct gs_footprint *footprint)
 {
@@ -112,8 +120,7 @@ struct gs_footprint gs_footprint_of(const struct gs_call *call, enum gs_pointer 
     case GS_POINTER_b:
     case GS_POINTER_c:
     case GS_POINTER_d:
-        return of_matrix(problem, pointer, address,
-                         GS_MIN(shape.batch, gs_layout_of(problem, pointer)->batch_count));
+        return gs_footprint_of_batch(problem, pointer, address);
     case GS_POINTER_alpha:
     case GS_POINTER_beta:
         return of_vector(call, pointer, gs_type_bits(desc->scale_type),

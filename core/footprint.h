@@ -32,6 +32,10 @@ int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_
    plane, as if it were no array of pointers. Sizes must be below 2^40. */
 struct gs_footprint gs_footprint_of(const struct gs_call *call, enum gs_pointer pointer);
 
+/* The same for what lies at `address` in the layout of a, b, c or d. */
+struct gs_footprint gs_footprint_of_batch(const struct gs_problem *problem, enum gs_pointer matrix,
+                                          uintptr_t address);
+
 /* The matrix at `address`, for a problem with arrays of pointers and no groups. False if the
    product does not touch it. */
 bool gs_footprint_of_item(const struct gs_problem *problem, enum gs_pointer matrix,

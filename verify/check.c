@@ -29,7 +29,7 @@ static bool walk_on(struct walk *walk)
         job->full = check->full, job->sifted = check->full && walk->verifier->can_sift;
         if (gs_job_is_empty(job))
             continue;
-        if (!gs_window_must_save(job))
+        if (!gs_window_must_save(walk->call, job))
             return true;
         size_t room = gs_scratch_largest(&walk->verifier->scratch, GS_BUFFER_PLAIN) - walk->saved;
         uintptr_t place = check->saved ? check->saved->address + walk->saved : 0;
@@ -95,14 +95,17 @@ static bool reachable(uintptr_t address)
 }
 
 /* cuBLAS has not seen the call yet and may refuse it, so it has not vouched for the pointers. */
-static bool can_read_addend(const struct gs_check *check, const struct gs_job *job)
+static bool can_read_addend(const struct gs_check *check, const struct gs_call *call,
+                            const struct gs_job *job)
 {
     if (check->destination.capture) /* a graph's own memory is mapped at its launch */
         return true;
-    struct gs_span c = gs_matrix_reach(&job->c, job->batches.first + job->batches.count);
-    return (!job->beta.address || reachable((uintptr_t)job->beta.address)) &&
-           (job->c.indirect ? reachable((uintptr_t)job->c.base)
-                            : reachable(c.begin) && reachable(c.end - 1));
+    if (job->beta.address && !reachable((uintptr_t)job->beta.address))
+        return false;
+    if (job->c.indirect)
+        return reachable((uintptr_t)job->c.base);
+    struct gs_span c = gs_addend_span(call, job);
+    return reachable(c.begin) && reachable(c.end - 1);
 }
 
 /* Returns how many kernels it launched. */
@@ -111,7 +114,7 @@ static int64_t prepare(struct gs_verifier *verifier, struct gs_check *check,
 {
     struct walk walk = {.verifier = verifier, .check = check, .call = call};
     while (walk_on(&walk)) {
-        if (walk.saved && walk.job.c.base && !can_read_addend(check, &walk.job)) {
+        if (walk.saved && walk.job.c.base && !can_read_addend(check, call, &walk.job)) {
             check->cause = GS_CAUSE_bad_arguments;
             return 0;
         }

@@ -1,6 +1,6 @@
 #include "verify/plan.h"
 
-#include "core/operands.h"
+#include "core/footprint.h"
 
 /* Sizes and strides beyond these describe no memory, and would overflow the offsets. */
 static const int64_t most_elements = (int64_t)1 << 40;
@@ -53,7 +53,7 @@ static int check_layout(const struct gs_layout *layout, int64_t operation, bool 
         !gs_enum_name(GS_SET_BATCH_MODE, layout->batch_mode) ||
         (layout->order > GS_ORDER_ROW && gs_type_of(layout->type).parts == 2))
         return GS_CAUSE_unknown_setting;
-    int64_t lines = layout->order == GS_ORDER_ROW ? layout->rows : layout->cols;
+    int64_t lines = gs_line_count(layout);
     if (!fits(layout->rows, layout->cols) || !fits(layout->cols, 1) || !fits(lines, layout->ld) ||
         !fits(layout->batch_count, layout->strided_batch_offset) || !fits(1, layout->plane_offset))
         return GS_CAUSE_bad_arguments;
@@ -102,23 +102,6 @@ static int describe(const struct gs_problem *problem, const struct gs_layout *la
     return (uintptr_t)base % alignment || (planar && layout->plane_offset % (type.bits / 8))
                ? GS_CAUSE_bad_arguments
                : 0;
-}
-
-struct gs_span gs_matrix_reach(const struct gs_matrix *matrix, int64_t count)
-{
-    int64_t low = matrix->origin, high = matrix->origin;
-    int64_t reaches[] = {(matrix->rows - 1) * matrix->row_stride,
-                         (matrix->columns - 1) * matrix->column_stride,
-                         (count - 1) * matrix->batch_stride, matrix->imaginary_offset};
-    if (matrix->order > GS_ORDER_ROW) {
-        int64_t columns = matrix->transposed ? matrix->rows : matrix->columns;
-        reaches[0] = 0, reaches[1] = gs_ceiling(columns, 32) * matrix->column_stride - 1;
-    }
-    for (size_t i = 0; i < GS_COUNT(reaches); i++)
-        *(reaches[i] < 0 ? &low : &high) += reaches[i];
-    uintptr_t base = (uintptr_t)matrix->base;
-    return (struct gs_span){base + (uintptr_t)(low * matrix->bits / 8),
-                            base + (uintptr_t)gs_ceiling((high + 1) * matrix->bits, 8)};
 }
 
 static struct gs_factor constant(double value)
@@ -305,13 +288,39 @@ static bool agrees(const struct gs_matrix *matrix, int64_t rows, int64_t columns
            matrix->row_parts == job->d.row_parts;
 }
 
+/* Whose layout the job's C has. */
+static enum gs_pointer addend_layout(const struct gs_problem *problem)
+{
+    return gs_apis[problem->api].kind == GS_KIND_TRANSFORM ? GS_POINTER_b
+           : problem->c.type == GS_TYPE_UNSET              ? GS_POINTER_d
+                                                           : GS_POINTER_c;
+}
+
+static struct gs_span span_of(const struct gs_problem *problem, enum gs_pointer layout,
+                              const void *base)
+{
+    struct gs_footprint plane = gs_footprint_of_batch(problem, layout, (uintptr_t)base);
+    const struct gs_layout *it = gs_layout_of(problem, layout);
+    int64_t offset = gs_type_of(it->type).parts == 2 ? it->plane_offset : 0;
+    return (struct gs_span){(uintptr_t)(plane.start + GS_MIN(offset, 0)),
+                            (uintptr_t)(gs_footprint_end(&plane) + GS_MAX(offset, 0))};
+}
+
+struct gs_span gs_addend_span(const struct gs_call *call, const struct gs_job *job)
+{
+    return span_of(&call->problem, addend_layout(&call->problem), job->c.base);
+}
+
+struct gs_span gs_output_span(const struct gs_call *call)
+{
+    return span_of(&call->problem, GS_POINTER_d, call->pointers.d);
+}
+
 static int describe_operands(const struct gs_call *call, const struct gs_problem *problem,
                              struct gs_job *job)
 {
     const struct gs_pointers *to = &call->pointers;
-    const struct gs_layout *c = job->transform                     ? &problem->b
-                                : problem->c.type == GS_TYPE_UNSET ? &problem->d
-                                                                   : &problem->c;
+    const struct gs_layout *c = gs_layout_of(problem, addend_layout(problem));
     int cause = describe(problem, &problem->d, GS_OP_N, to->d, &job->d);
     if (!cause)
         cause = describe(problem, &problem->a, problem->desc.transa, to->a, &job->a);

@@ -22,10 +22,11 @@ static inline bool gs_job_is_empty(const struct gs_job *job)
     return job->batches.count == 0 || job->rows.count == 0 || job->columns.count == 0;
 }
 
-/* The addresses that `count` matrices of a batch that is not an array of pointers lie between. */
+/* The addresses that a whole batch lies between, if it is not an array of pointers. */
 struct gs_span {
     uintptr_t begin, end;
 };
-struct gs_span gs_matrix_reach(const struct gs_matrix *matrix, int64_t count);
+struct gs_span gs_addend_span(const struct gs_call *call, const struct gs_job *job);
+struct gs_span gs_output_span(const struct gs_call *call);
 
 #endif

@@ -27,7 +27,7 @@ void gs_repeat_prepare(struct gs_verifier *verifier, struct gs_check *check,
     if (more_outputs || job->d.indirect || job->transform || check->destination.capture ||
         (gs_apis[call->problem.api].traits & GS_TRAIT_LEGACY))
         return;
-    struct gs_span d = gs_matrix_reach(&job->d, job->batches.count);
+    struct gs_span d = gs_output_span(call);
     size_t size = workspace_size(call) + GS_MAX_ALIGNMENT + (d.end - d.begin);
     /* The larger buffers are for the checks themselves. */
     if (size > gs_scratch_largest(&verifier->scratch, GS_BUFFER_PLAIN) / 4 + workspace_size(call))
@@ -41,7 +41,7 @@ void gs_repeat_prepare(struct gs_verifier *verifier, struct gs_check *check,
 
 void gs_repeat_call(const struct gs_check *check, const struct gs_call *call, struct gs_job *job)
 {
-    struct gs_span d = gs_matrix_reach(&job->d, call->problem.d.batch_count);
+    struct gs_span d = gs_output_span(call);
     struct gs_call again = *call;
     again.pointers.d = (const void *)((uintptr_t)call->pointers.d + displacement(check, call, d));
     if (call->pointers.c == call->pointers.d)

@@ -4,14 +4,13 @@
 
 enum { WINDOW_STEP = 256 };
 
-bool gs_window_must_save(const struct gs_job *job)
+bool gs_window_must_save(const struct gs_call *call, const struct gs_job *job)
 {
     if (!job->c.base || gs_job_is_empty(job))
         return false;
     if (job->c.indirect || job->d.indirect)
         return true;
-    struct gs_span c = gs_matrix_reach(&job->c, job->batches.count);
-    struct gs_span d = gs_matrix_reach(&job->d, job->batches.count);
+    struct gs_span c = gs_addend_span(call, job), d = gs_output_span(call);
     return c.begin < d.end && d.begin < c.end;
 }
 

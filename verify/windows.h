@@ -5,7 +5,7 @@
 #include "verify/plan.h"
 
 /* Whether the call may overwrite the C that it reads. */
-bool gs_window_must_save(const struct gs_job *job);
+bool gs_window_must_save(const struct gs_call *call, const struct gs_job *job);
 
 /*
  * Narrows the job to a window whose C fits in `room` bytes at `place`, and returns the bytes that
