@@ -9,6 +9,7 @@
 #include "core/operands.h"
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
+#include "verify/plan.h"
 
 static uint64_t dice, trials = 150;
 
@@ -175,6 +176,24 @@ TEST(one_spoiled_element_is_located)
     try_all(true);
 }
 
+/* What is copied or probed for the check must be sure to be allocated. */
+TEST(a_tiled_output_ends_with_its_last_panel)
+{
+    enum { ROWS = 8, PANEL = 32 * ROWS, LD = 4 * PANEL };
+    struct gs_call call = gs_default_call;
+    call.problem.api = GS_API_cublasLtMatmul;
+    call.problem.d = (struct gs_layout){.type = GS_R_8I,
+                                        .order = GS_ORDER_COL32,
+                                        .rows = ROWS,
+                                        .cols = 64,
+                                        .ld = LD,
+                                        .batch_count = 1};
+    call.pointers.d = (const void *)4096;
+    struct gs_span span = gs_output_span(&call);
+    assert_int_equal(span.begin, 4096);
+    assert_int_equal(span.end, 4096 + LD + PANEL);
+}
+
 int main(int argc, char **argv)
 {
     rig_open();
@@ -184,6 +203,7 @@ int main(int argc, char **argv)
     gs_verifier_free(rig_verifier);
     rig_verifier = gs_verifier_create(4 << 20);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_tiled_output_ends_with_its_last_panel),
         cmocka_unit_test(healthy_calls_are_fine),
         cmocka_unit_test(one_spoiled_element_is_located),
     };
