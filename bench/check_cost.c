@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 
+#include "core/quartiles.h"
 #include "tests/verify/rig.h"
 #include "verify/invoke.h"
 #include "verify/job.h"
@@ -73,12 +74,6 @@ static double time_calls(const struct gs_call *copies, enum mode mode, int calls
     return us / calls;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
 static double bytes_of(const struct gs_layout *layout)
 {
     return (double)(layout->rows * layout->cols * layout->batch_count *
@@ -113,18 +108,19 @@ static void measure(struct recipe recipe, bool full)
         for (enum mode mode = BARE; mode < (full ? MODES : FULL); mode++)
             us[mode][GS_MAX(round, 0)] =
                 time_calls(copies, mode, mode == FULL ? 2 : calls, round >= 0);
+    double median[MODES];
     for (enum mode mode = BARE; mode < MODES; mode++)
-        qsort(us[mode], ROUNDS, sizeof(double), ascending);
-    double bare = us[BARE][ROUNDS / 2], check = us[SCREENED][ROUNDS / 2] - bare;
+        median[mode] = gs_quartiles_of(us[mode], ROUNDS).median;
+    double bare = median[BARE], check = median[SCREENED] - bare;
     double read = (bytes_of(&problem->a) + bytes_of(&problem->b) +
                    bytes_of(&problem->d) * (recipe.beta[0] != 0 ? 2 : 1)) /
                   bytes_per_us;
     printf("%-10s %c%c %5ld x %5ld x %6ld x %4ld %4g %8d %8.1f %7.1f %6.2f %6.1f %7.1f",
            recipe.types, "NTC"[recipe.transa], "NTC"[recipe.transb], (long)recipe.m, (long)recipe.n,
            (long)recipe.k, (long)GS_MAX(recipe.batch, 1), recipe.beta[0], recipe.epilogue, bare,
-           check, check / bare, read, us[AUDITED][ROUNDS / 2] - bare);
+           check, check / bare, read, median[AUDITED] - bare);
     if (full)
-        printf(" %7.0f", us[FULL][ROUNDS / 2] - bare);
+        printf(" %7.0f", median[FULL] - bare);
     putchar('\n');
 }
 

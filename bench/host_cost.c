@@ -9,14 +9,9 @@
 #include <string.h>
 
 #include "bench/small_calls.h"
-#include "core/util.h"
+#include "core/quartiles.h"
 
 enum { MOST_ROUNDS = 1000 };
-
-static int by_value(const void *left, const void *right)
-{
-    return GS_COMPARE(*(const double *)left, *(const double *)right);
-}
 
 static void measure(struct caller *traced, struct caller *direct, int form, size_t rounds)
 {
@@ -28,10 +23,9 @@ static void measure(struct caller *traced, struct caller *direct, int form, size
         bare[round] = time_burst(direct, form);
         added[round] = time_burst(traced, form) - bare[round];
     }
-    qsort(bare, rounds, sizeof *bare, by_value);
-    qsort(added, rounds, sizeof *added, by_value);
+    struct gs_quartiles cost = gs_quartiles_of(added, rounds);
     printf("%s: %.0f ns, and the shim adds %.0f (%.0f to %.0f)\n", form_names[form],
-           bare[rounds / 2], added[rounds / 2], added[rounds / 4], added[3 * rounds / 4]);
+           gs_quartiles_of(bare, rounds).median, cost.median, cost.lower, cost.upper);
 }
 
 int main(int argc, char **argv)

@@ -12,6 +12,7 @@
 
 #include "analyzer/peaks.h"
 #include "analyzer/replay/lanes.h"
+#include "core/quartiles.h"
 
 enum {
     FEWEST_ROUNDS = 3,
@@ -127,18 +128,12 @@ static CUresult run_round(const struct gs_rig *rig, const struct gs_race *race,
     return gs_cu.CtxSynchronize();
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return GS_COMPARE(*(const double *)left, *(const double *)right);
-}
-
 static struct gs_lap lap_of(double *times, int count, double overhead, int repeats)
 {
-    qsort(times, (size_t)count, sizeof *times, by_value);
-    int quartiles[] = {count / 4, count / 2, count - 1 - count / 4};
-    double ns[3];
-    for (int i = 0; i < 3; i++)
-        ns[i] = fmax(times[quartiles[i]] - overhead, times[quartiles[i]] / 4) / repeats;
+    struct gs_quartiles all = gs_quartiles_of(times, (size_t)count);
+    double ns[] = {all.lower, all.median, all.upper};
+    for (size_t i = 0; i < GS_COUNT(ns); i++)
+        ns[i] = fmax(ns[i] - overhead, ns[i] / 4) / repeats;
     return (struct gs_lap){ns[0], ns[1], ns[2], {0}};
 }
 

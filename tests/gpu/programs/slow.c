@@ -13,6 +13,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/quartiles.h"
 #include "tests/gpu/programs/common.h"
 
 enum { PIECE = 80 << 20, PIECES = 5, WORKSPACE = 32 << 20, PINNED = 8 << 20, ROUNDS = 9 };
@@ -151,20 +152,13 @@ static double time_of(const struct slow_case *one_case, bool fix)
            times;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return (*(const double *)left > *(const double *)right) -
-           (*(const double *)left < *(const double *)right);
-}
-
 static void print_times(const struct slow_case *one_case)
 {
     double times[2][ROUNDS];
     for (int round = 0; round < 2 * ROUNDS; round++)
         times[round % 2][round / 2] = time_of(one_case, round % 2);
-    qsort(times[0], ROUNDS, sizeof(double), by_value);
-    qsort(times[1], ROUNDS, sizeof(double), by_value);
-    printf("%s %.0f %.0f\n", one_case->name, times[0][ROUNDS / 2], times[1][ROUNDS / 2]);
+    printf("%s %.0f %.0f\n", one_case->name, gs_quartiles_of(times[0], ROUNDS).median,
+           gs_quartiles_of(times[1], ROUNDS).median);
 }
 
 static void keep_bad_habits(void)
