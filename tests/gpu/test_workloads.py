@@ -23,8 +23,10 @@ class Workloads(GpuTestCase):
 
     def check(self, *command, shadow=False):
         jobs = {
-            "bare": lambda: self.start(self.execute, command, cublas_log.ENVIRONMENT),
+            "bare": lambda: self.start(self.execute, command),
             "traced": lambda: self.start(self.traced, command),
+            # Two runs may differ in their calls: XLA captures a graph anew when its buffers move.
+            "logged": lambda: self.start(self.traced, command, cublas_log.ENVIRONMENT),
         }
         if shadow:
             jobs["shadow"] = lambda: self.start(self.traced, command, {"GEMMSCOPE_TEST_SHADOW": 1})
@@ -36,7 +38,7 @@ class Workloads(GpuTestCase):
                 self.assertEqual(digests(again), digests(bare), "even two bare runs differ")
             self.assertSameOutput(bare, traced)
         with self.subTest("the same calls as cuBLAS logs"):
-            self.check_counts(bare, traced)
+            self.check_counts(runs["logged"].result())
         with self.subTest("repeated problems are timed"):
             self.check_timed(traced)
         with self.subTest("no notice"):
@@ -49,11 +51,11 @@ class Workloads(GpuTestCase):
                 self.assertEqual(runs["shadow"].result().trace.notices(), [])
         return traced
 
-    def check_counts(self, bare, traced):
-        logged, ours = cublas_log.logged_calls(bare.stdout), cublas_log.traced_calls(traced.trace)
+    def check_counts(self, run):
+        logged, ours = cublas_log.logged_calls(run.stdout), cublas_log.traced_calls(run.trace)
         print(f"logged {logged.total()}, traced {ours.total()}, shapes {len(logged)}")
-        self.assertTrue(logged, f"no product in the log: {bare.stdout[-3000:]}")
-        self.assertEqual(dict(ours), dict(logged), f"the log ends: {bare.stdout[-3000:]}")
+        self.assertTrue(logged, f"no product in the log: {run.stdout[-3000:]}")
+        self.assertEqual(dict(ours), dict(logged), f"the log ends: {run.stdout[-3000:]}")
 
     def check_timed(self, traced):
         problems = defaultdict(list)
