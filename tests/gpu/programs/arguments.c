@@ -137,10 +137,15 @@ static void shared_output(void)
     share("shared-output", first, second);
 }
 
-static void *keep_multiplying(void *gemm)
+enum { CALLS_EACH = 500 };
+
+/* A call may land on the other thread's stream, and so run beside its own thread's last. Each has
+   an output of its own, so that the handle is all that they share. */
+static void *keep_multiplying(void *first)
 {
-    for (int i = 0; i < 500; i++)
-        run_gemm("shared-handle", *(struct gemm *)gemm);
+    struct gemm gemm = *(struct gemm *)first;
+    for (int i = 0; i < CALLS_EACH; i++, gemm.c.at = (char *)gemm.c.at + BYTES)
+        run_gemm("shared-handle", gemm);
     return NULL;
 }
 
@@ -148,7 +153,8 @@ static void shared_handle(void)
 {
     struct gemm first = healthy_gemm(), second = first;
     second.stream = new_stream();
-    second.c.at = device_numbers(BYTES);
+    first.c.at = device_numbers((size_t)CALLS_EACH * BYTES);
+    second.c.at = device_numbers((size_t)CALLS_EACH * BYTES);
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, keep_multiplying, &second));
     keep_multiplying(&first);
