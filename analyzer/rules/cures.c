@@ -47,7 +47,7 @@ const char *gs_cure(const struct gs_series *series, int cause)
     const struct gs_problem *problem = &series->problem->values;
     const char *forced = gs_process_variable(series->process, "NVIDIA_TF32_OVERRIDE");
     bool half = problem->d.type == GS_R_16F || problem->d.type == GS_C_16F;
-    if (cause == GS_CAUSE_rounded_inputs && forced && strcmp(forced, "0") != 0)
+    if (cause == GS_CAUSE_rounded_inputs && forced && *forced && strcmp(forced, "0") != 0)
         return "Unset NVIDIA_TF32_OVERRIDE, or set it to 0.";
     if (cause == GS_CAUSE_narrow_partial_sums &&
         gs_process_has_framework(series->process, "pytorch"))

@@ -56,6 +56,20 @@ static const struct cause {
          "workspace; then check again."},
 };
 
+/* The checks give it the cause through_float too. */
+static const struct cause fp64_through_float = {
+    "fp64-through-float", "FP64 results were rounded through float", NULL,
+    "Use CUBLAS_COMPUTE_64F_PEDANTIC or CUBLAS_PEDANTIC_MATH. If the error stays, send NVIDIA the "
+    "program that `gemmscope repro` prints."};
+
+static const struct cause *cause_of(const struct gs_case *one)
+{
+    int cause = one->episode.what.cause;
+    return cause == GS_CAUSE_through_float && one->series->problem->values.d.type != GS_R_32I
+               ? &fp64_through_float
+               : &causes[cause];
+}
+
 static bool drops_last_terms(const struct gs_case *one)
 {
     const struct gs_verdict *it = &one->episode.what;
@@ -125,7 +139,7 @@ static void match_defect(struct gs_pool *pool, const struct gs_case *one,
 static void word(struct gs_pool *pool, const struct gs_tally *tally)
 {
     const struct gs_verdict *it = &tally->first->episode.what;
-    const struct cause *cause = &causes[it->cause];
+    const struct cause *cause = cause_of(tally->first);
     struct gs_finding *finding = tally->finding;
     uint64_t checked = GS_MAX(gs_totals_checked(&finding->problem->totals), tally->calls);
     const char *size =
@@ -134,8 +148,6 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
                         it->usual_error)
             : "";
     finding->title = cause->title;
-    if (it->cause == GS_CAUSE_through_float && finding->problem->values.d.type != GS_R_32I)
-        finding->title = "FP64 results were rounded through float";
     finding->detail = gs_format(
         pool, "%s %s\n%s of %s examined %s wrong%s. Seen in %s of %s checked.%s",
         gs_verdict_quote(pool, tally->first), explain(pool, tally->first),
@@ -161,11 +173,8 @@ void gs_rule_wrong_results(const struct gs_model *model, struct gs_findings *fin
             *cause = GS_CAUSE_unknown;
         if (*cause == GS_CAUSE_unknown)
             continue;
-        bool fp64 =
-            *cause == GS_CAUSE_through_float && one->series->problem->values.d.type != GS_R_32I;
         struct gs_finding *finding =
-            gs_finding_add(findings, GS_WRONG, fp64 ? "fp64-through-float" : causes[*cause].rule,
-                           one->series->problem);
+            gs_finding_add(findings, GS_WRONG, cause_of(one)->rule, one->series->problem);
         *gs_map_slot(&explained, GS_KEY(one->series, 0)) = finding;
         gs_tally_add(&tallies, findings, finding, one);
     }

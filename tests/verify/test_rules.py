@@ -74,6 +74,19 @@ class MadeUp(ReportCase):
         verdict(trace, gemm(dtype="R_32F"), "imprecise", "rounded_inputs")
         self.assertIn("Unset", self.finding(self.report_json(trace), kind="lossy")["fix"])
 
+    def test_an_empty_variable_forces_nothing(self):
+        trace = Constructed(frameworks=["pytorch"], environment={"NVIDIA_TF32_OVERRIDE": ""})
+        verdict(trace, TF32, "imprecise", "rounded_inputs")
+        self.assertIn("allow_tf32", self.finding(self.report_json(trace), kind="lossy")["fix"])
+
+    def test_fp64_through_float_is_not_cured_by_shorter_sums(self):
+        trace = Constructed()
+        verdict(trace, gemm(dtype="R_64F"), "wrong", "through_float")
+        found = self.finding(self.report_json(trace), rule="fp64-through-float")
+        self.assertIn("equals its float rounding", found["message"])
+        self.assertIn("64F_PEDANTIC", found["fix"])
+        self.assertNotIn("2^24", found["fix"])
+
     def test_one_setting_is_one_finding(self):
         trace = Constructed()
         for k in 2048, 4096, 8192:
