@@ -54,12 +54,23 @@ static bool open_mailbox(struct gs_verifier *verifier)
     /* After a fork the device must still write the pages that we read. */
     madvise(pages, sizeof *verifier->mailbox, MADV_DONTFORK);
     CUdeviceptr address;
-    if (gs_cu.MemHostRegister(pages, sizeof *verifier->mailbox, CU_MEMHOSTREGISTER_DEVICEMAP) ||
-        gs_cu.MemHostGetDevicePointer(&address, pages, 0))
+    if (gs_cu.MemHostRegister(pages, sizeof *verifier->mailbox, CU_MEMHOSTREGISTER_DEVICEMAP))
         return false;
+    if (gs_cu.MemHostGetDevicePointer(&address, pages, 0)) {
+        gs_cu.MemHostUnregister(pages);
+        return false;
+    }
     verifier->mailbox_on_device = (struct gs_mailbox *)address;
     verifier->scratch.finished = verifier->mailbox->finished;
     return true;
+}
+
+static void unload(const struct gs_verifier *verifier)
+{
+    if (verifier->scratch.own_stream)
+        gs_cu.StreamDestroy(verifier->scratch.own_stream);
+    if (verifier->module)
+        gs_cu.ModuleUnload(verifier->module);
 }
 
 struct gs_verifier *gs_verifier_create(size_t memory)
@@ -74,6 +85,8 @@ struct gs_verifier *gs_verifier_create(size_t memory)
         read_device(verifier) && load_kernels(verifier) &&
         gs_cu.StreamCreate(&verifier->scratch.own_stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS &&
         open_mailbox(verifier);
+    if (!made)
+        unload(verifier);
     gs_driver_restore(mode);
     if (made)
         return verifier;
@@ -88,8 +101,7 @@ bool gs_verifier_release(struct gs_verifier *verifier)
         return false;
     while (scratch->count > 0)
         gs_cu.MemFree(scratch->buffers[--scratch->count].address);
-    gs_cu.StreamDestroy(scratch->own_stream);
-    gs_cu.ModuleUnload(verifier->module);
+    unload(verifier);
     return gs_cu.MemHostUnregister(verifier->mailbox) == CUDA_SUCCESS;
 }
 
