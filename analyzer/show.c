@@ -4,7 +4,7 @@
 #include "analyzer/platform.h"
 #include "analyzer/precision.h"
 #include "analyzer/render/page.h"
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 #include "analyzer/row_major.h"
 #include "analyzer/sites.h"
 #include "analyzer/subject.h"

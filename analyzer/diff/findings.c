@@ -2,7 +2,7 @@
 #include <utlist.h>
 
 #include "analyzer/diff/diff.h"
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 #include "analyzer/text.h"
 
 #define FATE_NAME(name) #name,

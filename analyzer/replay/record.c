@@ -2,7 +2,7 @@
 #include <time.h>
 
 #include "analyzer/replay/replay.h"
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 
 /* An output that is not finite says nothing about the product. */
 static bool is_judged(const struct gs_verdict *verdict)

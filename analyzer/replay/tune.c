@@ -6,6 +6,7 @@
 #include "analyzer/replay/tune.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "analyzer/peaks.h"
 
@@ -233,4 +234,15 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
     if (possible & GS_SLOW_BIT(wave) && !tuner.kept)
         keep(&tuner, GS_SLOW_BIT(wave), 0);
     return tuner.tuning;
+}
+
+json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series *series,
+                          const char *key, const struct gs_station *station)
+{
+    return json_pack("{ss ss ss sI so si ss sf sb so}", "record", "speed", "id",
+                     series->problem->id, "key", key, "when", (json_int_t)time(NULL), "gpu_name",
+                     gs_text_to_json(station->gpu_name), "compute_capability",
+                     station->platform.compute_capability, "version",
+                     gs_version_text(station->platform.version).text, "ns", tuning->ns, "cold",
+                     tuning->cold, "gains", gs_gains_to_json(&tuning->gains));
 }

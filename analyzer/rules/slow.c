@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analyzer/peaks.h"
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/speed/advice.h"
 #include "analyzer/speed/estimate.h"

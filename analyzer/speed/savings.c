@@ -4,10 +4,10 @@
 #include <utlist.h>
 
 #include "analyzer/families.h"
-#include "analyzer/replay/saved.h"
-#include "analyzer/replay/tune.h"
+#include "analyzer/replays.h"
 #include "analyzer/speed/advice.h"
 #include "analyzer/speed/estimate.h"
+#include "analyzer/speed/gains.h"
 
 struct gs_suspect gs_suspect_of(const struct gs_savings *savings, const struct gs_saving *saving)
 {

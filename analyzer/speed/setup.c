@@ -5,7 +5,7 @@
 
 #include "analyzer/peaks.h"
 #include "analyzer/precision.h"
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 #include "analyzer/speed/causes.h"
 #include "core/footprint.h"
 

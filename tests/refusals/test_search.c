@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include "analyzer/replay/replay.h"
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 #include "tests/support/cmocka.h"
 
 static const char trace_format[] =

@@ -1,4 +1,4 @@
-#include "analyzer/replay/saved.h"
+#include "analyzer/replays.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* The `replay` records, which keep what a replay found with the trace. */
-#ifndef GS_ANALYZER_REPLAY_SAVED_H
-#define GS_ANALYZER_REPLAY_SAVED_H
+#ifndef GS_ANALYZER_REPLAYS_H
+#define GS_ANALYZER_REPLAYS_H
 
 #include "analyzer/findings.h"
 #include "analyzer/text.h"

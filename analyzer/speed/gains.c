@@ -1,7 +1,6 @@
-#include <math.h>
-#include <time.h>
+#include "analyzer/speed/gains.h"
 
-#include "analyzer/replay/tune.h"
+#include <math.h>
 
 static json_t *gain_to_json(const struct gs_gain *gain)
 {
@@ -25,18 +24,12 @@ static json_t *gain_to_json(const struct gs_gain *gain)
     return object;
 }
 
-json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series *series,
-                          const char *key, const struct gs_station *station)
+json_t *gs_gains_to_json(const struct gs_gains *gains)
 {
-    json_t *gains = json_array();
-    for (int i = 0; i < tuning->gains.count; i++)
-        json_array_append_new(gains, gain_to_json(&tuning->gains.step[i]));
-    return json_pack("{ss ss ss sI so si ss sf sb so}", "record", "speed", "id",
-                     series->problem->id, "key", key, "when", (json_int_t)time(NULL), "gpu_name",
-                     gs_text_to_json(station->gpu_name), "compute_capability",
-                     station->platform.compute_capability, "version",
-                     gs_version_text(station->platform.version).text, "ns", tuning->ns, "cold",
-                     tuning->cold, "gains", gains);
+    json_t *list = json_array();
+    for (int i = 0; i < gains->count; i++)
+        json_array_append_new(list, gain_to_json(&gains->step[i]));
+    return list;
 }
 
 /* 0 if one of them is newer than this release. */
