@@ -37,10 +37,10 @@ enum gs_fit gs_defect_fit(const struct gs_defect *defect, const struct gs_call *
 const struct gs_defect *gs_defect_find(enum gs_harm harm, const struct gs_call *call,
                                        struct gs_platform platform);
 
-/* "cuBLAS 13.1.0 has a known defect with ...: ... (source)." */
+/* "cuBLAS 13.1.0 has the known defect NAME (SOURCE). Trigger: ... Effect: ..." */
 const char *gs_defect_cause(struct gs_pool *pool, const struct gs_defect *defect,
                             struct gs_platform platform);
-/* "Upgrade to cuBLAS 13.3.0, or to the patch release 13.1.1.", or that no fix is known. */
+/* Which release or patch fixes it, or that none is known to. */
 const char *gs_defect_fix(struct gs_pool *pool, const struct gs_defect *defect,
                           struct gs_platform platform);
 

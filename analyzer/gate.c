@@ -3,6 +3,8 @@
 #include "analyzer/commands.h"
 #include "analyzer/text.h"
 
+#define AFTER_COMMA(name) "," #name
+
 static bool add_kinds(struct gs_gate *gate, const char *list)
 {
     for (const char *at = list;; at++) {
@@ -13,8 +15,8 @@ static bool add_kinds(struct gs_gate *gate, const char *list)
                                            strncmp(gs_finding_kind_names[kind], at, length) != 0))
             kind++;
         if (kind == GS_FINDING_KINDS) {
-            gs_complain("--fail-on takes a list from failed,wrong,lossy,slow,notice, not '%s'",
-                        list);
+            gs_complain("--fail-on takes a list from %s, not '%s'",
+                        &GS_FINDING_KIND_NAMES(AFTER_COMMA)[1], list);
             return false;
         }
         gate->kinds |= 1U << kind;

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analyzer/extents.h"
 #include "analyzer/precision.h"
 
 enum unit { FP64, FP32, TF32, HALF, HALF_SUMS, FP8, INT8, FP4, UNITS };
@@ -111,9 +112,7 @@ static double layout_bytes(const struct gs_problem *problem, const struct gs_lay
     double one = fmax((double)layout->rows, 0) * fmax((double)layout->cols, 0);
     double step = by_pointers ? one : fabs((double)layout->strided_batch_offset);
     double count = (double)layout->batch_count;
-    double span =
-        (double)layout->ld * (double)(layout->order == GS_ORDER_ROW ? layout->rows : layout->cols);
-    double all = step > 0 ? fmin(count * one, fmax(span, one) + (count - 1) * step) : one;
+    double all = step > 0 ? fmin(count * one, gs_matrix_span(layout) + (count - 1) * step) : one;
     return count > 0 ? all * gs_type_bits(layout->type) / 8 : 0;
 }
 

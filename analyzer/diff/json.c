@@ -4,17 +4,11 @@
 
 enum { DIFF_FORMAT = 1 };
 
-static json_t *count(uint64_t number)
-{
-    return json_integer((json_int_t)GS_MIN(number, (uint64_t)INT64_MAX));
-}
-
 static json_t *sums_json(uint64_t calls, uint64_t failed, uint64_t checked, struct gs_time time)
 {
-    return json_pack("{so so so so?}", "calls", count(calls), "failed", count(failed), "checked",
-                     count(checked), "total_ns",
-                     time.total_ns > 0 ? count((uint64_t)GS_MIN(time.total_ns + 0.5, 0x1p63))
-                                       : NULL);
+    return json_pack("{so so so so?}", "calls", gs_count_json(calls), "failed",
+                     gs_count_json(failed), "checked", gs_count_json(checked), "total_ns",
+                     gs_whole_json(time.total_ns));
 }
 
 static json_t *problem_sums(const struct gs_problem_entry *problem)
@@ -47,8 +41,8 @@ static json_t *change_json(const struct gs_change *change)
     json_t *changes = names_json(change->names);
     if (change->median_ns[GS_AFTER])
         json_object_set_new(changes, change->by_events ? "event_ns" : "gpu_ns",
-                            json_pack("{so so}", "old", count(change->median_ns[GS_BEFORE]), "new",
-                                      count(change->median_ns[GS_AFTER])));
+                            json_pack("{so so}", "old", gs_count_json(change->median_ns[GS_BEFORE]),
+                                      "new", gs_count_json(change->median_ns[GS_AFTER])));
     if (change->error[GS_AFTER] > 0)
         json_object_set_new(
             changes, "error",
@@ -57,39 +51,30 @@ static json_t *change_json(const struct gs_change *change)
                      problem_sums(old), "new", problem_sums(new), "changes", changes);
 }
 
-static void give(struct gs_report_sink *sink, const char *key, json_t *value)
-{
-    if (key)
-        sink->key(sink, key, value);
-    else
-        sink->item(sink, value);
-    json_decref(value);
-}
-
 static void walk(const void *subject, struct gs_report_sink *sink)
 {
     const struct gs_diff *diff = subject;
     const char *filter = diff->sides[GS_AFTER].model.filter;
-    give(sink, "format", json_integer(DIFF_FORMAT));
-    give(sink, "gemmscope", json_string(GS_VERSION));
-    give(sink, "filter", filter ? gs_text_to_json(filter) : json_null());
+    gs_sink_key(sink, "format", json_integer(DIFF_FORMAT));
+    gs_sink_key(sink, "gemmscope", json_string(GS_VERSION));
+    gs_sink_key(sink, "filter", filter ? gs_text_to_json(filter) : json_null());
     for (int side = 0; side < GS_SIDES; side++) {
         const struct gs_model *model = &diff->sides[side].model;
-        give(sink, side == GS_BEFORE ? "old" : "new",
-             sums_json(model->calls, model->failed, model->checked, model->time));
+        gs_sink_key(sink, side == GS_BEFORE ? "old" : "new",
+                    sums_json(model->calls, model->failed, model->checked, model->time));
     }
-    give(sink, "setting", names_json(diff->setting));
-    give(sink, "compared",
-         json_pack("{so so so}", "problems", count(diff->shared), "times", count(diff->timed),
-                   "errors", count(diff->measured)));
-    give(sink, "findings", json_array());
+    gs_sink_key(sink, "setting", names_json(diff->setting));
+    gs_sink_key(sink, "compared",
+                json_pack("{so so so}", "problems", gs_count_json(diff->shared), "times",
+                          gs_count_json(diff->timed), "errors", gs_count_json(diff->measured)));
+    gs_sink_key(sink, "findings", json_array());
     for (int fate = 0; fate < GS_FATE_COUNT; fate++) {
         GS_EACH (fated, diff->findings[fate]) {
             json_t *finding = gs_finding_json(fated->finding);
             json_object_set_new(finding, "fate", json_string(gs_fate_names[fate]));
             json_object_set_new(finding, "note",
                                 fated->note ? json_string(fated->note) : json_null());
-            give(sink, NULL, finding);
+            gs_sink_item(sink, finding);
         }
     }
     const struct {
@@ -97,9 +82,9 @@ static void walk(const void *subject, struct gs_report_sink *sink)
         const struct gs_change *changes;
     } lists[] = {{"changed", diff->changed}, {"came", diff->came}, {"went", diff->went}};
     for (size_t i = 0; i < GS_COUNT(lists); i++) {
-        give(sink, lists[i].key, json_array());
+        gs_sink_key(sink, lists[i].key, json_array());
         GS_EACH (change, lists[i].changes)
-            give(sink, NULL, change_json(change));
+            gs_sink_item(sink, change_json(change));
     }
 }
 

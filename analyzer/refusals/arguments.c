@@ -24,16 +24,9 @@ static void check_operation(struct gs_diagnosis *diagnosis, const char *name, in
     if (plain && !gs_is(diagnosis, GS_TRAIT_LT) && !gs_is(diagnosis, GS_TRAIT_GEMV)) {
         struct gs_layout *layout = gs_operand(diagnosis, operand);
         if (layout->ld >= layout->cols) {
-            *layout = (struct gs_layout){layout->type,
-                                         layout->order,
-                                         layout->cols,
-                                         layout->rows,
-                                         layout->ld,
-                                         layout->batch_count,
-                                         layout->strided_batch_offset,
-                                         0,
-                                         layout->batch_mode,
-                                         0};
+            int64_t rows = layout->cols;
+            layout->cols = layout->rows;
+            layout->rows = rows;
             *operation = GS_OP_N;
             return;
         }

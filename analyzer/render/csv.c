@@ -67,15 +67,10 @@ static void write_cell(FILE *out, const json_t *value)
     fputs(quote, out);
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static void write_row(const struct table *table, json_t *row)
 {
-    if (text_at(row, "id"))
-        json_object_set(row, "findings", json_object_get(table->findings, text_at(row, "id")));
+    if (json_object_get(row, "id"))
+        json_object_set(row, "findings", json_object_get(table->findings, gs_text_at(row, "id")));
     for (const char *key = table->columns; key;) {
         size_t length = strcspn(key, ",");
         write_cell(table->out, json_object_getn(row, key, length));
@@ -88,15 +83,15 @@ static void note_finding(struct table *table, const json_t *finding)
 {
     const json_t *ids = json_object_get(finding, "problems");
     if (json_array_size(ids) == 0 && !gs_flag_at(finding, "accepted"))
-        gs_complain("%s: %s [%s]", text_at(finding, "kind"), text_at(finding, "title"),
-                    text_at(finding, "rule"));
+        gs_complain("%s: %s [%s]", gs_text_at(finding, "kind"), gs_text_at(finding, "title"),
+                    gs_text_at(finding, "rule"));
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
         if (!json_object_get(table->findings, id))
             json_object_set_new(table->findings, id, json_array());
         json_array_append_new(
             json_object_get(table->findings, id),
-            json_sprintf("%s:%s", text_at(finding, "kind"), text_at(finding, "rule")));
+            json_sprintf("%s:%s", gs_text_at(finding, "kind"), gs_text_at(finding, "rule")));
     }
 }
 

@@ -14,17 +14,17 @@ static void put(json_t *object, const char *key, json_t *value)
     json_object_set_new_nocheck(object, key, value ? value : json_null());
 }
 
-static json_t *count(uint64_t number)
+json_t *gs_count_json(uint64_t number)
 {
     return json_integer((json_int_t)GS_MIN(number, (uint64_t)INT64_MAX));
 }
 
-/* Zero stands for a figure that was not measured. */
-static json_t *whole(double value)
+json_t *gs_whole_json(double value)
 {
-    return value > 0 ? count((uint64_t)GS_MIN(value + 0.5, 0x1p63)) : NULL;
+    return value > 0 ? gs_count_json((uint64_t)GS_MIN(value + 0.5, 0x1p63)) : NULL;
 }
 
+/* Zero stands for a figure that was not measured. */
 static json_t *measured(double value)
 {
     return value > 0 ? json_real(value) : NULL;
@@ -35,28 +35,32 @@ static json_t *text(const char *words)
     return words && *words ? gs_text_to_json(words) : NULL;
 }
 
-static void write_key(struct gs_report_sink *writer, const char *key, json_t *value)
+void gs_sink_key(struct gs_report_sink *sink, const char *key, json_t *value)
 {
-    writer->key(writer, key, value ? value : json_null());
+    sink->key(sink, key, value ? value : json_null());
     json_decref(value);
+}
+
+void gs_sink_item(struct gs_report_sink *sink, json_t *item)
+{
+    sink->item(sink, item);
+    json_decref(item);
 }
 
 #define WRITE_LIST(writer, key, each, list, listed, json)                         \
     do {                                                                          \
-        write_key(writer, key, json_array());                                     \
+        gs_sink_key(writer, key, json_array());                                   \
         GS_EACH (each, list) {                                                    \
             if (!(listed) || ((writer)->wants && !(writer)->wants(writer, each))) \
                 continue;                                                         \
-            json_t *value = json;                                                 \
-            (writer)->item(writer, value);                                        \
-            json_decref(value);                                                   \
+            gs_sink_item(writer, json);                                           \
         }                                                                         \
     } while (0)
 
 static void put_time(json_t *object, struct gs_time time, const struct gs_model *model)
 {
     bool timed = time.total_ns > 0;
-    put(object, "total_ns", whole(time.total_ns));
+    put(object, "total_ns", gs_whole_json(time.total_ns));
     put(object, "clock", text(!timed ? NULL : time.by_events ? "events" : "cupti"));
     put(object, "share", timed ? measured(time.total_ns / model->time.total_ns) : NULL);
 }
@@ -78,7 +82,7 @@ static json_t *site_json(const struct gs_mention *mention)
     put(object, "line", *frame->file ? json_integer(frame->line) : NULL);
     put(object, "function", text(frame->function));
     put(object, "module", text(frame->module));
-    put(object, "calls", count(mention->calls));
+    put(object, "calls", gs_count_json(mention->calls));
     return object;
 }
 
@@ -112,7 +116,7 @@ json_t *gs_finding_json(const struct gs_finding *finding)
     put(object, "fix", text(finding->fix));
     put(object, "proved", json_boolean(finding->proved));
     put(object, "speedup", measured(finding->speedup));
-    put(object, "saved_ns", whole(finding->saved_ns));
+    put(object, "saved_ns", gs_whole_json(finding->saved_ns));
     put(object, "minor", json_boolean(finding->minor));
     put(object, "accepted", json_boolean(finding->accepted));
     put(object, "problems", texts(origin.problems));
@@ -125,8 +129,8 @@ static void put_roofline(json_t *object, const struct gs_problem_entry *problem)
     struct gs_roofline roofline = gs_problem_roofline(problem);
     double median = (double)gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5);
     bool known = roofline.ns > 0;
-    put(object, "flops", whole(roofline.flops));
-    put(object, "bytes", whole(roofline.bytes));
+    put(object, "flops", gs_whole_json(roofline.flops));
+    put(object, "bytes", gs_whole_json(roofline.bytes));
     put(object, "peak_unit", text(roofline.unit));
     put(object, "peak_tflops", measured(roofline.peak / 1000));
     put(object, "peak_gb_per_s", measured(roofline.bandwidth));
@@ -158,21 +162,21 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "row_major", text(gs_row_major_reading(&origin.seen.pool, &problem->values)));
     put(object, "types", text(gs_precision_types(&origin.seen.pool, &problem->values, precision)));
     put(object, "precision_evidence", text(precision.evidence));
-    put(object, "calls", count(totals->calls));
-    put(object, "failed", count(problem->failed));
-    put(object, "checked", count(gs_totals_checked(totals)));
-    put(object, "checked_sampled", count(totals->checked_sampled));
-    put(object, "inspected", count(totals->inspected));
-    put(object, "inspected_in_part", count(totals->inspected_in_part));
-    put(object, "captured", count(totals->captured));
-    put(object, "replayed", count(totals->replayed));
-    put(object, "timed", count(totals->kernel_ns.count + totals->event_ns.count));
-    put(object, "gpu_ns", whole((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
-    put(object, "event_ns", whole((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
+    put(object, "calls", gs_count_json(totals->calls));
+    put(object, "failed", gs_count_json(problem->failed));
+    put(object, "checked", gs_count_json(gs_totals_checked(totals)));
+    put(object, "checked_sampled", gs_count_json(totals->checked_sampled));
+    put(object, "inspected", gs_count_json(totals->inspected));
+    put(object, "inspected_in_part", gs_count_json(totals->inspected_in_part));
+    put(object, "captured", gs_count_json(totals->captured));
+    put(object, "replayed", gs_count_json(totals->replayed));
+    put(object, "timed", gs_count_json(totals->kernel_ns.count + totals->event_ns.count));
+    put(object, "gpu_ns", gs_whole_json((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
+    put(object, "event_ns", gs_whole_json((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
     put_time(object, problem->time, model);
     put(object, "tflops", measured(gs_problem_tflops(problem)));
     put_roofline(object, problem);
-    put(object, "total_host_ns", count(totals->host_ns));
+    put(object, "total_host_ns", gs_count_json(totals->host_ns));
     put(object, "kernels", texts(origin.kernels));
     put_origin(object, &origin);
     return object;
@@ -192,8 +196,8 @@ static json_t *sum_json(const struct gs_sum *sum, const struct gs_model *model)
     } else {
         put(object, "name", gs_text_to_json(sum->name));
     }
-    put(object, "calls", count(sum->calls));
-    put(object, "failed", count(sum->failed));
+    put(object, "calls", gs_count_json(sum->calls));
+    put(object, "failed", gs_count_json(sum->failed));
     put_time(object, sum->time, model);
     put(object, "tflops", measured(gs_sum_tflops(sum)));
     return object;
@@ -230,19 +234,19 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
 {
     const struct gs_model *model = summary->model;
     double sampled_ns = summary->inside_ns + summary->outside_ns;
-    write_key(writer, "format", json_integer(REPORT_FORMAT));
-    write_key(writer, "gemmscope", text(GS_VERSION));
-    write_key(writer, "calls", count(model->calls));
-    write_key(writer, "failed", count(model->failed));
-    write_key(writer, "checked", count(model->checked));
-    write_key(writer, "timed", count(summary->timed));
-    write_key(writer, "total_ns", whole(model->time.total_ns));
-    write_key(writer, "saved_ns", whole(summary->saved_ns + summary->saved_on_host_ns));
-    write_key(writer, "seen_share",
-              sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
-    write_key(writer, "other_runs", count(model->other_runs));
-    write_key(writer, "filter", text(model->filter));
-    write_key(writer, "by", text(gs_grouping_names[summary->by]));
+    gs_sink_key(writer, "format", json_integer(REPORT_FORMAT));
+    gs_sink_key(writer, "gemmscope", text(GS_VERSION));
+    gs_sink_key(writer, "calls", gs_count_json(model->calls));
+    gs_sink_key(writer, "failed", gs_count_json(model->failed));
+    gs_sink_key(writer, "checked", gs_count_json(model->checked));
+    gs_sink_key(writer, "timed", gs_count_json(summary->timed));
+    gs_sink_key(writer, "total_ns", gs_whole_json(model->time.total_ns));
+    gs_sink_key(writer, "saved_ns", gs_whole_json(summary->saved_ns + summary->saved_on_host_ns));
+    gs_sink_key(writer, "seen_share",
+                sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
+    gs_sink_key(writer, "other_runs", gs_count_json(model->other_runs));
+    gs_sink_key(writer, "filter", text(model->filter));
+    gs_sink_key(writer, "by", text(gs_grouping_names[summary->by]));
     WRITE_LIST(writer, "findings", finding, summary->findings->list, true,
                gs_finding_json(finding));
     WRITE_LIST(writer, "problems", problem, model->problems, problem->listed,

@@ -15,6 +15,14 @@ struct gs_report_sink {
     void (*item)(struct gs_report_sink *sink, json_t *item);
 };
 
+/* These two use the value up. NULL is null. */
+void gs_sink_key(struct gs_report_sink *sink, const char *key, json_t *value);
+void gs_sink_item(struct gs_report_sink *sink, json_t *item);
+
+json_t *gs_count_json(uint64_t number);
+/* Rounded; NULL for zero, which stands for a figure that was not measured. */
+json_t *gs_whole_json(double value);
+
 void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *writer);
 
 json_t *gs_finding_json(const struct gs_finding *finding);

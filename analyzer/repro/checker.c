@@ -154,8 +154,7 @@ void gs_program_checker(struct gs_program *program)
 static const char *view_of(struct gs_program *program, const struct gs_problem *problem,
                            enum gs_pointer pointer, const char *buffer, int64_t skipped)
 {
-    const struct gs_layout *layout =
-        (const struct gs_layout *[]){&problem->a, &problem->b, &problem->c, &problem->d}[pointer];
+    const struct gs_layout *layout = gs_layout_of(problem, pointer);
     int64_t operation = pointer == GS_POINTER_a   ? problem->desc.transa
                         : pointer == GS_POINTER_b ? problem->desc.transb
                                                   : GS_OP_N;
