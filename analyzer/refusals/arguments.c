@@ -172,10 +172,14 @@ static void check_null(struct gs_diagnosis *diagnosis, int operand)
                   operand == (gs_is_kind(diagnosis, GS_KIND_TRANSFORM) ? GS_B : GS_C);
     if (*alignment > 0 || (unread && !output) || gs_is_kind(diagnosis, GS_KIND_QUERY))
         return;
+    int since = diagnosis->count;
     gs_fault(diagnosis, "null-pointer", GS_KEEPS,
              "The pointer to %c is null.\nPass %c's address on the device; its allocation may have "
              "failed.",
              'A' + operand, 'A' + operand);
+    /* A classic call with no output returns before it looks, and an empty tensor has no address. */
+    struct gs_shape shape = gs_problem_shape(&call->problem);
+    gs_doubt_faults(diagnosis, since, !gs_is(diagnosis, GS_TRAIT_LT) && (!shape.m || !shape.n));
     *alignment = GS_MAX_ALIGNMENT;
     if (gs_c_is_d(diagnosis) && operand >= GS_C)
         call->variant.alignment.c = call->variant.alignment.d = GS_MAX_ALIGNMENT;

@@ -121,13 +121,25 @@ static bool has_packed_row(const struct gs_diagnosis *diagnosis)
            problem->desc.epilogue <= GS_EPILOGUE_DEFAULT;
 }
 
+/* Some kernels with fast accumulation ask only that the lines of A and B are aligned. */
+static bool may_take_any_k(const struct gs_problem *problem)
+{
+    return problem->desc.fast_accum && problem->a.type == GS_R_8F_E4M3 &&
+           problem->b.type == GS_R_8F_E4M3 && problem->d.type != GS_R_32F &&
+           problem->desc.a_scale_mode == GS_SCALE_SCALAR_32F &&
+           (problem->a.ld | problem->b.ld) % 16 == 0;
+}
+
 static void check_narrow(struct gs_diagnosis *diagnosis)
 {
     int since = diagnosis->count;
     struct gs_diagnosis probe = *diagnosis;
     struct gs_shape shape = gs_problem_shape(&probe.call.problem);
     if (has_packed_row(diagnosis) && shape.n % 8 == 0)
-        gs_change_shape(&probe, 16, shape.n, shape.k);
+        shape.m = 16;
+    if (may_take_any_k(&probe.call.problem))
+        shape.k = gs_round_up(shape.k, 16);
+    gs_change_shape(&probe, shape.m, shape.n, shape.k);
     require_narrow_multiples(&probe, gs_has_lenient_fp8(diagnosis) ? 4 : 16);
     require_narrow_multiples(diagnosis, 16);
     gs_doubt_faults(diagnosis, since, probe.count == since);

@@ -57,6 +57,20 @@ class Causes(ReportCase):
             self.assertIn(word, f"{finding['message']} {finding['fix']}")
         return finding
 
+    def test_a_null_input_of_an_empty_classic_call_is_only_a_likely_cause(self):
+        for m, likely in (0, True), (64, False):
+            made = call(trace(), gemm(m=m, **{x: {"ld": 64} for x in "acd"}), alignment={"a": 0})
+            message = self.assertSays(made, "failed", "null-pointer")["message"]
+            self.assertEqual("Likely cause" in message, likely, message)
+
+    def test_an_odd_k_in_aligned_fp8_lines_is_only_likely_with_fast_sums(self):
+        for fast, ld, likely in (1, 96, True), (0, 96, False), (1, 86, False):
+            lines = {"a": {"ld": ld}, "b": {"ld": ld}}
+            desc = {"fast_accum": fast}
+            problem = typed("R_8F_E4M3", "R_16BF", desc, api=MATMUL, ops="TN", k=86, **lines)
+            message = self.assertSays(call(trace(), problem), "failed", "size-multiple")["message"]
+            self.assertEqual("Likely cause" in message, likely, message)
+
     def test_fp4_bias_on_a_constructed_thor_is_the_librarys_defect(self):
         words = "call is valid", "CUDA 13.0", "RELU_BIAS is accepted, but changes the result"
         for gpu in 101, 110:
