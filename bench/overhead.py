@@ -117,6 +117,14 @@ def measure(name, team, options):
     }
 
 
+def shares(processes, bare):
+    """The median share added, and its 95% interval, from drawing the rounds anew."""
+    rounds = [[ns - base for ns in turns] for base, *turns in zip(bare, *processes, strict=True)]
+    draw = random.Random(0).choices
+    drawn = sorted(median(flattened(draw(rounds, k=len(rounds)))) for _ in range(1000))
+    return (ns / median(bare) for ns in (median(flattened(rounds)), drawn[25], drawn[-25]))
+
+
 def print_rows(workload, results):
     unit = workload.unit
     if "no tool" not in results:
@@ -126,7 +134,7 @@ def print_rows(workload, results):
         added = [ns - base for turns in processes for ns, base in zip(turns, bare, strict=True)]
         costs = (
             spread(added, unit, "+"),
-            f"{median(added) / median(bare):+.2%}",
+            "{:+.2%} ({:+.2%} to {:+.2%})".format(*shares(processes, bare)),
             figure(fmean(added), unit, "+"),
         )
         row(
@@ -146,7 +154,15 @@ def run(options, teams, workers):
 
     each(Worker.wait_until_ready, workers)
     progress("started")
-    row("Workload", "Tool", "Median (quartiles)", "Added", "Share", "Mean added", "Each process")
+    row(
+        "Workload",
+        "Tool",
+        "Median (quartiles)",
+        "Added",
+        "Share (95% interval)",
+        "Mean added",
+        "Each process",
+    )
     row(*7 * ["---"])
     for name in options.workloads:
         results[name] = measure(name, teams[WORKLOADS[name].program], options)

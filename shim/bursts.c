@@ -10,6 +10,7 @@
 
 enum { GAPS = 7, SHORTEST = GAPS + 1, LONGEST = 128 };
 
+/* It reads the clock itself: the gaps between the real calls would hold our own time too. */
 static _Thread_local struct burst {
     struct gs_series *series;    /* NULL while there is no burst */
     uint64_t returned, launches; /* the time and the thread's launches after its last call */

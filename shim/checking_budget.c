@@ -1,6 +1,7 @@
 #include "shim/checking_budget.h"
 
 #include "shim/host.h"
+#include "shim/map.h"
 #include "shim/session.h"
 
 /* Each check is paid off by the run time that follows it. A new series waits only for what other
@@ -13,10 +14,35 @@ static double stretch(void)
     return 200 / gs_session.options.verify_budget;
 }
 
+/*
+ * A program that waits for the GPU earns its budget while it waits, so the first call after each
+ * wait would take every check. Instead, a random number of calls pass: up to as many as had to.
+ */
+static bool has_its_turn(bool is_paid, uint64_t now)
+{
+    const uint64_t longest_pass = 10 * GS_SECOND; /* the program may have slowed down */
+    static _Thread_local uint64_t unpaid, to_pass, pass_ends;
+    if (!is_paid) {
+        unpaid++;
+        return false;
+    }
+    if (unpaid) {
+        to_pass = gs_mix(0, now) % (unpaid + 1);
+        pass_ends = now + longest_pass;
+        unpaid = 0;
+    }
+    if (!to_pass || now > pass_ends)
+        return true;
+    to_pass--;
+    return false;
+}
+
 bool gs_budget_allows(const struct gs_watch *watch_or_null)
 {
-    bool is_new = !watch_or_null || watch_or_null->begun == 0;
-    return (is_new ? new_allowed_from : all_paid_until) <= gs_now();
+    uint64_t now = gs_now();
+    if (!watch_or_null || watch_or_null->begun == 0)
+        return new_allowed_from <= now;
+    return has_its_turn(all_paid_until <= now, now);
 }
 
 /* Until one is measured: launches, and reading the operands or multiplying them. */
@@ -37,7 +63,8 @@ static uint64_t run_time_for(uint64_t ns)
 
 static uint64_t pay(_Atomic uint64_t *paid_until, uint64_t price)
 {
-    const uint64_t most_saved = GS_SECOND, now = gs_now();
+    /* What a server saved while it was idle would all fall on its next request. */
+    const uint64_t most_saved = GS_SECOND / 10, now = gs_now();
     uint64_t until = *paid_until,
              earliest = GS_MAX(now - GS_MIN(now, most_saved), gs_session.start_ns);
     while (!atomic_compare_exchange_weak(paid_until, &until, GS_MAX(until, earliest) + price))

@@ -45,12 +45,11 @@ static bool may_load(bool first_try, bool cublas_waits)
 {
     uint64_t deadline = gs_now() + (first_try ? GS_SECOND : 0);
     do {
-        if (!gs_captures_exclude())
-            return cublas_waits;
-        bool idle = gs_gpus_fall_idle();
-        gs_captures_allow();
-        if (idle)
-            return true;
+        enum gs_stop stop = gs_gpus_fall_idle();
+        if (stop == GS_STOPPED)
+            gs_captures_allow();
+        if (stop != GS_STILL_BUSY)
+            return stop == GS_STOPPED || cublas_waits;
     } while (gs_now() < deadline);
     return false;
 }
@@ -90,13 +89,13 @@ void gs_verifiers_each(void (*visit)(struct gs_verifier *))
 static bool release_if_idle(CUcontext context, struct gs_verifier *verifier)
 {
     bool released = false;
-    if (!gs_captures_exclude())
+    if (gs_cu.CtxPushCurrent(context) != CUDA_SUCCESS)
         return false;
-    if (gs_cu.CtxPushCurrent(context) == CUDA_SUCCESS) {
-        released = gs_gpus_fall_idle() && gs_verifier_release(verifier);
-        gs_cu.CtxPopCurrent(&context);
+    if (gs_gpus_fall_idle() == GS_STOPPED) {
+        released = gs_verifier_release(verifier);
+        gs_captures_allow();
     }
-    gs_captures_allow();
+    gs_cu.CtxPopCurrent(&context);
     return released;
 }
 

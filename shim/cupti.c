@@ -51,7 +51,7 @@ struct buffer {
 static struct buffer *_Atomic filled;
 /* New pages would cost the launching thread a fault each. */
 static struct buffer *_Atomic reusable[4];
-static _Atomic int lent, waiting;
+static _Atomic int lent, most_lent, waiting;
 static _Atomic bool overflowed;
 
 static struct buffer *get_buffer(void)
@@ -77,7 +77,8 @@ static void lend_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
     *bytes = buffer ? buffer->bytes : spare.bytes;
     *size = buffer ? BUFFER_SIZE : BUFFER_SIZE / 2;
     *most_records = 0;
-    lent++;
+    if (++lent > most_lent)
+        most_lent = lent;
 }
 
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
@@ -86,7 +87,8 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size
     (void)context, (void)stream;
     struct buffer *buffer = (struct buffer *)(bytes - offsetof(struct buffer, bytes));
     lent--;
-    if (size != BUFFER_SIZE || waiting >= MOST_WAITING) {
+    /* CUPTI holds the buffers of all queued kernels, and may return them at once. */
+    if (size != BUFFER_SIZE || waiting >= MOST_WAITING + most_lent) {
         overflowed = true;
         free(size == BUFFER_SIZE ? buffer : NULL);
         return;

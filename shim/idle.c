@@ -75,9 +75,14 @@ static bool usual_contexts_fall_idle(uint64_t deadline)
            primaries_fall_idle(current, deadline);
 }
 
-bool gs_gpus_fall_idle(void)
+enum gs_stop gs_gpus_fall_idle(void)
 {
-    return usual_contexts_fall_idle(gs_now() + 5 * GS_MILLISECOND);
+    if (!gs_captures_exclude())
+        return GS_CAPTURING;
+    if (usual_contexts_fall_idle(gs_now() + 5 * GS_MILLISECOND))
+        return GS_STOPPED;
+    gs_captures_allow();
+    return GS_STILL_BUSY;
 }
 
 /* Only while the gate is closed can none of these be destroyed. */

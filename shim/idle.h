@@ -6,12 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Within a few milliseconds. It must not be asked while a stream is being captured. */
-bool gs_gpus_fall_idle(void);
+enum gs_stop { GS_STOPPED, GS_STILL_BUSY, GS_CAPTURING };
+
+/* Waits a few milliseconds, and may do so inside the gate. If they stop, the program's captures,
+   but not its launches, are held back until gs_captures_allow. */
+enum gs_stop gs_gpus_fall_idle(void);
 
 /* Holds the program's captures and launches back, and waits for the GPUs. If they stop, they stay
    idle until gs_gpus_resume. */
-enum gs_stop { GS_STOPPED, GS_STILL_BUSY, GS_CAPTURING };
 enum gs_stop gs_gpus_stop(uint64_t patience_ns);
 void gs_gpus_resume(void);
 

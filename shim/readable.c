@@ -70,3 +70,18 @@ bool gs_readable(const void *address, size_t size)
             return false;
     return true;
 }
+
+bool gs_readable_object(const void *address, size_t size)
+{
+    static _Thread_local struct {
+        const void *address;
+        size_t size;
+    } known[16];
+    __typeof__(&*known) slot = &known[gs_mix(0, (uintptr_t)address) % GS_COUNT(known)];
+    if (slot->address == address && slot->size == size)
+        return true;
+    if (!gs_readable(address, size))
+        return false;
+    slot->address = address, slot->size = size;
+    return true;
+}

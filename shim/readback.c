@@ -33,12 +33,11 @@ void gs_readback_prepare(void)
     CUcontext context = NULL;
     gs_cu.CtxGetCurrent(&context);
     /* Only one thread at a time can exclude captures, so that guards the free places too. */
-    if (!context || reader_of(context) || !gs_captures_exclude())
+    if (!context || reader_of(context) || gs_gpus_fall_idle() != GS_STOPPED)
         return;
     struct reader *reader = reader_of(context) ? NULL : reader_of(NULL);
     void *pinned;
-    if (reader && gs_gpus_fall_idle() &&
-        gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS) {
+    if (reader && gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS) {
         if (gs_cu.MemHostAlloc(&pinned, GS_READBACK_BYTES, 0) == CUDA_SUCCESS) {
             reader->pinned = pinned;
             reader->patience = LONGEST_WAIT;

@@ -35,6 +35,9 @@ class Graphs(GpuTestCase):
     def test_several_products_in_a_graph(self):
         self.check("several", {FIRST_LD: (1, 30), SECOND_LD: (2, 60)})
 
+    def test_many_launches_of_a_long_graph_are_queued(self):
+        self.check("queued", {FIRST_LD: (600, 120000)})
+
     def test_a_graph_that_is_never_launched(self):
         self.check("unlaunched", {FIRST_LD: (1, 0)})
 

@@ -147,10 +147,19 @@ static void tf32_by_choice(void)
 
 static void long_run(void)
 {
-
     for (int i = 0; i < 1000; i++) {
         run(TRIAL("f32", "cublasSgemm_v2", 8 + (i == 900), 8, 8), 1);
         usleep(500);
+    }
+}
+
+/* Each step's calls come at once, and then it waits. */
+static void steps(void)
+{
+    for (int step = 0; step < 100; step++) {
+        for (int i = 0; i < 4; i++)
+            run(TRIAL("f32", "cublasSgemm_v2", 4 + i, 4, 4), 1);
+        usleep(30000);
     }
 }
 
@@ -229,15 +238,15 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(healthy),       CASE(dropped_terms),
-                 CASE(through_float), CASE(other_order),
-                 CASE(many_wrong),    CASE(late_fault),
-                 CASE(half_overflow), CASE(infinite_input),
-                 CASE(episodes),      CASE(narrow_partial_sums),
-                 CASE(tf32),          CASE(tf32_by_choice),
-                 CASE(long_run),      CASE(forked),
-                 CASE(garbage_once),  CASE(seven_in_a_graph),
-                 CASE(green_contexts)};
+    } cases[] = {CASE(healthy),        CASE(dropped_terms),
+                 CASE(through_float),  CASE(other_order),
+                 CASE(many_wrong),     CASE(late_fault),
+                 CASE(half_overflow),  CASE(infinite_input),
+                 CASE(episodes),       CASE(narrow_partial_sums),
+                 CASE(tf32),           CASE(tf32_by_choice),
+                 CASE(long_run),       CASE(forked),
+                 CASE(garbage_once),   CASE(seven_in_a_graph),
+                 CASE(green_contexts), CASE(steps)};
     for (size_t i = 0; argc == 2 && i < GS_COUNT(cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             rig_open();

@@ -67,6 +67,11 @@ class Findings:
         self.assertEqual(checked[9], 1)
         self.assertIn(checked[8], range(1, 500))
 
+    def test_a_budget_reaches_the_later_calls_of_a_step(self):
+        self.checked("steps", GEMMSCOPE_VERIFY_BUDGET="4")
+        again = {one["m"]: one["checked"] - 1 for one in self.json["problems"]}
+        self.assertLess(again[4], 0.75 * sum(again.values()), again)
+
     def test_a_budget_gives_few_calls_of_a_graph_any_nodes(self):
         every = int(self.checked("seven_in_a_graph").stdout)
         few = int(self.checked("seven_in_a_graph", GEMMSCOPE_VERIFY_BUDGET="25").stdout)

@@ -65,6 +65,16 @@ static void several(void)
     launch(instantiate(end_capture()), 30);
 }
 
+/* The host runs far ahead of the GPU. */
+static void queued(void)
+{
+    warm_up();
+    begin_capture();
+    for (int i = 0; i < 600; i++)
+        CHECK(multiply(&squares, SIZE, FIRST_LD));
+    launch(instantiate(end_capture()), 200);
+}
+
 static void unlaunched(void)
 {
     warm_up();
@@ -167,6 +177,7 @@ int main(int argc, char **argv)
     const struct scenario scenarios[] = {
         {"cold", cold},
         {"several", several},
+        {"queued", queued},
         {"unlaunched", unlaunched},
         {"updated", updated},
         {"cloned", cloned},
