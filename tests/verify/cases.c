@@ -157,7 +157,7 @@ static void long_run(void)
 static void steps(void)
 {
     for (int step = 0; step < 100; step++) {
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < 8; i++)
             run(TRIAL("f32", "cublasSgemm_v2", 4 + i, 4, 4), 1);
         usleep(30000);
     }

@@ -68,7 +68,7 @@ class Findings:
         self.assertIn(checked[8], range(1, 500))
 
     def test_a_budget_reaches_the_later_calls_of_a_step(self):
-        self.checked("steps", GEMMSCOPE_VERIFY_BUDGET="4")
+        self.checked("steps", GEMMSCOPE_VERIFY_BUDGET="1.5")
         again = {one["m"]: one["checked"] - 1 for one in self.json["problems"]}
         self.assertLess(again[4], 0.75 * sum(again.values()), again)
 
