@@ -89,7 +89,9 @@ int gs_write_quietly(int descriptor, const void *bytes, size_t size)
     sigaddset(&raised, SIGPIPE);
     sigaddset(&raised, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &raised, &mask);
-    sigpending(&pending);
+    sigemptyset(&pending);
+    if (sigismember(&mask, SIGPIPE) || sigismember(&mask, SIGXFSZ)) /* or neither is pending */
+        sigpending(&pending);
 
     int error = 0;
     for (size_t done = 0; done < size && !error;) {
