@@ -80,6 +80,11 @@ bool gs_next_reaches_us(uintptr_t bias, const char *name)
 
 static void *_Atomic real_dlsym, *_Atomic real_dlvsym;
 
+static void *real_lookup(const char *version)
+{
+    return version ? real_function(&real_dlvsym, "dlvsym") : real_function(&real_dlsym, "dlsym");
+}
+
 void *gs_dlsym(void *handle, const char *name)
 {
     return gs_dlvsym(handle, name, NULL);
@@ -87,29 +92,21 @@ void *gs_dlsym(void *handle, const char *name)
 
 void *gs_dlvsym(void *handle, const char *name, const char *version)
 {
-    void *(*look_up)(void *, const char *, const char *) =
-        version ? real_function(&real_dlvsym, "dlvsym") : real_function(&real_dlsym, "dlsym");
+    void *(*look_up)(void *, const char *, const char *) = real_lookup(version);
     return look_up(handle, name, version);
 }
 
-static struct gs_answer answer(void *handle, const char *name, const char *version,
-                               const void *caller, void *forward)
+struct gs_answer gs_answer_dlvsym(struct gs_question *question, const void *caller)
 {
-    struct gs_answer result = {NULL, forward};
-    if (name && name[0] == 'c' && name[1] == 'u' &&
-        gs_lookup(handle, name, version, caller, &result.value))
-        result.forward = NULL;
-    return result;
+    struct gs_answer answer = {NULL, NULL};
+    const char *name = question->name;
+    if (!name || name[0] != 'c' || name[1] != 'u' || !gs_lookup(question, caller, &answer.value))
+        answer.forward = real_lookup(question->version);
+    return answer;
 }
 
-struct gs_answer gs_answer_dlsym(void *handle, const char *name, void *unused, const void *caller)
+struct gs_answer gs_answer_dlsym(struct gs_question *question, const void *caller)
 {
-    (void)unused;
-    return answer(handle, name, NULL, caller, real_function(&real_dlsym, "dlsym"));
-}
-
-struct gs_answer gs_answer_dlvsym(void *handle, const char *name, const char *version,
-                                  const void *caller)
-{
-    return answer(handle, name, version, caller, real_function(&real_dlvsym, "dlvsym"));
+    question->version = NULL;
+    return gs_answer_dlvsym(question, caller);
 }

@@ -13,14 +13,20 @@ void *gs_dlvsym(void *handle, const char *name, const char *version);
 /* Whether RTLD_NEXT, asked by the module with this load bias, gets as far as us. */
 bool gs_next_reaches_us(uintptr_t bias, const char *name);
 
-/* What our dlsym does next: jump to `forward` with its arguments, or without one return `value`. */
+/* The arguments of a lookup, as thunks.S has saved them. */
+struct gs_question {
+    void *handle;
+    const char *name, *version;
+};
+
+/* What our dlsym does next: jump to `forward` with the question, which may have been changed, or
+   without one return `value`. */
 struct gs_answer {
     void *value, *forward;
 };
 
 /* Called from thunks.S. */
-struct gs_answer gs_answer_dlsym(void *handle, const char *name, void *unused, const void *caller);
-struct gs_answer gs_answer_dlvsym(void *handle, const char *name, const char *version,
-                                  const void *caller);
+struct gs_answer gs_answer_dlsym(struct gs_question *question, const void *caller);
+struct gs_answer gs_answer_dlvsym(struct gs_question *question, const void *caller);
 
 #endif

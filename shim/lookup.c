@@ -3,10 +3,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "shim/binding.h"
-#include "shim/linker.h"
+#include "shim/host.h"
 #include "shim/module.h"
 
 /* What RTLD_DEFAULT would give the caller without us: the global scope, then its own libraries. */
@@ -18,39 +19,59 @@ static void *find_by_default(const char *name, const char *version, const void *
     return found ? found : gs_module_lookup(caller, name, version);
 }
 
-static bool find(void *handle, const char *name, const char *version, const void *caller,
-                 void **found)
+/* False if the lookup cannot reach a hook, and finds nothing that we would hook. */
+static bool find(const struct gs_question *question, const void *caller, void **found)
 {
+    const char *name = question->name, *version = question->version;
     struct gs_module module;
-    if (handle == RTLD_NEXT) {
-        /* A wrapper in the program, or preloaded before us, would otherwise call past us. */
-        if (!gs_module_of(caller, &module) || !gs_next_reaches_us(module.bias, name))
-            return false;
-        *found = gs_dlvsym(RTLD_NEXT, name, version);
-        /* On a miss the real function can word the error, unless it would find a hook: before
-           glibc 2.36, RTLD_NEXT also sees versions that are not the default. */
-        return *found || version || strverscmp(gnu_get_libc_version(), "2.36") < 0;
-    } else if (handle == RTLD_DEFAULT) {
+    if (question->handle == RTLD_DEFAULT) {
         *found = find_by_default(name, version, caller);
-        if (*found || !version)
-            return *found != NULL;
-    } else {
-        *found = gs_dlvsym(handle, name, version);
+        return true;
+    }
+    if (question->handle != RTLD_NEXT) {
+        *found = gs_dlvsym(question->handle, name, version);
         if (!gs_is_thunk(*found))
             return *found != NULL;
+    } else if (!gs_module_of(caller, &module) || !gs_next_reaches_us(module.bias, name)) {
+        return false;
     }
-    *found = gs_dlvsym(RTLD_NEXT, name, version); /* on a miss, this sets dlerror */
+    /* With RTLD_NEXT, a wrapper in the program, or preloaded before us, would call past us. */
+    *found = gs_dlvsym(RTLD_NEXT, name, version);
     return true;
 }
 
-bool gs_lookup(void *handle, const char *name, const char *version, const void *caller,
-               void **value)
+/* The error of a miss names whoever asked, so the real function must fail on the caller's behalf,
+   and find no hook. False if no question makes it do so. */
+static bool reword_to_miss(struct gs_question *question, const void *caller)
 {
-    int hook = gs_hook_find(name), saved_errno = errno;
+    enum { ROOM = 256 };
+    static _Thread_local void *storage;
+    if (question->version) { /* dlsym's error for this name is dlvsym's, word for word */
+        char *text = gs_thread_storage(&storage, ROOM);
+        if (text &&
+            snprintf(text, ROOM, "%s, version %s", question->name, question->version) < ROOM)
+            *question = (struct gs_question){question->handle, text, NULL};
+        return text != NULL; /* no version of ours is too long */
+    }
+    /* Before glibc 2.36, RTLD_NEXT also sees versions that are not the default. */
+    if (question->handle != RTLD_NEXT || strverscmp(gnu_get_libc_version(), "2.36") >= 0)
+        return true;
+    if (find_by_default(question->name, NULL, caller))
+        return false;
+    question->handle = RTLD_DEFAULT;
+    return true;
+}
+
+bool gs_lookup(struct gs_question *question, const void *caller, void **value)
+{
+    int hook = gs_hook_find(question->name), saved_errno = errno;
     void *found = NULL;
-    bool answered = hook >= 0 && find(handle, name, version, caller, &found);
+    bool answered =
+        hook >= 0 && find(question, caller, &found) && (found || !reword_to_miss(question, caller));
     if (found)
         *value = gs_thunk_for(hook, found);
+    else if (answered)
+        gs_dlvsym(RTLD_NEXT, question->name, question->version); /* sets dlerror */
     errno = saved_errno;
     return answered;
 }

@@ -2,10 +2,9 @@
 #ifndef GS_SHIM_LOOKUP_H
 #define GS_SHIM_LOOKUP_H
 
-#include <stdbool.h>
+#include "shim/linker.h"
 
-/* False leaves the lookup to the real function. `version` is NULL for dlsym. */
-bool gs_lookup(void *handle, const char *name, const char *version, const void *caller,
-               void **value);
+/* False leaves the question, perhaps reworded, to the real dlvsym, or without a version dlsym. */
+bool gs_lookup(struct gs_question *question, const void *caller, void **value);
 
 #endif

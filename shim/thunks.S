@@ -15,20 +15,21 @@
 
 .macro look_up answer
     endbr64
-    pushq %rdi
+    pushq %rdx
     .cfi_adjust_cfa_offset 8
     pushq %rsi
     .cfi_adjust_cfa_offset 8
-    pushq %rdx
+    pushq %rdi
     .cfi_adjust_cfa_offset 8
-    movq 24(%rsp), %rcx
+    movq %rsp, %rdi
+    movq 24(%rsp), %rsi
     call \answer
     movq %rdx, %r11
-    popq %rdx
+    popq %rdi
     .cfi_adjust_cfa_offset -8
     popq %rsi
     .cfi_adjust_cfa_offset -8
-    popq %rdi
+    popq %rdx
     .cfi_adjust_cfa_offset -8
     testq %r11, %r11
     jz 1f
@@ -56,7 +57,8 @@
     .cfi_rel_offset x30, 8
     stp x0, x1, [sp, 16]
     str x2, [sp, 32]
-    mov x3, x30
+    add x0, sp, 16
+    mov x1, x30
     bl \answer
     mov x16, x1
     cbz x16, 1f

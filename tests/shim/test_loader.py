@@ -57,12 +57,7 @@ class Loader(ScenarioCase):
         self.assertIn("default cublasSgemm_v2: missing", plain.stdout)
         self.assertIn("default cublasSgemm_v2: found", plain.stdout)
         run = self.scenario("lookups", PLUGIN[13])
-        # The error of a failed dlvsym begins with whoever asked, which for a hooked name is us.
-        asker = re.compile(r"error \S+(?=: undefined symbol: cu\w+, version)")
-        if [int(part) for part in plain.stdout.split()[0].split(".")] < [2, 36]:  # as with dlsym
-            asker = re.compile(r"error \S+(?=: undefined symbol: cu)")
-        outputs = (asker.sub("error", each.stdout).splitlines() for each in (run, plain))
-        pairs = zip(*outputs, strict=True)
+        pairs = zip(run.stdout.splitlines(), plain.stdout.splitlines(), strict=True)
         self.assertEqual([pair for pair in pairs if pair[0] != pair[1]], [])
         self.assertFalse(run.out.exists())
 

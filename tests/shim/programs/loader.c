@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gemmscope.h>
-#include <gnu/libc-version.h>
 
 #include "plugin.h"
 #include "scenario.h"
@@ -132,7 +131,6 @@ static void show_lookups(const struct plugin *plugin, void *library)
 /* Takes a plugin. */
 SCENARIO(lookups)
 {
-    puts(gnu_get_libc_version());
     puts("with no cuBLAS");
     show_lookups(NULL, load("libc.so.6", 0));
     puts("with a local one");
