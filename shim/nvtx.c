@@ -2,7 +2,6 @@
 
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "core/label.h"
 #include "shim/speed.h"
@@ -12,13 +11,13 @@ static const uint32_t GREEN = 0xff76b900, RED = 0xffe02020;
 static _Atomic enum { UNKNOWN, SILENT, HEARD } audience;
 static _Atomic(nvtxDomainHandle_t) domain;
 
-/* Two threads may both get here; a tool gives one name one domain. */
+/* NVTX has several ways to find a tool, and without one gives no domain. Two threads may both get
+   here; a tool gives one name one domain. */
 static bool tool_listens(void)
 {
     if (audience == UNKNOWN) {
-        if (getenv("NVTX_INJECTION64_PATH"))
-            domain = nvtxDomainCreateA("gemmscope");
-        audience = getenv("NVTX_INJECTION64_PATH") ? HEARD : SILENT;
+        domain = nvtxDomainCreateA("gemmscope");
+        audience = domain ? HEARD : SILENT;
     }
     return audience == HEARD;
 }
@@ -30,15 +29,18 @@ static GS_RARE void push(const struct gs_invocation *invocation, bool failed)
                                    .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
                                    .colorType = NVTX_COLOR_ARGB,
                                    .color = failed ? RED : GREEN};
-    if (!series->nvtx_label) {
-        struct gs_label label;
-        char text[sizeof label.whole + GS_ID_SIZE + 3];
+    struct gs_label label;
+    char text[sizeof label.whole + GS_ID_SIZE + 3];
+    nvtxStringHandle_t registered = series->nvtx_label;
+    if (!registered) {
         gs_problem_label(&invocation->call.problem, &label);
         snprintf(text, sizeof text, "%s [%s]", label.whole, series->id);
-        series->nvtx_label = nvtxDomainRegisterStringA(domain, text);
+        series->nvtx_label = registered = nvtxDomainRegisterStringA(domain, text);
     }
-    range.messageType = NVTX_MESSAGE_TYPE_REGISTERED;
-    range.message.registered = series->nvtx_label;
+    /* A tool need not take registered strings. */
+    range.messageType = registered ? NVTX_MESSAGE_TYPE_REGISTERED : NVTX_MESSAGE_TYPE_ASCII;
+    range.message = registered ? (nvtxMessageValue_t){.registered = registered}
+                               : (nvtxMessageValue_t){.ascii = text};
     nvtxDomainRangePushEx(domain, &range);
 }
 

@@ -5,11 +5,12 @@ from collections import namedtuple
 from scenarios import PROGRAMS, ScenarioCase
 
 Event = namedtuple("Event", "kind domain colour message")
+TOOL = {"NVTX_INJECTION64_PATH": PROGRAMS / "nvtx_tool.so"}
 
 
 class Nvtx(ScenarioCase):
-    def listen(self, *words):
-        run = self.scenario(*words, env={"NVTX_INJECTION64_PATH": PROGRAMS / "nvtx_tool.so"})
+    def listen(self, *words, **env):
+        run = self.scenario(*words, env=TOOL | env)
         events = [Event(*line.split("|", 3)) for line in run.stdout.splitlines() if "|" in line]
         self.assertEqual({event.domain for event in events}, {"gemmscope"})
         depth = 0
@@ -30,6 +31,15 @@ class Nvtx(ScenarioCase):
     def test_a_label_is_registered_once(self):
         _, events = self.listen("plain", 4, 50)
         self.assertEqual(sum(event.kind == "register" for event in events), 1)
+
+    def test_a_tool_that_registers_no_strings_gets_the_text(self):
+        _, events = self.listen("plain", 4, 2, TOOL_REGISTERS_NOTHING=1)
+        self.assertEqual([event.kind for event in events], ["push", "push"])
+
+    def test_without_a_domain_nothing_joins_the_programs_own_ranges(self):
+        run = self.scenario("plain", 4, 2, env=TOOL | {"TOOL_HAS_NO_DOMAINS": 1})
+        self.assertNotIn("|", run.stdout)
+        self.assertCounts(run.trace, {4: 2})
 
     def test_failed_calls_stand_out_by_colour(self):
         _, events = self.listen("second_caller_fails")

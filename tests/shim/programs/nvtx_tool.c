@@ -3,6 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A domain's or a string's handle is a copy of its text. */
@@ -50,8 +51,10 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     unsigned size;
     if (!callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, &size))
         return 0;
-    *table[NVTX_CBID_CORE2_DomainCreateA] = (NvtxFunctionPointer)keep;
-    *table[NVTX_CBID_CORE2_DomainRegisterStringA] = (NvtxFunctionPointer)register_string;
+    if (!getenv("TOOL_HAS_NO_DOMAINS"))
+        *table[NVTX_CBID_CORE2_DomainCreateA] = (NvtxFunctionPointer)keep;
+    if (!getenv("TOOL_REGISTERS_NOTHING"))
+        *table[NVTX_CBID_CORE2_DomainRegisterStringA] = (NvtxFunctionPointer)register_string;
     *table[NVTX_CBID_CORE2_DomainRangePushEx] = (NvtxFunctionPointer)push;
     *table[NVTX_CBID_CORE2_DomainMarkEx] = (NvtxFunctionPointer)mark;
     *table[NVTX_CBID_CORE2_DomainRangePop] = (NvtxFunctionPointer)pop;
