@@ -52,6 +52,7 @@ enum gs_api_trait {
     X(legacy_init, HANDLE, GS_TRAIT_LEGACY)                                \
     X(lt_matmul, PRODUCT, GS_TRAIT_LT)                                     \
     X(lt_heuristic, QUERY, GS_TRAIT_LT)                                    \
+    X(lt_stream_heuristic, QUERY, GS_TRAIT_LT)                             \
     X(lt_transform, TRANSFORM, GS_TRAIT_LT)                                \
     X(lt_create, HANDLE, GS_TRAIT_LT)
 

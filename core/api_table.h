@@ -68,10 +68,11 @@
     GS_API(X, cublasInit, legacy_init, 32, ANY)
 
 /* In libcublasLt. */
-#define GS_LT_APIS(X)                                                \
-    GS_API(X, cublasLtMatmul, lt_matmul, 64, ANY)                    \
-    GS_API(X, cublasLtMatmulAlgoGetHeuristic, lt_heuristic, 64, ANY) \
-    GS_API(X, cublasLtMatrixTransform, lt_transform, 64, ANY)        \
+#define GS_LT_APIS(X)                                                                \
+    GS_API(X, cublasLtMatmul, lt_matmul, 64, ANY)                                    \
+    GS_API(X, cublasLtMatmulAlgoGetHeuristic, lt_heuristic, 64, ANY)                 \
+    GS_API(X, cublasLtMatmulAlgoGetHeuristicForStream, lt_stream_heuristic, 64, ANY) \
+    GS_API(X, cublasLtMatrixTransform, lt_transform, 64, ANY)                        \
     GS_API(X, cublasLtCreate, lt_create, 64, ANY)
 
 #define GS_APIS(X) GS_CLASSIC_APIS(X) GS_LT_APIS(X)

@@ -72,6 +72,9 @@ enum { GS_NO_ATTRIBUTE = -1 };
     X(d_out_scale_pointer, 36, uintptr_t, 0, POINTER)                        \
     X(d_out_scale_mode, 37, int32_t, GS_SCALE_SCALAR_32F, SCALE_MODE)        \
     X(emulation_descriptor, 38, uintptr_t, 0, POINTER)                       \
+    X(alpha_batch_stride, 39, int64_t, 0, NUMBER)                            \
+    X(beta_batch_stride, 40, int64_t, 0, NUMBER)                             \
+    X(batch_invariance_flags, 41, int32_t, 0x8000, NUMBER)                   \
     GS_UNKNOWN_ATTRIBUTES(X)
 
 /* CUBLASLT_MATRIX_TRANSFORM_DESC_. A problem keeps these in the desc fields of the same names. */

@@ -44,7 +44,6 @@ static bool is_sound(const struct gs_problem *problem, enum gs_pointer matrix)
     const struct gs_layout *layout = gs_layout_of(problem, matrix);
     bool broadcast = matrix == GS_POINTER_c && layout->ld == 0;
     return gs_type_bits(layout->type) > 0 && gs_enum_name(GS_SET_ORDER, layout->order) &&
-           gs_enum_name(GS_SET_BATCH_MODE, layout->batch_mode) && !layout->unknown_attributes &&
            (uint64_t)layout->rows < (uint64_t)MOST_LINES &&
            (uint64_t)layout->cols < (uint64_t)MOST_LINES &&
            (uint64_t)layout->batch_count < (uint64_t)MOST_LINES && layout->ld > -MOST_LINES &&
@@ -226,16 +225,10 @@ static bool is_read(const struct gs_call *call, const struct gs_scalar *factor,
                          : gs_pointer_of(call, matrix) != NULL;
 }
 
-static bool has_known_modes(const struct gs_desc *desc)
+static bool has_known_modes(const struct gs_problem *problem)
 {
-    const int64_t scale_modes[] = {desc->a_scale_mode,     desc->b_scale_mode,
-                                   desc->c_scale_mode,     desc->d_scale_mode,
-                                   desc->d_out_scale_mode, desc->epilogue_aux_scale_mode};
-    for (size_t i = 0; i < GS_COUNT(scale_modes); i++)
-        if (scale_modes[i] != GS_SCALE_SCALAR_32F &&
-            !gs_enum_name(GS_SET_SCALE_MODE, scale_modes[i]))
-            return false;
-    return !desc->unknown_attributes && gs_enum_name(GS_SET_EPILOGUE, desc->epilogue) &&
+    const struct gs_desc *desc = &problem->desc;
+    return gs_problem_is_understood(problem) && gs_enum_name(GS_SET_EPILOGUE, desc->epilogue) &&
            gs_enum_name(GS_SET_POINTER_MODE, desc->pointer_mode);
 }
 
@@ -245,7 +238,7 @@ int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_
     const struct gs_api *api = &gs_apis[problem->api];
     struct gs_shape shape = gs_problem_shape(problem);
     bool transform = api->kind == GS_KIND_TRANSFORM, grouped = problem->group_count > 0;
-    if (api->traits & GS_TRAIT_OPAQUE || problem->modes.folded || !has_known_modes(&problem->desc))
+    if (api->traits & GS_TRAIT_OPAQUE || problem->modes.folded || !has_known_modes(problem))
         return -1;
 
     bool sums = transform || grouped || shape.k > 0;

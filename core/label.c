@@ -103,7 +103,9 @@ static void label_shape(const struct gs_problem *problem, struct gs_label *label
     if (grouped)
         APPEND(label->sizes, "%" PRId64 " %s", problem->group_count,
                problem->group_count == 1 ? "group," : "groups, first");
-    if (gs_apis[problem->api].kind == GS_KIND_TRANSFORM)
+    if (problem->d.batch_mode == GS_BATCH_MODE_GROUPED) /* its sizes are on the device */
+        APPEND(label->sizes, "grouped");
+    else if (gs_apis[problem->api].kind == GS_KIND_TRANSFORM)
         APPEND(label->sizes, "%" PRId64 "x%" PRId64, shape.m, shape.n);
     else
         APPEND(label->sizes, "%" PRId64 "x%" PRId64 "x%" PRId64, shape.m, shape.n, shape.k);

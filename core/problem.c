@@ -104,6 +104,23 @@ double gs_problem_flops(const struct gs_problem *problem)
     return gs_problem_sum(problem, flops_of_shape);
 }
 
+bool gs_problem_is_understood(const struct gs_problem *problem)
+{
+    const struct gs_desc *desc = &problem->desc;
+    const struct gs_layout *layouts[] = {&problem->a, &problem->b, &problem->c, &problem->d};
+    const int64_t scale_modes[] = {desc->a_scale_mode,     desc->b_scale_mode,
+                                   desc->c_scale_mode,     desc->d_scale_mode,
+                                   desc->d_out_scale_mode, desc->epilogue_aux_scale_mode};
+    for (size_t i = 0; i < GS_COUNT(layouts); i++)
+        if (layouts[i]->unknown_attributes ||
+            (uint64_t)layouts[i]->batch_mode > GS_BATCH_MODE_POINTER_ARRAY)
+            return false;
+    for (size_t i = 0; i < GS_COUNT(scale_modes); i++)
+        if ((uint64_t)scale_modes[i] > GS_SCALE_BLK128x128_32F)
+            return false;
+    return !desc->unknown_attributes && !desc->alpha_batch_stride && !desc->beta_batch_stride;
+}
+
 bool gs_problem_equal(const struct gs_problem *left, const struct gs_problem *right)
 {
     return memcmp(left, right, offsetof(struct gs_problem, groups)) == 0 &&

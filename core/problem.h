@@ -115,6 +115,10 @@ static inline int64_t gs_single_math_mode(const struct gs_problem *problem)
            ~(GS_FP32_EMULATED_BF16X9_MATH | GS_FP64_EMULATED_FIXEDPOINT_MATH);
 }
 
+/* False if it has a setting that is newer than our rules, which may then change what it touches,
+   what it computes and what the library accepts. */
+bool gs_problem_is_understood(const struct gs_problem *problem);
+
 /* Whether two problems have the same values; a hash is the same for any two that do. */
 bool gs_problem_equal(const struct gs_problem *left, const struct gs_problem *right);
 uint64_t gs_problem_hash(const struct gs_problem *problem);

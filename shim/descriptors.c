@@ -49,6 +49,10 @@ struct known_algo {
 
 static _Thread_local void *local_copies[GS_OBJECT_transform + 1], *known_algos;
 
+/* The unknown attributes that the program has set on any descriptor of a kind. One without a copy
+   may have them all: the library cannot say which differ from their defaults. */
+static _Atomic uint64_t ever_unknown[GS_OBJECT_KINDS];
+
 static int64_t *copy_at(enum gs_object_kind kind, int slot)
 {
     return slot < 0 ? NULL
@@ -96,9 +100,17 @@ void gs_descriptor_destroyed(enum gs_object_kind kind, const void *descriptor)
     gs_shadow_release(&allocated[kind], descriptor);
 }
 
-static void apply(const struct gs_fields *fields, int64_t *values, int attribute,
-                  const void *buffer, size_t size)
+static GS_RARE int64_t note_unknown(enum gs_object_kind kind, int attribute)
 {
+    uint64_t bit = (uint64_t)1 << ((unsigned)attribute % 64);
+    atomic_fetch_or(&ever_unknown[kind], bit);
+    return (int64_t)bit;
+}
+
+static void apply(enum gs_object_kind kind, int64_t *values, int attribute, const void *buffer,
+                  size_t size)
+{
+    const struct gs_fields *fields = kinds[kind].fields;
     /* Rows are in the order of their attributes, with few numbers left out. */
     size_t last = fields->count - 1, i = GS_MIN((size_t)attribute, last - 1);
     while (i > 0 && fields->field[i].attribute > attribute)
@@ -106,7 +118,13 @@ static void apply(const struct gs_fields *fields, int64_t *values, int attribute
     if (fields->field[i].attribute == attribute && (size_t)fields->field[i].size == size)
         values[i] = gs_field_load(&fields->field[i], buffer);
     else /* the last field is unknown_attributes */
-        values[last] |= (int64_t)((uint64_t)1 << ((unsigned)attribute % 64));
+        values[last] |= note_unknown(kind, attribute);
+}
+
+static GS_RARE void apply_without_copy(enum gs_object_kind kind, int attribute, const void *buffer,
+                                       size_t size)
+{
+    apply(kind, (int64_t[MOST_FIELDS]){0}, attribute, buffer, size);
 }
 
 GS_USUAL int gs_descriptor_set(enum gs_object_kind kind, gs_attribute_setter *real,
@@ -115,9 +133,12 @@ GS_USUAL int gs_descriptor_set(enum gs_object_kind kind, gs_attribute_setter *re
     int64_t *values = copy_at(kind, gs_shadow_find(&allocated[kind], descriptor));
     struct local_copy *local = values ? NULL : find_local(kind, descriptor);
     int status = real(descriptor, attribute, buffer, size);
-    if (status != GS_STATUS_SUCCESS || !(values || local))
+    if (status != GS_STATUS_SUCCESS)
         return status;
-    apply(kinds[kind].fields, local ? local->values : values, attribute, buffer, size);
+    if (values || local)
+        apply(kind, local ? local->values : values, attribute, buffer, size);
+    else
+        apply_without_copy(kind, attribute, buffer, size);
     if (local)
         memcpy(local->bytes, descriptor, local->size);
     return status;
@@ -147,6 +168,7 @@ static GS_RARE void ask_library(struct gs_library *library, enum gs_object_kind 
         else
             atomic_fetch_or(&library->lacked_fields[kind], (uint64_t)1 << i);
     }
+    values[fields->count - 1] |= (int64_t)ever_unknown[kind];
 }
 
 static GS_RARE void compare_with_library(struct gs_library *library, enum gs_object_kind kind,

@@ -58,6 +58,7 @@
     GS_DESCRIPTOR_HOOKS(X, MatmulDesc, desc)                                 \
     GS_DESCRIPTOR_HOOKS(X, MatmulPreference, preference)                     \
     GS_DESCRIPTOR_HOOKS(X, MatrixTransformDesc, transform)                   \
+    X(cublasLtGroupedMatrixLayoutInit_internal, lt, grouped_layout_init)     \
     X(cublasLtLoggerSetCallback, lt, logger)                                 \
     X(cublasLtLoggerSetFile, lt, logger)                                     \
     X(cublasLtLoggerOpenFile, lt, logger)                                    \

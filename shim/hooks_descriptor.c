@@ -50,3 +50,12 @@ DESCRIPTOR_HOOKS(desc, GS_DESC_FIELDS, (, int compute_type, int scale_type),
 DESCRIPTOR_HOOKS(transform, GS_TRANSFORM_FIELDS, (, int scale_type), (, scale_type),
                  (values.scale_type = scale_type))
 DESCRIPTOR_HOOKS(preference, GS_PREFERENCE_FIELDS, (), (), ())
+
+/* A grouped layout has no copy, but may be made in the place of a plain one. */
+int gs_hook_grouped_layout_init(void *descriptor, size_t size, int type, int groups,
+                                const void *rows, const void *cols, const void *lds)
+{
+    __typeof__(gs_hook_grouped_layout_init) *real = GS_BIND().real;
+    gs_descriptor_destroyed(GS_OBJECT_layout, descriptor);
+    return real(descriptor, size, type, groups, rows, cols, lds);
+}

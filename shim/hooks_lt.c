@@ -70,6 +70,21 @@ GS_USUAL int gs_hook_lt_matmul(void *handle, const void *desc, const void *alpha
     return status;
 }
 
+static void begin_query(struct gs_invocation *invocation, const void *preference)
+{
+    struct gs_variant *variant = &invocation->call.variant;
+    gs_descriptor_read(invocation->binding.library, GS_OBJECT_preference, preference,
+                       &variant->preference);
+    variant->workspace_bytes = variant->preference.max_workspace_bytes;
+    gs_call_begin(invocation);
+}
+
+static void end_query(struct gs_invocation *invocation, int status, const int *found)
+{
+    bool found_none = status == GS_STATUS_SUCCESS && found && *found == 0;
+    gs_call_end(invocation, found_none ? GS_STATUS_NO_ALGORITHM : status);
+}
+
 GS_USUAL int gs_hook_lt_heuristic(void *handle, const void *desc, const void *a_layout,
                                   const void *b_layout, const void *c_layout, const void *d_layout,
                                   const void *preference, int wanted, void *results, int *found)
@@ -77,19 +92,34 @@ GS_USUAL int gs_hook_lt_heuristic(void *handle, const void *desc, const void *a_
     struct gs_invocation invocation;
     bool recorded = GS_ENTER(&invocation);
     if (recorded) {
-        struct gs_variant *variant = &invocation.call.variant;
         read_matmul(&invocation, handle, desc, a_layout, b_layout, c_layout, d_layout);
-        gs_descriptor_read(invocation.binding.library, GS_OBJECT_preference, preference,
-                           &variant->preference);
-        variant->workspace_bytes = variant->preference.max_workspace_bytes;
-        gs_call_begin(&invocation);
+        begin_query(&invocation, preference);
     }
     __typeof__(gs_hook_lt_heuristic) *real = invocation.binding.real;
     int status = real(handle, desc, a_layout, b_layout, c_layout, d_layout, preference, wanted,
                       results, found);
-    bool found_none = status == GS_STATUS_SUCCESS && found && *found == 0;
     if (recorded)
-        gs_call_end(&invocation, found_none ? GS_STATUS_NO_ALGORITHM : status);
+        end_query(&invocation, status, found);
+    return status;
+}
+
+int gs_hook_lt_stream_heuristic(void *handle, const void *desc, const void *a_layout,
+                                const void *b_layout, const void *c_layout, const void *d_layout,
+                                const void *preference, int wanted, void *results, int *found,
+                                void *stream)
+{
+    struct gs_invocation invocation;
+    bool recorded = GS_ENTER(&invocation);
+    if (recorded) {
+        invocation.call.stream = stream;
+        read_matmul(&invocation, handle, desc, a_layout, b_layout, c_layout, d_layout);
+        begin_query(&invocation, preference);
+    }
+    __typeof__(gs_hook_lt_stream_heuristic) *real = invocation.binding.real;
+    int status = real(handle, desc, a_layout, b_layout, c_layout, d_layout, preference, wanted,
+                      results, found, stream);
+    if (recorded)
+        end_query(&invocation, status, found);
     return status;
 }
 

@@ -130,7 +130,8 @@ int gs_invoke(const struct gs_cublas *cublas, const struct gs_call *call)
 int gs_invoke_times(const struct gs_cublas *cublas, const struct gs_call *call, int times)
 {
     const struct gs_problem *problem = &call->problem;
-    if (!cublas->entry[problem->api])
+    /* Every query is made again as the plain one, which each release has. */
+    if (!cublas->entry[problem->api] && gs_apis[problem->api].kind != GS_KIND_QUERY)
         return GS_STATUS_NOT_SUPPORTED;
     if (gs_apis[problem->api].kind == GS_KIND_HANDLE)
         return create_handle(cublas, problem->api);

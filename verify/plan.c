@@ -48,9 +48,8 @@ static bool fits(int64_t count, int64_t stride)
 static int check_layout(const struct gs_layout *layout, int64_t operation, bool may_broadcast,
                         bool gemv_vector)
 {
-    if (layout->unknown_attributes || part_type(layout->type) == GS_TYPE_UNSET ||
-        !gs_enum_name(GS_SET_ORDER, layout->order) || !gs_enum_name(GS_SET_OPERATION, operation) ||
-        !gs_enum_name(GS_SET_BATCH_MODE, layout->batch_mode) ||
+    if (part_type(layout->type) == GS_TYPE_UNSET || !gs_enum_name(GS_SET_ORDER, layout->order) ||
+        !gs_enum_name(GS_SET_OPERATION, operation) ||
         (layout->order > GS_ORDER_ROW && gs_type_of(layout->type).parts == 2))
         return GS_CAUSE_unknown_setting;
     int64_t lines = gs_line_count(layout);
@@ -155,8 +154,7 @@ static int describe_scale(const void *pointer, int64_t mode, int64_t batch,
     if (!pointer)
         return mode == GS_SCALE_SCALAR_32F ? 0 : GS_CAUSE_bad_arguments;
     /* Nothing says where the scales of a batch's later matrices are. */
-    if (!gs_enum_name(GS_SET_SCALE_MODE, mode) || !is_narrow_float(matrix) ||
-        (mode != GS_SCALE_SCALAR_32F && batch > 1))
+    if (!is_narrow_float(matrix) || (mode != GS_SCALE_SCALAR_32F && batch > 1))
         return GS_CAUSE_unknown_setting;
     if (mode == GS_SCALE_SCALAR_32F || mode == GS_SCALE_OUTER_VEC_32F) {
         factor->address = pointer;
@@ -371,7 +369,8 @@ int gs_plan_product(const struct gs_call *call, int64_t index, int64_t first_bat
                            .batches.first = first_batch};
     if (gs_apis[problem->api].traits & GS_TRAIT_OPAQUE)
         return GS_CAUSE_opaque_call;
-    if (desc->unknown_attributes || problem->emulation.strategy > GS_EMULATION_STRATEGY_EAGER ||
+    if (!gs_problem_is_understood(problem) ||
+        problem->emulation.strategy > GS_EMULATION_STRATEGY_EAGER ||
         desc->fill_mode != GS_FILL_MODE_FULL || desc->atomic_sync_in_counters_pointer ||
         desc->atomic_sync_out_counters_pointer || problem->modes.math_mode > 15 ||
         problem->modes.math_mode < 0)

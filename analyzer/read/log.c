@@ -187,6 +187,11 @@ static void read_error(struct gs_log_reader *reader, struct gs_log_thread *threa
     thread->status = GS_STATUS_LOGGED_ERROR;
 }
 
+static bool is_in_query(const struct gs_log_thread *thread)
+{
+    return thread->api >= 0 && gs_apis[thread->api].kind == GS_KIND_QUERY;
+}
+
 static void read_info(struct gs_log_reader *reader, struct gs_log_thread *thread,
                       const struct entry *entry)
 {
@@ -196,8 +201,7 @@ static void read_info(struct gs_log_reader *reader, struct gs_log_thread *thread
         gs_library_set_version(library, gs_format(&reader->model->pool, "%s", version));
     reader->has_info = true;
     thread->answered |= strstr(entry->message, "heuristicResults=") != NULL;
-    if (thread->api == GS_API_cublasLtMatmulAlgoGetHeuristic &&
-        gs_api_find(entry->function) == thread->api &&
+    if (is_in_query(thread) && gs_api_find(entry->function) == thread->api &&
         strstr(entry->message, "heuristicResults=[]"))
         thread->status = GS_STATUS_NO_ALGORITHM;
 }
@@ -205,8 +209,8 @@ static void read_info(struct gs_log_reader *reader, struct gs_log_thread *thread
 /* cuBLAS 13 logs the results of every query that succeeds, and refuses some with no error line. */
 static void note_silence(const struct gs_log_reader *reader, struct gs_log_thread *thread)
 {
-    if (thread->api == GS_API_cublasLtMatmulAlgoGetHeuristic && !thread->answered &&
-        reader->has_info && reader->process->libraries->major >= 13)
+    if (is_in_query(thread) && !thread->answered && reader->has_info &&
+        reader->process->libraries->major >= 13)
         thread->status = GS_STATUS_LOGGED_ERROR;
 }
 

@@ -94,7 +94,8 @@ static void check_groups(struct gs_diagnosis *diagnosis)
 
 void gs_diagnose(struct gs_diagnosis *diagnosis)
 {
-    if (gs_is_kind(diagnosis, GS_KIND_HANDLE) || diagnosis->call.problem.modes.folded)
+    if (gs_is_kind(diagnosis, GS_KIND_HANDLE) || diagnosis->call.problem.modes.folded ||
+        !gs_problem_is_understood(&diagnosis->call.problem))
         return;
     if (diagnosis->call.problem.group_count > 0)
         check_groups(diagnosis);

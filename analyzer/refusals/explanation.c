@@ -98,6 +98,11 @@ struct gs_explanation gs_explain(const struct gs_series *series, struct gs_pool 
         return doubt;
     if (defect)
         return explain_defect(defect, &diagnosis);
+    if (!gs_problem_is_understood(&diagnosis.call.problem))
+        return (struct gs_explanation){
+            GS_CULPRIT_UNKNOWN, "refused",
+            "The call uses a setting for which gemmscope has no rules, so it was not examined.",
+            "Run with CUBLASLT_LOG_LEVEL=1 for the library's own reason."};
     if (launched)
         return (struct gs_explanation){
             GS_CULPRIT_UNKNOWN, "refused",

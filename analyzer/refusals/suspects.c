@@ -28,8 +28,9 @@ static void suspect_preference(struct gs_diagnosis *diagnosis)
     for (size_t i = 0; i < gs_preference_fields.count; i++) {
         const struct gs_field *field = &gs_preference_fields.field[i];
         int64_t *value = (int64_t *)preference + i;
-        if (*value == field->fallback || !gs_is_kind(diagnosis, GS_KIND_QUERY) ||
-            value == &preference->max_workspace_bytes || strstr(field->name, "alignment"))
+        if (*value == field->fallback || field->attribute == GS_NO_ATTRIBUTE ||
+            !gs_is_kind(diagnosis, GS_KIND_QUERY) || value == &preference->max_workspace_bytes ||
+            strstr(field->name, "alignment"))
             continue;
         gs_fault(diagnosis, "preference", GS_KEEPS,
                  "The preference's %s rules out the algorithms that could run this.\nLeave %s at "
@@ -281,7 +282,8 @@ bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index)
     };
     const struct gs_problem *problem = &diagnosis->call.problem;
     if (index >= (int)GS_COUNT(suspects) || gs_is_kind(diagnosis, GS_KIND_HANDLE) ||
-        gs_is(diagnosis, GS_TRAIT_GROUPED) || problem->modes.folded)
+        gs_is(diagnosis, GS_TRAIT_GROUPED) || problem->modes.folded ||
+        !gs_problem_is_understood(problem))
         return false;
     int before = diagnosis->count;
     suspects[index](diagnosis);

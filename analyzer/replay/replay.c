@@ -77,7 +77,8 @@ static bool is_same_choice(const struct gs_library_choice *left,
 static bool is_worth_replaying(const struct gs_series *series)
 {
     const struct gs_problem *problem = &series->problem->values;
-    if (problem->modes.folded || gs_apis[problem->api].kind == GS_KIND_HANDLE)
+    if (problem->modes.folded || !gs_problem_is_understood(problem) ||
+        gs_apis[problem->api].kind == GS_KIND_HANDLE)
         return false;
     return series->status != GS_STATUS_SUCCESS ||
            (gs_problem_runs_on_gpu(problem) &&

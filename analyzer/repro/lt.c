@@ -118,8 +118,11 @@ static void print_query(struct gs_program *program)
                      (struct kind){"MatmulPreference", "MATMUL_PREF", &gs_preference_fields, 0},
                      "preference", &program->call->variant.preference);
     gs_statement(program, "\ncublasLtMatmulHeuristicResult_t answer;\n    int answers = 0;");
-    gs_statement(program, "int status = cublasLtMatmulAlgoGetHeuristic(handle, desc, a_layout, "
-                          "b_layout, c_layout, d_layout, preference, 1, &answer, &answers);");
+    const struct gs_api *api = &gs_apis[program->call->problem.api];
+    gs_statement(program,
+                 "int status = %s(handle, desc, a_layout, "
+                 "b_layout, c_layout, d_layout, preference, 1, &answer, &answers%s);",
+                 api->name, api->signature == GS_SIGNATURE_lt_stream_heuristic ? ", NULL" : "");
 }
 
 static void print_matmul(struct gs_program *program)
@@ -158,6 +161,10 @@ void gs_program_lt(struct gs_program *program)
     gs_statement(program, "cublasLtHandle_t handle = NULL;\n    CHECK(cublasLtCreate(&handle));");
     if (api->kind == GS_KIND_HANDLE)
         return;
+    if (!gs_problem_is_understood(problem))
+        gs_statement(
+            program,
+            "/* gemmscope has no rules for a setting of this call: check its operands. */");
     print_layout(program, 'a', &problem->a);
     print_layout(program, 'b', &problem->b);
     print_layout(program, 'c', &problem->c);

@@ -83,8 +83,9 @@ bool gs_has_setup(const struct gs_series *series)
     const struct gs_api *api = &gs_apis[problem->api];
     return series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
            api->kind == GS_KIND_PRODUCT && !(api->traits & (GS_TRAIT_OPAQUE | GS_TRAIT_GROUPED)) &&
-           !problem->modes.folded && is_plain(&problem->a) && is_plain(&problem->b) &&
-           is_plain(&problem->d) && !gs_records_of(series->records, GS_RECORD_misuse);
+           !problem->modes.folded && gs_problem_is_understood(problem) && is_plain(&problem->a) &&
+           is_plain(&problem->b) && is_plain(&problem->d) &&
+           !gs_records_of(series->records, GS_RECORD_misuse);
 }
 
 static int64_t batched_api(const struct gs_api *api)

@@ -34,9 +34,13 @@ def scrambled(chance, stem, *arguments):
         named["COMPUTE"] = [number for number in named["COMPUTE"] if number < 78]
     elif sys.argv[2].endswith(".12"):
         named["COMPUTE"].remove(79)
+    if not hasattr(library, "cublasLtGroupedMatrixLayoutCreate"):
+        named["BATCH_MODE"].remove(N["BATCH_MODE_GROUPED"])
+        named["SCALE_MODE"] = range(N["SCALE_PER_BATCH_SCALAR_32F"])
     made = make(stem, *arguments)
-    # No release logs the stride. cuBLAS 11 has a private attribute with the batch mode's number.
+    # No release logs the strides. cuBLAS 11 has a private attribute with the batch mode's number.
     unlogged = ["emulation_descriptor", "alpha_vector_batch_stride"]
+    unlogged += ["alpha_batch_stride", "beta_batch_stride", "batch_invariance_flags"]
     unlogged += ["batch_mode"] if sys.argv[2].endswith(".11") else []
     for name, (_, _, meaning) in made.fields.items():
         if name not in unlogged and chance.random() < 0.4:

@@ -4,7 +4,7 @@ import gzip
 import re
 from pathlib import Path
 
-from support import GEMMSCOPE, real_cublas
+from support import GEMMSCOPE, newest_cublas, real_cublas
 from support.constructed import Constructed, ReportCase, gemm
 
 QUERY = "cublasLtMatmulAlgoGetHeuristic"
@@ -168,13 +168,13 @@ class Logs(ReportCase):
             self.assertRegex(program, rf"ALGO_CONFIG_{attribute},[^;]*\b{value}\b")
 
     def test_real_libraries_log_what_the_shim_records(self):
-        libraries = real_cublas()
-        for major in 11, 12, 13:
-            with self.subTest(major=major):
-                if major not in libraries:
+        releases = [(major, real_cublas().get(major)) for major in (11, 12, 13)]
+        for major, folder in [*releases, (13, newest_cublas())]:
+            with self.subTest(major=major, folder=folder):
+                if not folder:
                     self.skipTest(f"no cuBLAS {major}")
                 program = Path(__file__).with_name("logged_calls.py")
-                library = libraries[major] / f"libcublasLt.so.{major}"
+                library = folder / f"libcublasLt.so.{major}"
                 env = {"CUBLASLT_LOG_LEVEL": 5, "GEMMSCOPE_TIMING": "off"}
                 run = self.python(program, "described", library, env=env)
                 # A report lists a query only if it failed, and most of these fail in silence.

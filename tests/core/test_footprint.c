@@ -149,6 +149,16 @@ TEST(scales_of_an_unknown_mode_do_not_pass_as_checked)
     assert_int_equal(gs_footprints(&call, footprints), -1);
 }
 
+TEST(scalars_with_a_batch_stride_do_not_pass_as_checked)
+{
+    struct gs_call call = product(GS_API_cublasLtMatmul, shape, 0);
+    struct gs_footprint footprints[GS_MOST_FOOTPRINTS];
+    call.problem.desc.batch_invariance_flags = 4;
+    assert_true(gs_footprints(&call, footprints) > 0);
+    call.problem.desc.alpha_batch_stride = 1;
+    assert_int_equal(gs_footprints(&call, footprints), -1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -159,6 +169,7 @@ int main(void)
         cmocka_unit_test(a_negative_stride_reaches_below_the_pointer),
         cmocka_unit_test(invalid_sizes_are_left_to_the_library),
         cmocka_unit_test(scales_of_an_unknown_mode_do_not_pass_as_checked),
+        cmocka_unit_test(scalars_with_a_batch_stride_do_not_pass_as_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

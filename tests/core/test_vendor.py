@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 
-from support import INCLUDE, TestCase, real_cublas
+from support import INCLUDE, TestCase, newest_cublas, real_cublas
 from support.tables import constants, rows
 
 ATTRIBUTES = {
@@ -25,6 +25,9 @@ DESCRIPTORS = {
     "GS_EMULATION_FIELDS": ("EmulationDesc", {}),
     "GS_PREFERENCE_FIELDS": ("MatmulPreference", {}),
 }
+RELEASES = (11, 12, 13, "newest")
+# Hints to the heuristics, which change neither a result nor the memory touched.
+UNRECORDED = "PREF_GROUPED_|PREF_A_EQUALS_B"
 
 
 def attributes(table):
@@ -45,12 +48,16 @@ def exports(library):
 
 
 class Vendor(TestCase):
-    def folder_of(self, major):
-        return real_cublas().get(major) or self.skipTest(f"no cuBLAS {major} at hand")
+    def folder_of(self, release):
+        folder = newest_cublas() if release == "newest" else real_cublas().get(release)
+        return folder or self.skipTest(f"no cuBLAS at hand: {release}")
 
-    def their_numbers(self, major):
+    def library_of(self, release, name):
+        return self.folder_of(release) / f"{name}.so.{13 if release == 'newest' else release}"
+
+    def their_numbers(self, release):
         """Every enumerator of cuBLAS's headers, as the compiler reads it."""
-        folders = [self.folder_of(major).parent / "include", *INCLUDE]
+        folders = [self.folder_of(release).parent / "include", *INCLUDE]
         compiler = ["cc", *(f"-I{folder}" for folder in folders), "-x", "c", "-"]
         include = "#include <cublasLt.h>\n#include <stdio.h>\n"
         text = self.execute(*compiler, "-E", "-P", input=include).stdout
@@ -70,9 +77,9 @@ class Vendor(TestCase):
             for group, *_ in rows("GS_ENUM_VALUES")
             if group not in ("GEMM_ALGO", "MATH_MODE")
         }
-        for major in (11, 12, 13):
-            with self.subTest(major=major):
-                theirs = self.their_numbers(major)
+        for release in RELEASES:
+            with self.subTest(release=release):
+                theirs = self.their_numbers(release)
                 shared = ours.keys() & theirs.keys()
                 self.assertGreater(len(shared), 150)
                 self.assertEqual({n: ours[n] for n in shared}, {n: theirs[n] for n in shared})
@@ -82,20 +89,20 @@ class Vendor(TestCase):
                         name
                         for name, number in theirs.items()
                         if name.startswith(family) and number not in known
-                        if not re.search("_END$|RESERVED|POINTER_MODE_MASK_", name)
+                        if not re.search(f"_END$|RESERVED|POINTER_MODE_MASK_|{UNRECORDED}", name)
                     ]
                     self.assertEqual(lacking, [])
 
     def test_every_name_of_ours_is_in_some_header(self):
-        theirs = set().union(*(self.their_numbers(major) for major in (11, 12, 13)))
+        theirs = set().union(*(self.their_numbers(release) for release in RELEASES))
         self.assertEqual(our_numbers().keys() - theirs, set())
 
     def test_attribute_sizes_and_defaults_are_the_libraries(self):
-        for major in (11, 12, 13):
-            named = functools.cache(functools.partial(self.their_numbers, major))
+        for release in RELEASES:
+            named = functools.cache(functools.partial(self.their_numbers, release))
             for table in DESCRIPTORS:
-                with self.subTest(major=major, table=table):
-                    path = self.folder_of(major) / f"libcublasLt.so.{major}"
+                with self.subTest(release=release, table=table):
+                    path = self.library_of(release, "libcublasLt")
                     if f"cublasLt{DESCRIPTORS[table][0]}Create" in exports(path):
                         self.check_descriptor(ctypes.CDLL(str(path)), table, named())
 
@@ -125,14 +132,24 @@ class Vendor(TestCase):
         self.assertCountEqual(names, set(names))
 
     def test_every_exported_gemm_and_gemv_has_a_row(self):
-        for major in (11, 12, 13):
-            with self.subTest(major=major):
-                names = exports(self.folder_of(major) / f"libcublas.so.{major}")
+        for release in RELEASES:
+            with self.subTest(release=release):
+                names = exports(self.library_of(release, "libcublas"))
                 products = {name for name in names if re.search("gem[mv]", name, re.I)}
                 self.assertIn("cublasGemmEx", products)
                 self.assertEqual(products - {name for name, *_ in rows("GS_APIS")}, set())
 
+    def test_every_declared_product_and_query_of_cublaslt_has_a_row(self):
+        header = (self.folder_of("newest").parent / "include/cublasLt.h").read_text()
+        names = set(re.findall(r"CUBLASWINAPI\s+(cublasLt\w+)\(", header))
+        others = "Desc|Layout|Preference|Logger|HeuristicsCache|Algo(Cap|Check|Config|GetIds|Init)"
+        others += "|LtGet|LtDestroy|LtDisableCpu"
+        self.assertEqual(
+            {name for name in names if not re.search(others, name)},
+            {name for name, *_ in rows("GS_LT_APIS")},
+        )
+
     def test_every_row_is_exported(self):
         for table, library in (("GS_CLASSIC_APIS", "libcublas"), ("GS_LT_APIS", "libcublasLt")):
-            names = exports(self.folder_of(13) / f"{library}.so.13")
+            names = exports(self.library_of("newest", library))
             self.assertEqual({name for name, *_ in rows(table)} - names, set())

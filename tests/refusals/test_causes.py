@@ -212,6 +212,20 @@ class Causes(ReportCase):
     def test_no_cause_is_made_up(self):
         self.assertSays(call(trace(), gemm()), "failed", "refused", "breaks no rule")
 
+    def test_no_rule_is_applied_to_a_setting_that_we_do_not_understand(self):
+        grouped = {"batch_mode": "CUBLASLT_BATCH_MODE_GROUPED", "rows": 0, "cols": 0, "ld": 0}
+        for sections in (
+            {"desc": {"unknown_attributes": 1 << 50}},
+            {"desc": {"beta_batch_stride": 1}},
+            {"desc": {"a_scale_mode": "CUBLASLT_MATMUL_MATRIX_SCALE_PER_BATCH_SCALAR_32F"}},
+            dict.fromkeys("abcd", grouped),
+        ):
+            with self.subTest(sections):
+                made = call(trace(), gemm(api=MATMUL, **{"a": {"ld": 1}} | sections))
+                self.assertSays(made, "failed", "refused", "was not examined")
+        made = call(trace(), gemm(api=MATMUL, a={"ld": 1}, desc={"batch_invariance_flags": 4}))
+        self.assertSays(made, "failed", "leading-dimension")
+
     def test_a_defect_is_a_notice_until_the_library_is_seen_to_be_right(self):
         problem = int8(ops="TN", m=100, n=32, k=12800)
         made = call(trace("12.2.5"), problem, "CUBLAS_STATUS_SUCCESS")

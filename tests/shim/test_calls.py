@@ -110,6 +110,18 @@ class Calls(ScenarioCase):
             {13: -1, 9: "CUBLAS_STATUS_NOT_SUPPORTED", 8: SUCCESS},
         )
 
+    def test_heuristics_for_a_stream(self):
+        queries = [s for s in self.scenario("queries_for_a_stream").trace.series if s.calls]
+        name = "cublasLtMatmulAlgoGetHeuristicForStream"
+        self.assertEqual(
+            [
+                (s.problem["api"], s.problem["m"], s.status, s.lines["call"][0]["stream"])
+                for s in queries
+                if "Heuristic" in s.problem["api"]
+            ],
+            [(name, 12, SUCCESS, 0x5000), (name, 13, -1, 0x5000)],
+        )
+
     def test_a_matmul_with_its_algorithm_workspace_and_alignments(self):
         trace = self.scenario("lt").trace
         series = trace.one(api="cublasLtMatmul", m=8)
@@ -123,6 +135,11 @@ class Calls(ScenarioCase):
     def test_an_attribute_newer_than_we_are(self):
         problem = self.scenario("lt").trace.one(m=7).problem
         self.assertEqual(problem["desc"]["unknown_attributes"], 1 << 62)
+
+    def test_a_newer_attribute_is_not_lost_when_its_descriptor_is_copied(self):
+        for words in (), ("after",):
+            problem = self.scenario("new_attribute_in_a_copy", *words).trace.one(m=7).problem
+            self.assertEqual(problem["desc"]["unknown_attributes"], 1 << 62)
 
     def test_a_bad_option_is_named_and_left_at_its_default(self):
         run = self.scenario("plain", 1, 1, env={"GEMMSCOPE_TIMING": "often"}, quiet=False)

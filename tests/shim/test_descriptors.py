@@ -5,7 +5,7 @@ import struct
 from pathlib import Path
 
 from scenarios import SOURCES, STANDIN, ScenarioCase
-from support import real_cublas
+from support import newest_cublas, real_cublas
 from support.tables import constants
 
 NUMBERS = dict(constants().values())
@@ -24,9 +24,9 @@ def as_recorded(name, number):
 
 
 class Descriptors(ScenarioCase):
-    def check(self, scenario, majors=(11, 12, 13)):
+    def check(self, scenario, majors=(11, 12, 13), folders=None):
         """With all the majors in one process, both trusting the shadows and testing them."""
-        folders = real_cublas()
+        folders = folders or real_cublas()
         libraries = [folders[m] / f"libcublasLt.so.{m}" for m in majors if m in folders]
         for test_shadow in (None, 1) if libraries else ():
             env = {"GEMMSCOPE_TEST_SHADOW": test_shadow}
@@ -59,6 +59,11 @@ class Descriptors(ScenarioCase):
 
     def test_every_attribute(self):
         self.check("every_attribute")
+
+    def test_the_newest_release(self):
+        folder = newest_cublas() or self.skipTest("the newest cuBLAS is not at hand")
+        for scenario in "every_attribute", "grouped_layouts":
+            self.check(scenario, majors=[13], folders={13: folder})
 
     def test_an_emulation_descriptor_that_changes_after_it_is_attached(self):
         folder = real_cublas().get(13) or self.skipTest("no cuBLAS 13 at hand")

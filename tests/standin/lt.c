@@ -107,3 +107,15 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
                                   CUDA_R_32F, CUDA_R_32F, CUDA_R_32F, STANDIN_ALGO_ID,
                                   &heuristicResultsArray[0].algo);
 }
+
+cublasStatus_t cublasLtMatmulAlgoGetHeuristicForStream(
+    cublasLtHandle_t lightHandle, cublasLtMatmulDesc_t operationDesc, cublasLtMatrixLayout_t Adesc,
+    cublasLtMatrixLayout_t Bdesc, cublasLtMatrixLayout_t Cdesc, cublasLtMatrixLayout_t Ddesc,
+    cublasLtMatmulPreference_t preference, int requestedAlgoCount,
+    cublasLtMatmulHeuristicResult_t heuristicResultsArray[], int *returnAlgoCount,
+    cudaStream_t stream)
+{
+    return cublasLtMatmulAlgoGetHeuristic(lightHandle, operationDesc, Adesc, Bdesc, Cdesc, Ddesc,
+                                          preference, requestedAlgoCount, heuristicResultsArray,
+                                          returnAlgoCount);
+}

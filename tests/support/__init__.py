@@ -38,6 +38,11 @@ def real_cublas():
     }
 
 
+def newest_cublas():
+    """The folder of the newest release that our tables know, which the toolkit's may not be."""
+    return next(iter(listed_paths("GEMMSCOPE_TEST_NEWEST_CUBLAS")), None)
+
+
 def preload(*libraries):
     """A value for LD_PRELOAD, with the sanitizer first."""
     return ":".join(str(library) for library in (SANITIZER_RUNTIME, *libraries) if library)

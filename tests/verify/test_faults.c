@@ -382,10 +382,13 @@ TEST(what_a_zero_multiplies_is_not_read)
 
 TEST(what_is_not_understood_is_unchecked)
 {
-    for (int i = 0; i < 8; i++) {
+    for (int i = 0; i < 11; i++) {
         struct trial trial = TRIAL("f32", NULL, 16, 16, 16, .beta = {1}, .in_place = true);
         struct gs_problem *asked = &trial.asked.problem;
         int64_t *fields[] = {&asked->desc.unknown_attributes,
+                             &asked->desc.alpha_batch_stride,
+                             &asked->desc.beta_batch_stride,
+                             &asked->c.unknown_attributes,
                              &asked->desc.epilogue,
                              &asked->a.type,
                              &asked->b.order,
@@ -393,9 +396,9 @@ TEST(what_is_not_understood_is_unchecked)
                              &asked->a.rows,
                              &asked->d.ld,
                              &asked->d.batch_count};
-        *fields[i] = i < 5 ? 1000 : i == 6 ? INT64_MAX : -1;
+        *fields[i] = i < 8 ? 1000 : i == 9 ? INT64_MAX : -1;
         expect(&trial, GS_OUTCOME_unchecked,
-               i < 5 ? GS_CAUSE_unknown_setting : GS_CAUSE_bad_arguments);
+               i < 8 ? GS_CAUSE_unknown_setting : GS_CAUSE_bad_arguments);
     }
 }
 

@@ -128,6 +128,31 @@ SCENARIO(lt)
     OK(lt_gemm(&problem, NULL));
 }
 
+SCENARIO(queries_for_a_stream)
+{
+    struct lt_problem problem;
+    cublasLtMatmulHeuristicResult_t result;
+    cublasLtMatmulPreferenceOpaque_t preference;
+    OK(cublasLtMatmulPreferenceInit(&preference));
+    for (int rows = STANDIN_HOPELESS_ROWS - 1, found; rows <= STANDIN_HOPELESS_ROWS; rows++) {
+        lt_describe(&problem, rows, rows);
+        OK(cublasLtMatmulAlgoGetHeuristicForStream(problem.handle, &problem.desc, &problem.a,
+                                                   &problem.b, &problem.c, &problem.c, &preference,
+                                                   1, &result, &found, (cudaStream_t)0x5000));
+    }
+}
+
+/* The attribute is set before the descriptor is copied, or with an argument, after. */
+SCENARIO(new_attribute_in_a_copy)
+{
+    struct lt_problem problem, copy;
+    lt_describe(&problem, 7, 7);
+    copy = problem;
+    OK(cublasLtMatmulDescSetAttribute(arguments[0] ? &copy.desc : &problem.desc,
+                                      (int)STANDIN_NEW_ATTRIBUTE, &one, sizeof one));
+    OK(lt_gemm(&copy, NULL));
+}
+
 static void *one_gemm(void *m)
 {
     gemms((int)(intptr_t)m, 1);

@@ -179,6 +179,15 @@ def more_than_are_shadowed(caller):
         caller.matmul(desc, a)
 
 
+def grouped_layouts(caller):
+    a, arguments = caller.layout(), (F32, 5, DEVICE, DEVICE, DEVICE)
+    caller.library.cublasLtGroupedMatrixLayoutInit_internal(a.address, c_size_t(112), *arguments)
+    assert a.values()["batch_count"] == 5
+    caller.matmul(caller.desc(), a)
+    assert caller.library.cublasLtGroupedMatrixLayoutCreate(byref(a.address), *arguments) == 0
+    caller.matmul(caller.desc(), a)
+
+
 def changed_unseen(caller):
     a, other = caller.layout(), caller.make("MatrixLayout", F32, 7, 8, 9)
     ctypes.memmove(a.address, other.address, 32)
