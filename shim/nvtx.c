@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/label.h"
 #include "shim/speed.h"
@@ -13,12 +14,20 @@ static _Atomic(nvtxDomainHandle_t) domain;
 
 /* NVTX has several ways to find a tool, and without one gives no domain. Two threads may both get
    here; a tool gives one name one domain. */
+static GS_RARE void look_for_tool(void)
+{
+    static _Atomic pid_t looking;
+    pid_t first = 0;
+    /* In a child forked while NVTX was starting, it would wait for ever. */
+    if (atomic_compare_exchange_strong(&looking, &first, getpid()) || first == getpid())
+        domain = nvtxDomainCreateA("gemmscope");
+    audience = domain ? HEARD : SILENT;
+}
+
 static bool tool_listens(void)
 {
-    if (audience == UNKNOWN) {
-        domain = nvtxDomainCreateA("gemmscope");
-        audience = domain ? HEARD : SILENT;
-    }
+    if (audience == UNKNOWN)
+        look_for_tool();
     return audience == HEARD;
 }
 

@@ -3,6 +3,7 @@
 from collections import namedtuple
 
 from scenarios import PROGRAMS, ScenarioCase
+from support import EMULATOR, SANITIZE
 
 Event = namedtuple("Event", "kind domain colour message")
 TOOL = {"NVTX_INJECTION64_PATH": PROGRAMS / "nvtx_tool.so"}
@@ -40,6 +41,12 @@ class Nvtx(ScenarioCase):
         run = self.scenario("plain", 4, 2, env=TOOL | {"TOOL_HAS_NO_DOMAINS": 1})
         self.assertNotIn("|", run.stdout)
         self.assertCounts(run.trace, {4: 2})
+
+    def test_a_child_forked_while_the_tool_starts_does_not_wait_for_it(self):
+        if SANITIZE or EMULATOR:
+            self.skipTest("neither a sanitizer nor QEMU takes a fork among threads")
+        run = self.scenario("forks_while_a_tool_starts", env=TOOL | {"TOOL_STOPS_AT_START": 1})
+        self.assertEqual([trace.calls() for trace in run.traces], [1, 1])
 
     def test_failed_calls_stand_out_by_colour(self):
         _, events = self.listen("second_caller_fails")

@@ -1,6 +1,7 @@
 /* An NVTX tool that prints each event as: kind|domain|colour|message. */
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,8 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     const NvtxExportTableCallbacks *callbacks = get_table(NVTX_ETID_CALLBACKS);
     NvtxFunctionTable table;
     unsigned size;
+    if (getenv("TOOL_STOPS_AT_START"))
+        raise(SIGUSR1);
     if (!callbacks->GetModuleFunctionTable(NVTX_CB_MODULE_CORE2, &table, &size))
         return 0;
     if (!getenv("TOOL_HAS_NO_DOMAINS"))

@@ -1,5 +1,6 @@
 /* Threads, forks and exits. */
 #include <pthread.h>
+#include <signal.h>
 
 #include "products.h"
 
@@ -101,6 +102,39 @@ SCENARIO(cancelled_thread)
     OK(pthread_join(thread, &result));
     CHECK(result != PTHREAD_CANCELED);
     gemms(2, 1);
+}
+
+static _Atomic bool stopped, forked;
+
+static void stop_until_forked(int signal)
+{
+    (void)signal;
+    for (stopped = true; !forked;)
+        sleep_ms(1);
+}
+
+static void *first_gemm(void *unused)
+{
+    gemms(1, 1);
+    return unused;
+}
+
+SCENARIO(forks_while_a_tool_starts)
+{
+    pthread_t thread;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stop_until_forked}, NULL);
+    OK(pthread_create(&thread, NULL, first_gemm, NULL));
+    while (!stopped)
+        sleep_ms(1);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(10);
+        gemms(2, 1);
+        _exit(0);
+    }
+    forked = true;
+    OK(pthread_join(thread, NULL));
+    wait_for_success(child);
 }
 
 SCENARIO(forks)
