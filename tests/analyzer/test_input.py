@@ -161,10 +161,10 @@ class Forms(ReportCase):
         for _ in range(60):
             text = sample(rank=1, ranks=2).text() + sample(65, rank=0, ranks=2).text()
             path = self.saved(rewritten(text, mutated))
-            self.assertIn(self.report(path, status=None).returncode, (0, 1))
-            run = self.report("--format=json", path, status=None)
-            self.assertNotIn("Sanitizer", run.stderr)
-            self.assertNotIn("runtime error", run.stderr)
+            for name in "text", "csv", "html", "json":
+                run = self.report("--format", name, path, status=None)
+                self.assertIn(run.returncode, (0, 1))
+                self.assertNotRegex(run.stderr, "Sanitizer|runtime error")  # they exit 1 too
             if run.returncode != 1:
                 self.assertGreaterEqual(json.loads(run.stdout)["calls"], 0)
 
