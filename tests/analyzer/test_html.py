@@ -5,6 +5,7 @@ import math
 import re
 import unittest
 
+from support import SOURCE
 from support.browser import CHROMIUM, Browser
 from support.constructed import H200, REFUSED, Constructed, ReportCase, gemm
 
@@ -213,6 +214,10 @@ class InChromium(PageCase):
         ]:
             self.assertIn(words, self.open(trace).texts(part)[0])
             self.tearDown()
+
+    def test_a_log_has_no_pid_or_exit(self):
+        cells = self.open(SOURCE / "tests/fuzz/cases/lt.log").texts("#processes td")
+        self.assertEqual((cells[3], cells[-1]), ("\u2013", "not recorded"))
 
     def test_it_fits_the_window_in_light_and_dark(self):
         backgrounds = set()

@@ -122,10 +122,10 @@ function addTotals(parent) {
       numeric("Rank", "rank", (rank) => `${rank ?? NONE}`),
       text("Program", programOf, "fill"),
       text("Host", (process) => process.host),
-      numeric("Pid", "pid", String),
+      numeric("Pid", "pid", (pid) => `${pid || NONE}`), // a log names no process
       text("GPUs", (process) => names(process.gpus, (gpu) => gpu.name)),
       text("Libraries", (process) => names(process.libraries, (one) => `${one.name} ${one.version}`)),
-      text("Exit", (process) => (process.ended ? "in order" : "not recorded")),
+      text("Exit", (process) => (process.pid && process.ended ? "in order" : "not recorded")),
     ]],
   ];
   for (const [key, title, style, columns] of tables) {
