@@ -6,7 +6,11 @@ if(NOT CUDAToolkit_FOUND)
     "https://developer.nvidia.com/cuda-downloads and put nvcc on PATH, or set CUDAToolkit_ROOT.")
 endif()
 if(GEMMSCOPE_FETCH)
-  execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/unpack-dependencies ${PROJECT_BINARY_DIR}/deps
+  if(NOT GEMMSCOPE_TESTS)
+    set(setting WITH_TESTS=0)
+  endif()
+  execute_process(
+    COMMAND env ${setting} ${PROJECT_SOURCE_DIR}/scripts/unpack-dependencies ${PROJECT_BINARY_DIR}/deps
     COMMAND_ERROR_IS_FATAL ANY)
   list(APPEND CMAKE_PREFIX_PATH ${PROJECT_BINARY_DIR}/deps/usr)
 endif()
