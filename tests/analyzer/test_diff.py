@@ -4,9 +4,7 @@ import json
 import random
 
 from support import GEMMSCOPE, schemas
-from support.constructed import REFUSED, Constructed, ReportCase, gemm
-
-FOUND, BLIND = 3, 4
+from support.constructed import BLIND, FOUND, REFUSED, Constructed, ReportCase, gemm
 
 
 def run_of(us=100, count=20, clock="kernel_ns", kernel="k", m=64, verdict=None, **totals):

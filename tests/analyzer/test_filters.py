@@ -1,9 +1,8 @@
 """--rank, --region, --time, --type, --api and --by."""
 
-from support.constructed import REFUSED, Constructed, ReportCase, gemm, histogram
+from support.constructed import BLIND, FOUND, REFUSED, Constructed, ReportCase, gemm, histogram
 
 SECOND = 10**9
-FOUND, BLIND = 3, 4
 
 
 def at(line):

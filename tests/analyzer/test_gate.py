@@ -1,8 +1,6 @@
 """--fail-on and --accept."""
 
-from support.constructed import REFUSED, Constructed, ReportCase, gemm
-
-PASSED, FOUND, BLIND = 0, 3, 4
+from support.constructed import BLIND, FOUND, PASSED, REFUSED, Constructed, ReportCase, gemm
 
 
 def healthy(**header):

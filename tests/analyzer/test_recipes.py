@@ -11,11 +11,9 @@ import unittest
 from collections import Counter, defaultdict
 from statistics import median
 
-from support import BUILD, GEMMSCOPE, SHIM, SOURCE, preload
+from support import GEMMSCOPE, PROGRAMS, SHIM, SOURCE, preload
 from support.constructed import ReportCase
 from support.trace import load_traces
-
-PROGRAMS = BUILD / "tests/shim/programs"
 
 
 def recipes(tool):

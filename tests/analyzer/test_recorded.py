@@ -2,10 +2,10 @@
 
 import json
 
-from support import BUILD, GEMMSCOPE, SOURCE, preload
+from support import GEMMSCOPE, PROGRAMS, SOURCE, preload
 from support.constructed import ReportCase
 
-PROGRAM = BUILD / "tests/shim/programs/on_host"
+PROGRAM = PROGRAMS / "on_host"
 
 
 class Recorded(ReportCase):

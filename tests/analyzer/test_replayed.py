@@ -2,10 +2,9 @@
 
 import json
 
-from support import BUILD, GEMMSCOPE, preload
-from support.constructed import H200, Constructed, ReportCase, gemm
+from support import GEMMSCOPE, PROGRAMS, preload
+from support.constructed import BLIND, H200, Constructed, ReportCase, gemm
 
-BLIND = 4
 # A key is the same in every release, so that older traces keep their replays.
 KEY = "762c417ccda24593"
 HERE = {"gpu_name": "NVIDIA H200", "compute_capability": 90, "version": "13.1.0"}
@@ -66,7 +65,7 @@ class Replayed(ReportCase):
         self.assertRegex(words, r"save \S+ ms on the GPU\. ")
 
     def test_a_gate_does_not_pass_on_a_replay_that_could_not_be_done(self):
-        program = BUILD / "tests/shim/programs/on_host", "lt"
+        program = PROGRAMS / "on_host", "lt"
         flags = "--fail-on=failed", "--accept=size-multiple", "--accept=leading-dimension"
         options = {"env": {"LD_PRELOAD": preload(), "CUDA_VISIBLE_DEVICES": ""}}
         self.execute(GEMMSCOPE, "run", *flags, *program, **options)

@@ -4,11 +4,10 @@ import json
 import re
 import unittest
 
-from support import BUILD, GEMMSCOPE, SOURCE, preload, schemas
+from support import GEMMSCOPE, PROGRAMS, SOURCE, preload, schemas
 from support.constructed import H200, REFUSED, Constructed, ReportCase, gemm
 from support.tables import rows
 
-PROGRAMS = BUILD / "tests/shim/programs"
 TRACE, REPORT = schemas.schema("trace"), schemas.schema("report")
 KINDS = [part["$ref"].split("/")[-1] for part in TRACE["oneOf"]]
 

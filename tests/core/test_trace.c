@@ -24,7 +24,7 @@ static void randomize(const struct gs_fields *fields, const void *values, uint64
         ((int64_t *)values)[i] = random_value(&fields->field[i], seed);
 }
 
-/* Frees `object`, and gives what a reader of its text gets. */
+/* Frees the line, and gives what its reader gets. */
 static json_t *parsed(char *line)
 {
     json_t *object = json_loads(line, JSON_REJECT_DUPLICATES, NULL);

@@ -7,12 +7,12 @@ import shutil
 import sys
 
 from gpu.on_gpu import GpuTestCase, together
-from support import BUILD, SOURCE, TestCase
+from support import BUILD, PROGRAMS, SOURCE, TestCase
 
 PAGE = (SOURCE / "docs/getting-started.md").read_text()
 SECTIONS = dict(re.findall(r"^## (.*?)\n(.*?)(?=^## |\Z)", PAGE, re.M | re.S))
 FIRST_LOOK, RUN, VERIFY, REPLAY, UPGRADE, JOB, NSIGHT, PERFETTO = SECTIONS
-STAND_IN = f"import os; os.execl('{BUILD}/tests/shim/programs/on_gpu', 'on_gpu', 'steps', '20')"
+STAND_IN = f"import os; os.execl('{PROGRAMS}/on_gpu', 'on_gpu', 'steps', '20')"
 TRAINING = """import torch
 model = torch.nn.Linear(768, 50257, bias=False, device="cuda", dtype=torch.bfloat16)
 for _ in range(10):

@@ -8,9 +8,9 @@ import sys
 import unittest
 from pathlib import Path
 
-from support import BUILD, EMULATOR, SOURCE, TOOLKIT, TestCase
+from support import BUILD, EMULATOR, PROGRAMS, SOURCE, TOOLKIT, TestCase
 
-PROGRAM = BUILD / "tests/shim/programs/on_gpu"
+PROGRAM = PROGRAMS / "on_gpu"
 STANDIN = BUILD / "tests/standin"
 DIST = BUILD / "dist"  # of scripts/package
 LOADER = os.environ.get("GEMMSCOPE_TEST_LOADER", "")

@@ -10,8 +10,7 @@ target_compile_definitions(refusals_survey PRIVATE
   CUBLAS_PATH="${CUDAToolkit_LIBRARY_DIR}/libcublas.so")
 
 gs_python_test(test_repro.py)
-gs_python_test(test_repro_on_gpu.py GPU
-  ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests:${PROJECT_SOURCE_DIR}/tests/gpu)
+gs_python_test(test_repro_on_gpu.py GPU)
 
 add_executable(fails_real fails.c)
 target_link_libraries(fails_real PRIVATE gs_settings CUDA::cublas CUDA::cublasLt)

@@ -1,6 +1,6 @@
 """The printed programs on a GPU."""
 
-from on_gpu import GpuTestCase
+from gpu.on_gpu import GpuTestCase
 from repro_case import ReproCase
 
 

@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from support import BUILD, TestCase
+from support import BUILD, PROGRAMS, TestCase
 
-PROGRAMS = BUILD / "tests/shim/programs"
 SOURCES = Path(__file__).parent / "programs"
 STANDIN = BUILD / "tests/standin"
 SUCCESS = "CUBLAS_STATUS_SUCCESS"

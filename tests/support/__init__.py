@@ -16,6 +16,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GEMMSCOPE_TEST_BUILD", SOURCE / "build"))
 SHIM = BUILD / "libgemmscope.so"
 GEMMSCOPE = BUILD / "gemmscope"
+PROGRAMS = BUILD / "tests/shim/programs"  # on_host and on_gpu call the stand-ins
 TOOLKIT = Path(os.environ.get("GEMMSCOPE_TEST_TOOLKIT", "/usr/local/cuda/lib64"))
 SANITIZE = os.environ.get("GEMMSCOPE_TEST_SANITIZE", "")
 SANITIZER_RUNTIME = os.environ.get("GEMMSCOPE_TEST_SANITIZER_RUNTIME", "")

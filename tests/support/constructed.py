@@ -8,6 +8,7 @@ from support import GEMMSCOPE, TestCase, schemas
 
 SUCCESS = "CUBLAS_STATUS_SUCCESS"
 REFUSED = "CUBLAS_STATUS_NOT_SUPPORTED"
+PASSED, FOUND, BLIND = 0, 3, 4  # the exit statuses of --fail-on
 H200 = {
     "name": "NVIDIA H200",
     "sm_count": 132,

@@ -6,8 +6,6 @@ import jax
 import numpy
 from jax import numpy as jnp
 
-PLATFORM = "gpu"
-
 
 def configure(repeatable):
     # XLA reads these at its first use. Its own GEMM kernels would keep the work from cuBLAS, and
@@ -26,7 +24,7 @@ def wait(outputs):
 
 
 def products():
-    generator, device = numpy.random.default_rng(0), jax.devices(PLATFORM)[0]
+    generator, device = numpy.random.default_rng(0), jax.devices("gpu")[0]
 
     def random(dtype, *shape):
         return jax.device_put(generator.standard_normal(shape).astype(dtype), device)
