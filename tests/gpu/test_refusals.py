@@ -112,6 +112,8 @@ class Refusals(Case):
             # How such a pair fails varies from process to process, so replay may not see it.
             if "status 0" not in run.stdout:
                 self.assertFound(report, "failed", [r"/libcublas\.so", r"/libcublasLt\.so"])
+            else:
+                self.assertNotIn("failed", [finding["kind"] for finding in report["findings"]])
 
 
 class FullGpu(Case):
