@@ -19,7 +19,6 @@ struct progress {
     struct gs_verifier *verifier;
     const struct gs_library *library; /* whose functions are in `cublas` */
     struct gs_cublas cublas;
-    uint64_t host_ns; /* spent before the call */
     bool is_new;
 };
 
@@ -41,12 +40,14 @@ void gs_checking_prepare(void)
     gs_verifier_here(false);
 }
 
-bool gs_checking_chooses(const struct gs_invocation *invocation)
+bool gs_checking_chooses(struct gs_invocation *invocation)
 {
     if (gs_session.options.verify_budget == 0)
         return true;
-    if (!invocation->capturing)
-        return gs_budget_allows(invocation->series->checking);
+    if (!invocation->capturing) {
+        invocation->chosen_at = gs_now();
+        return gs_budget_allows(invocation->series->checking, invocation->chosen_at);
+    }
     fenv_t theirs;
     feholdexcept(&theirs);
     bool allowed = gs_budget_allows_captured(invocation->call.stream);
@@ -137,11 +138,8 @@ void gs_checking_begin(struct gs_invocation *invocation)
     fenv_t theirs;
     feholdexcept(&theirs);
     gs_gate_enter();
-    uint64_t start = gs_now();
     begin(invocation);
     gs_gate_leave();
-    if (invocation->check)
-        ((struct progress *)invocation->check)->host_ns = gs_now() - start;
     fesetenv(&theirs);
 }
 
@@ -156,7 +154,7 @@ void gs_checking_end(struct gs_invocation *invocation, int status)
     gs_gate_leave();
     if (gs_session.options.verify_budget > 0 && !invocation->capturing)
         gs_budget_charge(progress->watch, &invocation->call.problem, progress->is_new,
-                         progress->host_ns + gs_now() - start);
+                         invocation->start - invocation->chosen_at + gs_now() - start);
     fesetenv(&theirs);
 }
 

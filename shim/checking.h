@@ -9,7 +9,7 @@
 void gs_checking_prepare(void);
 
 /* Whether the budget, if there is one, has room for this call. */
-bool gs_checking_chooses(const struct gs_invocation *invocation);
+bool gs_checking_chooses(struct gs_invocation *invocation);
 
 /* Around a chosen call. gs_checking_end follows if begin has set invocation->check. */
 GS_RARE void gs_checking_begin(struct gs_invocation *invocation);

@@ -37,9 +37,8 @@ static bool has_its_turn(bool is_paid, uint64_t now)
     return false;
 }
 
-bool gs_budget_allows(const struct gs_watch *watch_or_null)
+bool gs_budget_allows(const struct gs_watch *watch_or_null, uint64_t now)
 {
-    uint64_t now = gs_now();
     if (!watch_or_null || watch_or_null->begun == 0)
         return new_allowed_from <= now;
     return has_its_turn(all_paid_until <= now, now);
@@ -78,8 +77,9 @@ void gs_budget_charge(const struct gs_watch *watch, const struct gs_problem *pro
     /* A longer time on the host was a wait for the GPU or for a core, and not our work. */
     const uint64_t most_host_ns = GS_MILLISECOND / 4, most_debt_ns = 20 * GS_MILLISECOND;
     uint64_t gpu_ns = watch->cost_ns;
+    /* A rare check runs cold and leaves the caches cold, which costs the program as much again. */
     uint64_t price =
-        run_time_for(GS_MIN(host_ns, most_host_ns) + (gpu_ns ? gpu_ns : guess_cost(problem)));
+        run_time_for(GS_MIN(2 * host_ns, most_host_ns) + (gpu_ns ? gpu_ns : guess_cost(problem)));
     pay(&all_paid_until, price);
     if (!was_new)
         return;

@@ -6,7 +6,7 @@
 #include "shim/checking_watch.h"
 
 /* For a call that runs at once. It is quick, and uses no floating point. */
-bool gs_budget_allows(const struct gs_watch *watch_or_null);
+bool gs_budget_allows(const struct gs_watch *watch_or_null, uint64_t now);
 /* After such a call's check was enqueued, which took the host so long. */
 void gs_budget_charge(const struct gs_watch *watch, const struct gs_problem *problem, bool was_new,
                       uint64_t host_ns);

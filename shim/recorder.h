@@ -27,6 +27,7 @@ struct gs_invocation {
     uint64_t waited_before; /* at the gate, which is no part of a call's time */
     int saved_errno;
     bool to_be_checked;
+    uint64_t chosen_at;     /* under a budget, which pays for inspecting the arguments too */
     struct gs_check *check; /* shim/checking's own */
 };
 
