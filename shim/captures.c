@@ -2,8 +2,10 @@
 
 #include <stdatomic.h>
 
+#include "core/util.h"
 #include "shim/gpu.h"
 #include "shim/host.h"
+#include "shim/map.h"
 #include "shim/readable.h"
 
 enum { EXCLUDED = -1 };
@@ -17,7 +19,11 @@ static bool is_default(CUstream stream)
 /* The driver follows the pointer. */
 static bool is_readable(CUstream stream)
 {
-    return stream == CU_STREAM_PER_THREAD || gs_readable_object(stream, sizeof(void *));
+    static _Thread_local CUstream known[4];
+    CUstream *slot = &known[gs_mix(0, (uintptr_t)stream) % GS_COUNT(known)];
+    if (*slot != stream && (stream == CU_STREAM_PER_THREAD || gs_readable(stream, sizeof(void *))))
+        *slot = stream;
+    return *slot == stream;
 }
 
 bool gs_stream_is_usable(CUstream stream)

@@ -186,7 +186,7 @@ static GS_RARE void compare_with_library(struct gs_library *library, enum gs_obj
 static const int64_t *find_algo(struct gs_library *library, const void *algo)
 {
     struct known_algo *known = gs_thread_storage(&known_algos, 256 * sizeof *known);
-    if (!known || !gs_readable_object(algo, ALGO_SIZE))
+    if (!known || !gs_readable(algo, ALGO_SIZE))
         return NULL;
     uint64_t words[ALGO_SIZE / 8], hash = 0;
     memcpy(words, algo, sizeof words);

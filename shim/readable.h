@@ -9,10 +9,6 @@
 /* Whether the bytes can be read without a fault. May change errno. */
 bool gs_readable(const void *address, size_t size);
 
-/* The same, remembered for a few addresses in each thread. It is for an object that the real call
-   reads too, so that one which has been unmapped since faults with us or without us. */
-bool gs_readable_object(const void *address, size_t size);
-
 /* The end of this thread's stack, if `address` lies on the part in use; else 0. */
 uintptr_t gs_stack_end(const void *address);
 

@@ -33,7 +33,7 @@ void gs_readback_prepare(void)
     CUcontext context = NULL;
     gs_cu.CtxGetCurrent(&context);
     /* Only one thread at a time can exclude captures, so that guards the free places too. */
-    if (!context || reader_of(context) || gs_gpus_fall_idle() != GS_STOPPED)
+    if (!context || reader_of(context) || !reader_of(NULL) || gs_gpus_fall_idle() != GS_STOPPED)
         return;
     struct reader *reader = reader_of(context) ? NULL : reader_of(NULL);
     void *pinned;
