@@ -1,6 +1,7 @@
 #include "shim/nvtx.h"
 
 #include <nvtx3/nvToolsExt.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -12,16 +13,20 @@ static const uint32_t GREEN = 0xff76b900, RED = 0xffe02020;
 static _Atomic enum { UNKNOWN, SILENT, HEARD } audience;
 static _Atomic(nvtxDomainHandle_t) domain;
 
-/* NVTX has several ways to find a tool, and without one gives no domain. Two threads may both get
-   here; a tool gives one name one domain. */
+/* NVTX has several ways to find a tool, and without one gives no domain. Its start rewrites plain
+   pointers that its calls read, so other threads wait outside it. */
 static GS_RARE void look_for_tool(void)
 {
     static _Atomic pid_t looking;
     pid_t first = 0;
-    /* In a child forked while NVTX was starting, it would wait for ever. */
-    if (atomic_compare_exchange_strong(&looking, &first, getpid()) || first == getpid())
+    if (atomic_compare_exchange_strong(&looking, &first, getpid())) {
         domain = nvtxDomainCreateA("gemmscope");
-    audience = domain ? HEARD : SILENT;
+        audience = domain ? HEARD : SILENT;
+    } else if (first != getpid()) {
+        audience = SILENT; /* forked while NVTX was starting, which never ends here */
+    }
+    while (audience == UNKNOWN)
+        sched_yield();
 }
 
 static bool tool_listens(void)
