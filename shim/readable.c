@@ -35,20 +35,6 @@ uintptr_t gs_stack_end(const void *address)
 
 enum { PAGE = 4096 };
 
-static uintptr_t heap_begin = UINTPTR_MAX;
-
-__attribute__((constructor)) static void remember_heap(void)
-{
-    heap_begin = (uintptr_t)sbrk(0);
-}
-
-/* The C library knows where its first heap ends, with no system call. The page after an object may
-   be a guard, even there. */
-static bool is_in_heap(uintptr_t begin, uintptr_t end)
-{
-    return begin >= heap_begin && end <= (uintptr_t)sbrk(0) && begin / PAGE == (end - 1) / PAGE;
-}
-
 /* The kernel reads the new mask before it looks at the request, which is invalid: nothing changes,
    and the error tells whether the read worked. */
 static bool page_is_readable(uintptr_t page)
@@ -77,7 +63,7 @@ bool gs_readable(const void *address, size_t size)
     uintptr_t begin = (uintptr_t)address, end = begin + size;
     if (end < begin)
         return false;
-    if (size == 0 || end <= gs_stack_end(address) || is_in_heap(begin, end))
+    if (size == 0 || end <= gs_stack_end(address))
         return true;
     for (uintptr_t page = begin / PAGE * PAGE; page < end; page += PAGE)
         if (!page_is_lasting(page) && !page_is_readable(page))

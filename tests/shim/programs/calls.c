@@ -50,8 +50,8 @@ SCENARIO(handle_settings)
 SCENARIO(scalars)
 {
     size_t page = (size_t)getpagesize();
-    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(pages != MAP_FAILED);
+    char *pages = aligned_alloc(page, 2 * page); /* even the heap may hold a guard page */
+    CHECK(pages);
     OK(mprotect(pages + page, page, PROT_NONE));
     float *unreadable = (float *)(pages + page), *last = unreadable - 1;
     *last = 4;
@@ -62,6 +62,8 @@ SCENARIO(scalars)
     OK(scaled_gemm(4, (float *)(pages + page - 2), &one));
     OK(cublasSetPointerMode_v2(handle(), CUBLAS_POINTER_MODE_DEVICE));
     OK(scaled_gemm(5, &one, &zero));
+    OK(mprotect(pages + page, page, PROT_READ | PROT_WRITE));
+    free(pages);
 }
 
 SCENARIO(bad_groups)
