@@ -77,8 +77,9 @@ static void lend_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
     *bytes = buffer ? buffer->bytes : spare.bytes;
     *size = buffer ? BUFFER_SIZE : BUFFER_SIZE / 2;
     *most_records = 0;
-    if (++lent > most_lent)
-        most_lent = lent;
+    int now = ++lent, most = most_lent;
+    while (now > most && !atomic_compare_exchange_weak(&most_lent, &most, now))
+        continue;
 }
 
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
