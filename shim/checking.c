@@ -19,7 +19,6 @@ struct progress {
     struct gs_verifier *verifier;
     const struct gs_library *library; /* whose functions are in `cublas` */
     struct gs_cublas cublas;
-    bool is_new;
 };
 
 /* A folded series has no shape, so its latest calls are kept in case one of them is wrong. */
@@ -92,7 +91,7 @@ static void begin(struct gs_invocation *invocation)
 
     uint64_t earlier = watch->begun++;
     bool full = gs_session.options.verify == GS_VERIFY_FULL, folded = invocation->series->folded;
-    progress->watch = watch, progress->is_new = earlier == 0;
+    progress->watch = watch;
     progress->check = (struct gs_check){
         .tag = folded ? keep_call(invocation) : invocation->series->number,
         .full = full,
@@ -132,14 +131,26 @@ static void end(struct gs_invocation *invocation, int status)
     }
 }
 
+static bool is_budgeted(const struct gs_invocation *invocation)
+{
+    return gs_session.options.verify_budget > 0 && !invocation->capturing;
+}
+
 /* The program may trap on floating-point exceptions, or read their flags. */
 void gs_checking_begin(struct gs_invocation *invocation)
 {
     fenv_t theirs;
     feholdexcept(&theirs);
-    gs_gate_enter();
-    begin(invocation);
-    gs_gate_leave();
+    /* Our kernels would follow the same faulty pointers. */
+    if (invocation->inspection < GS_FOUND_DOUBTFUL) {
+        gs_gate_enter();
+        begin(invocation);
+        gs_gate_leave();
+    } else if (is_budgeted(invocation)) {
+        struct gs_watch *watch = gs_watch_of(invocation->series, &invocation->call.problem);
+        if (watch)
+            gs_budget_charge(watch, NULL, gs_now() - invocation->chosen_at);
+    }
     fesetenv(&theirs);
 }
 
@@ -152,8 +163,8 @@ void gs_checking_end(struct gs_invocation *invocation, int status)
     uint64_t start = gs_now();
     end(invocation, status);
     gs_gate_leave();
-    if (gs_session.options.verify_budget > 0 && !invocation->capturing)
-        gs_budget_charge(progress->watch, &invocation->call.problem, progress->is_new,
+    if (is_budgeted(invocation))
+        gs_budget_charge(progress->watch, &invocation->call.problem,
                          invocation->start - invocation->chosen_at + gs_now() - start);
     fesetenv(&theirs);
 }

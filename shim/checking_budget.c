@@ -39,7 +39,7 @@ static bool has_its_turn(bool is_paid, uint64_t now)
 
 bool gs_budget_allows(const struct gs_watch *watch_or_null, uint64_t now)
 {
-    if (!watch_or_null || watch_or_null->begun == 0)
+    if (!watch_or_null || !watch_or_null->charged)
         return new_allowed_from <= now;
     return has_its_turn(all_paid_until <= now, now);
 }
@@ -71,17 +71,18 @@ static uint64_t pay(_Atomic uint64_t *paid_until, uint64_t price)
     return GS_MAX(until, earliest) + price;
 }
 
-void gs_budget_charge(const struct gs_watch *watch, const struct gs_problem *problem, bool was_new,
+void gs_budget_charge(struct gs_watch *watch, const struct gs_problem *checked_or_null,
                       uint64_t host_ns)
 {
     /* A longer time on the host was a wait for the GPU or for a core, and not our work. */
     const uint64_t most_host_ns = GS_MILLISECOND / 4, most_debt_ns = 20 * GS_MILLISECOND;
-    uint64_t gpu_ns = watch->cost_ns;
+    uint64_t gpu_ns = checked_or_null ? watch->cost_ns : 0;
+    if (checked_or_null && !gpu_ns)
+        gpu_ns = guess_cost(checked_or_null);
     /* A rare check runs cold and leaves the caches cold, which costs the program as much again. */
-    uint64_t price =
-        run_time_for(GS_MIN(2 * host_ns, most_host_ns) + (gpu_ns ? gpu_ns : guess_cost(problem)));
+    uint64_t price = run_time_for(GS_MIN(2 * host_ns, most_host_ns) + gpu_ns);
     pay(&all_paid_until, price);
-    if (!was_new)
+    if (atomic_exchange(&watch->charged, true))
         return;
     uint64_t until = pay(&new_paid_until, price);
     new_allowed_from = until - GS_MIN(until, run_time_for(most_debt_ns));

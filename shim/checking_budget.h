@@ -7,8 +7,8 @@
 
 /* For a call that runs at once. It is quick, and uses no floating point. */
 bool gs_budget_allows(const struct gs_watch *watch_or_null, uint64_t now);
-/* After such a call's check was enqueued, which took the host so long. */
-void gs_budget_charge(const struct gs_watch *watch, const struct gs_problem *problem, bool was_new,
+/* After such a call's inspection and its check, if it got one, which took the host so long. */
+void gs_budget_charge(struct gs_watch *watch, const struct gs_problem *checked_or_null,
                       uint64_t host_ns);
 
 /* For a call that is being captured on this stream. */

@@ -15,7 +15,7 @@ struct gs_watch {
     /* What the next check should be like. */
     _Atomic uint64_t begun, cost_ns;
     _Atomic int repeats_wanted;
-    _Atomic bool wrong, noisy;
+    _Atomic bool wrong, noisy, charged;
 
     /* Under the watches' lock. */
     int64_t results, ended_episodes;

@@ -119,8 +119,7 @@ GS_USUAL void gs_call_begin(struct gs_invocation *invocation)
     }
     invocation->inspection =
         invocation->uses_gpu ? gs_arguments_check(invocation) : GS_NOT_INSPECTED;
-    /* Our kernels would follow the same faulty pointers. */
-    if (invocation->to_be_checked && invocation->inspection < GS_FOUND_DOUBTFUL)
+    if (invocation->to_be_checked)
         gs_checking_begin(invocation);
     /* A refusal comes with the first call as with any other. */
     if (invocation->is_first)

@@ -50,6 +50,12 @@ class Arguments(ScenarioCase):
         run = self.scenario("goes_astray", 9999, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False)
         self.assertEqual([line["rule"] for line in run.trace.records["misuse"]], ["out-of-bounds"])
 
+    def test_a_budget_also_limits_inspections_that_find_a_fault(self):
+        env = {"GEMMSCOPE_VERIFY_BUDGET": 0.01}
+        run = self.scenario("goes_astray", 0, env=env, quiet=False)
+        self.assertEqual([line["rule"] for line in run.trace.records["misuse"]], ["out-of-bounds"])
+        self.assertLess(sum(series.totals["inspected"] for series in run.trace.products), 100)
+
     def test_a_c_that_only_stands_in_for_none_is_legal(self):
         for verify in ("off", "on"):
             with self.subTest(verify):
