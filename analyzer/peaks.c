@@ -148,7 +148,7 @@ static void bound(struct gs_roofline *roofline)
 struct gs_roofline gs_roofline_of(const struct gs_problem *problem, const char *arithmetic,
                                   const struct gs_gpu *gpu)
 {
-    if (problem->modes.folded || !gs_problem_runs_on_gpu(problem))
+    if (!gs_problem_has_sizes(problem) || !gs_problem_runs_on_gpu(problem))
         return (struct gs_roofline){0};
     struct gs_roofline roofline = {.flops = fmax(gs_problem_flops(problem), 0),
                                    .bytes = gs_problem_bytes(problem)};

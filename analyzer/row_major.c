@@ -15,7 +15,7 @@ const char *gs_row_major_reading(struct gs_pool *pool, const struct gs_problem *
     bool by_columns = problem->a.order == GS_ORDER_COL && problem->b.order == GS_ORDER_COL &&
                       problem->d.order == GS_ORDER_COL;
     if ((api->kind != GS_KIND_PRODUCT && api->kind != GS_KIND_QUERY) || !by_columns ||
-        api->traits & (GS_TRAIT_GEMV | GS_TRAIT_GROUPED) || problem->modes.folded)
+        api->traits & (GS_TRAIT_GEMV | GS_TRAIT_GROUPED) || !gs_problem_has_sizes(problem))
         return NULL;
     return gs_format(pool, "%s = %s %s", operand(pool, 'D', &problem->d, GS_OP_N),
                      operand(pool, 'B', &problem->b, problem->desc.transb),

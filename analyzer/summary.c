@@ -42,7 +42,7 @@ static void add_series(struct gs_sum *sum, const struct gs_series *series)
         return;
     gs_time_add(&sum->time, series->time);
     sum->flops += gs_problem_flops(problem) * (double)series->totals.calls;
-    sum->flops_unknown |= problem->modes.folded || problem->d.batch_mode == GS_BATCH_MODE_GROUPED;
+    sum->flops_unknown |= !gs_problem_has_sizes(problem);
 }
 
 /* How many problems would be in each family, if all chose it. */

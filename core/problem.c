@@ -104,6 +104,11 @@ double gs_problem_flops(const struct gs_problem *problem)
     return gs_problem_sum(problem, flops_of_shape);
 }
 
+bool gs_problem_has_sizes(const struct gs_problem *problem)
+{
+    return !problem->modes.folded && problem->d.batch_mode != GS_BATCH_MODE_GROUPED;
+}
+
 bool gs_problem_is_understood(const struct gs_problem *problem)
 {
     const struct gs_desc *desc = &problem->desc;

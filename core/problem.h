@@ -115,6 +115,9 @@ static inline int64_t gs_single_math_mode(const struct gs_problem *problem)
            ~(GS_FP32_EMULATED_BF16X9_MATH | GS_FP64_EMULATED_FIXEDPOINT_MATH);
 }
 
+/* False if it stands for products of any size: folded, or with its sizes on the device. */
+bool gs_problem_has_sizes(const struct gs_problem *problem);
+
 /* False if it has a setting that is newer than our rules, which may then change what it touches,
    what it computes and what the library accepts. */
 bool gs_problem_is_understood(const struct gs_problem *problem);

@@ -146,7 +146,7 @@ static void compare_times(struct gs_diff *diff, struct gs_change *change)
     const struct gs_histogram *before = change->by_events ? &old->event_ns : &old->kernel_ns;
     const struct gs_histogram *after = change->by_events ? &new->event_ns : &new->kernel_ns;
     uint64_t count = GS_MIN(before->count, after->count);
-    if (count < FEW_TIMES || change->problem[GS_AFTER]->values.modes.folded)
+    if (count < FEW_TIMES || !gs_problem_has_sizes(&change->problem[GS_AFTER]->values))
         return;
     diff->timed++;
     double margin = count < GS_ENOUGH_TIMES ? MARGIN_OF_FEW : MARGIN;

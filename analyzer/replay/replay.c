@@ -252,6 +252,8 @@ bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *opt
     if (options->problem && !only)
         return false;
     plan(&replay, analysis, only);
+    if (only && !gs_problem_is_understood(&only->values))
+        gs_complain("problem %s has a setting that gemmscope cannot rebuild", only->id);
     replay.loops = gs_loops_of(&analysis->model);
     bool worked = true;
     for (const struct job *job = replay.jobs; job && worked; job = job->next)

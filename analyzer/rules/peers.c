@@ -10,7 +10,7 @@ bool gs_can_have_peers(const struct gs_series *series)
 {
     const struct gs_gpu *gpu = series->variant->gpu;
     return gpu && *gpu->uuid && series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
-           !series->problem->values.modes.folded;
+           gs_problem_has_sizes(&series->problem->values);
 }
 
 /* The model keeps equal texts as one pointer. */

@@ -2,16 +2,19 @@
 
 import random
 
+from support import GEMMSCOPE
 from support.constructed import Constructed, ReportCase, gemm
 
 US = 1000
 
 
-def rank(number, times=(), clock="kernel_ns", gpu=None, kernel="k", wrong=0, **totals):
+def rank(
+    number, times=(), clock="kernel_ns", gpu=None, kernel="k", wrong=0, problem=None, **totals
+):
     card = {"uuid": f"GPU-{number}", "ordinal": number} | (gpu or {})
     trace = Constructed(gpu=card, rank=number)
     totals |= {clock: list(times)} if times else {}
-    series = trace.series(gemm(), kernels=[kernel], calls=1000, **totals)
+    series = trace.series(problem or gemm(), kernels=[kernel], calls=1000, **totals)
     if wrong:
         trace.add("verdict", series=series, episode=1, outcome="wrong", count=wrong)
     return trace
@@ -45,6 +48,16 @@ class Peers(ReportCase):
         self.assertRegex(
             finding["message"], r"GPU 1 of node .* (1\.9|2\.0)\d times as long.* GPU-1"
         )
+
+    def test_products_whose_sizes_are_on_the_device_are_not_compared(self):
+        layout = {"rows": 0, "cols": 0, "ld": 0, "batch_mode": "CUBLASLT_BATCH_MODE_GROUPED"}
+        grouped = gemm(api="cublasLtMatmul", **dict.fromkeys("abcd", layout))
+        light, heavy = (rank(i, steady(us), problem=grouped) for i, us in enumerate((100, 200)))
+        self.assertEqual(self.found("slow-gpu", light, heavy), [])
+        paths = [self.folder() / "trace.jsonl" for _ in range(2)]
+        light.save(paths[0])
+        heavy.save(paths[1])
+        self.assertIn("0 with times to compare", self.execute(GEMMSCOPE, "diff", *paths).stdout)
 
     def test_only_like_is_compared_with_like(self):
         slow = steady(200)
