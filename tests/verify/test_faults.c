@@ -312,6 +312,30 @@ TEST(relu_may_hide_an_input_that_overflowed_half)
     assert_int_not_equal(verdict->outcome, GS_OUTCOME_wrong);
 }
 
+static void store_amount_in_part(const struct trial *trial)
+{
+    for (int64_t part = 0; part < 2; part++)
+        rig_poke(trial->done.pointers.d, GS_R_64F, part,
+                 part == (int64_t)trial->seed ? trial->amount : 0);
+}
+
+/* A fused multiply-add keeps a result whose product alone overflows, in either part. */
+TEST(a_result_may_fit_where_our_reference_does_not)
+{
+    for (int part = 0; part < 2; part++) {
+        double a[2] = {0}, b[2] = {0x1p511}, c[2] = {0};
+        a[part] = 0x1p510, c[part] = -0x1p1023;
+        struct trial trial = TRIAL("cf64", NULL, 1, 1, 1, .alpha = {8}, .beta = {1});
+        rig_copy(trial.done.pointers.a = rig_allocate(sizeof a), a, sizeof a);
+        rig_copy(trial.done.pointers.b = rig_allocate(sizeof b), b, sizeof b);
+        rig_copy(trial.done.pointers.c = rig_allocate(sizeof c), c, sizeof c);
+        trial.asked = trial.done;
+        trial.tamper = store_amount_in_part, trial.amount = 0x1p1023, trial.seed = (uint64_t)part;
+        assert_true(rig_try(&trial, &result));
+        assert_int_not_equal(verdict->outcome, GS_OUTCOME_wrong);
+    }
+}
+
 TEST(overflow_and_saturation)
 {
     struct trial trial = TRIAL("f16", NULL, 32, 32, 4096, .data = RIG_ones, .alpha = {20});
@@ -490,6 +514,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_emulation_flag_leaves_tf32_allowed),
         cmocka_unit_test(a_bias_gradient_may_sum_inputs_that_were_cut_to_half),
         cmocka_unit_test(relu_may_hide_an_input_that_overflowed_half),
+        cmocka_unit_test(a_result_may_fit_where_our_reference_does_not),
         cmocka_unit_test(overflow_and_saturation),
         cmocka_unit_test(inputs_cut_to_fp16_are_never_wrong),
         cmocka_unit_test(the_operand_that_brings_an_infinity_is_named),

@@ -301,7 +301,7 @@ GS_INLINE int gs_overflow_on_the_way(const struct gs_job *job, const struct gs_s
                                      const struct gs_reference *reference, bool finite)
 {
     const struct gs_arithmetic *arithmetic = &job->arithmetic;
-    if (!isfinite(reference->linear + sums->peak))
+    if (!isfinite(reference->linear + sums->peak) || !isfinite(reference->value[1]))
         return GS_CAUSE_accumulator_range;
     /* ReLU and saturation can hide an infinity; otherwise one stays to be seen. */
     if (finite && job->activation == GS_LINEAR && !job->d_storage.saturates)
