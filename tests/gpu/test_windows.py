@@ -2,7 +2,9 @@
 
 import os
 import sys
+from collections import Counter
 from itertools import pairwise
+from statistics import quantiles
 
 from on_gpu import HERE, PROGRAMS, GpuTestCase, summary, times, together
 
@@ -17,6 +19,19 @@ def windows(many_series):
 
 
 class Windows(GpuTestCase):
+    def assertTimedApart(self, many_series, per_launch):
+        """A launch gives each of its products a time, which holds no kernel but the product's."""
+        timed = [line for series in many_series for line in series.lines["gpu_time"]]
+        counts = Counter(
+            (line["thread"], line["call"]) for line in timed if line["clock"] == "cupti"
+        )
+        kernels = {
+            line["kernel"] for series in many_series for line in series.lines["series_kernel"]
+        }
+        print("times for a launch:", Counter(counts.values()), "kernels:", kernels)
+        self.assertEqual(quantiles(counts.values(), n=10, method="inclusive"), 9 * [per_launch])
+        self.assertEqual(len(kernels), 1)
+
     def test_threads(self):
         others = os.environ.get("GEMMSCOPE_TEST_CUPTI", "").split(":")
         command = PROGRAMS / "busy_threads"
@@ -44,8 +59,13 @@ class Windows(GpuTestCase):
                     own = times(run.trace.find(m=size))
                     print(size, "ns at each tenth:", own[:: len(own) // 10])
                     self.assertIn(own[len(own) // 2], range(1000, 10_000))
-                    # Two products that were taken for one would show here.
-                    self.assertLess(own[len(own) * 9 // 10], 1.5 * own[len(own) // 2])
+                    self.assertTimedApart(
+                        run.trace.find(m=size), per_launch=1 if size == 64 else 200
+                    )
+                    # Two products that were taken for one would show here. Other threads' checks
+                    # really lengthen a product, so there the spread says nothing.
+                    if cupti != "checked":
+                        self.assertLess(own[len(own) * 9 // 10], 1.5 * own[len(own) // 2])
                 kinds = {finding["kind"] for finding in self.report(run)["findings"]}
                 self.assertNotIn("wrong", kinds)
 
