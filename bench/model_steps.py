@@ -15,12 +15,13 @@ import workloads  # noqa: E402
 
 
 def ns_per_step(step, wait, count, waits_each):
-    wait(step())
-    start = time.perf_counter_ns()
-    for left in reversed(range(count)):
+    # The untimed step shares the others' line: a call site of its own would open timing windows.
+    for left in reversed(range(count + 1)):
         outputs = step()
-        if waits_each or not left:
+        if waits_each or left in (0, count):
             wait(outputs)
+        if left == count:
+            start = time.perf_counter_ns()
     return (time.perf_counter_ns() - start) / count
 
 
