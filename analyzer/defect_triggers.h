@@ -95,6 +95,9 @@ TRIGGER(strided_bias, WHEN(s.batch > 1 && p->desc.bias_batch_stride &&
 TRIGGER(fp8_gelu_in_place, WHEN(is_fp8(p) && !gs_is_narrow(p->d.type) && p->modes.in_place &&
                                 !p->modes.beta_is_zero && (p->desc.epilogue & GS_WITH_GELU)));
 TRIGGER(one_term_sums, WHEN(s.k == 1 && (p->desc.epilogue & GS_WITH_INPUT_SUMS)));
+/* Seen with k of 558 and 2,048; with 64 the heuristics choose another kernel. */
+TRIGGER(one_row_sums, WHEN(p->desc.epilogue == GS_EPILOGUE_BGRADB && p->b.type == GS_R_16F &&
+                           s.m == 1 && s.n > 1 && s.k > 64));
 TRIGGER(zero_alpha, PERHAPS(!is_lt(p) && p->desc.pointer_mode == GS_POINTER_MODE_DEVICE));
 TRIGGER(one_term_bgrad, WHEN(s.k == 1 && (p->desc.epilogue & GS_WITH_BGRAD)));
 TRIGGER(one_term_gradient, WHEN(s.k == 1 && (p->desc.epilogue & (GS_WITH_DRELU | GS_WITH_DGELU)) &&

@@ -11,7 +11,7 @@ static bool library_has(const struct gs_defect *defect, int version)
     if (version == 0 || version < defect->first)
         return false;
     if (!defect->fixed[0])
-        return version < GS_LIBRARY_VERSION(13, 0, 0);
+        return version / 10000 <= GS_MAX(defect->first / 10000, 12);
     for (int i = 1; i < GS_MAX_FIXES; i++)
         if (in_same_line(version, defect->fixed[i]) && version >= defect->fixed[i])
             return false;

@@ -21,7 +21,8 @@ struct gs_defect {
     int gpus[GS_MAX_GPUS]; /* compute capabilities, where 10 is any 10.x; none means all */
     int first;             /* library version; 0 if the source gives none */
     /* The release that fixed it, then patches of older lines. If no fix is known, the defect is
-       taken to last through cuBLAS 12, whose notes are the last to list it. */
+       taken to last through cuBLAS 12, whose notes are the last to list those, or through a later
+       major version that it began in. */
     int fixed[GS_MAX_FIXES];
     const char *source;
 };

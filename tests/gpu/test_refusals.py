@@ -80,12 +80,22 @@ class Refusals(Case):
         self.assertIn("recovered", [finding["rule"] for finding in report["findings"]])
         self.assertFound(runs["hidden"].result()[1], "failed", ["CUDA_ERROR_NO_DEVICE"])
 
-    def test_a_wrong_result_gets_a_setting_that_is_right(self):
-        run, report = self.recorded(FAILURES, "dropped_terms", flags=("--verify", "--replay"))
+    def wrong_under_13_1(self, scenario):
+        run, report = self.recorded(FAILURES, scenario, flags=("--verify", "--replay"))
         self.need_hopper(run)
         if run.trace.records["library"][0]["version"] != "13.1.0":
             self.skipTest("the defect was seen in cuBLAS 13.1.0")
-        self.assertFound(report, "wrong", ["Reproduced"], proved=True)
+        return report
+
+    def test_a_wrong_result_gets_a_setting_that_is_right(self):
+        self.assertFound(
+            self.wrong_under_13_1("dropped_terms"), "wrong", ["Reproduced"], proved=True
+        )
+
+    def test_a_wrong_bias_gradient_is_laid_on_its_defect(self):
+        self.assertFound(
+            self.wrong_under_13_1("one_row_sums"), "wrong", ["one-row-sums", "Reproduced"]
+        )
 
     def test_int32_through_float_under_a_named_library(self):
         folders = listed_paths("GEMMSCOPE_TEST_OLD_CUBLAS") or self.skipTest("no cuBLAS 12.2.5")

@@ -7,7 +7,7 @@
 
 static const char introduction[] =
     "# Known defects of cuBLAS\n\n"
-    "These are the documented defects that a trace can recognise. A refused call that fits one "
+    "These are the defects that a trace can recognise. A refused call that fits one "
     "gets it\n"
     "as its cause, and a wrong result gets it as an explanation. An accepted call that fits one is "
     "a\n"
@@ -20,8 +20,10 @@ static const char introduction[] =
     "holds for\n"
     "all later releases; the others are patches of older lines. A defect with no known fix is "
     "taken to\n"
-    "last through cuBLAS 12. Only `int32-through-float` and `split-k-remainder` have been seen on\n"
-    "hardware by this project; the rest are as their sources describe them.\n\n"
+    "last through cuBLAS 12, or through a later major version that it began in. Only\n"
+    "`int32-through-float`, `split-k-remainder` and `one-row-sums` have been seen on hardware by "
+    "this\n"
+    "project; the rest are as their sources describe them.\n\n"
     "This page is made from [analyzer/defect_table.c](../analyzer/defect_table.c). After a change "
     "there,\n"
     "`GEMMSCOPE_TEST_UPDATE=1 ctest --test-dir build -R refusals/defects` writes it again.\n\n"
@@ -97,12 +99,26 @@ TEST(a_split_loses_terms_only_with_a_remainder_past_whole_stages)
     assert_string_equal(defect_of(&call, 130100, 90), "");
 }
 
+TEST(a_defect_with_no_fix_lasts_through_its_major_version)
+{
+    struct gs_call call = product(512, 512);
+    gs_problem_set_shape(&call.problem,
+                         &(struct gs_group){GS_OP_N, GS_OP_T, 1, 64, 512, 1, 64, 1, 1, true});
+    call.problem.desc.epilogue = GS_EPILOGUE_BGRADB;
+    assert_string_equal(defect_of(&call, 130100, 90), "");
+    call.problem.a.type = call.problem.b.type = GS_R_16F;
+    assert_string_equal(defect_of(&call, 130100, 90), "one-row-sums");
+    assert_string_equal(defect_of(&call, 131100, 90), "one-row-sums");
+    assert_string_equal(defect_of(&call, 140000, 90), "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_page_is_the_table),
         cmocka_unit_test(a_patch_of_an_old_line_is_ahead_of_newer_releases),
         cmocka_unit_test(a_split_loses_terms_only_with_a_remainder_past_whole_stages),
+        cmocka_unit_test(a_defect_with_no_fix_lasts_through_its_major_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/operands.h"
 #include "tests/verify/rig.h"
 
 static _Thread_local uint64_t state;
@@ -167,6 +168,22 @@ static bool library_drops_terms(const struct recipe *recipe, const struct gs_var
     return got == at->got && (got != 0 || at->cause == GS_CAUSE_dropped_terms);
 }
 
+/* Likewise for a bias gradient of B: its last element keeps a value that we put there. */
+static bool library_skips_gradient(const struct recipe *recipe, const struct gs_variant *variant,
+                                   const struct gs_verdict *at)
+{
+    if (!rig_is_real || at->outcome != GS_OUTCOME_wrong || at->output != GS_OUTPUT_bias_gradient ||
+        recipe->epilogue != GS_EPILOGUE_BGRADB)
+        return false;
+    const double mark = -0.3125;
+    struct gs_call call = rig_call(recipe);
+    int type = (int)gs_bias_type(&call.problem);
+    call.variant = *variant;
+    rig_poke(call.pointers.bias, type, recipe->n - 1, mark);
+    return rig_run(&call) == GS_STATUS_SUCCESS &&
+           rig_peek(call.pointers.bias, type, recipe->n - 1) == mark;
+}
+
 static void print_coverage(void)
 {
     for (size_t i = 0; i < rig_type_count; i++)
@@ -181,7 +198,7 @@ static void print_coverage(void)
 
 static uint64_t calls;
 static _Atomic uint64_t next_seed, done, outcomes[GS_OUTCOME_COUNT], refused, whole, doubted,
-    dropped;
+    dropped, skipped;
 
 static void check_one(uint64_t seed)
 {
@@ -213,6 +230,10 @@ static void check_one(uint64_t seed)
     int outcome = result.verdict.outcome;
     if (library_drops_terms(&recipe, &trial.done.variant, &result.verdict)) {
         dropped++;
+        return;
+    }
+    if (library_skips_gradient(&recipe, &trial.done.variant, &result.verdict)) {
+        skipped++;
         return;
     }
     done++;
@@ -257,7 +278,8 @@ int main(int argc, char **argv)
     for (int outcome = 0; outcome < GS_OUTCOME_COUNT; outcome++)
         printf(" %" PRIu64 " %s,", outcomes[outcome], gs_outcome_names[outcome]);
     printf(" %" PRIu64 " whole, %" PRIu64 " doubted and cleared. Besides: %" PRIu64
-           " refused, %" PRIu64 " with terms dropped by the library.\n",
-           whole, doubted, refused, dropped);
+           " refused, %" PRIu64 " with terms dropped by the library, %" PRIu64
+           " with a gradient that it left unwritten.\n",
+           whole, doubted, refused, dropped, skipped);
     return outcomes[GS_OUTCOME_wrong] || outcomes[GS_OUTCOME_unchecked];
 }

@@ -155,16 +155,36 @@ static void dropped_terms(void)
     CHECK(cudaDeviceSynchronize());
 }
 
+static void one_row_sums(void)
+{
+    enum { N = 160, K = 2048 };
+    start();
+    struct matmul matmul = tn(1, N, K, CUDA_R_16F, CUDA_R_16F);
+    SET(matmul, TRANSB, int32_t, CUBLAS_OP_T);
+    CHECK(cublasLtMatrixLayoutCreate(&matmul.b, CUDA_R_16F, N, K, N));
+    SET(matmul, EPILOGUE, uint32_t, CUBLASLT_EPILOGUE_BGRADB);
+    SET(matmul, BIAS_POINTER, void *, d + BYTES / 2);
+    CHECK(ask(&matmul));
+    say(multiply(&matmul, 0, BYTES));
+    CHECK(cudaDeviceSynchronize());
+}
+
 int main(int argc, char **argv)
 {
 #define SCENARIO(name) \
     {                  \
 #name, name    \
     }
-    static const struct scenario scenarios[] = {SCENARIO(valid),           SCENARIO(odd_int8_ld),
-                                                SCENARIO(null_scales),     SCENARIO(full_gpu),
-                                                SCENARIO(earlier_fault),   SCENARIO(slice),
-                                                SCENARIO(small_workspace), SCENARIO(fallback),
-                                                SCENARIO(dropped_terms),   {0}};
+    static const struct scenario scenarios[] = {SCENARIO(valid),
+                                                SCENARIO(odd_int8_ld),
+                                                SCENARIO(null_scales),
+                                                SCENARIO(full_gpu),
+                                                SCENARIO(earlier_fault),
+                                                SCENARIO(slice),
+                                                SCENARIO(small_workspace),
+                                                SCENARIO(fallback),
+                                                SCENARIO(dropped_terms),
+                                                SCENARIO(one_row_sums),
+                                                {0}};
     return run_scenario(scenarios, argc, argv);
 }
