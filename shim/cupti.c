@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "shim/host.h"
 #include "shim/linker.h"
@@ -50,23 +51,28 @@ struct buffer {
 
 static struct buffer *_Atomic filled;
 /* New pages would cost the launching thread a fault each. */
-static struct buffer *_Atomic reusable[4];
+static struct buffer *_Atomic reusable[16];
 static _Atomic int lent, most_lent, waiting;
 static _Atomic bool overflowed;
 
+/* Not from malloc, which would keep freed buffers in the arena of each thread that launches. */
 static struct buffer *get_buffer(void)
 {
     struct buffer *buffer = NULL;
     for (size_t i = 0; !buffer && i < GS_COUNT(reusable); i++)
         buffer = atomic_exchange(&reusable[i], NULL);
-    return buffer ? buffer : malloc(sizeof *buffer);
+    if (!buffer)
+        buffer =
+            mmap(NULL, sizeof *buffer, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return buffer == MAP_FAILED ? NULL : buffer;
 }
 
 static void put_buffer(struct buffer *buffer)
 {
     for (size_t i = 0; buffer && i < GS_COUNT(reusable); i++)
         buffer = atomic_exchange(&reusable[i], buffer);
-    free(buffer);
+    if (buffer)
+        munmap(buffer, sizeof *buffer);
 }
 
 static void lend_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
@@ -91,7 +97,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size
     /* CUPTI holds the buffers of all queued kernels, and may return them at once. */
     if (size != BUFFER_SIZE || waiting >= MOST_WAITING + most_lent) {
         overflowed = true;
-        free(size == BUFFER_SIZE ? buffer : NULL);
+        put_buffer(size == BUFFER_SIZE ? buffer : NULL);
         return;
     }
     waiting++;

@@ -29,10 +29,10 @@ class Limits(ScenarioCase):
     def test_a_million_shapes_in_64_mib(self):
         if SANITIZE:
             self.skipTest("the sanitizer's memory would be counted")
-        run = self.scenario(
-            "many_shapes", 1_000_000, 3000, env={"GEMMSCOPE_TIMING": "all"}, quiet=False
-        )
-        plain = self.execute(self.program, "many_shapes", 1, 1)
+        # On a machine with many cores, each thread has an arena of its own.
+        env = {"GEMMSCOPE_TIMING": "all", "MALLOC_ARENA_MAX": 2 * THREADS}
+        run = self.scenario("many_shapes", 1_000_000, 3000, env=env, quiet=False)
+        plain = self.execute(self.program, "many_shapes", 1, 1, env=env)
         added_kib = int(run.stdout.split()[1]) - int(plain.stdout.split()[1])
         self.assertLess(added_kib, 64 * 1024)
         self.assertLess(self.size_of(run), 256 * MIB)
