@@ -16,6 +16,8 @@ FINDINGS = [
     ("int8_compute_type", "failed", True),
     ("fp4_bias", "failed", False),
     ("odd_vocabulary", "slow", True),
+    ("dropped_terms", "wrong", True),
+    ("earlier_error", "failed", False),
 ]
 
 
