@@ -62,10 +62,8 @@ class Windows(GpuTestCase):
                     self.assertTimedApart(
                         run.trace.find(m=size), per_launch=1 if size == 64 else 200
                     )
-                    # Two products that were taken for one would show here. Other threads' checks
-                    # really lengthen a product, so there the spread says nothing.
-                    if cupti != "checked":
-                        self.assertLess(own[len(own) * 9 // 10], 1.5 * own[len(own) // 2])
+                    # Two products that were taken for one would show here.
+                    self.assertLess(own[len(own) * 9 // 10], 1.5 * own[len(own) // 2])
                 kinds = {finding["kind"] for finding in self.report(run)["findings"]}
                 self.assertNotIn("wrong", kinds)
 
