@@ -235,6 +235,14 @@ void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
                  "An auxiliary matrix is set, but %s writes none.\nChoose the epilogue's AUX form, "
                  "or set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER to null.",
                  GS_NAME(EPILOGUE, desc->epilogue));
+    if (gs_is_narrow(desc->epilogue_aux_data_type) && !(desc->epilogue & GS_WITH_AUX)) {
+        int since = diagnosis->count;
+        gs_fault(diagnosis, "aux-type", GS_KEEPS,
+                 "The auxiliary matrix is said to be %s, though %s writes none.\nLeave "
+                 "CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE unset.",
+                 GS_NAME(TYPE, desc->epilogue_aux_data_type), GS_NAME(EPILOGUE, desc->epilogue));
+        gs_doubt_faults(diagnosis, since, true);
+    }
     gs_change_epilogue(diagnosis, desc->epilogue);
 }
 

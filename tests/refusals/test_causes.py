@@ -71,6 +71,10 @@ class Causes(ReportCase):
             message = self.assertSays(call(trace(), problem), "failed", "size-multiple")["message"]
             self.assertEqual("Likely cause" in message, likely, message)
 
+    def test_an_fp8_auxiliary_type_that_no_epilogue_uses_is_a_likely_cause(self):
+        problem = typed("R_16BF", "R_32F", {"epilogue_aux_data_type": "CUDA_R_8F_E4M3"}, api=MATMUL)
+        self.assertSays(call(trace(), problem), "failed", "aux-type", "Likely cause", "unset")
+
     def test_fp4_bias_on_a_constructed_thor_is_the_librarys_defect(self):
         words = "call is valid", "CUDA 13.0", "RELU_BIAS is accepted, but changes the result"
         for gpu in 101, 110:
