@@ -206,6 +206,9 @@ static bool launch_job(const struct gs_verifier *verifier, const struct gs_check
 {
     int64_t strips = job->full ? job->batches.count * gs_strips_per_matrix(job) : GS_STRIPS;
     int64_t items = strips * gs_tiles_per_strip(job) + GS_RANDOM_PROBES;
+    /* Even blocks that find nothing to do take SMs from the products of other streams. */
+    if (!gs_always_confirms(job))
+        items = GS_MIN(items, (int64_t)job->ends[GS_PROJECTIONS]);
     return launch(verifier, first_kernel(job), job->ends[GS_PROJECTIONS], check, job) &&
            launch(verifier, GS_KERNEL_confirm,
                   at_most_per_sm(verifier, items, CONFIRM_BLOCKS_PER_SM), check, job);

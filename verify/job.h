@@ -255,6 +255,12 @@ GS_PORTABLE bool gs_audit_due(uint64_t earlier_checks)
     return (earlier_checks & (earlier_checks - 1)) == 0 || earlier_checks % 64 == 0;
 }
 
+/* Whether confirmation has work whatever the screen finds, in every launch. */
+GS_PORTABLE bool gs_always_confirms(const struct gs_job *job)
+{
+    return job->full || !job->linear || job->gradient || job->audit;
+}
+
 GS_PORTABLE uint64_t gs_scramble(uint64_t bits)
 {
     bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15;

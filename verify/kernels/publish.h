@@ -36,7 +36,7 @@ GS_INLINE void gs_open_job(const struct gs_job *job)
     GS_ONE_THREAD
     {
         bool audit = job->audit || (job->captured && gs_audit_due(gs_earlier_launches(job)));
-        if (job->full || !job->linear || job->gradient || audit)
+        if (gs_always_confirms(job) || audit)
             state->examine = job->serial;
         state->audit = audit, state->seed = gs_seed(job);
         if (job->last)
