@@ -16,7 +16,10 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool holds_lock;
 static _Atomic enum { UNLOADED, DETACHED, RESTING, RECORDING, DENIED } state;
-static bool was_attached;
+
+/* CUPTI never returns the half MiB of GPU memory that it takes at each attach. */
+enum { MOST_ATTACHES = 64 };
+static unsigned attaches;
 
 /*
  * CUPTI 13.0 changes a graph that it records, and forgets so if the graph is then launched while it
@@ -87,7 +90,7 @@ static void attach(void)
         failures = 0;
         graph_ran = false;
         stays = !gs_cupti_may_be_finalized() || !gs_gpus_tell_of_all_streams();
-        was_attached = true;
+        attaches++;
         state = RECORDING;
         gs_window_count_attach();
     }
@@ -113,7 +116,10 @@ static void detach(void)
 
 static void start_recording(void)
 {
-    if (state == DETACHED) {
+    if (state == DETACHED && attaches >= MOST_ATTACHES && !gs_session.test_attaches) {
+        deny("CUPTI keeps GPU memory each time it is attached, and has had its share "
+             "(--timing=all attaches it once)");
+    } else if (state == DETACHED) {
         attach();
     } else if (state == RESTING) {
         gs_cupti_record(true);
@@ -239,7 +245,7 @@ static void leave_a_busy_gpu(void)
 
 static void give_up(void)
 {
-    if (state == DENIED || !was_attached)
+    if (state == DENIED || attaches == 0)
         return;
     if (is_attached())
         detach();

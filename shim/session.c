@@ -138,6 +138,7 @@ static void read_options(void)
         gs_session.options.verify = GS_VERIFY_ON;
     gs_session.test_shadow = getenv("GEMMSCOPE_TEST_SHADOW") != NULL;
     gs_session.test_windows = getenv("GEMMSCOPE_TEST_WINDOWS") != NULL;
+    gs_session.test_attaches = getenv("GEMMSCOPE_TEST_ATTACHES") != NULL;
 }
 
 static void report_bad_options(void)

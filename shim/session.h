@@ -18,9 +18,10 @@ extern struct gs_session {
     _Atomic bool exiting;    /* our threads are gone: each call writes its own lines */
     _Atomic bool gpu_closed; /* at exit, or in a forked child: no more timing or checking */
     struct gs_options options;
-    bool test_shadow;  /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
-    bool test_windows; /* GEMMSCOPE_TEST_WINDOWS: timing has no budget, and CUPTI comes and goes */
-    uint64_t start_ns; /* by gs_now */
+    bool test_shadow;   /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
+    bool test_windows;  /* GEMMSCOPE_TEST_WINDOWS: windows have no budget of time */
+    bool test_attaches; /* GEMMSCOPE_TEST_ATTACHES: CUPTI may be attached however often */
+    uint64_t start_ns;  /* by gs_now */
 } gs_session;
 
 /* This thread is in a call that we record. What cuBLAS or a check calls meanwhile is not the

@@ -15,7 +15,7 @@ enum {
     ATTACH_COST = 20000000,  /* the same, for attaching CUPTI and detaching it */
     MOST_CREDIT = 500000000, /* what new problems may cost at once */
     TIME_PER_COST = 1000,
-    ATTACHES_PER_DOUBLING = 16, /* of all prices, since CUPTI keeps some 100 KiB from each attach */
+    ATTACHES_PER_DOUBLING = 16, /* of all prices, since a process has only so many attaches */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,6 +55,9 @@ static void close_window(void)
 {
     uint64_t attaching = (uint64_t)(attaches - charged_attaches) * ATTACH_COST, now = gs_now();
     uint64_t gap = time_to_pay(attaching + (uint64_t)LENGTH * KERNEL_COST);
+    /* So a program with no new problems attaches once for each doubling of its age. */
+    if (attaching && !gs_session.test_attaches)
+        gap = GS_MAX(gap, gs_session_time(now));
     charged_attaches = attaches;
     charge(attaching);
     charge_kernels();

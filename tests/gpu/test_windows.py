@@ -8,7 +8,8 @@ from statistics import quantiles
 
 from on_gpu import HERE, PROGRAMS, GpuTestCase, summary, times, together
 
-RESTLESS = {"GEMMSCOPE_TEST_WINDOWS": 1}
+NO_BUDGET = {"GEMMSCOPE_TEST_WINDOWS": 1}
+RESTLESS = NO_BUDGET | {"GEMMSCOPE_TEST_ATTACHES": 1}
 
 
 def windows(many_series):
@@ -39,11 +40,12 @@ class Windows(GpuTestCase):
             "bare": lambda: self.execute(command),
             "own": lambda: self.traced(command, env=RESTLESS),
         }
-        checked = RESTLESS | {"GEMMSCOPE_VERIFY": "on"}
-        jobs["checked"] = lambda: self.traced(command, env=checked)
         for path in filter(None, others):
             jobs[path] = lambda path=path: self.traced(command, path, env=RESTLESS)
         runs = together(jobs)
+        # Its graphs outlast a time slice, so beside other processes it is preempted in kernels.
+        checked = RESTLESS | {"GEMMSCOPE_VERIFY": "on"}
+        runs |= together({"checked": lambda: self.traced(command, env=checked)})
         bare = runs.pop("bare").result()
         for cupti, future in runs.items():
             with self.subTest(cupti):
@@ -66,6 +68,15 @@ class Windows(GpuTestCase):
                     self.assertLess(own[len(own) * 9 // 10], 1.5 * own[len(own) // 2])
                 kinds = {finding["kind"] for finding in self.report(run)["findings"]}
                 self.assertNotIn("wrong", kinds)
+
+    def test_memory_that_cupti_keeps_is_bounded(self):
+        run = self.traced(PROGRAMS / "plain", "problems", env=NO_BUDGET)
+        free = [int(line) for line in run.stdout.split()]
+        print("MiB lost after each problem:", [free[0] - each for each in free])
+        self.assertLessEqual(free[0] - min(free), 32)
+        self.assertEqual(free[70:], 30 * [free[-1]])
+        for series in run.trace.products:
+            self.assertTrue(series.times("kernel_ns") or series.times("event_ns"), summary(run))
 
     def check_workload(self, name, steps):
         command = sys.executable, HERE / "workload.py", name, "--steps", steps

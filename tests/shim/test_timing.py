@@ -2,12 +2,14 @@
 
 import shutil
 from collections import Counter
+from itertools import pairwise
 
 from scenarios import PROGRAMS, STANDIN, ScenarioCase
 from support import SANITIZE
 
 ALL = {"GEMMSCOPE_TIMING": "all"}
 EVENTS = {"GEMMSCOPE_CLOCK": "events"}
+NO_BUDGET = {"GEMMSCOPE_TEST_WINDOWS": 1}
 
 
 class Timing(ScenarioCase):
@@ -77,6 +79,26 @@ class Timing(ScenarioCase):
         self.assertEqual(run.stdout[:2] + run.stdout[-2:], "1000")
         self.assertEqual(self.clocks(run.trace, 30), {"events": 8})
 
+    def test_cupti_is_attached_64_times_at_most(self):
+        run = self.scenario("one_shape_after_another", 70, env=NO_BUDGET)
+        self.assertLessEqual(run.stdout.count("10"), 64)
+        self.assertEqual(list(self.clocks(run.trace, 20)), ["cupti"])
+        self.assertEqual(list(self.clocks(run.trace, 70)), ["events"])
+        (notice,) = run.trace.notices("timing")
+        self.assertIn("GPU memory", notice)
+
+    def test_random_windows_grow_rarer_with_the_programs_age(self):
+        series = self.scenario("keeps_a_steady_pace", 400, env=NO_BUDGET).trace.one(m=1)
+        timed = {line["call"] for line in series.lines["gpu_time"]}
+        openings = [
+            call["start"]
+            for before, call in pairwise(series.lines["call"])
+            if call["call"] in timed and before["call"] not in timed
+        ]
+        self.assertGreater(len(openings), 1)
+        for earlier, later in pairwise(openings):
+            self.assertGreater(later, 1.5 * earlier)
+
     def test_an_old_cupti_rests_and_stays(self):
         run = self.scenario("one_shape_after_another", 2, env={"STANDIN_CUPTI_OLD": 1})
         self.assertEqual(run.stdout, "1111")
@@ -133,7 +155,7 @@ class Timing(ScenarioCase):
         self.assertEqual(self.scenario("gpu_is_busy_with_a_graph", 700).stdout, "1")
 
     def test_no_thread_launches_while_cupti_comes_or_goes(self):
-        run = self.scenario("windows_among_threads", env={"GEMMSCOPE_TEST_WINDOWS": 1})
+        run = self.scenario("windows_among_threads", env=NO_BUDGET | {"GEMMSCOPE_TEST_ATTACHES": 1})
         self.assertCounts(run.trace, {1: int(run.stdout)})
         self.assertGreater(self.clocks(run.trace, 1)["cupti"], 0)
 

@@ -28,6 +28,17 @@ SCENARIO(one_shape_after_another)
     }
 }
 
+/* Takes the number of hundredths of a second. */
+SCENARIO(keeps_a_steady_pace)
+{
+    use_gpu(0);
+    for (int i = 0; i < number_argument(0); i++) {
+        gemms(1, 1);
+        own_kernels(PAST_A_WINDOW / 4);
+        sleep_ms(10);
+    }
+}
+
 SCENARIO(goes_on_without_cublas)
 {
     use_gpu(0);
