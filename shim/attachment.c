@@ -17,7 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool holds_lock;
 static _Atomic enum { UNLOADED, DETACHED, RESTING, RECORDING, DENIED } state;
 
-/* CUPTI never returns the half MiB of GPU memory that it takes at each attach. */
+/* CUPTI never returns the GPU memory, about 0.6 MiB, that it takes at each attach. */
 enum { MOST_ATTACHES = 64 };
 static unsigned attaches;
 
@@ -117,8 +117,8 @@ static void detach(void)
 static void start_recording(void)
 {
     if (state == DETACHED && attaches >= MOST_ATTACHES && !gs_session.test_attaches) {
-        deny("CUPTI keeps GPU memory each time it is attached, and has had its share "
-             "(--timing=all attaches it once)");
+        deny("CUPTI is attached no more, since it keeps GPU memory each time "
+             "(--timing=all attaches it only once)");
     } else if (state == DETACHED) {
         attach();
     } else if (state == RESTING) {
