@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/run/witness.h"
+#include "analyzer/run/relay.h"
 #include "analyzer/text.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
@@ -64,25 +64,6 @@ static void let_go_of_streams(void)
         close(null);
 }
 
-static int wait_and_forward(pid_t child, const sigset_t *signals)
-{
-    struct gs_witness witness;
-    gs_witness_start(&witness);
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        siginfo_t info;
-        int number = sigwaitinfo(signals, &info);
-        if (number < 0 || number == SIGCHLD)
-            continue;
-        bool from_terminal = info.si_code == SI_KERNEL &&
-                             (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
-        if (!gs_witness_saw(&witness, number) && !from_terminal)
-            kill(child, number);
-    }
-    gs_witness_stop(&witness);
-    return status;
-}
-
 bool gs_child_run(char **command, char **settings, int *status)
 {
     /* Job control stops and continues the whole group, and us with it. */
@@ -106,7 +87,7 @@ bool gs_child_run(char **command, char **settings, int *status)
         *status = W_EXITCODE(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
     } else {
         let_go_of_streams();
-        *status = wait_and_forward(child, &signals);
+        *status = gs_relay_signals(child, &signals);
     }
 
     /* What came while the program ran was meant for it. From here on Ctrl-C stops the report, but

@@ -9,9 +9,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A scheduler signals a job's processes one after another. */
-enum { LOOKS = 10, MICROSECONDS_BETWEEN = 5000 };
-
 void gs_witness_start(struct gs_witness *witness)
 {
     *witness = (struct gs_witness){0};
@@ -51,19 +48,17 @@ static void replace(struct gs_witness *witness)
 {
     struct gs_witness old = *witness;
     gs_witness_start(witness);
-    witness->seen = old.seen | pending_in(old.pid);
+    uint64_t in_old = pending_in(old.pid);
+    /* What came while both stood is counted in the new one alone. */
+    witness->seen = old.seen | (in_old & ~pending_in(witness->pid));
     gs_witness_stop(&old);
 }
 
 bool gs_witness_saw(struct gs_witness *witness, int number)
 {
     uint64_t bit = UINT64_C(1) << (number - 1);
-    for (int look = 0; witness->pid && !(witness->seen & bit) && look < LOOKS; look++) {
-        if (pending_in(witness->pid) & bit)
-            replace(witness);
-        else
-            usleep(MICROSECONDS_BETWEEN);
-    }
+    if (!(witness->seen & bit) && (pending_in(witness->pid) & bit))
+        replace(witness);
     bool saw = witness->seen & bit;
     witness->seen &= ~bit;
     return saw;

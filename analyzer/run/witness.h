@@ -20,7 +20,7 @@ struct gs_witness {
 
 /* Call it with the signals blocked. */
 void gs_witness_start(struct gs_witness *witness);
-/* Whether this signal, which we just took, came to it too. A "no" takes 50 ms. */
+/* Whether this signal, which we took, has come to it too. Each arrival counts once. */
 bool gs_witness_saw(struct gs_witness *witness, int number);
 void gs_witness_stop(struct gs_witness *witness);
 

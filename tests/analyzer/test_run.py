@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 
 from support import GEMMSCOPE, SANITIZER_RUNTIME, SHIM, environment, preload
 from support.constructed import REFUSED, Constructed, ReportCase, gemm
@@ -131,36 +132,67 @@ class Transparency(RunCase):
             bare = self.execute(*command, preexec_fn=prepare).stdout
             self.assertEqual(self.wrap(*command, preexec_fn=prepare).stdout, bare)
 
+    def assertHearsNoMore(self, process):
+        # Signals are passed on in order, so a double would come before this one.
+        process.send_signal(signal.SIGUSR1)
+        self.assertEqual(self.next_line(process), "SIGUSR1")
+
     def assertHearsOnce(self, process, sendings):
-        self.assertEqual(self.next_line(process), "ready")
         for name, send in sendings:
             send(signal.Signals[name])
             self.assertEqual(self.next_line(process), name)
-            # Signals are passed on in order, so a double would come before this one.
-            process.send_signal(signal.SIGUSR1)
-            self.assertEqual(self.next_line(process), "SIGUSR1")
+            self.assertHearsNoMore(process)
         process.send_signal(signal.SIGUSR2)
         self.assertEqual((self.next_line(process), process.wait(30)), ("", 0))
 
+    def listener(self, **options):
+        process = self.start(sys.executable, "-c", LISTENER, **options)
+        self.assertEqual(self.next_line(process), "ready")
+        return process
+
     def test_a_signal_arrives_once_whether_sent_to_us_or_to_the_group(self):
-        process = self.start(sys.executable, "-c", LISTENER)
+        process = self.listener()
         senders = [process.send_signal, lambda number: os.killpg(process.pid, number)] * 2
         names = ("SIGTERM", "SIGINT", "SIGHUP")
         self.assertHearsOnce(process, [(name, send) for name in names for send in senders])
+
+    def test_a_signal_to_us_is_not_merged_with_an_earlier_one_to_the_group(self):
+        process = self.listener()
+        self.assertHearsNoMore(process)
+        # As on a busy machine, these pile up; the kernel hands over the lowest number first.
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        os.killpg(process.pid, signal.SIGTERM)
+        self.assertEqual(self.next_line(process), "SIGTERM")
+        for number in (signal.SIGHUP, signal.SIGINT, signal.SIGCONT):
+            process.send_signal(number)
+        self.assertEqual(self.next_line(process), "SIGHUP")
+        process.send_signal(signal.SIGTERM)
+        self.assertEqual([self.next_line(process) for _ in range(2)], ["SIGINT", "SIGTERM"])
+
+    def test_two_close_signals_to_the_group_do_not_hide_a_later_one_to_us(self):
+        process = self.listener()
+        self.assertHearsNoMore(process)
+        # Some of these gaps put the second signal where the witness is being replaced.
+        for microseconds in range(0, 1000, 50):
+            os.killpg(process.pid, signal.SIGTERM)
+            time.sleep(microseconds / 1e6)
+            os.killpg(process.pid, signal.SIGHUP)
+            self.assertEqual({self.next_line(process) for _ in range(2)}, {"SIGTERM", "SIGHUP"})
+            self.assertHearsNoMore(process)
+            process.send_signal(signal.SIGHUP)
+            self.assertEqual(self.next_line(process), "SIGHUP")
 
     def test_ctrl_c_arrives_once(self):
         keyboard, terminal = pty.openpty()
         self.addCleanup(os.close, keyboard)
         self.addCleanup(os.close, terminal)
         name = os.ttyname(terminal)
-        process = self.start(
-            sys.executable, "-c", LISTENER, preexec_fn=lambda: os.open(name, os.O_RDWR)
-        )
+        process = self.listener(preexec_fn=lambda: os.open(name, os.O_RDWR))
         self.assertHearsOnce(process, [("SIGINT", lambda _: os.write(keyboard, b"\x03"))] * 2)
 
     def test_killing_us_kills_the_program(self):
-        process = self.start(sys.executable, "-c", LISTENER)
-        self.assertEqual(self.next_line(process), "ready")
+        process = self.listener()
         process.kill()
         self.assertEqual(self.next_line(process), "")
 
