@@ -19,7 +19,6 @@ static _Atomic enum { UNLOADED, DETACHED, RESTING, RECORDING, DENIED } state;
 
 /* CUPTI never returns the GPU memory, about 0.6 MiB, that it takes at each attach. */
 enum { MOST_ATTACHES = 64 };
-static unsigned attaches;
 
 /*
  * CUPTI 13.0 changes a graph that it records, and forgets so if the graph is then launched while it
@@ -90,9 +89,8 @@ static void attach(void)
         failures = 0;
         graph_ran = false;
         stays = !gs_cupti_may_be_finalized() || !gs_gpus_tell_of_all_streams();
-        attaches++;
-        state = RECORDING;
         gs_window_count_attach();
+        state = RECORDING;
     }
     gs_gpus_resume();
     gs_session_guard_exit_again();
@@ -116,7 +114,7 @@ static void detach(void)
 
 static void start_recording(void)
 {
-    if (state == DETACHED && attaches >= MOST_ATTACHES && !gs_session.test_attaches) {
+    if (state == DETACHED && gs_window_attaches() >= MOST_ATTACHES && !gs_session.test_attaches) {
         deny("CUPTI is attached no more, since it keeps GPU memory each time "
              "(--timing=all attaches it only once)");
     } else if (state == DETACHED) {
@@ -245,7 +243,7 @@ static void leave_a_busy_gpu(void)
 
 static void give_up(void)
 {
-    if (state == DENIED || attaches == 0)
+    if (state == DENIED || gs_window_attaches() == 0)
         return;
     if (is_attached())
         detach();

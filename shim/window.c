@@ -104,6 +104,11 @@ void gs_window_count_attach(void)
     attaches++;
 }
 
+uint32_t gs_window_attaches(void)
+{
+    return attaches;
+}
+
 void gs_window_tick(void)
 {
     pthread_mutex_lock(&lock);

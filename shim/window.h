@@ -17,6 +17,7 @@ bool gs_window_enter(enum gs_urge urge);
 /* Work in this window that costs as much as timing so many kernels. */
 void gs_window_count(uint64_t count);
 void gs_window_count_attach(void);
+uint32_t gs_window_attaches(void);
 
 /* The collector's round: it tells the next launch that a window is due. */
 void gs_window_tick(void);
