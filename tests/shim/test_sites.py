@@ -72,8 +72,9 @@ class Python(ScenarioCase):
             for stack in stacks:
                 own = next(frame for frame in stack if frame.get("user"))
                 self.assertEqual(own["function"], "layer")
-            cells = [series.site["python"][1]["file"] for series in trace.find(m=4)]
-            self.assertEqual(cells, [f"<cell {letter}>" for letter in "aé数🙂"])
+            for m, place in (4, 1), (5, -1):  # called directly, and through many frames
+                cells = [(one.site["python"][place]["file"], one.calls) for one in trace.find(m=m)]
+                self.assertEqual(cells, [(f"<cell {letter}>", 3) for letter in "aé数🙂"])
 
     def test_this_python(self):
         self.check(sys.executable)

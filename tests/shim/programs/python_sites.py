@@ -25,5 +25,7 @@ thread.start()
 thread.join()
 
 # As a notebook runs its cells: each one's code is freed, and the next may take its address.
-for name in [f"<cell {letter}>" for letter in "aé数🙂"]:
-    exec(compile("blas.gemm(4, 4)", name, "exec"))
+names = [f"<cell {letter}>" for letter in "aé数🙂"]
+for cell in "blas.gemm(4, 4)", "blas.nested(20, 5)":
+    for name in 3 * names:
+        exec(compile(cell, name, "exec"))
