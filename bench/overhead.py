@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
+from profiles import profiled
 from workers import CORES, Worker, all_tools, each, figure, row, spread
 
 HERE = Path(__file__).resolve().parent
@@ -37,6 +38,7 @@ WORKLOADS = {
     "lt": Workload("cublasLtMatmul", "small", 2000, "us"),
     "lt-anew": Workload("cublasLtMatmul, described anew", "small", 1400, "us"),
     "gpt2": Workload("GPT-2 training step", "model", 3, "ms", at_once=3),
+    "gpt2-short": Workload("GPT-2 on 128 tokens", "model", 3, "ms"),
     "llama": Workload("Llama decoding step", "model", 6, "ms"),
     "llama-graph": Workload("Llama decoding step, CUDA graph", "model", 12, "ms"),
     "llama-graph-waiting": Workload("The same, waiting for each step", "model", 12, "ms"),
@@ -49,9 +51,10 @@ WORKLOADS = {
     "experts": Workload("Experts with ever new shapes", "model", 6, "ms"),
 }
 WARM_UP_TURNS = 4  # enough to pass gemmscope's first window
+PROFILED_ROUNDS = 4
 
 # The others add so much that the noise between processes does not matter.
-CLOSE_TO_NOISE = "none", "default", "budget"
+CLOSE_TO_NOISE = "none", "default", "off", "events", "budget"
 
 
 def parse_options():
@@ -64,9 +67,12 @@ def parse_options():
     add("--processes", type=int, default=1, help=f"for each of {CLOSE_TO_NOISE}")
     add("--core", type=int, default=max(CORES), choices=sorted(CORES))
     add("--json", type=Path, help="write every turn's nanoseconds here")
+    add("--profile", type=Path, help="a folder for perf's profiles of further rounds; needs root")
     options = parser.parse_args()
     if options.rounds < 2 or options.processes < 1:
         parser.error("it takes two rounds and one process at least")
+    if options.profile and not shutil.which("perf"):
+        parser.error("--profile needs perf on PATH")
     if not shutil.which("nsys") and any(tool.startswith("nsys") for tool in options.tools):
         print("Nsight Systems is left out: nsys is not on PATH", file=sys.stderr)
         options.tools = [tool for tool in options.tools if not tool.startswith("nsys")]
@@ -98,6 +104,14 @@ def flattened(lists):
     return [item for items in lists for item in items]
 
 
+def take_turns(name, workers, rounds, core):
+    turns, order = {worker: [] for worker in workers}, random.Random(0)
+    for _ in range(rounds):
+        for worker in order.sample(workers, len(workers)):
+            turns[worker].append(worker.ask(name, WORKLOADS[name].count, {core}))
+    return turns
+
+
 def measure(name, team, options):
     """By title of the tool, then by process: each round's nanoseconds."""
     workload, workers = WORKLOADS[name], flattened(team.values())
@@ -106,10 +120,10 @@ def measure(name, team, options):
         workers,
         workload.at_once,
     )
-    turns, order = {worker: [] for worker in workers}, random.Random(0)
-    for _ in range(options.rounds):
-        for worker in order.sample(workers, len(workers)):
-            turns[worker].append(worker.ask(name, workload.count, {options.core}))
+    turns = take_turns(name, workers, options.rounds, options.core)
+    if options.profile:
+        with profiled(workers, options.profile / f"{name}.md"):
+            take_turns(name, workers, PROFILED_ROUNDS, options.core)
     return {
         copies[0].tool.title: [turns[worker] for worker in copies]
         for copies in team.values()
@@ -117,25 +131,32 @@ def measure(name, team, options):
     }
 
 
+def added(processes, bare, rounds):
+    return [turns[i] - median(base[i] for base in bare) for i in rounds for turns in processes]
+
+
 def shares(processes, bare):
-    """The median share added, and its 95% interval, from drawing the rounds anew."""
-    rounds = [[ns - base for ns in turns] for base, *turns in zip(bare, *processes, strict=True)]
-    draw = random.Random(0).choices
-    drawn = sorted(median(flattened(draw(rounds, k=len(rounds)))) for _ in range(1000))
-    return (ns / median(bare) for ns in (median(flattened(rounds)), drawn[25], drawn[-25]))
+    """The median share added, and its 95% interval, from drawing rounds and processes anew."""
+    choices, rounds = random.Random(0).choices, range(len(bare[0]))
+    drawn = sorted(
+        median(added(*(choices(these, k=len(these)) for these in (processes, bare, rounds))))
+        for _ in range(1000)
+    )
+    figures = median(added(processes, bare, rounds)), drawn[25], drawn[-25]
+    return (ns / median(flattened(bare)) for ns in figures)
 
 
 def print_rows(workload, results):
     unit = workload.unit
     if "no tool" not in results:
         return
-    bare = [median(turns) for turns in zip(*results["no tool"], strict=True)]
+    bare = results["no tool"]
     for title, processes in results.items():
-        added = [ns - base for turns in processes for ns, base in zip(turns, bare, strict=True)]
+        differences = added(processes, bare, range(len(bare[0])))
         costs = (
-            spread(added, unit, "+"),
+            spread(differences, unit, "+"),
             "{:+.2%} ({:+.2%} to {:+.2%})".format(*shares(processes, bare)),
-            figure(fmean(added), unit, "+"),
+            figure(fmean(differences), unit, "+"),
         )
         row(
             f"{workload.title}, {workload.unit}",

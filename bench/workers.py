@@ -14,6 +14,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import quantiles
 
 CORES = os.sched_getaffinity(0)
@@ -42,6 +43,7 @@ def all_tools(build):
         "none": Tool("no tool"),
         "default": gemmscope("gemmscope"),
         "off": gemmscope("gemmscope --timing=off", timing="off"),
+        "events": gemmscope("gemmscope --clock=events", clock="events"),
         "all": gemmscope("gemmscope --timing=all", timing="all"),
         "verify": gemmscope("gemmscope --verify", verify="on"),
         "budget": gemmscope("gemmscope --verify-budget=1", verify_budget="1"),
@@ -82,11 +84,10 @@ class Worker:
         self.pid = self._reply(int)
 
     def ask(self, workload, count, cores):
-        """None if the worker has failed. Only its main thread is pinned: a tool's own stay free."""
+        """None if the worker has failed."""
         if self.problem:
             return None
-        with suppress(ProcessLookupError):
-            os.sched_setaffinity(self.pid, cores)
+        self._pin(cores)
         os.write(self.requests, f"{workload} {count}\n".encode())
         return self._reply(float)
 
@@ -110,6 +111,13 @@ class Worker:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
 
+    def _pin(self, cores):
+        """Only the threads that do the steps: a tool's own stay free."""
+        for task in Path(f"/proc/{self.pid}/task").glob("*"):
+            with suppress(ProcessLookupError, FileNotFoundError):
+                if int(task.name) == self.pid or "autograd" in (task / "comm").read_text():
+                    os.sched_setaffinity(int(task.name), cores)
+
     def _reply(self, convert):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not select.select([self.replies], [], [], 0.5)[0]:
@@ -128,8 +136,8 @@ def each(function, workers, at_once=None):
         list(pool.map(function, workers))
 
 
-def row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
+def row(*cells, file=None):
+    print("|", " | ".join(cells), "|", file=file, flush=True)
 
 
 def figure(ns, unit, sign=""):

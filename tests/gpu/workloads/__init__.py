@@ -10,6 +10,7 @@ import importlib
 # name: module, function, the packages that it needs
 WORKLOADS = {
     "gpt2": ("models", "gpt2_training", ("torch", "transformers")),
+    "gpt2-short": ("models", "gpt2_short_training", ("torch", "transformers")),
     "llama": ("models", "llama_decoding", ("torch", "transformers")),
     "llama-graph": ("models", "llama_graph_decoding", ("torch", "transformers")),
     "torch-eager": ("in_torch", "eager", ("torch",)),

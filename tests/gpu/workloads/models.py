@@ -25,12 +25,12 @@ def build(config):
         return AutoModelForCausalLM.from_config(config, dtype=torch.bfloat16)
 
 
-def gpt2_training():
+def gpt2_training(shape=GPT2_TOKENS):
     """GPT2_VOCABULARY pads the model's vocabulary."""
     vocabulary = int(os.environ.get("GPT2_VOCABULARY", GPT2.vocab_size))
     model = build(GPT2Config.from_dict(GPT2.to_dict() | {"vocab_size": vocabulary})).train()
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
-    tokens = torch.randint(GPT2.vocab_size, GPT2_TOKENS, device=DEVICE)
+    tokens = torch.randint(GPT2.vocab_size, shape, device=DEVICE)
     # These weights' gradients have passed through every layer.
     first_layer = list(model.transformer.h[0].parameters())
 
@@ -42,6 +42,11 @@ def gpt2_training():
         return [loss.detach(), *first_layer]
 
     return step
+
+
+def gpt2_short_training():
+    """The same calls with so little work that any host sets the pace."""
+    return gpt2_training((1, 128))
 
 
 @torch.no_grad()
