@@ -121,9 +121,6 @@ def measure(name, team, options):
         workload.at_once,
     )
     turns = take_turns(name, workers, options.rounds, options.core)
-    if options.profile:
-        with profiled(workers, options.profile / f"{name}.md"):
-            take_turns(name, workers, PROFILED_ROUNDS, options.core)
     return {
         copies[0].tool.title: [turns[worker] for worker in copies]
         for copies in team.values()
@@ -136,7 +133,10 @@ def added(processes, bare, rounds):
 
 
 def shares(processes, bare):
-    """The median share added, and its 95% interval, from drawing rounds and processes anew."""
+    """The median share added, and its 95% interval, from drawing rounds and processes anew.
+
+    Drawing both counts a turn's noise more than once, so the interval errs on the wide side.
+    """
     choices, rounds = random.Random(0).choices, range(len(bare[0]))
     drawn = sorted(
         median(added(*(choices(these, k=len(these)) for these in (processes, bare, rounds))))
@@ -156,7 +156,7 @@ def print_rows(workload, results):
         costs = (
             spread(differences, unit, "+"),
             "{:+.2%} ({:+.2%} to {:+.2%})".format(*shares(processes, bare)),
-            figure(fmean(differences), unit, "+"),
+            figure(fmean(flattened(processes)) - fmean(flattened(bare)), unit, "+"),
         )
         row(
             f"{workload.title}, {workload.unit}",
@@ -186,11 +186,15 @@ def run(options, teams, workers):
     )
     row(*7 * ["---"])
     for name in options.workloads:
-        results[name] = measure(name, teams[WORKLOADS[name].program], options)
+        team = teams[WORKLOADS[name].program]
+        results[name] = measure(name, team, options)
         print_rows(WORKLOADS[name], results[name])
         progress(name)
         if options.json:
             options.json.write_text(json.dumps(results))
+        if options.profile:
+            with profiled(workers, options.profile / f"{name}.md"):
+                take_turns(name, flattened(team.values()), PROFILED_ROUNDS, options.core)
     each(Worker.finish, workers)
     progress("finished")
 

@@ -1,6 +1,6 @@
 """Where the workers' threads spend their time, by perf's samples.
 
-Shares of a process's own samples hold still on a busy host, where its times do not.
+A library's share of the samples varies far less on a busy host than a step's time does.
 """
 
 import re
@@ -17,7 +17,6 @@ from workers import row
 RECORD = "perf", "record", "--quiet", "--all-cpus", "--no-buildid", "-ecpu-clock:I", "-F5000"
 SAMPLE = re.compile(r" *(?P<thread>.*?) +(?P<pid>\d+) +\w+ (?P<function>.*) \((?P<file>.*)\)")
 SHIM = "libgemmscope.so"
-LISTED = 20
 
 
 def read_samples(data, titles):
@@ -38,7 +37,7 @@ def read_samples(data, titles):
 def print_table(heading, counts, totals, file):
     row(heading, *counts, file=file)
     row(*(len(counts) + 1) * ["---"], file=file)
-    for name, _ in sum(counts.values(), Counter()).most_common(LISTED):
+    for name, _ in sum(counts.values(), Counter()).most_common():
         row(name, *(f"{counts[tool][name] / totals[tool]:.2%}" for tool in counts), file=file)
     row("samples", *(str(counts[tool].total()) for tool in counts), file=file)
     print(file=file)
@@ -50,6 +49,8 @@ def profiled(workers, path):
         data = Path(folder) / "perf.data"
         with subprocess.Popen([*RECORD, "--output", data]) as perf:
             time.sleep(1)  # while it lists the processes
+            if perf.poll() is not None:
+                raise SystemExit("perf cannot record")
             try:
                 yield
             finally:

@@ -27,6 +27,7 @@ def problems_of(worker):
 def compare(title, ours, truth):
     timed = [key for key in truth if truth[key]["gpu_ns"]]
     errors = [abs((ours[key]["gpu_ns"] or 0) / truth[key]["gpu_ns"] - 1) for key in timed]
+    worst = truth[timed[errors.index(max(errors))]]
     counts = [{key: problem["calls"] for key, problem in run.items()} for run in (ours, truth)]
     row(
         title,
@@ -34,6 +35,7 @@ def compare(title, ours, truth):
         f"{sum(error <= 0.05 for error in errors)} of {len(errors)}",
         f"{median(errors):.1%}",
         f"{max(errors):.1%}",
+        "{m} x {n} x {k}, {calls} calls".format_map(worst),
     )
 
 
@@ -52,8 +54,8 @@ with tempfile.TemporaryDirectory(prefix="gemmscope-bench-") as folder:
         for worker in team:
             worker.ask(workload, STEPS[workload], CORES)
     each(Worker.finish, workers)
-    row("Against --timing=all", "Counts", "Within 5%", "Median difference", "Largest")
-    row(*5 * ["---"])
+    row("Against --timing=all", "Counts", "Within 5%", "Median difference", "Largest", "For")
+    row(*6 * ["---"])
     for workload, team in teams.items():
         sampled, truth, again = map(problems_of, team)
         compare(f"{workload}, default", sampled, truth)
