@@ -65,6 +65,7 @@ struct gs_arithmetic {
     double exact_below;   /* sums of fewer quanta than this have no rounding */
     double inputs, input_floor; /* times sum |ab|, and times sum |a| + sum |b| */
     double splits, split_floor; /* partial sums kept in the output's type */
+    double split_chain;         /* in place of `splits`, as far as the terms have one sign */
     double addend_splits;       /* and C and the bias, rounded again with each of them */
     double floor;
     double epilogue, staged; /* units of the scale type, and of a result stored between kernels */
@@ -153,9 +154,10 @@ struct gs_probe {
     double size;            /* what the arrays below are relative to */
     double rounding, usual; /* from storing alone, and with the best settings */
     double absorbed;        /* the largest term that an addition may lose */
+    double linear, gain;    /* ReLU or GELU makes gain * f(linear) of it */
     int32_t used, repeat;
-    float residuals[GS_HYPOTHESES]; /* got, less what each hypothesis gives; NaN if not tried */
-    float tails[GS_THREADS];        /* what the last 1, 2, ... terms add to the element */
+    float residuals[GS_HYPOTHESES]; /* got, less what each hypothesis gives; NaN if it misses */
+    float tails[GS_THREADS];        /* what the last 1, 2, ... terms add, before ReLU or GELU */
     float heads[GS_THREADS];        /* and the first 1, 2, ... chunks of k */
 };
 
