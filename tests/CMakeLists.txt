@@ -16,11 +16,15 @@ if(GEMMSCOPE_LOADER)
     LINKER:-rpath=${libc_folder}:${libgcc_folder},--no-as-needed,-lgcc_s,-lpthread,-ldl,-lm)
 endif()
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR : emulator)
-list(JOIN CUDAToolkit_INCLUDE_DIRS : toolkit_include)
+# Tests that compile our sources need the headers that the build found, or unpacked.
+set(include ${CUDAToolkit_INCLUDE_DIRS} ${cuda_headers_INCLUDE} ${cupti_headers_INCLUDE}
+  ${nvtx_headers_INCLUDE} ${jansson_INCLUDE} ${xxhash_INCLUDE} ${uthash_INCLUDE})
+list(REMOVE_DUPLICATES include)
+list(JOIN include : test_include)
 set(GS_TEST_ENVIRONMENT
   GEMMSCOPE_TEST_BUILD=${PROJECT_BINARY_DIR}
   GEMMSCOPE_TEST_TOOLKIT=${CUDAToolkit_LIBRARY_DIR}
-  GEMMSCOPE_TEST_INCLUDE=${toolkit_include}
+  GEMMSCOPE_TEST_INCLUDE=${test_include}
   GEMMSCOPE_TEST_EMULATOR=${emulator}
   GEMMSCOPE_TEST_SANITIZE=${GEMMSCOPE_SANITIZE}
   GEMMSCOPE_TEST_SANITIZER_RUNTIME=${sanitizer_runtime}

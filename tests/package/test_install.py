@@ -78,7 +78,9 @@ class Ways(InstallCase):
     def test_tarball(self):
         self.assertWorks(self.tarball())
 
-    @unittest.skipUnless(shutil.which("dpkg"), "dpkg is not installed")
+    @unittest.skipUnless(
+        all(map(shutil.which, ("dpkg", "dpkg-shlibdeps", "file"))), "needs dpkg-dev and file"
+    )
     def test_deb(self):
         deb, root = self.package("DEB", "*.deb"), self.folder()
         self.assertRegex(self.execute("dpkg", "--field", deb, "Depends").stdout, r"^libc6 [^,]*$")
