@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/run/relay.h"
+#include "analyzer/run/signals.h"
 #include "analyzer/text.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
@@ -16,16 +16,11 @@ enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
 struct inherited {
     sigset_t mask;
     struct sigaction on_child;
-    pid_t parent;
 };
 
 static void become_program(char **command, char **settings, const struct inherited *inherited,
                            int failure)
 {
-    /* SIGKILL cannot be passed on, so the kernel does it. */
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != inherited->parent)
-        raise(SIGKILL);
     for (; *settings; settings++)
         putenv(*settings);
     sigaction(SIGCHLD, &inherited->on_child, NULL);
@@ -41,7 +36,7 @@ static int start(char **command, char **settings, const struct inherited *inheri
     int failure[2];
     if (pipe2(failure, O_CLOEXEC) != 0)
         return errno;
-    *child = fork();
+    *child = gs_signals_fork();
     if (*child == 0)
         become_program(command, settings, inherited, failure[1]);
     int error = *child < 0 ? errno : 0;
@@ -66,15 +61,10 @@ static void let_go_of_streams(void)
 
 bool gs_child_run(char **command, char **settings, int *status)
 {
-    /* Job control stops and continues the whole group, and us with it. */
-    sigset_t signals;
-    sigfillset(&signals);
-    static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
-    for (size_t i = 0; i < GS_COUNT(job_control); i++)
-        sigdelset(&signals, job_control[i]);
-    struct inherited inherited = {.parent = getpid()};
-    sigprocmask(SIG_BLOCK, &signals, &inherited.mask);
+    struct inherited inherited;
+    sigprocmask(SIG_BLOCK, NULL, &inherited.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+    struct gs_bystander bystander = gs_bystander_start(command);
 
     pid_t child = -1;
     int error = start(command, settings, &inherited, &child);
@@ -87,13 +77,12 @@ bool gs_child_run(char **command, char **settings, int *status)
         *status = W_EXITCODE(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
     } else {
         let_go_of_streams();
-        *status = gs_relay_signals(child, &signals);
+        *status = gs_signals_forward(child, bystander);
     }
+    gs_bystander_stop(bystander);
 
-    /* What came while the program ran was meant for it. From here on Ctrl-C stops the report, but
-       a stderr that nobody reads must not change the status. */
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
-        continue;
+    /* From here on Ctrl-C stops the report, but a stderr that nobody reads must not change the
+       status. */
     sigaddset(&inherited.mask, SIGPIPE);
     sigaddset(&inherited.mask, SIGXFSZ);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
