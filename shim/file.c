@@ -5,9 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/util.h"
 #include "shim/host.h"
 
 /* Programs count on getting the lowest free numbers, and assign low ones with dup2. */
@@ -85,12 +87,48 @@ int gs_file_append(struct gs_file *file, const void *bytes, size_t size)
     int error = check_descriptor(file);
     if (error)
         return error;
+    /* Someone else may have appended. */
+    off_t start = lseek(file->descriptor, 0, SEEK_END);
     error = gs_write_quietly(file->descriptor, bytes, size);
-    if (!error)
-        file->size += size;
-    else if (is_ours(file, file->descriptor) && ftruncate(file->descriptor, (off_t)file->size) != 0)
+    if (!error) {
+        off_t end = lseek(file->descriptor, 0, SEEK_CUR);
+        file->size = (uint64_t)GS_MAX(end, (off_t)(file->size + size));
+    } else if (is_ours(file, file->descriptor) && ftruncate(file->descriptor, start) != 0) {
         return -errno;
+    }
     return error;
+}
+
+/* A zero byte reads as lost data, and needs neither room nor a descriptor. */
+static int end_with_zero(const struct gs_file *file)
+{
+    struct stat now;
+    bool is_there =
+        stat(file->path, &now) == 0 && now.st_dev == file->device && now.st_ino == file->inode;
+    /* Growing a file past the limit would raise SIGXFSZ. */
+    struct rlimit limit;
+    if (!is_there || now.st_size == 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
+        (rlim_t)now.st_size >= limit.rlim_cur)
+        return -1;
+    return truncate(file->path, now.st_size + 1);
+}
+
+void gs_file_append_last(struct gs_file *file, const char *line, size_t size)
+{
+    enum { MOST_GIVEN_UP = 1 << 16 };
+    char tail[1024];
+    uint64_t end = file->size;
+    while (end > 0 && file->size - end < MOST_GIVEN_UP) {
+        if (gs_file_append(file, line, size) == 0)
+            return;
+        uint64_t start = end - GS_MIN(end, sizeof tail);
+        ssize_t got = gs_file_read(file, tail, end - start - 1, start);
+        const char *newline = got > 0 ? memrchr(tail, '\n', (size_t)got) : NULL;
+        end = newline ? start + (uint64_t)(newline + 1 - tail) : start;
+        if (got < 0 || ((newline || end == 0) && ftruncate(file->descriptor, (off_t)end) != 0))
+            break;
+    }
+    end_with_zero(file);
 }
 
 ssize_t gs_file_read(struct gs_file *file, void *bytes, size_t size, uint64_t offset)

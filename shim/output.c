@@ -73,7 +73,8 @@ static void stop_recording(int error)
                               "\"the trace could not be written, and stops here\"}\n";
     gs_say("cannot write %s: %s; recording stops here", output.file.path, strerror(-error));
     gs_rewrite_abandon(&output.rewrite);
-    gs_file_append(&output.file, line, sizeof line - 1); /* may fit where a long write did not */
+    /* Without it the trace would pass for that of a process that was killed. */
+    gs_file_append_last(&output.file, line, sizeof line - 1);
     gs_file_close(&output.file);
     output.target = NULL;
 }

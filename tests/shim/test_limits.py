@@ -2,10 +2,13 @@
 
 import json
 import resource
+import subprocess
+import time
 from collections import Counter
+from functools import partial
 
 from scenarios import PROGRAMS, SUCCESS, ScenarioCase
-from support import BUILD, GEMMSCOPE, SANITIZE, load_traces
+from support import BUILD, GEMMSCOPE, SANITIZE, SHIM, environment, load_traces, preload
 
 MIB = 1 << 20
 THREADS = 200
@@ -76,6 +79,46 @@ class Limits(ScenarioCase):
         self.assertGreater(checkpoints, 0)
         report = self.execute(GEMMSCOPE, "report", "--format=json", run.out)
         self.assertEqual(json.loads(report.stdout)["calls"], 600_000)
+
+    def test_someone_elses_append_does_not_stop_the_recording(self):
+        out = self.folder()
+        env = environment(LD_PRELOAD=preload(SHIM), GEMMSCOPE_OUT=out, GEMMSCOPE_MAX_SIZE=4)
+        note = {"record": "notice", "topic": "option", "message": "added by another"}
+        server = [PROGRAMS / "on_host", "serves"]
+        with subprocess.Popen(server, env=env, stdin=subprocess.PIPE, bufsize=0) as process:
+            process.stdin.write(b"\n")
+            while not (paths := [path for path in out.glob("*.jsonl") if path.stat().st_size]):
+                self.assertIsNone(process.poll())
+                time.sleep(0.01)
+            with paths[0].open("a") as file:
+                file.write(json.dumps(note) + "\n")
+            rounds = 1
+            while b'"thinned"' not in paths[0].read_bytes() or rounds < 400:
+                process.stdin.write(b"\n" * 10)
+                rounds += 10
+                time.sleep(0.005)
+        (trace,) = load_traces(out)
+        self.assertEqual((trace.calls(), trace.notices()), (100 * rounds, [note["message"]]))
+
+    def assertBlinds(self, run):
+        self.assertIn("recording stops here", run.stderr)
+        self.execute(GEMMSCOPE, "report", "--fail-on=failed", run.out, status=4)
+
+    def test_a_trace_that_stops_for_want_of_room_says_so(self):
+        # The first calls' lines are written one by one, so most of these leave the notice no room.
+        for size in range(20_000, 22_000, 100):
+            limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
+            run = self.traced(PROGRAMS / "on_host", "rounds", preexec_fn=limit)
+            self.assertBlinds(run)
+            self.assertTrue(run.trace.notices("recording"))
+
+    def test_a_trace_that_stops_for_want_of_a_descriptor_passes_no_gate(self):
+        if SANITIZE:
+            self.skipTest("the sanitizer needs descriptors of its own")
+        limit = partial(resource.setrlimit, resource.RLIMIT_NOFILE, (4, 4))
+        self.assertBlinds(
+            self.traced(PROGRAMS / "on_host", "takes_every_descriptor", preexec_fn=limit)
+        )
 
     def test_a_long_run_is_thinned_evenly(self):
         run = self.limited("long_run", 300)
