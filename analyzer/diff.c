@@ -38,7 +38,17 @@ static int gate_status(const struct gs_gate *gate, const struct gs_diff *diff)
 {
     const struct gs_analysis *new = &diff->sides[GS_AFTER];
     int status = gs_gate_status(gate, &new->model, &new->findings);
-    if (status == GS_EXIT_OK && gs_gate_has(gate, GS_SLOW) && diff->timed == 0) {
+    if (status != GS_EXIT_OK || !gate->kinds)
+        return status;
+    /* What the old run lost may be what the new one is slower or less accurate than. */
+    GS_EACH (finding, diff->sides[GS_BEFORE].findings.list) {
+        if (!finding->accepted && (strcmp(finding->rule, "damaged-trace") == 0 ||
+                                   strcmp(finding->rule, "recording") == 0)) {
+            gs_complain("--fail-on cannot pass: in the old run, %s", finding->title);
+            return GS_EXIT_BLIND;
+        }
+    }
+    if (gs_gate_has(gate, GS_SLOW) && diff->timed == 0) {
         gs_complain("--fail-on cannot pass: no problem was timed often enough in both runs");
         return GS_EXIT_BLIND;
     }

@@ -52,7 +52,7 @@ const struct gs_command gs_command_replay = {
     .operands = "[TRACE]...",
     .about = "Make each recorded call again on this GPU with generated data, and check its output. "
              "For one that fails or is wrong, search for a change that works. For one that runs, "
-             "time the changes that might make it faster. The results are added to the trace.",
+             "time the changes that might make it faster. The results are kept with the trace.",
     .examples = "gemmscope replay\n"
                 "gemmscope replay --cublas /opt/cuda-12.9/lib64 --problem 3fa9c1d2 trace.jsonl",
     .flags = flags,

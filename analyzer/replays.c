@@ -1,8 +1,11 @@
 #include "analyzer/replays.h"
 
 #include <errno.h>
+#include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 #include <zlib.h>
 
@@ -82,13 +85,31 @@ const char *gs_replay_place(struct gs_pool *pool, const json_t *record,
                                                              : "");
 }
 
+const char *gs_replays_beside(struct gs_pool *pool, const char *path)
+{
+    size_t length = strlen(path);
+    if (fnmatch("*.gz", path, 0) == 0)
+        length -= strlen(".gz");
+    return gs_format(pool, "%.*s" GS_REPLAYS_SUFFIX, (int)length, path);
+}
+
+/* With no end it may still be recorded, on any host. After its end come exit handlers' calls. */
+static bool is_finished(const struct gs_process *process)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    bool may_live = strcmp(host, process->host) == 0 && getpgid((pid_t)process->pid) >= 0;
+    return process->ended && !may_live;
+}
+
 static bool append(const char *path, const json_t *records)
 {
     gzFile file = gzopen(path, "rb");
-    bool plain = file && gzdirect(file);
-    if (!file || gzclose(file) != Z_OK || !(file = gzopen(path, plain ? "abT" : "ab")))
+    bool plain = !file || gzdirect(file);
+    gzclose(file);
+    if (!(file = gzopen(path, plain ? "abT" : "ab")))
         return false;
-    /* The trace may have ended within a line. */
+    /* Its last newline may be missing. */
     gzputc(file, '\n');
     for (size_t i = 0; i < json_array_size(records); i++) {
         char *line = gs_allocated(json_dumps(json_array_get(records, i), JSON_COMPACT));
@@ -99,13 +120,19 @@ static bool append(const char *path, const json_t *records)
     return gzclose(file) == Z_OK;
 }
 
-bool gs_replays_save(const char *path, const json_t *records)
+bool gs_replays_save(const struct gs_process *process, const json_t *records)
 {
     struct stat info;
+    struct gs_pool pool = {0};
+    const char *path = process->path, *beside = gs_replays_beside(&pool, path);
     bool is_file = stat(path, &info) == 0 && S_ISREG(info.st_mode);
-    if (is_file && append(path, records))
-        return true;
-    gs_complain("the results cannot be saved in %s: %s", path,
-                is_file ? strerror(errno) : "it is not a file");
-    return false;
+    /* Once some results lie beside it all do, which keeps them in order. */
+    if (is_file && (!is_finished(process) || access(beside, F_OK) == 0))
+        path = beside;
+    bool saved = is_file && append(path, records);
+    if (!saved)
+        gs_complain("the results cannot be saved in %s: %s", path,
+                    is_file ? strerror(errno) : "it is not a file");
+    gs_pool_clear(&pool);
+    return saved;
 }

@@ -30,7 +30,8 @@ struct run {
     char *folder;
     const char *id;
     struct gs_launch launch;
-    int64_t since_ns; /* 0 for a fresh id, which no older trace can have */
+    int64_t started_ns;
+    bool id_is_fresh; /* so no older trace can have it */
     char host[HOST_NAME_MAX + 1];
     struct gs_pool pool;
 };
@@ -79,13 +80,12 @@ static void choose_id(struct run *run)
     run->launch = gs_launch_detect();
     gethostname(run->host, sizeof run->host - 1);
     run->id = named && *named ? named : run->launch.run;
-    if (*run->id) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        run->since_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-    } else {
+    run->id_is_fresh = !*run->id;
+    if (run->id_is_fresh)
         gs_run_id_of_process(getpid(), run->launch.run);
-    }
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->started_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 static bool has_text(const json_t *header, const char *key, const char *wanted)
@@ -99,7 +99,8 @@ static bool has_text(const json_t *header, const char *key, const char *wanted)
 static bool is_ours(const json_t *header, const void *context)
 {
     const struct run *run = context;
-    if (!has_text(header, "run", run->id) || gs_integer_at(header, "started_ns") < run->since_ns)
+    if (!has_text(header, "run", run->id) ||
+        (!run->id_is_fresh && gs_integer_at(header, "started_ns") < run->started_ns))
         return false;
     if (!run->launch.launcher)
         return true;
@@ -141,6 +142,7 @@ static int report(struct run *run, int ending)
                              .run = run->id,
                              .wanted = is_ours,
                              .context = run,
+                             .since_ns = run->started_ns,
                              .one_rank = run->launch.launcher};
     struct gs_analysis analysis;
     int status = run->gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;

@@ -1,12 +1,15 @@
 #include "analyzer/read/file.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "analyzer/read/backlog.h"
 #include "analyzer/read/events.h"
 #include "analyzer/read/lines.h"
 #include "analyzer/read/log.h"
 #include "analyzer/read/records.h"
+#include "analyzer/read/skim.h"
+#include "analyzer/replays.h"
 #include "analyzer/text.h"
 
 enum { DAMAGE_SHOWN = 10, BRACES_IN_HEADER = 32 };
@@ -19,7 +22,10 @@ struct reader {
     struct gs_scope scope;
     struct gs_backlog backlog;
     struct gs_log_reader log;
-    bool has_header, refused;
+    struct gs_process *last; /* that the file gave to the model */
+    uint64_t header_at;      /* the line of the latest header; 0 before the first */
+    uint64_t cut_at;         /* a line that stops early, as only a trace's last may */
+    bool refused;
     bool may_be_log; /* its first line is no record */
 };
 
@@ -91,7 +97,7 @@ static void read_header(struct reader *reader, json_t *header)
     close_scope(reader);
     json_int_t format = gs_integer_at(header, "format");
     const char *run = json_string_value(json_object_get(header, "run"));
-    reader->has_header = true;
+    reader->header_at = reader->lines.number;
     if (reader->run && strcmp(reader->run, run ? run : "") != 0)
         return;
     if (format < 1)
@@ -103,6 +109,7 @@ static void read_header(struct reader *reader, json_t *header)
                                  format, GS_VERSION, GS_TRACE_FORMAT));
     else
         gs_scope_open(&reader->scope, header, reader->path);
+    reader->last = reader->scope.process;
 }
 
 static void check_limits(struct reader *reader)
@@ -119,7 +126,7 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
     enum gs_record kind = kind_of(record);
     if (kind == GS_RECORD_header) {
         read_header(reader, record);
-    } else if (!reader->has_header) {
+    } else if (!reader->header_at) {
         reader->may_be_log = true;
     } else if (!json_is_string(json_object_get(record, "record"))) {
         note_damage(reader, "no 'record' key");
@@ -140,6 +147,43 @@ static struct gs_key key_of_line(const char *text, size_t length)
     return gs_key_of(GS_KEY(GS_RECORD_COUNT, 0), text, length);
 }
 
+static size_t without_blanks(const char *text, size_t length)
+{
+    while (length > 0 &&
+           (text[length - 1] == '\r' || text[length - 1] == ' ' || text[length - 1] == '\t'))
+        length--;
+    return length;
+}
+
+/* Whether it is the start of one record, with nothing wrong but that it stops. */
+static bool is_cut_record(const char *text, size_t length)
+{
+    enum { LONGEST_CHARACTER = 4 };
+    json_error_t error;
+    json_t *whole = json_loadb(text, length, 0, &error);
+    json_decref(whole);
+    if (whole || *text != '{' || memchr(text, '\0', length))
+        return false;
+    size_t unread = length - (size_t)error.position;
+    return json_error_code(&error) == json_error_invalid_utf8
+               ? unread < LONGEST_CHARACTER
+               : unread == 0 && json_error_code(&error) != json_error_end_of_input_expected;
+}
+
+/* What stands before a joined header, which may have its byte-order mark. */
+static void read_before_header(struct reader *reader, const char *text, size_t length)
+{
+    if (length >= 3 && memcmp(text + length - 3, "\xEF\xBB\xBF", 3) == 0)
+        length -= 3;
+    length = without_blanks(text, length);
+    json_t *last = json_loadb(text, length, 0, NULL);
+    if (last)
+        read_record(reader, last, key_of_line(text, length));
+    else if (!is_cut_record(text, length))
+        note_damage(reader, "not JSON");
+    json_decref(last);
+}
+
 /* Where cat joined a trace to one that lacks its last newline, the header ends a line that the
    other's last record, whole or cut, begins. */
 static bool read_joined(struct reader *reader, const char *text, size_t length)
@@ -150,10 +194,7 @@ static bool read_joined(struct reader *reader, const char *text, size_t length)
         json_t *header = json_loadb(at, (size_t)(end - at), 0, NULL);
         bool found = kind_of(header) == GS_RECORD_header;
         if (found) {
-            json_t *last = json_loadb(text, (size_t)(at - text), JSON_DISABLE_EOF_CHECK, NULL);
-            if (last)
-                read_record(reader, last, key_of_line(text, (size_t)(at - text)));
-            json_decref(last);
+            read_before_header(reader, text, (size_t)(at - text));
             read_header(reader, header);
         }
         json_decref(header);
@@ -173,8 +214,14 @@ static bool holds_header(const char *text, size_t length)
 static void read_broken_line(struct reader *reader, const char *text, size_t length)
 {
     bool is_header = holds_header(text, length);
-    if (reader->lines.cut || (is_header && read_joined(reader, text, length)))
+    if (is_header && read_joined(reader, text, length))
         return;
+    /* An editor or a filter may have given the last line of an unfinished trace a newline. */
+    bool ended = reader->scope.process && reader->scope.process->ended;
+    if ((reader->lines.cut || !(is_header || ended)) && is_cut_record(text, length)) {
+        reader->cut_at = reader->lines.number;
+        return;
+    }
     note_damage(reader,
                 is_header ? "a header that is not JSON, so its process is lost" : "not JSON");
     /* What follows has numbers of its own. */
@@ -186,15 +233,13 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 {
     bool on_gpu = STARTS_AS(text, length, gpu_time);
     bool may_skip = on_gpu || (STARTS_AS(text, length, call) && !reader->scope.wants_calls);
-    /* A second brace may be that of a joined header. */
-    if (may_skip && reader->has_header && !memchr(text + 1, '{', length - 1) &&
+    if (may_skip && reader->header_at && gs_skim_is_sound(text, length) &&
         (!reader->scope.process || gs_event_is_skipped(reader->scope.model->events, on_gpu)))
         return;
-    /* A window needs each line's own time. A joined header has "format", and totals have no f. */
+    /* A window needs each line's own time. */
     bool is_checkpoint = STARTS_AS(text, length, checkpoint);
     if ((is_checkpoint || STARTS_AS(text, length, totals)) && reader->scope.process &&
-        !reader->scope.model->window && !reader->lines.cut &&
-        !(memchr(text, 'f', length) && holds_header(text, length))) {
+        !reader->scope.model->window && gs_skim_is_sound(text, length)) {
         if (!gs_backlog_hold(&reader->backlog, &reader->lines, is_checkpoint,
                              reader->scope.series_count))
             read_backlog(reader);
@@ -211,11 +256,65 @@ static void read_line(struct reader *reader, const char *text, size_t length)
         read_record(reader, record, line);
     else if (json_error_code(&error) == json_error_stack_overflow)
         refuse(reader, "a line is nested deeper than the limit of 2,048 levels");
-    else if (!reader->has_header)
+    else if (!reader->header_at)
         reader->may_be_log = true;
     else
         read_broken_line(reader, text, length);
     json_decref(record);
+}
+
+static void note_zeros(struct gs_model *model, const struct gs_lines *lines)
+{
+    if (lines->zeros_at)
+        gs_file_note_damage(model, lines->path, lines->zeros_at, "zeros in place of lost data");
+}
+
+static void read_next_line(struct reader *reader)
+{
+    const struct gs_lines *lines = &reader->lines;
+    uint64_t cut_at = reader->cut_at;
+    reader->cut_at = 0;
+    read_line(reader, lines->text, without_blanks(lines->text, lines->length));
+    if (cut_at && reader->header_at != lines->number)
+        gs_file_note_damage(reader->scope.model, reader->path, cut_at, "not JSON");
+    if (reader->header_at)
+        note_zeros(reader->scope.model, lines);
+}
+
+/* What `replay` found while the trace was unfinished. */
+static void read_replays(struct gs_model *model, struct gs_process *process)
+{
+    const char *path = gs_replays_beside(&model->pool, process->path);
+    if (access(path, F_OK) != 0)
+        return;
+    struct gs_lines lines;
+    gs_lines_open(&lines, path);
+    while (gs_lines_next(&lines)) {
+        note_zeros(model, &lines);
+        json_t *record = json_loadb(lines.text, lines.length, 0, NULL);
+        enum gs_record kind = kind_of(record);
+        if (kind == GS_RECORD_replay || kind == GS_RECORD_speed)
+            gs_records_add(&process->records, kind, record);
+        else if (!record)
+            gs_file_note_damage(model, path, lines.number, "not JSON");
+        json_decref(record);
+    }
+    note_zeros(model, &lines);
+    if (lines.error)
+        gs_file_note_damage(model, path, lines.number + 1, lines.error);
+    gs_lines_close(&lines);
+}
+
+static void finish_trace(struct reader *reader)
+{
+    note_zeros(reader->scope.model, &reader->lines);
+    bool is_whole = reader->scope.process && reader->scope.process->ended && !reader->cut_at;
+    if (reader->lines.gzip_end == GS_GZIP_UNREAD)
+        note_damage(reader, "what follows the gzip data is not gzip");
+    else if (reader->lines.gzip_end == GS_GZIP_CUT && !is_whole)
+        note_damage(reader, "the gzip data stops early");
+    if (reader->last)
+        read_replays(reader->scope.model, reader->last);
 }
 
 bool gs_file_read(struct gs_model *model, const char *path, const char *run)
@@ -225,7 +324,7 @@ bool gs_file_read(struct gs_model *model, const char *path, const char *run)
     gs_lines_open(&reader.lines, path);
     while (!reader.refused && gs_lines_next(&reader.lines)) {
         if (!reader.may_be_log)
-            read_line(&reader, reader.lines.text, reader.lines.length);
+            read_next_line(&reader);
         if (reader.may_be_log) {
             gs_log_read_line(&reader.log, &reader.lines);
             check_limits(&reader);
@@ -234,10 +333,12 @@ bool gs_file_read(struct gs_model *model, const char *path, const char *run)
     gs_log_close(&reader.log);
     if (reader.lines.error)
         refuse(&reader, reader.lines.error);
-    else if (!reader.has_header && !reader.log.process && !reader.refused)
+    else if (!reader.header_at && !reader.log.process && !reader.refused)
         refuse(&reader, reader.may_be_log
                             ? gs_format(&model->pool, "%s, nor a log of cuBLASLt's", not_a_trace)
                             : "not a gemmscope trace: the file is empty");
+    else if (reader.header_at && !reader.refused)
+        finish_trace(&reader);
     close_scope(&reader);
     gs_lines_close(&reader.lines);
     return !reader.refused;
@@ -249,7 +350,9 @@ json_t *gs_file_header(const char *path, const char **why)
     gs_lines_open(&lines, path);
     bool has_line = gs_lines_next(&lines);
     json_t *header = has_line ? json_loadb(lines.text, lines.length, 0, NULL) : NULL;
-    *why = has_line && (header || !lines.cut) ? not_a_trace : lines.error;
+    bool is_starting = !lines.zeros_at && lines.gzip_end == GS_GZIP_WHOLE &&
+                       (!has_line || (lines.cut && is_cut_record(lines.text, lines.length)));
+    *why = lines.error ? lines.error : is_starting ? NULL : not_a_trace;
     gs_lines_close(&lines);
     if (kind_of(header) == GS_RECORD_header)
         return header;

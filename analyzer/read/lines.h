@@ -14,11 +14,17 @@ struct gs_lines {
     size_t length;
     uint64_t number;
     bool cut; /* the file ended before a newline */
+    /* A file system leaves zeros in blocks that it lost. This is the line of any that the last move
+       passed over, or 0. */
+    uint64_t zeros_at;
+    /* Once all is read: compressed data stopped early, or something else came after it. */
+    enum { GS_GZIP_WHOLE, GS_GZIP_CUT, GS_GZIP_UNREAD } gzip_end;
 
     const char *error; /* why reading stopped early, or NULL */
 
     const char *path;
-    struct gzFile_s *file;
+    int file;
+    struct gs_gzip *gzip; /* NULL for a plain file */
     char *buffer;
     size_t begin, end, capacity;
     bool exhausted;

@@ -7,6 +7,7 @@
 
 #include "analyzer/progress.h"
 #include "analyzer/read/file.h"
+#include "analyzer/replays.h"
 #include "analyzer/text.h"
 #include "core/options.h"
 
@@ -41,12 +42,30 @@ static int is_trace_name(const struct dirent *entry)
            fnmatch("*.jsonl.gz", entry->d_name, FNM_PERIOD) == 0;
 }
 
+static bool has_changed_since(const struct stat *file, int64_t ns)
+{
+    const int64_t second = 1000000000;
+    return file->st_mtim.tv_sec != ns / second ? file->st_mtim.tv_sec > ns / second
+                                               : file->st_mtim.tv_nsec >= ns % second;
+}
+
+/* A full disk or a crash leaves such files. Another rank's may only seem so from this host. */
+static void note_if_empty(struct loader *loader, const char *path, int64_t since_ns)
+{
+    struct stat file;
+    if (!loader->input->one_rank && stat(path, &file) == 0 && file.st_size == 0 &&
+        has_changed_since(&file, since_ns))
+        gs_file_note_damage(loader->model, path, 1, "the file is empty");
+}
+
 static bool peek(struct loader *loader, const char *path, struct candidate *candidate)
 {
     const char *why;
     json_t *header = gs_file_header(path, &why);
     if (!header) {
-        if (why && !loader->input->wanted)
+        struct stat file;
+        if (why && (!loader->input->wanted ||
+                    (stat(path, &file) == 0 && has_changed_since(&file, loader->input->since_ns))))
             gs_file_note_damage(loader->model, path, 1, why);
         return false;
     }
@@ -75,14 +94,18 @@ static void note_other_run(struct loader *loader, const char *run)
         model->other_runs > 1 ? gs_format(&model->pool, "%s, %s", model->other_run_ids, run) : run;
 }
 
-static bool read_chosen(struct loader *loader, struct candidate *candidates, size_t count)
+/* Lowers *since_ns to the start of each. */
+static bool read_chosen(struct loader *loader, struct candidate *candidates, size_t count,
+                        int64_t *since_ns)
 {
     qsort(candidates, count, sizeof *candidates, compare_newest_first);
     const char *run = loader->input->run ? loader->run : candidates->run;
     for (size_t i = 0; i < count; i++) {
         if (run && strcmp(candidates[i].run, run) != 0)
             note_other_run(loader, candidates[i].run);
-        else if (!read_once(loader, candidates[i].path, loader->run))
+        else if (read_once(loader, candidates[i].path, loader->run))
+            *since_ns = GS_MIN(*since_ns, candidates[i].started_ns);
+        else
             return false;
     }
     return true;
@@ -96,17 +119,35 @@ static bool read_path(struct loader *loader, const char *path)
         return loader->input->wanted || read_once(loader, path, loader->run);
 
     struct candidate *candidates = GS_NEW(&loader->pool, struct candidate, (size_t)names);
+    const char **files = GS_NEW(&loader->pool, const char *, (size_t)names);
     size_t count = 0;
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     for (int i = 0; i < names; i++) {
-        const char *file = gs_format(&loader->pool, "%s%s%s", path, slash, entries[i]->d_name);
-        count += peek(loader, file, &candidates[count]);
+        files[i] = gs_format(&loader->pool, "%s%s%s", path, slash, entries[i]->d_name);
+        count += peek(loader, files[i], &candidates[count]);
         free(entries[i]);
     }
     free(entries);
-    if (count > 0 || loader->input->wanted)
-        return count == 0 || read_chosen(loader, candidates, count);
-    gs_complain("%s: the folder holds no trace (*.jsonl); `gemmscope run` records one", path);
+    if (count == 0 && !loader->input->wanted) {
+        gs_complain("%s: the folder holds no trace (*.jsonl); `gemmscope run` records one", path);
+        return false;
+    }
+    int64_t since_ns = loader->input->wanted ? loader->input->since_ns : INT64_MAX;
+    if (count > 0 && !read_chosen(loader, candidates, count, &since_ns))
+        return false;
+    for (int i = 0; i < names; i++)
+        note_if_empty(loader, files[i], since_ns);
+    return true;
+}
+
+/* A shell's wildcard also names the files beside traces, which are read with those. */
+static bool is_read_with_another(struct loader *loader, const char *path)
+{
+    if (fnmatch("*" GS_REPLAYS_SUFFIX, path, 0) != 0)
+        return false;
+    for (int i = 0; i < loader->input->count; i++)
+        if (strcmp(gs_replays_beside(&loader->pool, loader->input->paths[i]), path) == 0)
+            return true;
     return false;
 }
 
@@ -151,7 +192,8 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     }
     bool loaded = input->count > 0 || read_path(&loader, gs_default_folder());
     for (int i = 0; loaded && i < input->count; i++)
-        loaded = read_path(&loader, input->paths[i]);
+        loaded =
+            is_read_with_another(&loader, input->paths[i]) || read_path(&loader, input->paths[i]);
     if (loaded && !model->processes && !input->wanted) {
         gs_complain("no trace belongs to the run '%s'%s%s", input->run,
                     model->other_runs ? "; the runs, newest first, are " : "",

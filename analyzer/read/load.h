@@ -12,7 +12,8 @@ struct gs_input {
     /* If set, it chooses among a folder's traces by their headers, and may choose none. */
     bool (*wanted)(const json_t *header, const void *context);
     const void *context;
-    bool one_rank;                  /* it leaves the other ranks out on purpose */
+    int64_t since_ns; /* with `wanted`: a file with no header counts if it has changed since */
+    bool one_rank;    /* it leaves the other ranks out on purpose */
     const struct gs_filter *filter; /* for gs_analysis_make; may be NULL */
     struct gs_event_sink *events;   /* if set, it gets the lines of single calls */
     struct gs_log_platform log_platform;

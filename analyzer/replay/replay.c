@@ -220,7 +220,7 @@ static void save(struct replay *replay, const struct gs_model *model)
     GS_EACH (process, model->processes) {
         json_t *records = gs_map_get(&replay->unsaved, GS_KEY((uintptr_t)process, 0));
         if (records && !process->log) /* a log is not ours to add to */
-            gs_replays_save(process->path, records);
+            gs_replays_save(process, records);
         json_decref(records);
     }
 }

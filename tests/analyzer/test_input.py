@@ -33,14 +33,12 @@ class Forms(ReportCase):
             "mark": BOM + text,
             "no last newline": text[:-1],
             "cut last line": text + '{"record":"totals","series":1,"calls":9',
-            "zeros after a crash": text + '{"record":"tot' + "\0" * 200_000,
             "gzip": gzip.compress(text.encode()),
             "gzip without its trailer": gzip.compress(text.encode())[:-8],
             "sorted keys and spaces": rewritten(text, sort_keys=True),
             "unknown keys": rewritten(text, lambda record: {"new": [{}]} | record),
             "unknown kinds": text + '{"record":"novelty","series":99}\n',
             "a long line": text + json.dumps({"record": "novelty", "x": "y" * 2**20}) + "\n",
-            "a damaged call line": text + '{"record":"call","ser\n',
         }.items():
             with self.subTest(name):
                 run = self.report("--format=json", form)
@@ -62,7 +60,6 @@ class Forms(ReportCase):
         )
         for name, (rest, calls) in {
             "whole": (second + first + later, 130),
-            "after damage": ('{"record":"totals",\n' + second + first, 30),
             "twice": (second + first + later + second + first, 30),
             "cut": (second + first[:-9], 21),
             "a line is lost": (first + later, 111),
@@ -74,6 +71,9 @@ class Forms(ReportCase):
                 self.assertEqual((json.loads(run.stdout)["calls"], run.stderr), (calls, ""))
         damaged = self.report(start + second[:-3] + "\n" + first)
         self.assertIn(f":{len(trace.records) + 1}: not JSON", damaged.stderr)
+        damaged = self.report("--format=json", start + '{"record":"totals",\n' + second + first)
+        self.assertIn(f":{len(trace.records) + 1}: not JSON", damaged.stderr)
+        self.assertEqual(json.loads(damaged.stdout)["calls"], 30)
 
     def test_joined_traces_give_what_their_files_give(self):
         first, second = sample(64).text(), sample(128, pid=8).text()
@@ -83,6 +83,7 @@ class Forms(ReportCase):
             "marks": BOM + first + BOM + second,
             "gzip": gzip.compress(first.encode()) + gzip.compress(second.encode()),
             "no newline": first[:-1] + second,
+            "no newline, and a mark": first[:-1] + BOM + second,
             "cut call": first + '{"record":"call","ser' + second,
             "cut totals": first + '{"record":"totals","ser' + second,
             "cut, then sorted": first + '{"record":"call",' + rewritten(second, sort_keys=True),
@@ -107,6 +108,8 @@ class Forms(ReportCase):
             ('{"record":"totals","series":77,"calls":5}', "'series'"),
             ('{"record":"problem","problem":9,"api":"cublasNothing"}', "'api'"),
             ("[1]", "'record'"),
+            ('{"record":"call","ser', "not JSON"),
+            ("\0" * 200_000, "zeros"),
         ]:
             path = self.saved("".join([*lines[:-1], "\n", damage, "\n", lines[-1]]))
             run = self.report("--format=json", path)

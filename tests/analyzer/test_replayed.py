@@ -64,6 +64,21 @@ class Replayed(ReportCase):
         words = self.report_words("--region=step", replayed(gain=2))
         self.assertRegex(words, r"save \S+ ms on the GPU\. ")
 
+    def test_results_beside_a_trace_count_as_those_in_it(self):
+        *recorded, first, second = replayed(gain=7).text(ended=False).splitlines(keepends=True)
+        inside = self.report_json(replayed(gain=7).text(ended=False))
+        folder = self.folder()
+        trace, beside = folder / "a.jsonl", folder / "a.jsonl.replay"
+        trace.write_text("".join(recorded))
+        self.assertNotEqual(self.report_json(folder), inside)
+        beside.write_text(first + second)
+        for names in [folder], [trace], [trace, beside]:
+            self.assertEqual(self.report_json(*names), inside)
+        self.execute("gzip", trace)
+        self.assertEqual(self.report_json(folder), inside)
+        beside.write_text(first[:-9] + second)
+        self.report("--fail-on=failed", folder, status=BLIND)
+
     def test_a_gate_does_not_pass_on_a_replay_that_could_not_be_done(self):
         program = PROGRAMS / "on_host", "lt"
         flags = "--fail-on=failed", "--accept=size-multiple", "--accept=leading-dimension"

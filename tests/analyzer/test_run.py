@@ -8,6 +8,8 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
 from support import GEMMSCOPE, SANITIZER_RUNTIME, SHIM, environment, preload
 from support.constructed import REFUSED, Constructed, ReportCase, gemm
@@ -22,6 +24,7 @@ exit $1"""
 # It prints each signal that it gets, up to SIGUSR2.
 LISTENER = """import signal
 wanted = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
+wanted.add(signal.SIGRTMIN)
 signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
 print("ready", flush=True)
 while (number := signal.sigwait(wanted)) != signal.SIGUSR2:
@@ -36,12 +39,12 @@ class RunCase(ReportCase):
     def variable(self, name, *flags, **options):
         return self.wrap(*flags, "printenv", name, **options).stdout.strip()
 
-    def start(self, *command, **options):
+    def start(self, *command, env=None, **options):
         usual = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "bufsize": 0}
         process = subprocess.Popen(
             [GEMMSCOPE, "run", *command],
             cwd=self.folder(),
-            env=environment(**BASE),
+            env=environment(**BASE | (env or {})),
             **usual | {"start_new_session": True} | options,
         )
         self.addCleanup(process.__exit__, None, None, None)
@@ -145,8 +148,8 @@ class Transparency(RunCase):
         process.send_signal(signal.SIGUSR2)
         self.assertEqual((self.next_line(process), process.wait(30)), ("", 0))
 
-    def listener(self, **options):
-        process = self.start(sys.executable, "-c", LISTENER, **options)
+    def listener(self, first="", **options):
+        process = self.start(sys.executable, "-c", first + LISTENER, **options)
         self.assertEqual(self.next_line(process), "ready")
         return process
 
@@ -173,7 +176,7 @@ class Transparency(RunCase):
     def test_two_close_signals_to_the_group_do_not_hide_a_later_one_to_us(self):
         process = self.listener()
         self.assertHearsNoMore(process)
-        # Some of these gaps put the second signal where the witness is being replaced.
+        # Some of these gaps put the second signal where the first is being dealt with.
         for microseconds in range(0, 1000, 50):
             os.killpg(process.pid, signal.SIGTERM)
             time.sleep(microseconds / 1e6)
@@ -182,6 +185,64 @@ class Transparency(RunCase):
             self.assertHearsNoMore(process)
             process.send_signal(signal.SIGHUP)
             self.assertEqual(self.next_line(process), "SIGHUP")
+
+    def test_signals_to_the_group_that_pile_up_arrive_once_each(self):
+        process = self.listener()
+        self.assertHearsNoMore(process)
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        for _ in range(3):
+            os.killpg(process.pid, signal.SIGRTMIN)
+            self.assertEqual(self.next_line(process), "SIGRTMIN")
+        process.send_signal(signal.SIGCONT)
+        for _ in range(2):
+            self.assertHearsNoMore(process)
+
+    def signal_each(self, process, chosen):
+        """As pkill or a scheduler does, but while `run` is stopped, so that no clock matters."""
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+
+        def send(number):
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
+            for pid in process.pid, *map(int, children):
+                if chosen(Path(f"/proc/{pid}")):
+                    os.kill(pid, number)
+            process.send_signal(signal.SIGCONT)
+
+        return send
+
+    def test_a_signal_arrives_once_whichever_way_its_targets_are_found(self):
+        for name, chosen in {
+            "the whole job": lambda _: True,
+            "pkill -f PROGRAM": lambda place: "sigwait" in (place / "cmdline").read_text(),
+            "pkill gemmscope": lambda place: (place / "comm").read_text() == "gemmscope\n",
+            "pidof gemmscope": lambda place: (place / "exe").samefile(GEMMSCOPE),
+        }.items():
+            with self.subTest(name):
+                process = self.listener()
+                self.assertHearsNoMore(process)
+                self.assertHearsOnce(process, [("SIGTERM", self.signal_each(process, chosen))] * 2)
+
+    def test_a_signal_to_the_group_arrives_once_where_there_are_no_tools(self):
+        process = self.listener(env={"PATH": "/absent"})
+        self.assertHearsOnce(process, [("SIGTERM", partial(os.killpg, process.pid))] * 2)
+
+    def test_a_program_that_makes_its_own_group_still_gets_the_jobs_signals(self):
+        process = self.listener("import os; os.setpgid(0, 0)\n")
+        self.assertHearsNoMore(process)
+        self.assertHearsOnce(process, [("SIGTERM", partial(os.killpg, process.pid))] * 2)
+
+    def test_the_job_stops_and_continues_as_one(self):
+        process = self.listener(start_new_session=False, preexec_fn=os.setpgrp)
+        os.killpg(process.pid, signal.SIGTSTP)
+        self.assertEqual(os.WSTOPSIG(os.waitpid(process.pid, os.WUNTRACED)[1]), signal.SIGTSTP)
+        os.killpg(process.pid, signal.SIGCONT)
+        self.assertHearsOnce(process, [("SIGTERM", partial(os.killpg, process.pid))])
+
+    def test_closed_streams_stay_closed(self):
+        script = "for n in 0 1 2; do [ -e /proc/$$/fd/$n ] && exit 1; done; exit 7"
+        self.wrap("sh", "-c", script, preexec_fn=lambda: os.closerange(0, 3), status=7)
 
     def test_ctrl_c_arrives_once(self):
         keyboard, terminal = pty.openpty()
@@ -224,6 +285,15 @@ class Report(RunCase):
             run = self.wrap("--fail-on=failed", *program, env=env, cwd=here)
             self.assertRegex(run.stderr, f"^gemmscope: rank {rank}: {rank + 5} calls, .*\n$")
         self.assertHas(self.report_json(cwd=here), {"calls": 11, "findings": []})
+
+    def test_a_process_whose_trace_cannot_be_opened_blinds_the_gate_of_its_own_run(self):
+        shell, flag, script, *rest = self.writer(1)
+        for text in "", "damaged":
+            for year, status in (2001, 0), (2037, 4):
+                lost = '"$GEMMSCOPE_OUT/lost.jsonl"'
+                lose = f'printf "{text}" >{lost}; touch -t {year}01010000 {lost}; exit'
+                program = shell, flag, script.replace("exit", lose), *rest
+                self.wrap("--fail-on=failed", *program, status=status)
 
     def test_the_gate_decides_only_when_the_program_succeeds(self):
         self.wrap(*self.writer(1, status=REFUSED), status=0)

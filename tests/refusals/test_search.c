@@ -60,7 +60,7 @@ static void tell(struct story *story)
     const struct gs_series *series = analysis.model.problems->series;
     struct gs_search search = gs_search(&worker, series, false, &pool);
     json_t *records = json_pack("[o]", gs_replay_record(series, &worker.station, &search, &pool));
-    assert_true(gs_replays_save(path, records));
+    assert_true(gs_replays_save(series->process, records));
     json_decref(records);
     gs_pool_clear(&pool);
     gs_analysis_clear(&analysis);
