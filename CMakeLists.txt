@@ -17,6 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+include(cmake/kernels.cmake)
 
 # What all of our C is compiled with.
 add_library(gs_settings INTERFACE)

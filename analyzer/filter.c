@@ -209,9 +209,6 @@ static void narrow_processes(const struct gs_filter *filter, struct gs_model *mo
             DL_APPEND(model->processes_left_out, process);
         }
     }
-    /* The share of GPU time is known only for all calls together. */
-    GS_EACH (kernel, model->kernels)
-        kernel->inside_ns = kernel->outside_ns = 0;
 }
 
 /* False if it blamed something, and nothing that is kept. */

@@ -76,14 +76,18 @@ static struct gs_time estimate_time(const struct gs_series *series)
     uint64_t timed = source == own ? GS_MIN(times->count, own->calls) : 0;
     double mean = (double)times->sum_ns / (double)times->count;
     double median = (double)gs_histogram_quantile(times, 0.5);
-    return (struct gs_time){mean * (double)timed + median * (double)(own->calls - timed),
-                            by_events};
+    bool delayed = !by_events && source->delayed > 0;
+    bool eager = by_events || delayed || (source != own && all->calls > all->replayed);
+    return (struct gs_time){mean * (double)timed + median * (double)(own->calls - timed), by_events,
+                            delayed, eager && own->replayed > 0};
 }
 
 void gs_time_add(struct gs_time *into, struct gs_time time)
 {
     into->total_ns += time.total_ns;
     into->by_events |= time.by_events;
+    into->by_delayed_events |= time.by_delayed_events;
+    into->from_eager |= time.from_eager;
 }
 
 static void add_up_problem(struct gs_problem_entry *problem)

@@ -42,6 +42,11 @@ struct gs_gpu {
     struct gs_gpu *prev, *next;
 };
 
+/* Launches, and those of them whose time is known. */
+struct gs_launch_counts {
+    uint64_t all, timed;
+};
+
 /* One header and what followed it. Texts are never NULL; an absent one is empty. */
 struct gs_process {
     const char *path; /* of the trace */
@@ -54,7 +59,10 @@ struct gs_process {
     const struct gs_log *log; /* if it was read from cuBLASLt's log and not from a trace */
     bool ended;
     int64_t one_in;                 /* of the last `thinned` record; 1 if there is none */
-    uint64_t inside_ns, outside_ns; /* sampled GPU time within and outside the calls seen */
+    uint64_t inside_ns, outside_ns; /* of kernels within and outside the calls seen */
+    uint64_t graphs_ns;             /* of graphs that were timed whole */
+    struct gs_launch_counts kernel_launches, graph_launches; /* outside calls, without CUPTI */
+    int64_t last_ns; /* the latest time on any line of totals, or at its end */
     struct gs_process *prev, *next;
 };
 
@@ -75,7 +83,8 @@ struct gs_site {
 
 struct gs_kernel {
     const char *name; /* mangled */
-    uint64_t inside_ns, outside_ns;
+    uint64_t outside_ns;
+    bool is_graphs; /* it stands for whole graphs */
     struct gs_kernel *prev, *next;
 };
 
@@ -97,6 +106,8 @@ struct gs_variant_entry {
 struct gs_time {
     double total_ns; /* 0 if none was timed */
     bool by_events;  /* some of it is from CUDA events, and so includes launch gaps */
+    bool by_delayed_events;
+    bool from_eager; /* calls in graphs were given the time of eager ones */
 };
 
 void gs_time_add(struct gs_time *into, struct gs_time time);

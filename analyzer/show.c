@@ -109,7 +109,9 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
         gs_page_say(page, 2, "GPU time: median %s, of %s timed by %s",
                     gs_duration((double)gs_histogram_quantile(times, 0.5)).text,
                     gs_count(times->count).text,
-                    times == &totals->kernel_ns ? "CUPTI" : "CUDA events");
+                    times != &totals->kernel_ns ? "CUDA events"
+                    : totals->delayed           ? "delayed CUDA events"
+                                                : "CUPTI");
     if (series->status == GS_STATUS_SUCCESS && gs_problem_runs_on_gpu(&series->problem->values))
         gs_page_say(page, 2, "results checked: %s", gs_count(gs_totals_checked(totals)).text);
     GS_EACH (use, series->kernels)

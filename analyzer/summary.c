@@ -108,16 +108,12 @@ static void add_problem(struct builder *builder, struct gs_sum *family,
     struct gs_summary *summary = builder->summary;
     struct gs_sum *types = named_sum(builder, &summary->types, types_name(&summary->pool, problem));
     GS_EACH (series, problem->series) {
-        bool ran = series->status == GS_STATUS_SUCCESS;
         if (series->totals.calls == 0 || !gs_series_counts(series))
             continue;
         add_series(family, series);
         add_series(types, series);
         if (series->region)
             add_series(named_sum(builder, &summary->regions, series->region), series);
-        const struct gs_process *process = series->process;
-        if (ran && !process->inside_ns && !process->outside_ns)
-            summary->unsampled_processes += gs_map_add(&builder->sums, GS_KEY(process, 0));
     }
     const struct gs_totals *totals = &problem->totals;
     uint64_t ran = totals->calls - problem->failed;
@@ -132,6 +128,7 @@ static void add_problem(struct builder *builder, struct gs_sum *family,
     summary->replayed += totals->replayed;
     summary->untimed_problems += ran > 0 && timed == 0;
     summary->untimed_calls += timed == 0 ? ran : 0;
+    summary->untimed_in_graphs += timed == 0 ? totals->replayed : 0;
 }
 
 /* The qualified name in a mangled one. Its template arguments would fill several lines. */
@@ -154,6 +151,19 @@ static const char *short_kernel_name(struct gs_pool *pool, const char *mangled)
     return name ? name : mangled;
 }
 
+static void add_other_kernels(struct builder *builder)
+{
+    struct gs_summary *summary = builder->summary;
+    GS_EACH (kernel, summary->model->kernels)
+        if (kernel->outside_ns > 0 && !kernel->is_graphs)
+            named_sum(builder, &summary->other_kernels,
+                      short_kernel_name(&summary->pool, kernel->name))
+                ->time.total_ns += (double)kernel->outside_ns;
+    if (summary->coverage.rest_of_graphs_ns > 0)
+        named_sum(builder, &summary->other_kernels, "(the rest of the CUDA graphs)")
+            ->time.total_ns = summary->coverage.rest_of_graphs_ns;
+}
+
 static int compare_sums(const struct gs_sum *left, const struct gs_sum *right)
 {
     int order = GS_COMPARE(right->time.total_ns, left->time.total_ns);
@@ -170,15 +180,9 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     GS_EACH (problem, model->problems)
         if (problem->listed)
             add_problem(&builder, join_largest_family(&builder, relatives++, problem), problem);
-    GS_EACH (kernel, model->kernels) {
-        summary->inside_ns += (double)kernel->inside_ns;
-        summary->outside_ns += (double)kernel->outside_ns;
-        if (kernel->outside_ns == 0)
-            continue;
-        const char *name = short_kernel_name(&summary->pool, kernel->name);
-        named_sum(&builder, &summary->other_kernels, name)->time.total_ns +=
-            (double)kernel->outside_ns;
-    }
+    summary->coverage = gs_coverage_of(model);
+    if (summary->coverage.total_ns > 0)
+        add_other_kernels(&builder);
     GS_EACH (process, model->processes)
         summary->processes++;
     GS_EACH (finding, findings->list) {

@@ -2,6 +2,7 @@
 #ifndef GS_ANALYZER_SUMMARY_H
 #define GS_ANALYZER_SUMMARY_H
 
+#include "analyzer/coverage.h"
 #include "analyzer/families.h"
 #include "analyzer/findings.h"
 
@@ -51,11 +52,11 @@ struct gs_summary {
     uint64_t ran;               /* calls that did not fail */
     uint64_t timed, event_timed, checked_sampled, replayed, inspected, inspected_in_part;
     size_t untimed_problems;
-    uint64_t untimed_calls; /* of those problems */
-    double inside_ns, outside_ns;
+    uint64_t untimed_calls;     /* of those problems */
+    uint64_t untimed_in_graphs; /* among those calls */
+    struct gs_coverage coverage;
     double saved_ns, saved_on_host_ns; /* by the slow findings that are not accepted */
     bool saving_is_estimated;          /* at least in part */
-    size_t unsampled_processes;        /* that ran calls and add nothing to those two */
 
     struct gs_pool pool;
 };

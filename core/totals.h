@@ -10,6 +10,7 @@
     X(captured)          /* recorded into a graph; not among the calls */           \
     X(host_ns)           /* spent inside cuBLAS by calls and captures */            \
     X(unlisted)          /* calls and captures that came too fast to get a line */  \
+    X(delayed)           /* the times in kernel_ns that are from delayed events */  \
     X(inspected)         /* calls and captures whose arguments were all checked */  \
     X(inspected_in_part) /* and those with arguments on the device that were not */ \
     X(checked_whole)     /* calls whose every output element entered a check */     \
@@ -20,7 +21,7 @@
 /* All zeros is an empty total. */
 struct gs_totals {
     GS_COUNTERS(GS_COUNTER_MEMBER)
-    struct gs_histogram kernel_ns; /* a call's kernels, by CUPTI */
+    struct gs_histogram kernel_ns; /* a call's kernels, by CUPTI or delayed events */
     struct gs_histogram event_ns;  /* between CUDA events, launch gaps included */
 };
 

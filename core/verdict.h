@@ -50,6 +50,7 @@
     X(no_accuracy_promised)   \
     X(no_memory)              \
     X(no_kernels)             \
+    X(being_timed)            \
     X(unfinished)
 
 #define GS_OUTPUTS(X) \

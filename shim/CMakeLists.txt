@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 # Each call passes through these too, so they are optimized with the rest.
 list(APPEND sources ../core/api.c ../core/classic.c ../core/operands.c ../core/problem.c)
 add_library(gs_shim SHARED ${sources} thunks.S)
+gs_embed_kernels(gs_shim delay.cu gs_delay_image)
 target_link_libraries(gs_shim PRIVATE
   gs_verify gs_core uthash cupti_headers nvtx_headers pthread ${CMAKE_DL_LIBS})
 target_compile_options(gs_shim PRIVATE -ftls-model=initial-exec)

@@ -37,10 +37,11 @@ static const struct {
     [FAMILY_driver] = {"libcuda.so", cuda_unknown_error, {NULL}},
 };
 
-#define GS_HOOK(name, library, handler) {#name, FAMILY_##library},
+#define GS_HOOK(name, library, handler) {#name, FAMILY_##library, sizeof #name},
 static const struct {
     const char *name;
     enum family family;
+    unsigned name_size;
 } hooks[] = {GS_HOOKS};
 
 static void *_Atomic looked_up[GS_COUNT(hooks)][GS_ROUTES - GS_ROUTE_FIRST_LOOKUP];
@@ -58,6 +59,14 @@ int gs_hook_find(const char *name)
         if (hooks[hook].name[2] == name[2] && strcmp(hooks[hook].name, name) == 0)
             return (int)hook;
     return -1;
+}
+
+void *gs_hook_stream(int hook, void *stream)
+{
+    enum { PER_THREAD_STREAM = 2 };
+    const char *end = hooks[hook].name + hooks[hook].name_size;
+    bool per_thread = !stream && memcmp(end - sizeof "_ptsz", "_ptsz", sizeof "_ptsz") == 0;
+    return per_thread ? (void *)PER_THREAD_STREAM : stream;
 }
 
 bool gs_is_thunk(const void *address)

@@ -37,6 +37,9 @@ static inline struct gs_binding gs_bind(unsigned route, const void *caller)
 /* A hook's number, or -1. */
 int gs_hook_find(const char *name);
 
+/* The stream that this hook's caller means: to some functions, null is the thread's own. */
+void *gs_hook_stream(int hook, void *stream);
+
 /* What to give a program in place of `real`, which it has looked up. */
 void *gs_thunk_for(int hook, void *real);
 bool gs_is_thunk(const void *address);

@@ -49,6 +49,12 @@ bool gs_capture_of(CUstream stream, CUgraph *graph)
     return true;
 }
 
+bool gs_stream_is_captured(CUstream stream)
+{
+    return atomic_load_explicit(&under_way, memory_order_relaxed) > 0 &&
+           gs_capture_of(stream, &(CUgraph){NULL});
+}
+
 void gs_captures_count(int change)
 {
     for (;;) {

@@ -8,6 +8,9 @@
 /* Whether the stream is being captured, and into which graph: NULL if the capture has failed. */
 bool gs_capture_of(CUstream stream, CUgraph *graph);
 
+/* The same, and quick while no capture is under way. */
+bool gs_stream_is_captured(CUstream stream);
+
 /* Whether we may put work of our own on the stream. It is no stream at all, or work on the default
    stream would end a capture; a call that cuBLAS refuses, or that is empty, does no such harm. */
 bool gs_stream_is_usable(CUstream stream);

@@ -5,7 +5,6 @@
 
 #include "shim/checking_budget.h"
 #include "shim/checking_contexts.h"
-#include "shim/gate.h"
 #include "shim/host.h"
 #include "shim/linker.h"
 #include "shim/output.h"
@@ -41,6 +40,13 @@ void gs_checking_prepare(void)
 
 bool gs_checking_chooses(struct gs_invocation *invocation)
 {
+    if (invocation->spared) {
+        struct gs_watch *watch = gs_watch_of(invocation->series, &invocation->call.problem);
+        if (watch && gs_session.options.verify_budget == 0)
+            gs_watch_note(watch, &(struct gs_verdict){.outcome = GS_OUTCOME_unchecked,
+                                                      .cause = GS_CAUSE_being_timed});
+        return false;
+    }
     if (gs_session.options.verify_budget == 0)
         return true;
     if (!invocation->capturing) {
@@ -143,9 +149,7 @@ void gs_checking_begin(struct gs_invocation *invocation)
     feholdexcept(&theirs);
     /* Our kernels would follow the same faulty pointers. */
     if (invocation->inspection < GS_FOUND_DOUBTFUL) {
-        gs_gate_enter();
         begin(invocation);
-        gs_gate_leave();
     } else if (is_budgeted(invocation)) {
         struct gs_watch *watch = gs_watch_of(invocation->series, &invocation->call.problem);
         if (watch)
@@ -159,10 +163,8 @@ void gs_checking_end(struct gs_invocation *invocation, int status)
     fenv_t theirs;
     feholdexcept(&theirs);
     const struct progress *progress = (struct progress *)invocation->check;
-    gs_gate_enter();
     uint64_t start = gs_now();
     end(invocation, status);
-    gs_gate_leave();
     if (is_budgeted(invocation))
         gs_budget_charge(progress->watch, &invocation->call.problem,
                          invocation->start - invocation->chosen_at + gs_now() - start);

@@ -8,7 +8,7 @@
 /* After a handle is created. */
 void gs_checking_prepare(void);
 
-/* Whether the budget, if there is one, has room for this call. */
+/* Whether to check this call: the program is not timing it, and any budget has room. */
 bool gs_checking_chooses(struct gs_invocation *invocation);
 
 /* Around a chosen call. gs_checking_end follows if begin has set invocation->check. */

@@ -6,13 +6,12 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "shim/correlation.h"
 #include "shim/host.h"
 #include "shim/linker.h"
 #include "shim/module.h"
 #include "shim/output.h"
-#include "shim/samples.h"
 #include "shim/speed.h"
-#include "shim/window.h"
 
 #define FUNCTIONS(X)                  \
     X(cuptiGetVersion)                \
@@ -25,23 +24,20 @@
     X(cuptiActivityFlushAll)          \
     X(cuptiActivityGetNextRecord)     \
     X(cuptiGetTimestamp)              \
-    X(cuptiGetGraphNodeId)            \
-    X(cuptiFinalize)
+    X(cuptiGetGraphNodeId)
 
 #define MEMBER(name) __typeof__(name) *name;
 static const struct api {
     FUNCTIONS(MEMBER)
-    uintptr_t begin, end;
 } * _Atomic api;
 
-enum { CUPTI_11_8 = 18, CUPTI_12_8 = 26, CUPTI_13_0 = 130000, CUPTI_14 = 140000 };
-static uint32_t version;
+enum { CUPTI_11_8 = 18, CUPTI_13_0 = 130000, CUPTI_14 = 140000 };
 
-static _Atomic bool refused;
 static CUpti_SubscriberHandle subscriber;
 static uint64_t clock_offset; /* from CUPTI's times to gs_now's */
 
-enum { BUFFER_SIZE = 128 << 10, MOST_WAITING = 64 };
+/* The reader is several times as fast as any GPU, so buffers pile up only while it has no core. */
+enum { BUFFER_SIZE = 128 << 10, MOST_WAITING = 8192 };
 
 struct buffer {
     struct buffer *next;
@@ -52,7 +48,7 @@ struct buffer {
 static struct buffer *_Atomic filled;
 /* New pages would cost the launching thread a fault each. */
 static struct buffer *_Atomic reusable[16];
-static _Atomic int lent, most_lent, waiting;
+static _Atomic int lent, waiting;
 static _Atomic bool overflowed;
 
 /* Not from malloc, which would keep freed buffers in the arena of each thread that launches. */
@@ -83,9 +79,7 @@ static void lend_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
     *bytes = buffer ? buffer->bytes : spare.bytes;
     *size = buffer ? BUFFER_SIZE : BUFFER_SIZE / 2;
     *most_records = 0;
-    int now = ++lent, most = most_lent;
-    while (now > most && !atomic_compare_exchange_weak(&most_lent, &most, now))
-        continue;
+    lent++;
 }
 
 static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size_t size,
@@ -94,8 +88,7 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size
     (void)context, (void)stream;
     struct buffer *buffer = (struct buffer *)(bytes - offsetof(struct buffer, bytes));
     lent--;
-    /* CUPTI holds the buffers of all queued kernels, and may return them at once. */
-    if (size != BUFFER_SIZE || waiting >= MOST_WAITING + most_lent) {
+    if (size != BUFFER_SIZE || waiting >= MOST_WAITING) {
         overflowed = true;
         put_buffer(size == BUFFER_SIZE ? buffer : NULL);
         return;
@@ -115,17 +108,18 @@ static void read_buffer(struct buffer *buffer)
         /* Later versions of the record only add to its end. */
         const CUpti_ActivityKernel9 *kernel = (const void *)record;
         if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !kernel->name ||
-            kernel->start == 0 || kernel->end <= kernel->start)
+            kernel->start == 0 || kernel->end <= kernel->start ||
+            strncmp(kernel->name, "gemmscope_", strlen("gemmscope_")) == 0)
             continue;
-        gs_samples_add_kernel(&(struct gs_kernel_run){
-            .name = kernel->name,
+        gs_correlation_add_kernel(&(struct gs_kernel_run){
             .start = kernel->start + clock_offset,
             .end = kernel->end + clock_offset,
             .correlation = kernel->correlationId,
             .node = (uint32_t)kernel->graphNodeId,
             .in_graph = kernel->graphNodeId != 0,
-            .grid = {kernel->gridX, kernel->gridY, kernel->gridZ},
-            .block = {kernel->blockX, kernel->blockY, kernel->blockZ},
+            .use = {gs_kernel_named(kernel->name),
+                    {kernel->gridX, kernel->gridY, kernel->gridZ},
+                    {kernel->blockX, kernel->blockY, kernel->blockZ}},
         });
     }
 }
@@ -151,18 +145,16 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
     (void)unused, (void)id;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
         const CUpti_CallbackData *call = data;
-        if (call->callbackSite == CUPTI_API_ENTER) {
-            gs_window_count(1);
-            gs_samples_launching(call->correlationId, &call->symbolName);
-        }
+        if (call->callbackSite == CUPTI_API_ENTER)
+            gs_correlation_launching(call->correlationId, &call->symbolName);
         return;
     }
     const CUpti_GraphData *graph = ((const CUpti_ResourceData *)data)->resourceDescriptor;
     uint64_t node;
     /* The low half of a node's id stays the same when its graph is cloned or instantiated. */
-    if (gs_samples_capturing() && graph->nodeType == CU_GRAPH_NODE_TYPE_KERNEL &&
+    if (gs_correlation_capturing() && graph->nodeType == CU_GRAPH_NODE_TYPE_KERNEL &&
         api->cuptiGetGraphNodeId(graph->node, &node) == CUPTI_SUCCESS)
-        gs_samples_node_made((uint32_t)node);
+        gs_correlation_node_made((uint32_t)node);
 }
 
 static void *open_beside(const struct gs_library *library, int major)
@@ -195,31 +187,30 @@ static void *open_cupti(const struct gs_library *library)
     return handle;
 }
 
-static const char *const TAKEN = "another profiler has CUPTI";
-
 GS_RARE const char *gs_cupti_load(const struct gs_library *library)
 {
-    if (refused || getenv("CUDA_INJECTION64_PATH"))
-        return TAKEN;
     if (api)
         return NULL;
     struct api found = {0};
-    struct gs_module module;
     void *handle = open_cupti(library);
     bool complete = handle != NULL;
 #define FIND(name) complete = complete && (found.name = gs_dlsym(handle, #name));
     FUNCTIONS(FIND)
     dlerror();
-    struct api *kept =
-        complete && gs_module_of(found.cuptiSubscribe, &module) ? malloc(sizeof *kept) : NULL;
+    struct api *kept = complete ? malloc(sizeof *kept) : NULL;
     if (!kept)
         return "libcupti was not found beside cuBLAS or on the library path";
     *kept = found;
-    kept->begin = module.begin;
-    kept->end = module.end;
     if (!atomic_compare_exchange_strong(&api, &(const struct api *){NULL}, kept))
         free(kept);
     return NULL;
+}
+
+static const char *reason_for(CUptiResult error)
+{
+    return error == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+               ? GS_CUPTI_TAKEN
+               : "CUPTI did not start: the GPU may be full, or its driver may not suit this CUPTI";
 }
 
 static const char *subscribe(void)
@@ -234,19 +225,16 @@ static const char *subscribe(void)
         CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
         CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
     };
-    static const char unfit[] = "this CUPTI does not work with the GPU or its driver";
     CUptiResult result = api->cuptiSubscribe(&subscriber, on_callback, NULL);
     if (result != CUPTI_SUCCESS)
-        return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? TAKEN : unfit;
+        return reason_for(result);
     result = api->cuptiActivityRegisterCallbacks(lend_buffer, take_buffer);
     if (result == CUPTI_SUCCESS)
         result = api->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     if (result != CUPTI_SUCCESS) {
         api->cuptiUnsubscribe(subscriber);
-        return result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED ? TAKEN : unfit;
+        return reason_for(result);
     }
-    gs_samples_start_afresh();
-    gs_samples_expect(true);
     for (size_t i = 0; i < GS_COUNT(launches); i++)
         api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, launches[i]);
     api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
@@ -259,8 +247,7 @@ static const char *subscribe(void)
 
 const char *gs_cupti_attach(void)
 {
-    if (refused)
-        return TAKEN;
+    uint32_t version = 0;
     api->cuptiGetVersion(&version);
     if (version == CUPTI_13_0)
         return "the CUPTI of CUDA 13.0 can deadlock or crash a program (13.0 Update 1 does not)";
@@ -269,48 +256,9 @@ const char *gs_cupti_attach(void)
     return subscribe();
 }
 
-void gs_cupti_refuse(void)
-{
-    refused = true;
-}
-
-void gs_cupti_record(bool on)
-{
-    if (on) {
-        gs_samples_expect(true);
-        api->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    } else {
-        api->cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-        gs_samples_expect(false);
-    }
-}
-
 void gs_cupti_release(void)
 {
-    gs_cupti_record(false);
+    api->cuptiActivityDisable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     gs_cupti_collect(true);
     api->cuptiUnsubscribe(subscriber);
-    gs_samples_start_afresh();
-}
-
-/* That of CUDA 12.4 crashes when other threads are in the driver. */
-bool gs_cupti_may_be_finalized(void)
-{
-    return version >= CUPTI_12_8;
-}
-
-void gs_cupti_finalize(void)
-{
-    api->cuptiFinalize();
-    /* Records that came after the release point to names that are now freed. */
-    for (struct buffer *buffer = atomic_exchange(&filled, NULL), *next; buffer; buffer = next) {
-        next = buffer->next;
-        put_buffer(buffer);
-        waiting--;
-    }
-}
-
-bool gs_cupti_holds(const void *function)
-{
-    return (uintptr_t)function - api->begin < api->end - api->begin;
 }

@@ -3,7 +3,7 @@
 #include <cuda.h>
 #include <errno.h>
 
-#include "shim/gate.h"
+_Thread_local bool gs_in_driver;
 
 typedef int six_words(void *, void *, void *, void *, void *, void *);
 
@@ -21,12 +21,12 @@ int gs_forward(void *real, void *const word[6], gs_step *before, gs_step *after)
     return result;
 }
 
-int gs_forward_through_gate(void *real, void *const word[6], gs_step *before, gs_step *after)
+int gs_forward_once(void *real, void *const word[6], gs_step *before, gs_step *after)
 {
-    if (gs_gate_is_entered())
+    if (gs_in_driver)
         return gs_forward(real, word, NULL, NULL);
-    gs_gate_enter();
+    gs_in_driver = true;
     int result = gs_forward(real, word, before, after);
-    gs_gate_leave();
+    gs_in_driver = false;
     return result;
 }

@@ -8,19 +8,24 @@
 
 #include "shim/binding.h"
 
+/* This thread is in a hook on the driver. A stub for the driver, or another tool's hook, leads
+   through us twice. */
+extern _Thread_local bool gs_in_driver;
+
 /* What a hook does besides the real call. Either may be NULL; `after` follows only a success. */
 typedef void gs_step(void *const word[6]);
 
 int gs_forward(void *real, void *const word[6], gs_step *before, gs_step *after);
 
 /* A call that reaches us for the second time takes no step again. */
-int gs_forward_through_gate(void *real, void *const word[6], gs_step *before, gs_step *after);
+int gs_forward_once(void *real, void *const word[6], gs_step *before, gs_step *after);
 
-/* The expression has `real` and `word`. */
+/* The expression has `binding`, its `real`, and `word`. */
 #define GS_WORDS_HOOK(name, expression)                                      \
     int gs_hook_##name(void *a, void *b, void *c, void *d, void *e, void *f) \
     {                                                                        \
-        void *real = GS_BIND().real, *const word[] = {a, b, c, d, e, f};     \
+        struct gs_binding binding = GS_BIND();                               \
+        void *real = binding.real, *const word[] = {a, b, c, d, e, f};       \
         return expression;                                                   \
     }
 

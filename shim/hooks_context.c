@@ -1,20 +1,12 @@
 /* The hooks that follow the driver's contexts. */
 #include "shim/checking.h"
-#include "shim/events.h"
 #include "shim/forwarding.h"
-#include "shim/gate.h"
 #include "shim/gpu.h"
-#include "shim/idle.h"
+#include "shim/pairs.h"
 #include "shim/readback.h"
 #include "shim/session.h"
 #include "shim/sharing.h"
 #include "shim/workers.h"
-
-static void context_created(void *const word[6])
-{
-    gs_idle_add_context(*(CUcontext *)word[0]);
-}
-GS_WORDS_HOOK(context_create, gs_forward_through_gate(real, word, NULL, context_created))
 
 static bool primary_is_active(CUdevice device)
 {
@@ -45,7 +37,7 @@ static int end_context_and_ours(void *real, void *const word[6], enum context_ki
         gs_checking_green_context_ends(context);
     int result = gs_forward(real, word, NULL, NULL);
     if (context && result == CUDA_SUCCESS && !(primary && primary_is_active(device))) {
-        gs_events_context_ended(context);
+        gs_pairs_context_ended(context);
         gs_sharing_context_ended(context);
         gs_readback_context_ended(context);
         gs_checking_context_ended(context);
@@ -57,13 +49,11 @@ static int end_context_and_ours(void *real, void *const word[6], enum context_ki
 
 static int end_context(void *real, void *const word[6], enum context_kind kind)
 {
-    if (gs_gate_is_entered())
+    if (gs_in_driver)
         return gs_forward(real, word, NULL, NULL);
-    gs_gate_enter();
-    if (kind == CREATED && word[0])
-        gs_idle_remove_context(word[0]);
+    gs_in_driver = true;
     int result = end_context_and_ours(real, word, kind);
-    gs_gate_leave();
+    gs_in_driver = false;
     return result;
 }
 GS_WORDS_HOOK(context_destroy, end_context(real, word, CREATED))

@@ -1,21 +1,20 @@
 /* The hooks that follow the driver's captures and graphs. */
 #include <errno.h>
 
-#include "shim/attachment.h"
 #include "shim/captures.h"
 #include "shim/forwarding.h"
-#include "shim/gate.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
+#include "shim/launch_classes.h"
 #include "shim/regions.h"
 #include "shim/session.h"
 #include "shim/timing.h"
 #include "shim/workers.h"
 
 /* Graphs matter only to a process that has called cuBLAS. */
-#define GRAPH_HOOK(name, before, after)                                                         \
-    GS_WORDS_HOOK(name, gs_session.started ? gs_forward_through_gate(real, word, before, after) \
-                                           : gs_forward_through_gate(real, word, NULL, NULL))
+#define GRAPH_HOOK(name, before, after)                                                 \
+    GS_WORDS_HOOK(name, gs_session.started ? gs_forward_once(real, word, before, after) \
+                                           : gs_forward(real, word, NULL, NULL))
 
 /* A graph may end without a call that we see, as when its capture fails, and leave its address to
    a new one. */
@@ -29,11 +28,6 @@ static void forget_captured(void *const word[6])
 static int begin_capture(void *real, void *const word[6], gs_step *after)
 {
     int saved_errno = errno;
-    if (!gs_inside) {
-        gs_inside = true;
-        gs_timing_before_capture();
-        gs_inside = false;
-    }
     gs_captures_count(1);
     errno = saved_errno;
     int result = gs_forward(real, word, NULL, after);
@@ -116,6 +110,7 @@ CHILD_HOOK(graph_set_node, replace_child, child_in(word[2]))
 static void instantiated(void *const word[6])
 {
     gs_graphs_instantiate(*(void **)word[0], word[1], nodes_in(word[1]));
+    gs_launch_class_restart(*(void **)word[0]);
 }
 GRAPH_HOOK(graph_instantiate, NULL, instantiated)
 
@@ -125,39 +120,23 @@ static void updated(void *const word[6])
 }
 GRAPH_HOOK(graph_update, NULL, updated)
 
-static void running(void *const word[6])
+static int launch_graph(void *real, void *const word[6], CUstream stream)
 {
-    (void)word;
-    gs_attachment_graph_runs();
-}
-GS_WORDS_HOOK(graph_upload, gs_forward_through_gate(real, word, running, NULL))
-
-static void running_if_uploaded(void *const word[6])
-{
-    enum { UPLOAD = 2 };
-    const uint64_t *flags = word[2]; /* CUDA_GRAPH_INSTANTIATE_PARAMS, which 11.8 lacks */
-    if (flags && *flags & UPLOAD)
-        running(word);
-}
-GRAPH_HOOK(graph_instantiate_as, running_if_uploaded, instantiated)
-
-static int launch_graph(void *real, void *const word[6])
-{
-    if (gs_gate_is_entered())
+    if (gs_in_driver)
         return gs_forward(real, word, NULL, NULL);
     int saved_errno = errno;
     bool was_inside = gs_inside;
     gs_inside = true;
     struct gs_plan *plan = gs_session.started ? gs_graphs_find(word[0]) : NULL;
     struct gs_thread *thread = plan && !gs_is_paused() ? gs_thread_self() : NULL;
-    gs_timing_begin_graph(thread ? plan : NULL,
+    gs_timing_begin_graph(word[0], stream, thread ? plan : NULL,
                           thread ? gs_thread_next_call(thread) : (struct gs_call_name){0});
     if (!thread && plan && plan->call_count)
         gs_pause_took_effect();
     errno = saved_errno;
-    int result = gs_forward_through_gate(real, word, running, NULL);
+    int result = gs_forward_once(real, word, NULL, NULL);
     saved_errno = errno;
-    gs_timing_end_graph();
+    gs_timing_end_graph(result == CUDA_SUCCESS);
     if (thread && result == CUDA_SUCCESS)
         gs_graphs_launched(plan);
     if (thread && gs_workers_absent())
@@ -167,4 +146,4 @@ static int launch_graph(void *real, void *const word[6])
     errno = saved_errno;
     return result;
 }
-GS_WORDS_HOOK(graph_launch, launch_graph(real, word))
+GS_WORDS_HOOK(graph_launch, launch_graph(real, word, gs_hook_stream(binding.hook, word[1])))

@@ -1,34 +1,11 @@
 #include "shim/idle.h"
 
-#include <stdatomic.h>
+#include <stdlib.h>
 
 #include "core/util.h"
 #include "shim/captures.h"
-#include "shim/gate.h"
 #include "shim/host.h"
 #include "verify/driver.h"
-
-static _Atomic(CUcontext) created[64];
-static _Atomic int unlisted;
-
-static bool replace(CUcontext old, CUcontext new)
-{
-    for (size_t i = 0; i < GS_COUNT(created); i++)
-        if (atomic_compare_exchange_strong(&created[i], &(CUcontext){old}, new))
-            return true;
-    return false;
-}
-
-void gs_idle_add_context(CUcontext context)
-{
-    unlisted += !replace(NULL, context);
-}
-
-void gs_idle_remove_context(CUcontext context)
-{
-    if (!replace(context, NULL) && unlisted > 0)
-        unlisted--;
-}
 
 static bool context_falls_idle(CUcontext context, uint64_t deadline)
 {
@@ -67,56 +44,48 @@ static bool primaries_fall_idle(CUcontext except, uint64_t deadline)
     return idle;
 }
 
-static bool usual_contexts_fall_idle(uint64_t deadline)
+static enum gs_stop fall_idle(bool all_gpus)
 {
+    /* An idle GPU answers within some microseconds. */
+    uint64_t deadline = gs_now() + (all_gpus ? 5 * GS_MILLISECOND : GS_MILLISECOND / 5);
     CUcontext current = NULL;
-    gs_cu.CtxGetCurrent(&current);
-    return (!current || context_falls_idle(current, deadline)) &&
-           primaries_fall_idle(current, deadline);
-}
-
-enum gs_stop gs_gpus_fall_idle(void)
-{
     if (!gs_captures_exclude())
         return GS_CAPTURING;
-    if (usual_contexts_fall_idle(gs_now() + 5 * GS_MILLISECOND))
+    gs_cu.CtxGetCurrent(&current);
+    if ((!current || context_falls_idle(current, deadline)) &&
+        (!all_gpus || primaries_fall_idle(current, deadline)))
         return GS_STOPPED;
     gs_captures_allow();
     return GS_STILL_BUSY;
 }
 
-/* Only while the gate is closed can none of these be destroyed. */
-static bool created_contexts_fall_idle(uint64_t deadline)
+enum gs_stop gs_gpus_fall_idle(void)
 {
-    for (size_t i = 0; i < GS_COUNT(created); i++)
-        if (created[i] && !context_falls_idle(created[i], deadline))
-            return false;
-    return unlisted == 0;
+    return fall_idle(true);
 }
 
-enum gs_stop gs_gpus_stop(uint64_t patience_ns)
+bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_handle)
 {
-    uint64_t deadline = gs_now() + patience_ns;
-    if (!gs_captures_exclude())
-        return GS_CAPTURING;
-    if (gs_gate_close(deadline)) {
-        if (usual_contexts_fall_idle(deadline) && created_contexts_fall_idle(deadline))
-            return GS_STOPPED;
-        gs_gate_open();
+    if (attempts->done ||
+        !(at_new_handle || (gs_now() >= attempts->next && !gs_streams_share_queues())))
+        return false;
+    attempts->pause = GS_MIN(2 * attempts->pause + GS_MILLISECOND, GS_SECOND);
+    attempts->next = gs_now() + attempts->pause;
+    if (fall_idle(all_gpus) != GS_STOPPED)
+        return false;
+    if (!atomic_exchange(&attempts->done, true))
+        return true;
+    gs_captures_allow();
+    return false;
+}
+
+bool gs_streams_share_queues(void)
+{
+    enum { USUAL_QUEUES = 8 };
+    static _Atomic long queues;
+    if (!queues) {
+        const char *text = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
+        queues = text && *text ? GS_MAX(strtol(text, NULL, 10), 1) : USUAL_QUEUES;
     }
-    gs_captures_allow();
-    return GS_STILL_BUSY;
-}
-
-void gs_gpus_resume(void)
-{
-    gs_gate_open();
-    gs_captures_allow();
-}
-
-bool gs_gpus_tell_of_all_streams(void)
-{
-    int version = 0;
-    gs_cu.DriverGetVersion(&version);
-    return version >= 12050;
+    return queues < USUAL_QUEUES;
 }

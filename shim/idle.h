@@ -2,26 +2,31 @@
 #ifndef GS_SHIM_IDLE_H
 #define GS_SHIM_IDLE_H
 
-#include <cuda.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum gs_stop { GS_STOPPED, GS_STILL_BUSY, GS_CAPTURING };
 
-/* Waits a few milliseconds, and may do so inside the gate. If they stop, the program's captures,
-   but not its launches, are held back until gs_captures_allow. */
+/* Waits a few milliseconds. If they stop, the program's captures, but not its launches, are held
+   back until gs_captures_allow. */
 enum gs_stop gs_gpus_fall_idle(void);
 
-/* Holds the program's captures and launches back, and waits for the GPUs. If they stop, they stay
-   idle until gs_gpus_resume. */
-enum gs_stop gs_gpus_stop(uint64_t patience_ns);
-void gs_gpus_resume(void);
+/* The tries at a step that needs an idle GPU. Each comes later than the one before. */
+struct gs_attempts {
+    _Atomic uint64_t next, pause;
+    _Atomic bool done;
+};
 
-/* A driver older than 12.5 can tell only of the streams that the default stream waits for. */
-bool gs_gpus_tell_of_all_streams(void);
+/*
+ * True once, if a try is due and finds all GPUs idle, or just the current context; captures are
+ * then held back as above. A try is always due at a new handle, whose making mostly empties the
+ * GPU.
+ */
+bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_handle);
 
-/* Inside the gate, for contexts that are not primary. */
-void gs_idle_add_context(CUcontext context);
-void gs_idle_remove_context(CUcontext context);
+/* With CUDA_DEVICE_MAX_CONNECTIONS low, an event behind a kernel that waits for a later launch
+   would keep that launch from the GPU. */
+bool gs_streams_share_queues(void);
 
 #endif

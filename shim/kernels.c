@@ -1,87 +1,113 @@
 #include "shim/kernels.h"
 
-#include <stdio.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
+#include "core/print.h"
+#include "shim/host.h"
 #include "shim/map.h"
 #include "shim/output.h"
+#include "shim/session.h"
 
-enum { MOST_KERNELS = 4096, LONGEST_NAME = 2048 };
+enum { MOST_KERNELS = 4096, LONGEST_NAME = 2047 };
 
-struct times {
-    uint64_t inside, outside;
+struct gs_known_kernel {
+    const char *name;
+    /* Under the output lock. */
+    uint32_t number; /* 0 until the trace has described it */
+    struct gs_kernel_totals pending, written;
+    struct gs_known_kernel *next;
 };
 
-/* All under the output lock. Kernels past the limit share the last number. */
-static struct {
-    struct times pending, written;
-} kernels[MOST_KERNELS + 1];
-static uint32_t kernel_count;
-static struct gs_map numbers = {.bits = 13}, uses = {.bits = 17};
+static struct gs_known_kernel further = {.name = "(further kernels)"},
+                              unnamed = {.name = "(unnamed kernels)"},
+                              graphs = {.name = "(CUDA graphs)"};
+static struct gs_known_kernel kernels[MOST_KERNELS], *described;
+static struct gs_map by_name = {.bits = 13}, uses = {.bits = 17};
 
-uint32_t gs_kernel_name_hash(const char *name)
+struct gs_known_kernel *gs_kernel_named(const char *name_or_null)
 {
-    return name ? (uint32_t)XXH3_64bits(name, strlen(name)) | 1 : 0;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static size_t count;
+    if (!name_or_null)
+        return &unnamed;
+    uint64_t hash = XXH3_64bits(name_or_null, strlen(name_or_null));
+    pthread_mutex_lock(&lock);
+    struct gs_known_kernel *kernel = (void *)gs_map_get(&by_name, hash);
+    if (!kernel && count < MOST_KERNELS &&
+        (kernels[count].name = strndup(name_or_null, LONGEST_NAME)))
+        gs_map_put(&by_name, hash, (uintptr_t)(kernel = &kernels[count++]));
+    pthread_mutex_unlock(&lock);
+    return kernel ? kernel : &further;
 }
 
-static uint32_t number_of(const char *name)
+struct gs_known_kernel *gs_kernel_for_graphs(void)
 {
-    uint64_t hash = XXH3_64bits(name, strlen(name));
-    uint32_t number = (uint32_t)gs_map_get(&numbers, hash);
-    if (number || kernel_count == MOST_KERNELS)
-        return number ? number : MOST_KERNELS;
-    bool has_room = kernel_count + 1 < MOST_KERNELS && gs_output_fullness() < GS_RESERVE;
-    number = kernel_count = has_room ? kernel_count + 1 : MOST_KERNELS;
-    char text[LONGEST_NAME];
-    snprintf(text, sizeof text, "%s", has_room ? name : "(further kernels)");
-    gs_map_put(&numbers, hash, number);
-    gs_output_add(GS_RECORD_kernel,
-                  json_pack("{si so}", "kernel", number, "name", gs_text_to_json(text)));
-    return number;
+    return &graphs;
 }
 
-void gs_kernels_add(const struct gs_kernel_run *run, const struct gs_series *series)
+static struct gs_known_kernel *describe(struct gs_known_kernel *kernel)
 {
-    if (strncmp(run->name, "gemmscope_", strlen("gemmscope_")) == 0)
-        return; /* a check's */
-    gs_output_lock();
-    uint32_t number = number_of(run->name);
-    *(series ? &kernels[number].pending.inside : &kernels[number].pending.outside) +=
-        run->end - run->start;
-    uint64_t use = series ? gs_mix(0, (uint64_t)series->number << 32 | number) : 0;
-    if (series && !gs_map_get(&uses, use) && gs_output_fullness() < 1 && gs_map_put(&uses, use, 1))
-        gs_output_add(GS_RECORD_series_kernel,
-                      json_pack("{si si s[iii] s[iii]}", "series", series->number, "kernel", number,
-                                "grid", run->grid[0], run->grid[1], run->grid[2], "block",
-                                run->block[0], run->block[1], run->block[2]));
-    gs_output_unlock();
+    if (!kernel->number && kernel != &graphs && gs_output_fullness() >= GS_RESERVE)
+        kernel = &further;
+    if (kernel->number)
+        return kernel;
+    kernel->number = described ? described->number + 1 : 1;
+    kernel->next = described;
+    described = kernel;
+    gs_output_add(GS_RECORD_kernel, json_pack("{si so so*}", "kernel", kernel->number, "name",
+                                              gs_text_to_json(kernel->name), "graphs",
+                                              kernel == &graphs ? json_true() : NULL));
+    return kernel;
 }
 
-static void add_line(uint32_t number, struct times times)
+struct gs_kernel_totals *gs_kernel_pending(struct gs_known_kernel *kernel)
 {
-    if (times.inside || times.outside)
-        gs_output_add(GS_RECORD_kernel_totals,
-                      json_pack("{si sI sI}", "kernel", number, "inside_ns",
-                                (json_int_t)times.inside, "outside_ns", (json_int_t)times.outside));
+    return &describe(kernel)->pending;
+}
+
+void gs_kernels_add_use(const struct gs_series *series, const struct gs_launched_kernel *use)
+{
+    uint64_t key = gs_mix(gs_mix(0, series->number), (uintptr_t)use->kernel);
+    if (use->kernel == &unnamed || gs_map_get(&uses, key) || gs_output_fullness() >= 1 ||
+        !gs_map_put(&uses, key, 1))
+        return;
+    gs_output_add(GS_RECORD_series_kernel,
+                  json_pack("{si si s[iii] s[iii]}", "series", series->number, "kernel",
+                            describe(use->kernel)->number, "grid", use->grid[0], use->grid[1],
+                            use->grid[2], "block", use->block[0], use->block[1], use->block[2]));
+}
+
+static void add_line(uint32_t number, const struct gs_kernel_totals *totals)
+{
+    if (!totals->inside_ns && !totals->outside_ns && !totals->launches && !totals->timed)
+        return;
+    char line[256], *at = GS_PUT_KEY(GS_PUT(line, GS_LINE_START(kernel_totals)), "kernel", number);
+#define PUT(name) at = GS_PUT_KEY(at, #name, totals->name);
+    GS_KERNEL_COUNTERS(PUT)
+    at = GS_PUT_KEY(at, "time", gs_session_time(gs_now()));
+    *GS_PUT(at, "}\n") = '\0';
+    gs_output_add_line(GS_RECORD_kernel_totals, strdup(line));
 }
 
 void gs_kernels_add_pending(void)
 {
-    for (uint32_t number = 1; number <= kernel_count; number++) {
-        add_line(number, kernels[number].pending);
-        kernels[number].written.inside += kernels[number].pending.inside;
-        kernels[number].written.outside += kernels[number].pending.outside;
-        kernels[number].pending = (struct times){0, 0};
+    for (struct gs_known_kernel *kernel = described; kernel; kernel = kernel->next) {
+        add_line(kernel->number, &kernel->pending);
+#define ADD(name) kernel->written.name += kernel->pending.name;
+        GS_KERNEL_COUNTERS(ADD)
+        kernel->pending = (struct gs_kernel_totals){0};
     }
 }
 
 void gs_kernels_add_written(void)
 {
-    for (uint32_t number = 1; number <= kernel_count; number++)
-        add_line(number, kernels[number].written);
+    for (const struct gs_known_kernel *kernel = described; kernel; kernel = kernel->next)
+        add_line(kernel->number, &kernel->written);
 }
 
 void gs_kernels_forget(void)
 {
-    kernel_count = 0; /* a child runs no kernels */
+    described = NULL; /* a child runs no kernels */
 }

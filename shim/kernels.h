@@ -1,24 +1,31 @@
-/* The kernels that ran while timing was on, by name: which series ran them, and for how long. */
+/* The program's kernels, by name: which series ran them, and for how long. */
 #ifndef GS_SHIM_KERNELS_H
 #define GS_SHIM_KERNELS_H
 
 #include "shim/series.h"
 
-struct gs_kernel_run {
-    const char *name;
-    uint64_t start, end; /* by gs_now */
-    uint32_t correlation, node;
-    bool in_graph;
-    int32_t grid[3], block[3];
+#define GS_KERNEL_COUNTERS(X)                         \
+    X(inside_ns)  /* within the calls that we saw */  \
+    X(outside_ns) /* elsewhere; or of whole graphs */ \
+    X(launches)   /* outside calls, without CUPTI */  \
+    X(timed)      /* those of them that outside_ns covers */
+
+struct gs_kernel_totals {
+    GS_KERNEL_COUNTERS(GS_COUNTER_MEMBER)
 };
 
-/* Never 0, but for a null name. */
-uint32_t gs_kernel_name_hash(const char *name);
+struct gs_launched_kernel {
+    struct gs_known_kernel *kernel;
+    uint32_t grid[3], block[3];
+};
 
-/* `series` is NULL for a kernel outside the calls that we saw. */
-void gs_kernels_add(const struct gs_kernel_run *run, const struct gs_series *series);
+/* These need no output lock, and never give NULL. */
+struct gs_known_kernel *gs_kernel_named(const char *name_or_null);
+struct gs_known_kernel *gs_kernel_for_graphs(void);
 
-/* These need the output lock. */
+/* These need the output lock. Add to the totals, and the next write has them. */
+struct gs_kernel_totals *gs_kernel_pending(struct gs_known_kernel *kernel);
+void gs_kernels_add_use(const struct gs_series *series, const struct gs_launched_kernel *use);
 void gs_kernels_add_pending(void);
 void gs_kernels_add_written(void);
 

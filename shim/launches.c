@@ -1,12 +1,9 @@
 #include "shim/launches.h"
 
-#include <errno.h>
-
-#include "shim/binding.h"
-#include "shim/gate.h"
+#include "shim/forwarding.h"
+#include "shim/sampling.h"
 #include "shim/session.h"
 #include "shim/speed.h"
-#include "shim/timing.h"
 
 static _Thread_local uint64_t launches;
 
@@ -15,39 +12,56 @@ uint64_t gs_launches_of_thread(void)
     return launches;
 }
 
-/* Windows open and close here too, since a program may go on for long with no call of cuBLAS. */
-static void before_launch(void)
+/* Returns whether this is the launch's first way through us. */
+static bool begin(int hook, struct gs_launch_request launch)
 {
-    if (gs_inside || gs_gate_is_entered())
-        return;
-    int saved_errno = errno;
-    launches++;
-    gs_inside = true;
-    gs_timing_before_launch();
-    gs_inside = false;
-    errno = saved_errno;
+    if (gs_in_driver || !launch.grid[0])
+        return false;
+    gs_in_driver = true;
+    launch.stream = gs_hook_stream(hook, launch.stream);
+    launches += !gs_inside;
+    if (gs_inside)
+        gs_sampling_launch_in_call(&launch);
+    else
+        gs_sampling_begin_launch(&launch);
+    return true;
 }
 
-/* Each argument takes one word, whatever its type. */
-#define PARAMETER(name) void *name
-#define ARGUMENT(name) name
-// clang-format off
-#define FOUR(X) X(a), X(b), X(c), X(d)
-#define TEN(X) FOUR(X), X(e), X(f), X(g), X(h), X(i), X(j)
-#define ELEVEN(X) TEN(X), X(k)
-// clang-format on
+static int end(bool began, int result)
+{
+    if (began && !gs_inside)
+        gs_sampling_end_launch(result == CUDA_SUCCESS);
+    gs_in_driver &= !began;
+    return result;
+}
 
-#define HOOK(name, WORDS)                               \
-    GS_USUAL int gs_hook_##name(WORDS(PARAMETER))       \
-    {                                                   \
-        int (*real)(WORDS(PARAMETER)) = GS_BIND().real; \
-        before_launch();                                \
-        gs_gate_enter();                                \
-        int result = real(WORDS(ARGUMENT));             \
-        gs_gate_leave();                                \
-        return result;                                  \
-    }
+/* cuLaunchCooperativeKernel lacks the last argument, whose place on the stack we only copy. */
+GS_USUAL int gs_hook_launch_kernel(void *function, unsigned grid_x, unsigned grid_y,
+                                   unsigned grid_z, unsigned block_x, unsigned block_y,
+                                   unsigned block_z, unsigned shared, CUstream stream,
+                                   void **parameters, void **extra)
+{
+    struct gs_binding binding = GS_BIND();
+    __typeof__(gs_hook_launch_kernel) *real = binding.real;
+    bool began =
+        begin(binding.hook,
+              (struct gs_launch_request){
+                  function, stream, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, NULL});
+    return end(began, real(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
+                           stream, parameters, extra));
+}
 
-HOOK(launch_kernel, ELEVEN)
-HOOK(launch_cooperative_kernel, TEN)
-HOOK(launch_kernel_ex, FOUR)
+GS_USUAL int gs_hook_launch_kernel_ex(const CUlaunchConfig *config, void *function,
+                                      void **parameters, void **extra)
+{
+    struct gs_binding binding = GS_BIND();
+    __typeof__(gs_hook_launch_kernel_ex) *real = binding.real;
+    bool began =
+        config && begin(binding.hook, (struct gs_launch_request){
+                                          function,
+                                          config->hStream,
+                                          {config->gridDimX, config->gridDimY, config->gridDimZ},
+                                          {config->blockDimX, config->blockDimY, config->blockDimZ},
+                                          config});
+    return end(began, real(config, function, parameters, extra));
+}

@@ -104,14 +104,15 @@ ANNOUNCER(returned)
 void gs_lines_add_gpu_time(struct gs_series *series, struct gs_call_name call, uint64_t start,
                            uint64_t gpu_ns, enum gs_clock clock)
 {
+    static const char *const names[] = {"cupti", "delayed_events", "events"};
     struct gs_totals *totals = gs_series_pending(series);
-    gs_histogram_add(clock == GS_BY_CUPTI ? &totals->kernel_ns : &totals->event_ns, gpu_ns);
+    gs_histogram_add(clock == GS_BY_EVENTS ? &totals->event_ns : &totals->kernel_ns, gpu_ns);
+    totals->delayed += clock == GS_BY_DELAYED_EVENTS;
     if (!gs_output_lists(call.thread, call.number))
         return;
 
     char line[256], *at = put_call(GS_PUT(line, GS_LINE_START(gpu_time)), series, call, start);
     at = GS_PUT_KEY(at, "gpu_ns", gpu_ns);
-    at = clock == GS_BY_CUPTI ? GS_PUT(at, ",\"clock\":\"cupti\"}\n")
-                              : GS_PUT(at, ",\"clock\":\"events\"}\n");
+    at = GS_PUT(gs_put_name(GS_PUT(at, ",\"clock\":"), names[clock]), "}\n");
     gs_output_add_detail(line, (size_t)(at - line));
 }

@@ -29,7 +29,7 @@ struct gs_call_record {
     uint8_t inspection;
 };
 
-enum gs_clock { GS_BY_CUPTI, GS_BY_EVENTS };
+enum gs_clock { GS_BY_CUPTI, GS_BY_DELAYED_EVENTS, GS_BY_EVENTS };
 
 /* These need the output lock, and add to the series' totals too. Times are by gs_now. */
 void gs_lines_add_series(const struct gs_series *series, uint32_t variant,

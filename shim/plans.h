@@ -2,14 +2,14 @@
 #ifndef GS_SHIM_PLANS_H
 #define GS_SHIM_PLANS_H
 
-#include "shim/series.h"
+#include "shim/kernels.h"
 
 /* A kernel node that a captured call made. */
 struct gs_node {
     uint32_t index; /* the low half of CUPTI's id */
     uint32_t call;  /* in the plan */
-    uint32_t name;  /* by gs_kernel_name_hash */
-    bool in_child;  /* then the index counts among the nodes of child graphs */
+    const struct gs_known_kernel *kernel;
+    bool in_child; /* then the index counts among the nodes of child graphs */
 };
 
 struct gs_plan_call {
@@ -25,7 +25,6 @@ struct gs_plan {
     size_t call_count, kernel_count;
     size_t node_count, child_node_count;
     bool has_unknown_nodes; /* a call was captured while CUPTI was not ours */
-    _Atomic bool is_timed;  /* its series ask for no more times */
     _Atomic uint32_t references;
     uint64_t launches, counted; /* waiting to be added to the totals, and being added */
     struct gs_plan *next_launched, *next_counted;

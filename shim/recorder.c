@@ -8,7 +8,6 @@
 #include "shim/checking.h"
 #include "shim/circumstances.h"
 #include "shim/error_log.h"
-#include "shim/gate.h"
 #include "shim/gpu.h"
 #include "shim/host.h"
 #include "shim/nvtx.h"
@@ -20,6 +19,7 @@
 #include "shim/sharing.h"
 #include "shim/site.h"
 #include "shim/speed.h"
+#include "shim/stopwatch.h"
 #include "shim/timing.h"
 #include "shim/walks.h"
 #include "shim/workers.h"
@@ -110,6 +110,8 @@ GS_USUAL void gs_call_begin(struct gs_invocation *invocation)
         gs_output_unlock();
     }
     invocation->check = NULL;
+    invocation->spared = invocation->uses_gpu && !invocation->capturing &&
+                         gs_stopwatch_spares(series, invocation->is_first);
     invocation->to_be_checked = invocation->uses_gpu &&
                                 gs_session.options.verify != GS_VERIFY_OFF &&
                                 gs_checking_chooses(invocation);
@@ -124,13 +126,12 @@ GS_USUAL void gs_call_begin(struct gs_invocation *invocation)
     /* A refusal comes with the first call as with any other. */
     if (invocation->is_first)
         gs_error_log_open(invocation->binding.library);
-    if (invocation->uses_gpu && !invocation->capturing)
+    if (invocation->uses_gpu && !invocation->capturing && !invocation->spared)
         gs_sharing_begin(invocation);
     gs_thread_expect_push(thread);
     gs_nvtx_begin(invocation);
     gs_timing_begin(invocation);
 
-    invocation->waited_before = gs_gate_waited_ns();
     invocation->start = gs_now();
     atomic_store_explicit(&thread->in_flight_since, invocation->start, memory_order_relaxed);
     atomic_store_explicit(&thread->in_flight, invocation->is_first ? NULL : series,
@@ -162,7 +163,7 @@ static void record_outcome(struct gs_invocation *invocation, int status, uint64_
         .series = failed ? find_series(invocation, status, &is_new) : invocation->series,
         .number = invocation->name.number,
         .start = invocation->start,
-        .host_ns = end - invocation->start - (gs_gate_waited_ns() - invocation->waited_before),
+        .host_ns = end - invocation->start,
         .stream = call->stream,
         .alpha = call->alpha,
         .beta = call->beta,

@@ -22,9 +22,9 @@ struct gs_invocation {
     bool uses_gpu;            /* a product or a transform, while we may still use the GPU */
     bool capturing;           /* its stream is recording a graph */
     CUgraph graph;            /* that graph */
+    bool spared;              /* the program is timing it, so we queue nothing beside it */
     enum gs_inspection inspection;
     uint64_t start;
-    uint64_t waited_before; /* at the gate, which is no part of a call's time */
     int saved_errno;
     bool to_be_checked;
     uint64_t chosen_at;     /* under a budget, which pays for inspecting the arguments too */

@@ -107,7 +107,9 @@ static struct gs_series *describe_series(const struct gs_call *call, struct gs_s
     series->next = all.first;
     all.first = series;
     gs_problem_id(&call->problem, series->id);
+    uint32_t variants = all.variants;
     gs_lines_add_series(series, describe_variant(call), call);
+    series->has_new_variant = all.variants > variants;
     gs_output_reserve(TOTALS_LINE);
     return series;
 }

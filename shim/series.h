@@ -6,19 +6,21 @@
 
 #include "core/problem.h"
 #include "core/totals.h"
+#include "shim/schedule.h"
 
 /* It lives as long as the process. */
 struct gs_series {
     uint32_t number, site, region;
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
-    bool folded;
-    _Atomic bool refused;                    /* its latest call failed */
-    _Atomic bool recovered;                  /* a later call did what one of these failed to */
-    _Atomic uint32_t timings, event_timings; /* of its first calls, by CUPTI and by events */
-    _Atomic uint32_t inspections;            /* of its first calls' arguments */
-    _Atomic bool placed, walked;             /* it has a `placement` record; it began a walk */
+    bool folded, has_new_variant;
+    _Atomic bool refused;         /* its latest call failed */
+    _Atomic bool recovered;       /* a later call did what one of these failed to */
+    _Atomic uint32_t spared;      /* its calls that the program has timed */
+    _Atomic uint32_t inspections; /* of its first calls' arguments */
+    _Atomic bool placed, walked;  /* it has a `placement` record; it began a walk */
     _Atomic bool has_burst;
+    struct gs_schedule schedule;
     void *_Atomic nvtx_label;
     void *_Atomic checking; /* shim/checking's own */
 

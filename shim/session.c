@@ -12,7 +12,7 @@
 #include "shim/checking.h"
 #include "shim/circumstances.h"
 #include "shim/error_log.h"
-#include "shim/gate.h"
+#include "shim/forwarding.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/header.h"
@@ -35,7 +35,7 @@ static pid_t recorded_pid;
    allocator's. */
 static bool is_interrupted(void)
 {
-    return gs_inside || gs_output_is_locked() || gs_gate_is_entered();
+    return gs_inside || gs_output_is_locked() || gs_in_driver;
 }
 
 /* A signal is blocked while its handler runs. */
@@ -108,7 +108,6 @@ static void forget_in_child(void)
     gs_session.started = gs_session.exiting = false;
     gs_session.gpu_closed = true;
     recorded_pid = 0;
-    gs_gate_forget();
     gs_captures_allow();
     gs_output_forget();
     gs_series_forget();
@@ -137,8 +136,6 @@ static void read_options(void)
     if (gs_session.options.verify_budget > 0 && gs_session.options.verify == GS_VERIFY_OFF)
         gs_session.options.verify = GS_VERIFY_ON;
     gs_session.test_shadow = getenv("GEMMSCOPE_TEST_SHADOW") != NULL;
-    gs_session.test_windows = getenv("GEMMSCOPE_TEST_WINDOWS") != NULL;
-    gs_session.test_attaches = getenv("GEMMSCOPE_TEST_ATTACHES") != NULL;
 }
 
 static void report_bad_options(void)

@@ -1,7 +1,7 @@
 /*
  * Recording in this process. It starts at the first cuBLAS call, and again at a forked child's.
  *
- * Locks are taken in this order: the attachment's, the gate, the collector's, a timing or checking
+ * Locks are taken in this order: the attachment's, the collector's, a timing or checking
  * module's own, the output's. None is held while the loader is called, nor across a call of the
  * program's, except the collector's while a context ends.
  */
@@ -18,10 +18,8 @@ extern struct gs_session {
     _Atomic bool exiting;    /* our threads are gone: each call writes its own lines */
     _Atomic bool gpu_closed; /* at exit, or in a forked child: no more timing or checking */
     struct gs_options options;
-    bool test_shadow;   /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
-    bool test_windows;  /* GEMMSCOPE_TEST_WINDOWS: windows have no budget of time */
-    bool test_attaches; /* GEMMSCOPE_TEST_ATTACHES: CUPTI may be attached however often */
-    uint64_t start_ns;  /* by gs_now */
+    bool test_shadow;  /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
+    uint64_t start_ns; /* by gs_now */
 } gs_session;
 
 /* This thread is in a call that we record. What cuBLAS or a check calls meanwhile is not the

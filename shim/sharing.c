@@ -1,9 +1,9 @@
 #include "shim/sharing.h"
 
 #include "core/footprint.h"
-#include "shim/events.h"
 #include "shim/host.h"
 #include "shim/misuses.h"
+#include "shim/pairs.h"
 #include "shim/session.h"
 #include "shim/speed.h"
 #include "verify/driver.h"

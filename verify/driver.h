@@ -71,6 +71,11 @@
     X(MemFreeHost, cuMemFreeHost, void *)                                                         \
     X(MemsetD32Async, cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream)                  \
     X(StreamWaitValue32, cuStreamWaitValue32_v2, CUstream, CUdeviceptr, cuuint32_t, unsigned)     \
+    X(LaunchKernel, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, \
+      unsigned, unsigned, CUstream, void **, void **)                                             \
+    X(FuncGetName, cuFuncGetName, const char **, void *)                                          \
+    X(KernelGetName, cuKernelGetName, const char **, void *)                                      \
+    X(KernelGetFunction, cuKernelGetFunction, CUfunction *, void *)                               \
     X(EventCreate, cuEventCreate, CUevent *, unsigned)                                            \
     X(EventDestroy, cuEventDestroy_v2, CUevent)                                                   \
     X(EventRecord, cuEventRecord, CUevent, CUstream)                                              \

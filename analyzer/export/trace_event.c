@@ -93,7 +93,7 @@ static struct track *new_track(struct writer *writer, const struct gs_event *eve
     const char *name = !event->on_gpu ? gs_format(pool, "thread %" PRId64, event->thread)
                        : gpu ? gs_format(pool, "GPU %" PRId64 " (%s)", gpu->ordinal, gpu->name)
                              : "GPU";
-    if (event->by_events)
+    if (event->start_is_hosts)
         name = gs_format(pool, "%s, CUDA events, starts estimated", name);
     if (lane > 1)
         name = gs_format(pool, "%s, lane %d", name, lane);
@@ -111,13 +111,14 @@ static struct track *place(struct writer *writer, const struct gs_event *event, 
 {
     enum { MOST_LANES = 256 };
     const struct gs_series *series = event->series;
-    uint64_t owner[] = {(uintptr_t)series->process, event->on_gpu, event->by_events,
+    uint64_t owner[] = {(uintptr_t)series->process, event->on_gpu, event->start_is_hosts,
                         event->on_gpu ? (uintptr_t)series->variant->gpu : (uint64_t)event->thread};
     void **first = gs_map_slot(&writer->tracks, gs_key_of(GS_KEY(0, 0), owner, sizeof owner));
     if (!*first)
         *first = new_track(writer, event, 1);
     struct track *track = *first;
-    for (int lane = 2; !event->by_events && track->end > *start && lane <= MOST_LANES; lane++) {
+    for (int lane = 2; !event->start_is_hosts && track->end > *start && lane <= MOST_LANES;
+         lane++) {
         if (!track->next)
             track->next = new_track(writer, event, lane);
         track = track->next;

@@ -13,6 +13,7 @@ struct gs_event {
     int64_t start, ns; /* the start is after its process's */
     int64_t thread, call, stream;
     bool on_gpu, by_events, captured;
+    bool start_is_hosts; /* of a GPU time: it is when the work was launched */
 };
 
 struct gs_event_sink {

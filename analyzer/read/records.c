@@ -160,6 +160,7 @@ static const char *read_kernel(struct gs_scope *scope, json_t *record)
     if (!*slot) {
         struct gs_kernel *kernel = GS_NEW(&scope->model->pool, struct gs_kernel, 1);
         kernel->name = name;
+        kernel->is_graphs = gs_flag_at(record, "graphs");
         DL_APPEND(scope->model->kernels, kernel);
         *slot = kernel;
     }
@@ -222,6 +223,7 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
         .stream = gs_integer_at(record, "stream"),
         .on_gpu = on_gpu,
         .by_events = strcmp(gs_text_at(record, "clock"), "events") == 0,
+        .start_is_hosts = strstr(gs_text_at(record, "clock"), "events") != NULL,
         .captured = gs_flag_at(record, "captured"),
     };
     if (!event.series || (uint64_t)event.start > GS_LONGEST_NS ||
@@ -260,12 +262,18 @@ static void add_to_window(struct gs_scope *scope, struct gs_series *series, cons
     scope->wants_calls &= merged || !timed;
 }
 
+static void note_time(struct gs_scope *scope, const json_t *record)
+{
+    scope->process->last_ns = GS_MAX(scope->process->last_ns, gs_integer_at(record, "time"));
+}
+
 static const char *read_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
     const char *bad = series ? gs_totals_from_json(record, &series->totals) : "series";
     if (!bad && series->totals.calls == 1)
         series->first_host_ns = series->totals.host_ns;
+    note_time(scope, record);
     if (!bad && scope->model->window)
         add_to_window(scope, series, record);
     return bad;
@@ -285,15 +293,23 @@ static const char *read_checkpoint(struct gs_scope *scope, json_t *record)
 
 static const char *read_kernel_totals(struct gs_scope *scope, json_t *record)
 {
+    static const char *const keys[] = {"inside_ns", "outside_ns", "launches", "timed"};
+    struct gs_process *process = scope->process;
     struct gs_kernel *kernel = look_up(scope, record, GS_RECORD_kernel);
-    int64_t inside = gs_integer_at(record, "inside_ns"),
-            outside = gs_integer_at(record, "outside_ns");
-    if (!kernel || inside < 0 || outside < 0)
-        return !kernel ? "kernel" : inside < 0 ? "inside_ns" : "outside_ns";
-    kernel->inside_ns += (uint64_t)inside;
-    kernel->outside_ns += (uint64_t)outside;
-    scope->process->inside_ns += (uint64_t)inside;
-    scope->process->outside_ns += (uint64_t)outside;
+    if (!kernel)
+        return "kernel";
+    for (size_t i = 0; i < GS_COUNT(keys); i++)
+        if (gs_integer_at(record, keys[i]) < 0)
+            return keys[i];
+    struct gs_launch_counts *launches =
+        kernel->is_graphs ? &process->graph_launches : &process->kernel_launches;
+    uint64_t outside = (uint64_t)gs_integer_at(record, "outside_ns");
+    kernel->outside_ns += outside;
+    *(kernel->is_graphs ? &process->graphs_ns : &process->outside_ns) += outside;
+    process->inside_ns += (uint64_t)gs_integer_at(record, "inside_ns");
+    launches->all += (uint64_t)gs_integer_at(record, "launches");
+    launches->timed += (uint64_t)gs_integer_at(record, "timed");
+    note_time(scope, record);
     return NULL;
 }
 
@@ -305,7 +321,7 @@ static const char *read_thinned(struct gs_scope *scope, json_t *record)
 
 static const char *read_end(struct gs_scope *scope, json_t *record)
 {
-    (void)record;
+    note_time(scope, record);
     scope->process->ended = true;
     return NULL;
 }

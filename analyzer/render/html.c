@@ -154,7 +154,8 @@ static json_t *sample_json(const struct data *data, const struct gs_sample *samp
         const struct gs_series *series = event->series;
         if (series->left_out || !gs_series_counts(series))
             continue;
-        json_int_t flags = (series->status != GS_STATUS_SUCCESS) | event->by_events << 1;
+        json_int_t flags = (series->status != GS_STATUS_SUCCESS) | event->by_events << 1 |
+                           event->start_is_hosts << 2;
         json_array_append_new(
             events, json_pack("[IIIIII]", (json_int_t)gs_event_start(event, origin),
                               (json_int_t)event->ns, flags, place_of(data, series->problem),

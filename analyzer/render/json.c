@@ -61,7 +61,11 @@ static void put_time(json_t *object, struct gs_time time, const struct gs_model 
 {
     bool timed = time.total_ns > 0;
     put(object, "total_ns", gs_whole_json(time.total_ns));
-    put(object, "clock", text(!timed ? NULL : time.by_events ? "events" : "cupti"));
+    put(object, "clock",
+        text(!timed                   ? NULL
+             : time.by_events         ? "events"
+             : time.by_delayed_events ? "delayed_events"
+                                      : "cupti"));
     put(object, "share", timed ? measured(time.total_ns / model->time.total_ns) : NULL);
 }
 
@@ -174,6 +178,10 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "gpu_ns", gs_whole_json((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
     put(object, "event_ns", gs_whole_json((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
     put_time(object, problem->time, model);
+    put(object, "graph_time",
+        text(!totals->replayed || problem->time.total_ns == 0 ? NULL
+             : problem->time.from_eager                       ? "eager"
+                                                              : "measured"));
     put(object, "tflops", measured(gs_problem_tflops(problem)));
     put_roofline(object, problem);
     put(object, "total_host_ns", gs_count_json(totals->host_ns));
@@ -233,7 +241,7 @@ static json_t *process_json(const struct gs_process *process)
 void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *writer)
 {
     const struct gs_model *model = summary->model;
-    double sampled_ns = summary->inside_ns + summary->outside_ns;
+    const struct gs_coverage *coverage = &summary->coverage;
     gs_sink_key(writer, "format", json_integer(REPORT_FORMAT));
     gs_sink_key(writer, "gemmscope", text(GS_VERSION));
     gs_sink_key(writer, "calls", gs_count_json(model->calls));
@@ -243,7 +251,10 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
     gs_sink_key(writer, "total_ns", gs_whole_json(model->time.total_ns));
     gs_sink_key(writer, "saved_ns", gs_whole_json(summary->saved_ns + summary->saved_on_host_ns));
     gs_sink_key(writer, "seen_share",
-                sampled_ns > 0 ? json_real(summary->inside_ns / sampled_ns) : NULL);
+                coverage->total_ns > 0 ? json_real(coverage->inside_ns / coverage->total_ns)
+                                       : NULL);
+    gs_sink_key(writer, "wall_ns", coverage->wall_ns ? json_integer(coverage->wall_ns) : NULL);
+    gs_sink_key(writer, "gpu_busy", measured(coverage->busy));
     gs_sink_key(writer, "other_runs", gs_count_json(model->other_runs));
     gs_sink_key(writer, "filter", text(model->filter));
     gs_sink_key(writer, "by", text(gs_grouping_names[summary->by]));
@@ -257,6 +268,6 @@ void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *wri
     WRITE_LIST(writer, "regions", sum, summary->regions, true, sum_json(sum, model));
     WRITE_LIST(writer, "groups", sum, summary->groups, true, sum_json(sum, model));
     WRITE_LIST(writer, "other_kernels", sum, summary->other_kernels, true,
-               kernel_json(sum, sampled_ns));
+               kernel_json(sum, coverage->total_ns));
     WRITE_LIST(writer, "processes", process, model->processes, true, process_json(process));
 }

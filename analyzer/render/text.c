@@ -95,15 +95,24 @@ static void print_timing(struct gs_page *page, const struct gs_summary *summary)
 {
     if (summary->timed == 0) {
         gs_page_say(page, 0, "No call was timed, so problems are ranked by their calls.");
-        return;
+    } else {
+        gs_page_say(page, 0, "Timed %s of %s%s.", gs_count(summary->timed).text,
+                    gs_counted(summary->ran, "call").text,
+                    summary->timed < summary->ran ? "; GPU time is estimated from those" : "");
     }
-    gs_page_say(page, 0, "Timed %s of %s%s.", gs_count(summary->timed).text,
-                gs_counted(summary->ran, "call").text,
-                summary->timed < summary->ran ? "; GPU time is estimated from those" : "");
-    if (summary->untimed_problems)
+    if (summary->timed > 0 && summary->untimed_problems)
         gs_page_say(page, 0, "Not timed, and left out of the shares: %s with %s.",
                     gs_counted(summary->untimed_problems, "problem").text,
                     gs_counted(summary->untimed_calls, "call").text);
+    if (summary->model->time.from_eager)
+        gs_page_say(page, 0,
+                    "Calls in graphs take their times from the same problems' eager calls.");
+    if (summary->untimed_in_graphs)
+        gs_page_say(
+            page, 0,
+            "%s in graphs had no eager call to take a time from; `gemmscope run --timing=all` or "
+            "`gemmscope replay` will time them.",
+            gs_counted(summary->untimed_in_graphs, "call").text);
     if (summary->model->time.by_events)
         gs_page_say(page, 0,
                     "~ marks times from CUDA events, which include launch gaps and "
@@ -149,18 +158,23 @@ static void print_inspection(struct gs_page *page, const struct gs_summary *summ
 
 static void print_coverage(struct gs_page *page, const struct gs_summary *summary)
 {
-    double sampled = summary->inside_ns + summary->outside_ns;
+    const struct gs_coverage *coverage = &summary->coverage;
+    double sampled = coverage->total_ns;
+    if (coverage->busy > 0)
+        gs_page_say(
+            page, 0, "Kernels kept the GPU busy for %s of the %s since the first cuBLAS call.",
+            gs_percent(coverage->busy, 1).text, gs_duration((double)coverage->wall_ns).text);
     if (sampled == 0) {
         gs_page_say(page, 0,
                     "The share of the program's GPU time that lay in these calls is unknown.");
         return;
     }
     const char *unknown = "";
-    if (summary->unsampled_processes)
+    if (coverage->unsampled_processes)
         unknown = gs_format(&page->pool, " (unknown for %s)",
-                            gs_counted(summary->unsampled_processes, "process").text);
+                            gs_counted(coverage->unsampled_processes, "process").text);
     gs_page_say(page, 0, "These calls took %s of the sampled GPU time%s.%s",
-                gs_percent(summary->inside_ns, sampled).text, unknown,
+                gs_percent(coverage->inside_ns, sampled).text, unknown,
                 summary->other_kernels ? " The largest other kernels, not checked:" : "");
     size_t shown = 0;
     GS_EACH (kernel, summary->other_kernels) {

@@ -23,6 +23,10 @@ static const struct reason {
     [GS_CAUSE_no_kernels] = {"The checking kernels were not loaded: the driver refused them, or "
                              "the GPU was never idle.",
                              "Build gemmscope with a toolkit that is no newer than the driver."},
+    [GS_CAUSE_being_timed] =
+        {"The program was timing them with CUDA events, as autotuners do, and "
+         "a check would have changed what it measured.",
+         "To have them checked, make the same calls with no event before them."},
     [GS_CAUSE_unfinished] =
         {"Their checks did not finish, as when two launches of one graph overlap.", NULL},
 };

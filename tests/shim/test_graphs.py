@@ -65,7 +65,3 @@ class Graphs(ScenarioCase):
                 for series in trace.products:
                     times = [line["gpu_ns"] for line in series.lines["gpu_time"]]
                     self.assertEqual(times, [1000 * series.problem["m"]] * series.calls)
-
-    def test_launches_are_sampled_by_default(self):
-        series = self.scenario("graph_clones_and_children").trace.one(m=2)
-        self.assertEqual({line["gpu_ns"] for line in series.lines["gpu_time"]}, {2000})

@@ -67,21 +67,16 @@ static void ran(struct standin_kernel kernel, uint64_t start, uint32_t correlati
     pthread_mutex_unlock(&lock);
 }
 
-static bool is_recording(void)
-{
-    return recording;
-}
-
 CUptiResult cuptiGetVersion(uint32_t *version)
 {
-    *version = getenv("STANDIN_CUPTI_OLD") ? 22 : 130001;
+    *version = 130001;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata)
 {
-    static const struct standin_listener listener = {launching, node_made, ran, is_recording};
+    static const struct standin_listener listener = {launching, node_made, ran};
     if (subscribed || getenv("STANDIN_CUPTI_TAKEN"))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     subscribed = callback;
@@ -96,17 +91,9 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle subscriber)
     return CUPTI_SUCCESS;
 }
 
-/* It hands back one more buffer, whose kernel's name would not outlast it in the real one. */
 CUptiResult cuptiFinalize(void)
 {
-    uint8_t *late;
-    size_t size;
-    request(&late, &size, &(size_t){0});
-    *(CUpti_ActivityKernel9 *)late = (CUpti_ActivityKernel9){
-        .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .name = "too_late", .start = 1, .end = 2};
-    complete(NULL, 0, late, size, sizeof(CUpti_ActivityKernel9));
-    standin_listen(NULL);
-    return CUPTI_SUCCESS;
+    abort(); /* the real one can break the program's graphs */
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber,

@@ -26,11 +26,11 @@ static _Thread_local CUcontext current, pushed_over;
 static _Atomic uint64_t clock_ns = 1;
 static _Atomic(CUevent) events;
 static atomic_bool on_hold;
-static _Atomic uint32_t last_correlation, launches_under_way;
+static _Atomic uint32_t last_correlation;
 static const struct standin_listener *_Atomic listener;
 static void (*_Atomic inside_listen)(void);
 
-static void require(bool condition, const char *fault)
+void standin_require(bool condition, const char *fault)
 {
     if (condition)
         return;
@@ -136,7 +136,7 @@ CUresult cuCtxDetach(CUcontext ctx)
 
 CUresult cuCtxSetCurrent(CUcontext ctx)
 {
-    require(!ctx || !ctx->gone, "a context was used after its end");
+    standin_require(!ctx || !ctx->gone, "a context was used after its end");
     current = ctx;
     return CUDA_SUCCESS;
 }
@@ -172,6 +172,11 @@ void standin_hold(bool held)
     on_hold = held;
 }
 
+void standin_wait_for_gpus(void)
+{
+    standin_require(!on_hold, "something waits for a GPU that waits for the host");
+}
+
 void standin_on_listen(void (*inside)(void))
 {
     inside_listen = inside;
@@ -181,8 +186,7 @@ void standin_listen(const struct standin_listener *to)
 {
     if (inside_listen)
         inside_listen();
-    require(!on_hold, "a profiler waits for a GPU that waits for the host");
-    require(launches_under_way == 0, "a profiler came or went during a launch");
+    standin_wait_for_gpus();
     listener = to;
     last_correlation = 0;
 }
@@ -190,19 +194,6 @@ void standin_listen(const struct standin_listener *to)
 bool standin_has_listener(void)
 {
     return listener != NULL;
-}
-
-/* The defect of CUPTI 13.0. */
-void standin_prepare_graph(CUgraph executable)
-{
-    require(listener || executable->by_profiler != CHANGE_FORGOTTEN,
-            "a graph runs code that left with its profiler");
-    if (!listener)
-        executable->by_profiler = PLAIN;
-    else if (listener->is_recording())
-        executable->by_profiler = CHANGED;
-    else if (executable->by_profiler == CHANGED)
-        executable->by_profiler = CHANGE_FORGOTTEN;
 }
 
 uint32_t standin_begin_launch(const char *kernel)
@@ -234,26 +225,11 @@ CUresult standin_launch(const char *name, uint64_t ns, CUstream stream)
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
-                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
-                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
-                        void **extra)
-{
-    const struct standin_kernel *kernel = (const void *)f;
-    const unsigned sizes[] = {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ};
-    if (memcmp(sizes, (unsigned[]){1, 2, 3, 4, 5, 6}, sizeof sizes) != 0 || sharedMemBytes ||
-        !kernelParams || extra)
-        return CUDA_ERROR_INVALID_VALUE;
-    launches_under_way++;
-    CUresult result = standin_launch(kernel->name, kernel->ns, hStream);
-    launches_under_way--;
-    return result;
-}
-
 /* The real driver may crash on an event that is gone; this one always does. */
 static CUevent alive(CUevent event)
 {
-    require(event->generation == event->context->generation, "an event was used after its end");
+    standin_require(event->generation == event->context->generation,
+                    "an event was used after its end");
     return event;
 }
 
@@ -280,7 +256,7 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     if (alive(hEvent)->context != current)
         return CUDA_ERROR_INVALID_HANDLE;
     if (!standin_capture(hStream, (struct standin_kernel){0}))
-        hEvent->time = clock_ns;
+        hEvent->time = clock_ns += standin_time_of_event();
     return CUDA_SUCCESS;
 }
 
@@ -291,12 +267,17 @@ CUresult cuEventQuery(CUevent hEvent)
     return on_hold ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
-#undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
 {
     *pMilliseconds = (float)(int64_t)(alive(hEnd)->time - alive(hStart)->time) / 1e6f;
     return cuEventQuery(hEnd);
 }
+
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+extern __typeof__(cuEventElapsedTime_v2) cuEventElapsedTime
+    __attribute__((alias("cuEventElapsedTime_v2")));
+#endif
 
 /* Gives the newest version of a function, as the real one does to a new runtime. */
 CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuint64_t flags,
@@ -311,7 +292,8 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         void *function;
     } offered[] = {OFFER(cuGetProcAddress),   OFFER(cuStreamBeginCapture),
                    OFFER(cuStreamEndCapture), OFFER(cuGraphInstantiateWithFlags),
-                   OFFER(cuGraphLaunch),      OFFER(cuCtxGetCurrent)};
+                   OFFER(cuGraphLaunch),      OFFER(cuCtxGetCurrent),
+                   OFFER(cuLaunchKernel)};
     *pfn = NULL;
     for (size_t i = 0; i < sizeof offered / sizeof *offered; i++)
         if (strcmp(offered[i].name, symbol) == 0)

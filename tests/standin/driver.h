@@ -25,7 +25,6 @@ struct CUgraph_st {
     struct CUgraphNode_st nodes[32];
     struct standin_kernel children[32];
     size_t count, child_count;
-    enum { PLAIN, CHANGED, CHANGE_FORGOTTEN } by_profiler;
     uint64_t number;
 };
 
@@ -66,22 +65,32 @@ CUgreenCtx standin_green_context(void);
 /* While held, the GPUs finish nothing: no event completes. */
 void standin_hold(bool held);
 
+/* Behind a delay kernel, a pair of events reads this much more than its kernels take. */
+enum { STANDIN_PAIR_NS = 2300 };
+
+/* What becomes of gemmscope's delay kernels, and how many it has launched. */
+extern struct standin_delays {
+    _Atomic bool no_memory, run_out;
+    _Atomic long launched;
+    _Atomic(CUstream) last_stream;
+} *const standin_delays;
+
 /* What the stand-in CUPTI hears of. */
 struct standin_listener {
     void (*launching)(const char *kernel, uint32_t correlation); /* no kernel for a graph */
     void (*node_made)(CUgraphNode node);
     void (*ran)(struct standin_kernel kernel, uint64_t start, uint32_t correlation, uint64_t node);
-    bool (*is_recording)(void);
 };
-/* As attaching a profiler does, this waits for the GPUs: if they are held, or a launch is under
-   way, it aborts. */
+/* As attaching a profiler does, this waits for the GPUs: if they are held, it aborts. */
 void standin_listen(const struct standin_listener *to);
 bool standin_has_listener(void);
-/* From now on `inside` runs while a profiler comes or goes. */
+/* From now on `inside` runs while a profiler comes. */
 void standin_on_listen(void (*inside)(void));
 
 /* Between the files of the stand-in. */
-void standin_prepare_graph(CUgraph executable);
+void standin_require(bool condition, const char *fault);
+void standin_wait_for_gpus(void);
+uint64_t standin_time_of_event(void);
 uint32_t standin_begin_launch(const char *kernel);
 void standin_run(struct standin_kernel kernel, uint32_t correlation, uint64_t node);
 CUgraphNode standin_capture(CUstream stream, struct standin_kernel kernel);

@@ -169,7 +169,6 @@ CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
     CUgraph executable = (CUgraph)hGraphExec;
     if (capture_of(hStream))
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-    standin_prepare_graph(executable);
     uint32_t correlation = standin_begin_launch(NULL);
     for (size_t i = 0; i < executable->count; i++)
         standin_run(executable->nodes[i].kernel, correlation, executable->nodes[i].id);

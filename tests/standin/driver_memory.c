@@ -2,6 +2,7 @@
 #include "driver.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -50,12 +51,10 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
     return cuDevicePrimaryCtxRetain(pctx, hStream->device);
 }
 
-/* There is one block, which every caller gets. */
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
 {
-    static char pinned[4 << 20];
-    *pp = pinned;
-    return bytesize <= sizeof pinned ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    *pp = mmap(NULL, bytesize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return *pp == MAP_FAILED ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)

@@ -2,6 +2,7 @@
 #include <cuda.h>
 #include <stdatomic.h>
 
+#include "driver.h"
 #include "standin.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -14,7 +15,8 @@ static _Atomic(cublasStatus_t (*)(void)) on_product;
 static _Thread_local long products;
 
 /* Set if the program links the stand-in driver. */
-__attribute__((weak)) CUresult standin_launch(const char *name, uint64_t ns, CUstream stream);
+#pragma weak cuLaunchKernel
+#pragma weak standin_launch
 
 void standin_on_product(cublasStatus_t (*inside)(void))
 {
@@ -67,7 +69,9 @@ static cublasStatus_t run(cublasLtHandle_t handle, cublasLtMatrixLayout_t output
         return CUBLAS_STATUS_INTERNAL_ERROR;
     if (size_in(output, CUBLASLT_MATRIX_LAYOUT_LD) < rows)
         return CUBLAS_STATUS_INVALID_VALUE;
-    if (standin_launch && standin_launch("standin_gemm", 1000 * rows, stream) != CUDA_SUCCESS)
+    struct standin_kernel kernel = {.name = "standin_gemm", .ns = 1000 * rows};
+    if (standin_launch && cuLaunchKernel((CUfunction)&kernel, 1, 2, 3, 4, 5, 6, 0, stream,
+                                         (void *[]){NULL}, NULL) != CUDA_SUCCESS)
         return CUBLAS_STATUS_EXECUTION_FAILED;
     return inside ? inside() : CUBLAS_STATUS_SUCCESS;
 }

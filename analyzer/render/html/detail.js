@@ -83,6 +83,7 @@ function showProblem(problem) {
     facts("Time", [
       ["Median kernel time", duration(problem.gpu_ns)],
       ["Median by CUDA events", duration(problem.event_ns)],
+      ["Time in graphs", problem.graph_time === "eager" ? "taken from its eager calls" : null],
       ["GPU time", problem.total_ns && `${totalTime(problem)}, ${percent(problem.share)} of all`],
       ["Host time in cuBLAS", duration(problem.total_host_ns)],
       [rateUnit(problem), figure(problem.tflops)],

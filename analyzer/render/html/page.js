@@ -33,7 +33,8 @@ function addFigures() {
         : `${counted(report.timed, "call")} timed`],
     ...(report.saved_ns ? [["Fixes would save", duration(report.saved_ns), "see the slow findings"]] : []),
     ["Of all GPU time", percent(report.seen_share),
-      report.seen_share == null ? "not known" : "while timing was on"],
+      report.seen_share == null ? "not known" : "in these calls"],
+    ...(report.gpu_busy == null ? [] : [["GPU busy", percent(report.gpu_busy), `of ${duration(report.wall_ns)}`]]),
     ["Results checked", report.checked ? count(report.checked) : "None",
       report.checked ? `${counted(Math.max(ran - report.checked, 0), "call")} not checked`
         : "--verify checks them"],

@@ -7,7 +7,8 @@ const MOST_LANES = 12;
 // `places` are indexes in the report's lists, or -1 for what is not there.
 const timelineEvents = ["host", "gpu"].flatMap((side) =>
   data[side].events.map(([start, ns, flags, problem, region, process]) => ({
-    side, start, ns, failed: flags & 1, byEvents: flags & 2, places: { problem, region, process },
+    side, start, ns, failed: flags & 1, byEvents: flags & 2, atLaunch: flags & 4,
+    places: { problem, region, process },
   })));
 
 const LANE_NAMES = {
@@ -88,7 +89,7 @@ function timelineNote() {
     "Thin marks are calls on the host; thick ones are the timed calls on the GPU; red ones failed.",
     "Drag to zoom, or use + \u2212 \u2190 \u2192 and 0.",
     report.problems.some((problem) => problem.replayed) && "A graph's launch shows only if it was timed.",
-    timelineEvents.some((event) => event.byEvents) && "Times from CUDA events are drawn from their launch.",
+    timelineEvents.some((event) => event.atLaunch) && "Times from CUDA events are drawn from their launch.",
     sample(data.host, "call lines"), sample(data.gpu, "GPU times"));
 }
 

@@ -32,10 +32,18 @@ static inline CUgraphExec instantiate(CUgraph graph)
     return executable;
 }
 
+/* Each duration is another function, of one name. */
+static inline void own_kernel_on(CUstream stream, uint64_t ns)
+{
+    static _Thread_local struct standin_kernel kernels[61];
+    struct standin_kernel *kernel = &kernels[ns % 61];
+    *kernel = (struct standin_kernel){.name = "own_kernel", .ns = ns};
+    OK(cuLaunchKernel((CUfunction)kernel, 1, 2, 3, 4, 5, 6, 0, stream, (void *[]){NULL}, NULL));
+}
+
 static inline void own_kernel(uint64_t ns)
 {
-    struct standin_kernel kernel = {.name = "own_kernel", .ns = ns};
-    OK(cuLaunchKernel((CUfunction)&kernel, 1, 2, 3, 4, 5, 6, 0, NULL, (void *[]){NULL}, NULL));
+    own_kernel_on(NULL, ns);
 }
 
 #endif

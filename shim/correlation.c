@@ -1,4 +1,4 @@
-#include "shim/samples.h"
+#include "shim/correlation.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -16,8 +16,8 @@ struct span {
 
 /* One launch, in the slot of its correlation id. A call's first launch gathers for all of them. */
 struct launch {
-    uint32_t correlation, first, attachment;
-    struct gs_series *series; /* NULL for a graph, or a call that is no sample */
+    uint32_t correlation, first;
+    struct gs_series *series; /* NULL for a graph */
     struct gs_call_name name;
     uint32_t launched; /* 0 until the call returns */
     bool ambiguous;    /* its kernels may or may not be a call's */
@@ -32,23 +32,21 @@ enum { SLOTS = 1 << 15, MOST_NODES = 64 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct launch launches[SLOTS];
-static _Atomic uint32_t attachment; /* each may number its launches anew */
-static _Atomic bool expecting;
 
 static _Thread_local struct {
     enum { IDLE, IN_CALL, IN_GRAPH, CAPTURING } state;
     struct gs_series *series;
     struct gs_plan *plan;
     struct gs_call_name name;
-    uint32_t first, count, kernel, attachment;
+    uint32_t first, count;
+    const struct gs_known_kernel *kernel;
     void *nodes;
 } current;
 
 static struct launch *find(uint32_t correlation)
 {
     struct launch *launch = &launches[correlation % SLOTS];
-    bool holds = launch->correlation == correlation && launch->attachment == attachment;
-    return holds && correlation ? launch : NULL;
+    return launch->correlation == correlation && correlation ? launch : NULL;
 }
 
 static void vacate(struct launch *launch)
@@ -92,24 +90,23 @@ static GS_RARE void report_if_whole(struct launch *launch)
     launch->spans = NULL;
 }
 
-void gs_samples_begin_call(struct gs_series *series, struct gs_call_name name)
+void gs_correlation_begin_call(struct gs_series *series, struct gs_call_name name)
 {
     current.state = IN_CALL;
     current.series = series;
     current.plan = NULL;
     current.name = name;
     current.count = 0;
-    current.attachment = attachment;
 }
 
-void gs_samples_begin_graph(struct gs_plan *plan, struct gs_call_name name)
+void gs_correlation_begin_graph(struct gs_plan *plan, struct gs_call_name name)
 {
-    gs_samples_begin_call(NULL, name);
+    gs_correlation_begin_call(NULL, name);
     current.state = IN_GRAPH;
     current.plan = plan;
 }
 
-void gs_samples_end_call(bool succeeded)
+void gs_correlation_end_call(bool succeeded)
 {
     bool launched = (current.state == IN_CALL || current.state == IN_GRAPH) && current.count > 0;
     current.state = IDLE;
@@ -117,7 +114,7 @@ void gs_samples_end_call(bool succeeded)
         return;
     pthread_mutex_lock(&lock);
     struct launch *first = find(current.first);
-    if (first && succeeded && current.attachment == attachment) {
+    if (first && succeeded) {
         first->launched = current.count;
         report_if_whole(first);
     }
@@ -127,26 +124,19 @@ void gs_samples_end_call(bool succeeded)
 static void add_launch(struct launch launch)
 {
     pthread_mutex_lock(&lock);
-    launch.attachment = attachment;
     vacate(&launches[launch.correlation % SLOTS]);
     launches[launch.correlation % SLOTS] = launch;
     pthread_mutex_unlock(&lock);
 }
 
-void gs_samples_launching(uint32_t correlation, const char *const *name)
+void gs_correlation_launching(uint32_t correlation, const char *const *name)
 {
     if (current.state == CAPTURING) {
-        current.kernel = gs_kernel_name_hash(*name);
+        current.kernel = *name ? gs_kernel_named(*name) : NULL;
     } else if (current.state == IDLE) {
         if (gs_is_paused()) /* it may be a call's */
             add_launch((struct launch){correlation, correlation, .ambiguous = true});
-    } else if (expecting || current.series || current.plan) {
-        if (current.attachment != attachment) {
-            current.attachment = attachment;
-            current.series = NULL;
-            current.plan = NULL;
-            current.count = 0;
-        }
+    } else {
         if (current.count++ == 0)
             current.first = correlation;
         add_launch((struct launch){
@@ -157,39 +147,27 @@ void gs_samples_launching(uint32_t correlation, const char *const *name)
     }
 }
 
-void gs_samples_expect(bool recording)
-{
-    expecting = recording;
-}
-
-void gs_samples_start_afresh(void)
-{
-    pthread_mutex_lock(&lock);
-    attachment++;
-    pthread_mutex_unlock(&lock);
-}
-
-GS_RARE void gs_samples_begin_capture(void)
+GS_RARE void gs_correlation_begin_capture(void)
 {
     current.count = 0;
     if (gs_thread_storage(&current.nodes, MOST_NODES * sizeof(struct gs_node)))
         current.state = CAPTURING;
 }
 
-bool gs_samples_capturing(void)
+bool gs_correlation_capturing(void)
 {
     return current.state == CAPTURING;
 }
 
-void gs_samples_node_made(uint32_t index)
+void gs_correlation_node_made(uint32_t index)
 {
     if (current.count < MOST_NODES)
         ((struct gs_node *)current.nodes)[current.count] =
-            (struct gs_node){index, .name = current.kernel};
+            (struct gs_node){index, .kernel = current.kernel};
     current.count++;
 }
 
-size_t gs_samples_end_capture(const struct gs_node **nodes)
+size_t gs_correlation_end_capture(const struct gs_node **nodes)
 {
     bool known = current.state == CAPTURING && current.count <= MOST_NODES;
     current.state = IDLE;
@@ -203,7 +181,7 @@ static struct gs_series *add_to_graph(struct launch *launch, const struct gs_ker
 {
     const struct gs_plan *plan = launch->plan;
     const struct gs_node *node = gs_plan_node(plan, run->node);
-    if (!node || (node->name && node->name != gs_kernel_name_hash(run->name)))
+    if (!node || (node->kernel && node->kernel != run->use.kernel))
         return NULL;
     if (!launch->spans && !(launch->spans = calloc(plan->call_count, sizeof *launch->spans)))
         return NULL;
@@ -212,7 +190,7 @@ static struct gs_series *add_to_graph(struct launch *launch, const struct gs_ker
     return plan->calls[node->call].series;
 }
 
-void gs_samples_add_kernel(const struct gs_kernel_run *run)
+void gs_correlation_add_kernel(const struct gs_kernel_run *run)
 {
     pthread_mutex_lock(&lock);
     struct launch *launch = find(run->correlation);
@@ -231,6 +209,12 @@ void gs_samples_add_kernel(const struct gs_kernel_run *run)
     if (first && series)
         report_if_whole(first);
     pthread_mutex_unlock(&lock);
-    if (!ambiguous)
-        gs_kernels_add(run, series);
+    if (ambiguous)
+        return;
+    gs_output_lock();
+    struct gs_kernel_totals *totals = gs_kernel_pending(run->use.kernel);
+    *(series ? &totals->inside_ns : &totals->outside_ns) += run->end - run->start;
+    if (series)
+        gs_kernels_add_use(series, &run->use);
+    gs_output_unlock();
 }

@@ -1,0 +1,60 @@
+#include "shim/launch_classes.h"
+
+#include "shim/map.h"
+#include "shim/output.h"
+#include "shim/speed.h"
+
+enum { MOST_CLASSES = 12000, LATEST_SAMPLES = 8 };
+
+/* Past the limit, kernels share the first class and graphs the second. */
+static struct gs_launch_class classes[MOST_CLASSES];
+static _Atomic size_t class_count = 2;
+static struct gs_map by_key = {.bits = 14};
+
+static GS_RARE struct gs_launch_class *make(uint64_t key, bool is_graph)
+{
+    size_t place = class_count < MOST_CLASSES ? class_count++ : MOST_CLASSES;
+    if (place < MOST_CLASSES && gs_map_put(&by_key, key, (uintptr_t)&classes[place]))
+        return &classes[place];
+    classes[is_graph].kernel = is_graph ? gs_kernel_for_graphs() : gs_kernel_named(NULL);
+    return &classes[is_graph];
+}
+
+struct gs_launch_class *gs_launch_class_of(const void *function_or_graph, uint64_t blocks)
+{
+    int dropped = GS_MAX(61 - __builtin_clzll(blocks | 1), 0); /* all but three bits */
+    uint64_t key = gs_mix(gs_mix(0, (uintptr_t)function_or_graph), blocks >> dropped << dropped);
+    struct gs_launch_class *class = (void *)gs_map_get(&by_key, key);
+    return class ? class : make(key, blocks == 0);
+}
+
+void gs_launch_class_restart(const void *graph)
+{
+    struct gs_launch_class *class = gs_launch_class_of(graph, 0);
+    gs_schedule_restart(&class->schedule);
+    class->weight = 0;
+}
+
+void gs_launch_class_add_sample(struct gs_launch_class *class, uint64_t ns)
+{
+    uint32_t weight = GS_MIN(class->weight + 1, LATEST_SAMPLES);
+    class->mean_ns = (class->mean_ns * (weight - 1) + ns + weight / 2) / weight;
+    class->weight = weight;
+}
+
+void gs_launch_classes_collect(void)
+{
+    gs_output_lock();
+    for (size_t i = 0; i < GS_MIN(class_count, MOST_CLASSES); i++) {
+        struct gs_launch_class *class = &classes[i];
+        uint64_t count = class->schedule.count, timed = class->weight ? count : class->timed;
+        if (!class->kernel || (count == class->counted && timed == class->timed))
+            continue;
+        struct gs_kernel_totals *totals = gs_kernel_pending(class->kernel);
+        totals->launches += count - class->counted;
+        totals->timed += timed - class->timed;
+        totals->outside_ns += (timed - class->timed) * class->mean_ns;
+        class->counted = count, class->timed = timed;
+    }
+    gs_output_unlock();
+}

@@ -1,0 +1,65 @@
+/* The stand-in driver's functions and launches. Its only module holds gemmscope's delay kernel. */
+#include <string.h>
+
+#include "driver.h"
+#include "shim/delay.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static const struct standin_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 720};
+static _Thread_local const struct gs_delay *holding;
+static _Thread_local int events_behind_delay;
+struct standin_delays *const standin_delays = &(struct standin_delays){0};
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    standin_wait_for_gpus();
+    *module = NULL;
+    return standin_delays->no_memory ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    *hfunc = (CUfunction)&delay_kernel;
+    return strcmp(name, delay_kernel.name) == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction hfunc)
+{
+    *name = ((const struct standin_kernel *)hfunc)->name;
+    return CUDA_SUCCESS;
+}
+
+uint64_t standin_time_of_event(void)
+{
+    return holding && ++events_behind_delay == 2 ? STANDIN_PAIR_NS : 0;
+}
+
+static void hold_stream(struct gs_delay *delay, uint32_t limit_ns)
+{
+    standin_require(!holding || events_behind_delay >= 2, "a delay held no pair of events");
+    standin_require(!delay->released, "a delay was released before its launch");
+    delay->spun_ns = standin_delays->run_out ? limit_ns : 1200;
+    holding = delay, events_behind_delay = 0;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra)
+{
+    const struct standin_kernel *kernel = (const void *)f;
+    const unsigned sizes[] = {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ};
+    if (kernel == &delay_kernel) {
+        standin_delays->launched++;
+        standin_delays->last_stream = hStream;
+        if (*(struct gs_delay **)kernelParams[0])
+            hold_stream(*(struct gs_delay **)kernelParams[0], *(uint32_t *)kernelParams[1]);
+    } else if (memcmp(sizes, (unsigned[]){1, 2, 3, 4, 5, 6}, sizeof sizes) != 0 || sharedMemBytes ||
+               !kernelParams || extra) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    return standin_launch(kernel->name, kernel->ns, hStream);
+}
+
+extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz __attribute__((alias("cuLaunchKernel")));
