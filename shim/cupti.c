@@ -36,8 +36,7 @@ enum { CUPTI_11_8 = 18, CUPTI_13_0 = 130000, CUPTI_14 = 140000 };
 static CUpti_SubscriberHandle subscriber;
 static uint64_t clock_offset; /* from CUPTI's times to gs_now's */
 
-/* The reader is several times as fast as any GPU, so buffers pile up only while it has no core. */
-enum { BUFFER_SIZE = 128 << 10, MOST_WAITING = 8192 };
+enum { BUFFER_SIZE = 128 << 10, MOST_WAITING = 32 };
 
 struct buffer {
     struct buffer *next;
@@ -88,9 +87,8 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size
     (void)context, (void)stream;
     struct buffer *buffer = (struct buffer *)(bytes - offsetof(struct buffer, bytes));
     lent--;
-    if (size != BUFFER_SIZE || waiting >= MOST_WAITING) {
+    if (size != BUFFER_SIZE) {
         overflowed = true;
-        put_buffer(size == BUFFER_SIZE ? buffer : NULL);
         return;
     }
     waiting++;
@@ -135,8 +133,12 @@ void gs_cupti_collect(bool last)
         waiting--;
     }
     if (overflowed)
-        gs_remark("timing",
-                  "kernels came faster than we could read them, and some times were lost");
+        gs_remark("timing", "out of memory: some GPU times were lost");
+}
+
+bool gs_cupti_is_behind(void)
+{
+    return waiting > MOST_WAITING;
 }
 
 static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,

@@ -14,6 +14,9 @@ const char *gs_cupti_attach(void);
 /* Passes finished kernels to shim/correlation. It never waits for the GPU. */
 void gs_cupti_collect(bool last);
 
+/* Whether finished kernels are piling up unread. */
+bool gs_cupti_is_behind(void);
+
 /* Collects all that is left, and lets another client subscribe. */
 void gs_cupti_release(void);
 

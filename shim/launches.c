@@ -35,21 +35,22 @@ static int end(bool began, int result)
     return result;
 }
 
-/* cuLaunchCooperativeKernel lacks the last argument, whose place on the stack we only copy. */
-GS_USUAL int gs_hook_launch_kernel(void *function, unsigned grid_x, unsigned grid_y,
-                                   unsigned grid_z, unsigned block_x, unsigned block_y,
-                                   unsigned block_z, unsigned shared, CUstream stream,
-                                   void **parameters, void **extra)
-{
-    struct gs_binding binding = GS_BIND();
-    __typeof__(gs_hook_launch_kernel) *real = binding.real;
-    bool began =
-        begin(binding.hook,
-              (struct gs_launch_request){
-                  function, stream, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, NULL});
-    return end(began, real(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
-                           stream, parameters, extra));
-}
+#define UNPACK(...) __VA_ARGS__
+#define GRID_HOOK(name, last_parameter, last_argument)                                             \
+    GS_USUAL int gs_hook_##name(void *function, unsigned gx, unsigned gy, unsigned gz,             \
+                                unsigned bx, unsigned by, unsigned bz, unsigned shared,            \
+                                CUstream stream, void **parameters UNPACK last_parameter)          \
+    {                                                                                              \
+        struct gs_binding binding = GS_BIND();                                                     \
+        __typeof__(gs_hook_##name) *real = binding.real;                                           \
+        bool began =                                                                               \
+            begin(binding.hook,                                                                    \
+                  (struct gs_launch_request){function, stream, {gx, gy, gz}, {bx, by, bz}, NULL}); \
+        return end(began, real(function, gx, gy, gz, bx, by, bz, shared, stream,                   \
+                               parameters UNPACK last_argument));                                  \
+    }
+GRID_HOOK(launch_kernel, (, void **extra), (, extra))
+GRID_HOOK(launch_cooperative_kernel, (), ())
 
 GS_USUAL int gs_hook_launch_kernel_ex(const CUlaunchConfig *config, void *function,
                                       void **parameters, void **extra)

@@ -37,7 +37,7 @@ static struct timer {
     struct gs_attempts loading;
     struct pair *idle, *recorded;
     uint32_t made;
-    _Atomic uint32_t begun;
+    _Atomic uint32_t uncalibrated; /* pairs since the last calibration */
     int open;
     struct {
         CUstream stream;
@@ -145,6 +145,7 @@ static struct gs_sample *begin(struct timer *timer, CUstream stream, const struc
     pair->sample.delayed =
         kernel && launch_delay(kernel, stream, &timer->delays[pair->number], delay_ns);
     pair->delay_ns = delay_ns;
+    timer->uncalibrated = sample->series || sample->class ? timer->uncalibrated + 1 : 0;
     pair->succeeded = gs_cu.EventRecord(pair->before, stream) == CUDA_SUCCESS;
     return &pair->sample;
 }
@@ -160,11 +161,10 @@ GS_RARE void gs_pair_end(struct gs_sample *sample, bool succeeded)
     pthread_mutex_unlock(&lock);
 }
 
-static void calibrate(struct timer *timer, CUstream stream)
+static void calibrate(struct timer *timer, CUstream stream, int most_open)
 {
     CUfunction kernel = timer->delay_kernel;
-    struct gs_sample *empty =
-        begin(timer, stream, &(struct gs_sample){0}, GS_DELAY_NS, GS_MOST_PAIRS);
+    struct gs_sample *empty = begin(timer, stream, &(struct gs_sample){0}, GS_DELAY_NS, most_open);
     if (empty)
         gs_pair_end(empty, launch_delay(kernel, stream, NULL, 0));
 }
@@ -177,8 +177,8 @@ GS_RARE struct gs_sample *gs_pair_begin(CUstream stream, const struct gs_sample 
     if (!timer ||
         (stream && gs_cu.StreamGetCtx(stream, &own) == CUDA_SUCCESS && own != timer->context))
         return NULL;
-    if (delay_ns && ++timer->begun % PAIRS_PER_CALIBRATION == 0)
-        calibrate(timer, stream);
+    if (delay_ns && timer->uncalibrated >= PAIRS_PER_CALIBRATION)
+        calibrate(timer, stream, most_open);
     return begin(timer, stream, sample, delay_ns, most_open);
 }
 
@@ -199,7 +199,7 @@ GS_RARE void gs_pairs_prepare(bool at_new_handle)
         gs_remark("timing", "our delay kernel could not be loaded, perhaps for want of GPU memory; "
                             "GPU times include launch gaps");
     for (int i = 0; i < CALIBRATIONS; i++)
-        calibrate(timer, CU_STREAM_LEGACY);
+        calibrate(timer, CU_STREAM_LEGACY, GS_MOST_PAIRS);
     gs_driver_restore(mode);
     gs_captures_allow();
 }

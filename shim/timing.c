@@ -7,6 +7,7 @@
 #include "shim/graphs.h"
 #include "shim/sampling.h"
 #include "shim/session.h"
+#include "shim/workers.h"
 
 void gs_timing_prepare(const struct gs_library *library)
 {
@@ -17,12 +18,20 @@ void gs_timing_prepare(const struct gs_library *library)
         gs_sampling_prepare();
 }
 
+/* A program that outruns the collector does a round of its work, so that no time is lost. */
+static bool cupti_records(void)
+{
+    if (gs_attachment_records() && gs_cupti_is_behind())
+        gs_workers_collect(false);
+    return gs_attachment_records();
+}
+
 void gs_timing_begin(const struct gs_invocation *invocation)
 {
     if (!invocation->uses_gpu || gs_session.options.timing == GS_TIMING_OFF)
         return;
     gs_attachment_try(invocation->binding.library, false);
-    if (!gs_attachment_records())
+    if (!cupti_records())
         gs_sampling_begin_call(invocation);
     else if (invocation->capturing)
         gs_correlation_begin_capture();
@@ -47,7 +56,7 @@ void gs_timing_end(const struct gs_invocation *invocation, int status)
 void gs_timing_begin_graph(CUgraphExec executable, CUstream stream, struct gs_plan *plan,
                            struct gs_call_name name)
 {
-    if (gs_attachment_records())
+    if (cupti_records())
         gs_correlation_begin_graph(plan, name);
     else
         gs_sampling_begin_launch(&(struct gs_launch_request){executable, .stream = stream});

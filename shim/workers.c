@@ -60,11 +60,14 @@ void gs_workers_collect(bool last)
 {
     if (!gs_workers_hold_collector())
         return;
+    fenv_t theirs; /* the program's threads collect too, and may trap on exceptions */
+    feholdexcept(&theirs);
     if (last || !gs_session.gpu_closed) {
         gs_timing_collect(last);
         gs_sharing_collect();
         gs_checking_collect(last);
     }
+    fesetenv(&theirs);
     pthread_mutex_unlock(&collecting);
 }
 

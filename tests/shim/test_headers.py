@@ -23,9 +23,10 @@ VENDORS = """
 WORD = 8
 # Driver functions whose work could keep a GPU waiting, or that begin or end what we keep track of.
 FOLLOWED = (
-    r"cu(Launch|Stream(Begin|End)|StreamWaitValue|StreamBatchMemOp|StreamAddCallback|WaitExternal"
-    r"|Ctx(Create|Destroy|Detach)|GreenCtxDestroy|DevicePrimaryCtxRe(set|lease)|GetProcAddress"
-    r"|Graph(Launch|Upload|Instantiate|AddNode|ExecUpdate|ExecNodeSetParams))"
+    r"cu(Launch(Cooperative)?Kernel(?!MultiDevice)|Stream(Begin|End)|StreamWaitEvent|GetProcAddress"
+    r"|Event(Create(_|$)|Destroy|Record|Elapsed|Query|Synchronize)"
+    r"|Ctx(Destroy|Detach)|GreenCtxDestroy|DevicePrimaryCtxRe(set|lease)"
+    r"|Graph(Launch|Instantiate|AddNode|ExecUpdate|ExecNodeSetParams))"
 )
 
 
