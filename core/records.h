@@ -2,6 +2,8 @@
 #ifndef GS_CORE_RECORDS_H
 #define GS_CORE_RECORDS_H
 
+#include <stdbool.h>
+
 /* The values of a line's "record" key. */
 #define GS_RECORDS(X) \
     X(header)         \
@@ -38,6 +40,13 @@
 enum gs_record { GS_RECORDS(GS_RECORD_CONSTANT) GS_RECORD_COUNT };
 
 extern const char *const gs_record_names[GS_RECORD_COUNT];
+
+/* Whether a rewrite keeps every line of the kind. An `end` counts those before it. */
+static inline bool gs_record_lasts(enum gs_record kind)
+{
+    return kind != GS_RECORD_call && kind != GS_RECORD_gpu_time && kind != GS_RECORD_totals &&
+           kind != GS_RECORD_checkpoint && kind != GS_RECORD_kernel_totals;
+}
 
 /* How the shim begins each line, so that a reader can pass over a kind without parsing it. */
 #define GS_LINE_START(name) "{\"record\":\"" #name "\""

@@ -24,6 +24,7 @@ static struct output {
     uint64_t limit, one_in;
     uint64_t detail_bytes; /* of call and gpu_time lines, were the file thinned to one_in */
     _Atomic uint64_t lasting_bytes;
+    uint64_t lasting_lines;
     const char *said[64];
     struct {
         fenv_t environment;
@@ -113,10 +114,10 @@ static void add_line(const char *line, size_t size)
 
 static void take_line(enum gs_record record, char *line, size_t size)
 {
-    add_line(line, size);
-    if (record != GS_RECORD_totals && record != GS_RECORD_checkpoint &&
-        record != GS_RECORD_kernel_totals)
-        gs_output_reserve(size);
+    if (gs_record_lasts(record))
+        gs_output_add_lasting(line, size);
+    else
+        add_line(line, size);
     free(line);
 }
 
@@ -125,6 +126,8 @@ void gs_output_add(enum gs_record record, json_t *keys)
     json_t *object =
         output.target && keys ? json_pack("{ss}", "record", gs_record_names[record]) : NULL;
     json_object_update(object, keys);
+    if (record == GS_RECORD_end)
+        json_object_set_new(object, "lines", json_integer((json_int_t)output.lasting_lines));
     char *line = object ? json_dumps(object, JSON_COMPACT) : NULL;
     json_decref(object);
     json_decref(keys);
@@ -231,6 +234,7 @@ void gs_output_add_lasting(const char *line, size_t size)
 {
     add_line(line, size);
     gs_output_reserve(size);
+    output.lasting_lines++;
 }
 
 static int begin_rewrite(void)

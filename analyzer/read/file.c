@@ -25,6 +25,7 @@ struct reader {
     struct gs_process *last; /* that the file gave to the model */
     uint64_t header_at;      /* the line of the latest header; 0 before the first */
     uint64_t cut_at;         /* a line that stops early, as only a trace's last may */
+    int64_t lasting_lines;   /* from that header on */
     bool refused;
     bool may_be_log; /* its first line is no record */
 };
@@ -98,6 +99,7 @@ static void read_header(struct reader *reader, json_t *header)
     json_int_t format = gs_integer_at(header, "format");
     const char *run = json_string_value(json_object_get(header, "run"));
     reader->header_at = reader->lines.number;
+    reader->lasting_lines = 1;
     if (reader->run && strcmp(reader->run, run ? run : "") != 0)
         return;
     if (format < 1)
@@ -121,9 +123,23 @@ static void check_limits(struct reader *reader)
                                  gs_count(GS_MAX_PROBLEMS).text, gs_count(GS_MAX_SERIES).text));
 }
 
+/* What is cut out of a file can leave valid records on both sides, or one of a new kind. */
+static void count_line(struct reader *reader, enum gs_record kind, const json_t *record)
+{
+    if (kind == GS_RECORD_end && reader->lasting_lines < gs_integer_at(record, "lines"))
+        note_damage(reader, "lines are missing before this one");
+    if (kind == GS_RECORD_COUNT)
+        reader->lasting_lines +=
+            strcmp(gs_text_at(reader->scope.process->header, "gemmscope"), GS_VERSION) != 0;
+    else
+        reader->lasting_lines += gs_record_lasts(kind);
+}
+
 static void read_record(struct reader *reader, json_t *record, struct gs_key line)
 {
     enum gs_record kind = kind_of(record);
+    if (reader->scope.process)
+        count_line(reader, kind, record);
     if (kind == GS_RECORD_header) {
         read_header(reader, record);
     } else if (!reader->header_at) {
@@ -247,8 +263,10 @@ static void read_line(struct reader *reader, const char *text, size_t length)
     }
     struct gs_key line = key_of_line(text, length);
     bool may_be_known = STARTS_AS(text, length, problem) || STARTS_AS(text, length, site);
-    if (may_be_known && reader->scope.process && gs_scope_recall(&reader->scope, line))
+    if (may_be_known && reader->scope.process && gs_scope_recall(&reader->scope, line)) {
+        reader->lasting_lines++;
         return;
+    }
 
     json_error_t error;
     json_t *record = json_loadb(text, length, 0, &error);

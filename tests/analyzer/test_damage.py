@@ -1,8 +1,10 @@
 """A damaged trace never passes a gate, and one that was only saved differently is not damaged."""
 
+import functools
 import gzip
 import os
 import random
+import subprocess
 
 from support import GEMMSCOPE
 from support.constructed import BLIND, FOUND, PASSED, Constructed, ReportCase, gemm
@@ -11,9 +13,14 @@ GATE = "--fail-on=wrong"
 VERDICT = b'{"record":"verdict"'
 
 
+@functools.cache
+def version():
+    return subprocess.check_output([GEMMSCOPE, "--version"], text=True).split()[1]
+
+
 def recorded(wrong=True, ended=True):
     """Its one verdict lies among lines of each kind that a report does not need."""
-    trace = Constructed()
+    trace = Constructed(gemmscope=version())
     totals = {"calls": 1, "checked_whole": 1}
     trace.series(gemm(), region="é€", **totals)
     for call in range(1, 7):
@@ -25,7 +32,10 @@ def recorded(wrong=True, ended=True):
             episode = {"episode": 1, "count": 1, "first": 1, "last": 1, "first_check": 1}
             trace.add("verdict", series=1, outcome="wrong", **episode, got=1.0, expected=2.0)
     trace.add("checkpoint", series=1, calls=7, checked_whole=7)
-    return trace.text(ended).encode()
+    passing = "call", "gpu_time", "totals", "checkpoint"
+    if ended:
+        trace.add("end", time=99, lines=sum(one["record"] not in passing for one in trace.records))
+    return trace.text(ended=False).encode()
 
 
 class Damage(ReportCase):
@@ -56,6 +66,23 @@ class Damage(ReportCase):
             damaged = data[:start] + dice.choice(fills)(end - start) + data[end:]
             flags = dice.choice([[], [], ["--time=0:"], ["--format=html"]])
             self.assertIn(self.status(damaged, *flags), (FOUND, BLIND), (start, end, damaged))
+
+    def test_nothing_cut_out_of_a_finished_trace_hides_the_verdict(self):
+        dice, data = random.Random(21), recorded()
+        first, last = data.index(VERDICT), data.rindex(b'{"record":"end"')
+        ranges = [(first, data.index(b"\n", first) + 1)]
+        ranges += [
+            (first - dice.randrange(300), dice.randrange(first + len(VERDICT), last))
+            for _ in range(200)
+        ]
+        for start, end in ranges:
+            damaged = data[:start] + dice.choice([b"", b" " * (end - start)]) + data[end:]
+            self.assertIn(self.status(damaged), (FOUND, BLIND), damaged)
+
+    def test_only_another_version_has_kinds_that_we_do_not_know(self):
+        data = recorded().replace(VERDICT, b'{"record":"verdicu"')
+        self.assertEqual(self.status(data), BLIND)
+        self.assertEqual(self.status(data.replace(version().encode(), b"99.0.0", 1)), PASSED)
 
     def test_no_lost_newlines_hide_the_verdict(self):
         dice = random.Random(19)

@@ -132,7 +132,12 @@ class Limits(ScenarioCase):
             self.assertFalse(any("since" in line for line in later))
         one_in = run.trace.records["thinned"][-1]["one_in"]
         self.assertGreater(one_in, 1)
-        self.assertIn("thinned", self.execute(GEMMSCOPE, "report", run.out).stdout)
+        report = self.execute(GEMMSCOPE, "report", run.out)
+        self.assertIn("thinned", report.stdout)
+        self.assertEqual(report.stderr, "")
+        passing = "call", "gpu_time", "totals", "checkpoint", "kernel_totals", "end"
+        lasting = sum(len(some) for kind, some in run.trace.records.items() if kind not in passing)
+        self.assertEqual(run.trace.records["end"][0]["lines"], lasting)
         # Each third of the run keeps its share of the lines that were not too fast to list.
         unlisted = sum(series.totals["unlisted"] for series in run.trace.series)
         for third in range(3):
