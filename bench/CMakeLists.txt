@@ -3,6 +3,9 @@ foreach(name small_gemm host_cost)
   target_link_libraries(${name} PRIVATE gpu_common CUDA::cublas CUDA::cublasLt)
 endforeach()
 
+add_executable(serving serving.c)
+target_link_libraries(serving PRIVATE gpu_common CUDA::cublas pthread)
+
 add_executable(own_cost own_cost.c)
 target_link_libraries(own_cost PRIVATE gs_settings cuda_headers standin_cublas13 standin_cuda pthread)
 

@@ -15,7 +15,7 @@ import workloads  # noqa: E402
 
 
 def ns_per_step(step, wait, count, waits_each):
-    # The untimed step shares the others' line: a call site of its own would open timing windows.
+    # The untimed step shares the others' line: a call site of its own would be sampled more.
     for left in reversed(range(count + 1)):
         outputs = step()
         if waits_each or left in (0, count):

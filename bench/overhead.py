@@ -50,11 +50,11 @@ WORKLOADS = {
     "convolutional": Workload("ResNet-18 training step", "model", 6, "ms"),
     "experts": Workload("Experts with ever new shapes", "model", 6, "ms"),
 }
-WARM_UP_TURNS = 4  # enough to pass gemmscope's first window
+WARM_UP_TURNS = 4  # enough to pass gemmscope's first, dense samples
 PROFILED_ROUNDS = 4
 
 # The others add so much that the noise between processes does not matter.
-CLOSE_TO_NOISE = "none", "default", "off", "events", "budget"
+CLOSE_TO_NOISE = "none", "default", "off", "budget"
 
 
 def parse_options():

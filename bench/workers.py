@@ -43,7 +43,6 @@ def all_tools(build):
         "none": Tool("no tool"),
         "default": gemmscope("gemmscope"),
         "off": gemmscope("gemmscope --timing=off", timing="off"),
-        "events": gemmscope("gemmscope --clock=events", clock="events"),
         "all": gemmscope("gemmscope --timing=all", timing="all"),
         "verify": gemmscope("gemmscope --verify", verify="on"),
         "budget": gemmscope("gemmscope --verify-budget=1", verify_budget="1"),

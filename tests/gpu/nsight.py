@@ -17,7 +17,7 @@ class Event:
 
 
 def profile(test, run, *command):
-    """`run` is test.execute or test.traced. Gives its result and the NVTX events."""
+    """`run` is test.execute or test.traced. Gives its result, with `kernels`, and NVTX events."""
     folder = test.folder()
     result = run(test.need_program("nsys"), *PROFILE, "--output=profile", *command, cwd=folder)
     export = folder / "profile.sqlite"
@@ -26,6 +26,8 @@ def profile(test, run, *command):
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
         for table in "NVTX_EVENTS", "CUPTI_ACTIVITY_KIND_KERNEL":
             test.assertIn(table, tables, result.stderr[-3000:])
+        names = "SELECT value FROM CUPTI_ACTIVITY_KIND_KERNEL JOIN StringIds ON id = shortName"
+        result.kernels = {name for (name,) in database.execute(names)}
         return result, _events(database)
 
 

@@ -14,11 +14,11 @@ from support import BUILD, GEMMSCOPE, TestCase
 HERE = Path(__file__).resolve().parent
 PROGRAMS = BUILD / "tests/gpu/programs"
 
-# Each way of timing, and the histogram that it fills.
+# Each way of timing, and its clock.
 TIMINGS = {
-    "sampled": ({}, "kernel_ns"),
-    "all": ({"GEMMSCOPE_TIMING": "all"}, "kernel_ns"),
-    "events": ({"GEMMSCOPE_CLOCK": "events"}, "event_ns"),
+    "sampled": ({}, "delayed_events"),
+    "all": ({"GEMMSCOPE_TIMING": "all"}, "cupti"),
+    "events": ({"GEMMSCOPE_TIMING": "all", "GEMMSCOPE_CLOCK": "events"}, "delayed_events"),
 }
 
 

@@ -9,21 +9,21 @@ PLAIN = PROGRAMS / "plain"
 
 
 class Clocks(GpuTestCase):
-    def test_each_timing_fills_its_own_histogram(self):
+    def test_each_timing_uses_its_own_clock(self):
         runs = self.in_every_timing(PLAIN, "few")
-        for timing, (_, histogram) in TIMINGS.items():
+        for timing, (_, clock) in TIMINGS.items():
             with self.subTest(timing):
                 run = runs[timing].result()
                 self.assertSameOutput(runs["bare"].result(), run)
                 good, refused = good_and_refused(run)
                 filled = [name for name in ("kernel_ns", "event_ns") if good.times(name)]
-                self.assertEqual(filled, [histogram], summary(run))
+                self.assertEqual(filled, ["kernel_ns"], summary(run))
                 clocks = {line["clock"] for line in good.lines["gpu_time"]}
-                self.assertEqual(clocks, {"events" if timing == "events" else "cupti"})
+                self.assertEqual(clocks, {clock})
                 self.assertEqual(refused.lines["gpu_time"], [])
                 if timing == "all":
                     self.assertEqual(len(good.times()), 5, summary(run))
-                    self.assertTrue(good.lines["series_kernel"])
+                self.assertTrue(good.lines["series_kernel"])
 
     def test_timing_off(self):
         run = self.traced(PLAIN, "few", env={"GEMMSCOPE_TIMING": "off"})
@@ -49,22 +49,23 @@ class Clocks(GpuTestCase):
                 figures = f"inside {inside}, outside {outside}{summary(run)}"
                 self.assertEqual(list(+outside), ["busy_for"], figures)
                 self.assertEqual(inside["busy_for"], 0, figures)
-                self.assertGreater(inside.total(), 0, figures)
+                self.assertGreater(outside["busy_for"], 99 * 200_000, figures)
+                report = self.report(run)
                 if timing == "all":
                     self.assertEqual(
                         inside.total(), total(run.trace.products, "kernel_ns"), figures
                     )
-                    self.assertGreater(outside["busy_for"], 99 * 200_000, figures)
-                share = inside.total() / (inside + outside).total()
-                self.assertAlmostEqual(self.report(run)["seen_share"], share, places=2)
+                busy_ns = report["total_ns"] + outside.total()
+                self.assertAlmostEqual(report["seen_share"], report["total_ns"] / busy_ns, places=2)
+                self.assertAlmostEqual(report["gpu_busy"], busy_ns / report["wall_ns"], places=2)
                 self.assertIn("busy_for", self.execute(GEMMSCOPE, "report", run.out).stdout)
 
     def test_a_device_reset(self):
         runs = self.in_every_timing(PLAIN, "reset")
-        for timing, (_, histogram) in TIMINGS.items():
+        for timing in TIMINGS:
             with self.subTest(timing):
                 run = runs[timing].result()
                 self.assertSameOutput(runs["bare"].result(), run)
                 self.assertEqual([run.trace.calls(m=128), run.trace.calls(m=256)], [100, 50])
                 for size in 128, 256:
-                    self.assertTrue(times(run.trace.find(m=size), histogram), summary(run))
+                    self.assertTrue(times(run.trace.find(m=size)), summary(run))

@@ -1,4 +1,4 @@
-"""A captured product is counted at each launch of its graph, and timed."""
+"""A captured product is counted at each launch of its graph, and --timing=all times it."""
 
 from on_gpu import PROGRAMS, TIMINGS, GpuTestCase, summary, times, total
 
@@ -27,7 +27,8 @@ class Graphs(GpuTestCase):
         if timing == "all":
             self.assertEqual(timed, replayed, summary(run))
         elif timing == "sampled":
-            self.assertTrue(min(replayed, 1) <= timed <= replayed, summary(run))
+            self.assertEqual(timed, 0, summary(run))
+            self.assertTrue(all(s.lines["series_kernel"] for s in series if s.totals["captured"]))
 
     def test_the_first_call_is_captured(self):
         self.check("cold", {FIRST_LD: (1, 30)})

@@ -21,10 +21,12 @@ class NsightSystems(GpuTestCase):
         with self.subTest("a failed call has another colour"):
             failed = {event.color for event in ours if refused.problem["id"] in event.text}
             self.assertTrue(failed - {event.color for event in ranges} - {None}, events)
-        with self.subTest("events stand in, and we say so"):
+        with self.subTest("plain events stand in"):
             self.assertTrue(good.times("event_ns"), summary(run))
             self.assertFalse(good.times("kernel_ns"), summary(run))
-            self.assertTrue(run.trace.notices("timing"), summary(run))
+        with self.subTest("no kernel of ours is on its timeline"):
+            self.assertEqual({len(event.kernel_ns) for event in ranges}, {1})
+            self.assertEqual([name for name in run.kernels if "gemmscope" in name], [])
 
     def test_with_the_shim_preloaded_into_nsys(self):
         self.check(*nsight.profile(self, self.traced, *FEW))
@@ -49,22 +51,23 @@ class NsightCompute(GpuTestCase):
 
 
 class TorchProfiler(GpuTestCase):
-    def check(self, when):
+    def check(self, when, env=None):
         self.need_packages("torch")
-        run = self.traced(sys.executable, HERE / "torch_profiled.py", when)
-        with self.subTest("it gets every kernel"):
+        run = self.traced(sys.executable, HERE / "torch_profiled.py", when, env=env)
+        with self.subTest("it gets every kernel, and none of ours"):
             self.assertEqual(re.findall(r"kernels (\d+)", run.stdout), ["20", "20"], summary(run))
-        with self.subTest("we say that CUPTI is taken"):
-            self.assertTrue(run.trace.notices("timing"), summary(run))
-        with self.subTest("we count every call, and time with events"):
+        with self.subTest("we count every call, and time those after its end"):
             self.assertEqual(run.trace.calls(k=512), 70, summary(run))
-            self.assertTrue(times(run.trace.find(m=256), "event_ns"), summary(run))
+            self.assertTrue(times(run.trace.find(m=256)), summary(run))
+        return run
 
     def test_started_before_our_first_call(self):
-        self.check("early")
+        self.assertEqual(self.check("early").trace.notices(), [])
 
     def test_started_after_our_first_call(self):
-        self.check("late")
+        self.assertEqual(self.check("late").trace.notices(), [])
 
-    def test_started_once_cupti_has_left(self):
-        self.check("later")
+    def test_it_takes_cupti_from_timing_all(self):
+        for when in "early", "late":
+            run = self.check(when, {"GEMMSCOPE_TIMING": "all"})
+            self.assertTrue(run.trace.notices("timing"), summary(run))

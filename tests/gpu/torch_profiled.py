@@ -1,7 +1,6 @@
 """Makes 70 products, 20 of them in each of two profiles, and prints the kernels that each saw.
 
 With `early` the first profile begins before cuBLAS's first call, and with `late` after it.
-With `later` many other kernels come between.
 """
 
 import sys
@@ -30,10 +29,8 @@ def multiply_profiled():
     print("kernels", sum(kernel.time_range.elapsed_us() > 0 for kernel in kernels))
 
 
-unprofiled_first = {"early": 0, "late": 10, "later": 10}[sys.argv[1]]
+unprofiled_first = {"early": 0, "late": 10}[sys.argv[1]]
 multiply(unprofiled_first)
-for _ in range(10_000 * (sys.argv[1] == "later")):
-    matrix.neg_()
 multiply_profiled()
 multiply(20 - unprofiled_first)
 multiply_profiled()

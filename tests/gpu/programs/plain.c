@@ -71,23 +71,9 @@ static void reset(void)
     }
 }
 
-/* Each problem outlasts a window. Prints the GPU's free MiB after each. */
-static void problems(void)
-{
-    struct squares squares = squares_open(2048);
-    for (int problem = 0; problem < 100; problem++) {
-        size_t free_bytes, total_bytes;
-        for (int i = 0; i < 4200; i++)
-            CHECK(multiply(&squares, 64, 64 + 8 * problem));
-        CHECK(cudaStreamSynchronize(squares.stream));
-        CHECK(cudaMemGetInfo(&free_bytes, &total_bytes));
-        printf("%zu\n", free_bytes >> 20);
-    }
-}
-
 int main(int argc, char **argv)
 {
-    const struct scenario scenarios[] = {{"few", few},     {"sizes", sizes},       {"mixed", mixed},
-                                         {"reset", reset}, {"problems", problems}, {0}};
+    const struct scenario scenarios[] = {
+        {"few", few}, {"sizes", sizes}, {"mixed", mixed}, {"reset", reset}, {0}};
     return run_scenario(scenarios, argc, argv);
 }
