@@ -142,12 +142,15 @@ static double stored_splits(const struct gs_algo *algo, const struct gs_job *job
     return fmax(2, fmin(0x1p24 / elements, fmin((double)job->depth / 32, 256)));
 }
 
-static void split_narrowly(struct gs_arithmetic *it, double splits, bool noisy,
+static void split_narrowly(struct gs_arithmetic *it, double splits, bool counted, bool noisy,
                            const struct gs_storage *storage)
 {
     if (splits == 0)
         return;
-    it->splits = it->addend_splits = (2 + 3 * sqrt(splits)) * storage->unit;
+    it->splits = (2 + 3 * sqrt(splits)) * storage->unit;
+    /* Parts that are alike are all rounded the same way. A guess at their number is too high. */
+    it->split_chain = counted ? (1 + splits) * storage->unit : 0;
+    it->addend_splits = fmax(it->splits, it->split_chain);
     it->split_floor += splits * storage->floor;
     if (noisy)
         it->expected += sqrt(splits) / 4 * storage->unit;
@@ -233,6 +236,6 @@ int gs_arithmetic_plan(const struct gs_problem *problem, const struct gs_algo *a
     if (job->d.bits > 16)
         it->addend_splits = splits * job->d_storage.unit;
     else if (job->d.bits == 16 && !problem->modes.disallow_reduced_precision_reduction)
-        split_narrowly(it, splits, noisy, &job->d_storage);
+        split_narrowly(it, splits, algo->id >= 0 && algo->splitk_num > 1, noisy, &job->d_storage);
     return 0;
 }

@@ -11,7 +11,7 @@ static const char report_it[] =
     "Try another cuBLAS release, and send NVIDIA the program that `gemmscope repro` prints.";
 
 static const struct cause {
-    const char *rule, *title, *explanation, *fix;
+    const char *rule, *title, *explanation /* of most: what the results match */, *fix;
 } causes[GS_CAUSE_COUNT] = {
     [GS_CAUSE_unknown] =
         {"wrong-result", "the result is not the product that was asked for",
@@ -19,36 +19,37 @@ static const struct cause {
          "Make sure that no other stream or thread writes the operands, the output or the "
          "workspace "
          "during the call. If none does, run `gemmscope replay` here and on another GPU."},
-    [GS_CAUSE_through_float] = {"int32-through-float", "INT32 results were rounded through float",
-                                "Every wrong value that was examined equals its float rounding.",
-                                "Split k so that sums stay under 2^24."},
+    [GS_CAUSE_through_float] =
+        {"int32-through-float", "INT32 results were rounded through float",
+         "Every wrong value that was examined equals its float rounding, or that of its "
+         "sum before alpha and beta.",
+         "Split k so that sums stay under 2^24."},
     [GS_CAUSE_bias_ignored] = {"bias-ignored", "the bias was not added",
-                               "The results match the product without its bias.",
+                               "the product without its bias",
                                "Use the default epilogue, and add the bias afterwards."},
     [GS_CAUSE_addend_ignored] = {"beta-ignored", "beta times C was not added",
-                                 "The results match a call with beta = 0.",
+                                 "a call with beta = 0",
                                  "Check that beta has the call's scale type. Else call with beta = "
                                  "0 and add C afterwards."},
-    [GS_CAUSE_alpha_ignored] = {"alpha-ignored", "alpha was not applied",
-                                "The results match a call with alpha = 1.",
+    [GS_CAUSE_alpha_ignored] = {"alpha-ignored", "alpha was not applied", "a call with alpha = 1",
                                 "Call with alpha = 1, and scale the result afterwards."},
     [GS_CAUSE_scale_ignored] = {"scale-ignored", "a scale was not applied",
-                                "The results match a call without that scale.",
+                                "a call without that scale",
                                 "Fold scalar scales into alpha, or apply them afterwards."},
     [GS_CAUSE_activation_ignored] =
         {"activation-ignored", "the epilogue's activation was not applied",
-         "The results are the values before the activation.",
+         "the values before the activation",
          "Leave the activation out of the epilogue, and apply it afterwards."},
     [GS_CAUSE_conjugation_ignored] = {"conjugation-ignored",
                                       "an operand was transposed but not conjugated",
-                                      "The results match a call with CUBLAS_OP_T for CUBLAS_OP_C.",
+                                      "a call with CUBLAS_OP_T for CUBLAS_OP_C",
                                       "Conjugate the operand yourself, and pass CUBLAS_OP_T."},
     [GS_CAUSE_other_layout] =
         {"other-order", "the result is that of another order or transposition", NULL,
          "Use column order throughout. For row-major data, swap A with B and m with n, since "
          "(A B)^T = B^T A^T."},
     [GS_CAUSE_lower_precision] =
-        {"lower-precision", "the product ran in lower precision than was asked for", NULL,
+        {"lower-precision", "the results are less precise than was asked for", NULL,
          "Ask for a pedantic compute type or math mode, and set NVIDIA_TF32_OVERRIDE=0."},
     [GS_CAUSE_dropped_terms] =
         {"dropped-terms", "terms of k were left out of the sums", NULL,
@@ -88,11 +89,17 @@ static const char *explain(struct gs_pool *pool, const struct gs_case *one)
         return gs_format(
             pool, "The results %s a call that takes %s in the other order, rows for columns.",
             match, flipped[it->flipped & 7]);
-    if (it->cause == GS_CAUSE_lower_precision)
-        return gs_format(pool, "The errors are those of arithmetic with about %.0f bits.",
+    if (it->cause == GS_CAUSE_lower_precision && it->approximate)
+        return gs_format(pool,
+                         "The errors are as large as those of arithmetic with about %.0f bits, "
+                         "though another fault could make such errors too.",
                          fmax(-log2(it->error) - 1, 1));
-    if (it->cause != GS_CAUSE_dropped_terms)
+    if (it->cause == GS_CAUSE_lower_precision)
+        return "The results match a product of inputs that were rounded to TF32 or BF16.";
+    if (it->cause == GS_CAUSE_unknown || it->cause == GS_CAUSE_through_float)
         return causes[it->cause].explanation;
+    if (it->cause != GS_CAUSE_dropped_terms)
+        return gs_format(pool, "The results %s %s.", match, causes[it->cause].explanation);
     if (drops_last_terms(one))
         return gs_format(pool, "The results %s sums without the last %s of k's %s terms.", match,
                          gs_count((uint64_t)it->terms).text, gs_count((uint64_t)k).text);
@@ -147,12 +154,17 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
             ? gs_format(pool, "; the relative error is %.2g where at most %.2g is usual", it->error,
                         it->usual_error)
             : "";
+    /* Then the verdict rests on many small errors, and the quoted one alone proves nothing. */
+    const char *state = it->allowed > 0 && fabs(it->got - it->expected) <= it->allowed
+                            ? "off by more than the output's rounding, and together they follow "
+                              "that cause too closely for chance"
+                            : "wrong";
     finding->title = cause->title;
     finding->detail = gs_format(
-        pool, "%s %s\n%s of %s examined %s wrong%s. Seen in %s of %s checked.%s",
+        pool, "%s %s\n%s of %s examined %s %s%s. Seen in %s of %s checked.%s",
         gs_verdict_quote(pool, tally->first), explain(pool, tally->first),
         gs_count((uint64_t)it->affected).text, gs_counted((uint64_t)it->examined, "value").text,
-        it->affected == 1 ? "is" : "are", size, gs_count(tally->calls).text,
+        it->affected == 1 ? "is" : "are", state, size, gs_count(tally->calls).text,
         gs_counted(checked, "call").text, judge_repeat(tally, checked));
     finding->fix = tally->repeat == GS_REPEAT_different ? causes[GS_CAUSE_unknown].fix
                    : it->cause == GS_CAUSE_unknown && tally->repeat == GS_REPEAT_same ? report_it

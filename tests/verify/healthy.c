@@ -1,6 +1,7 @@
 /*
- * healthy CALLS [SEED [THREADS]]: checks random calls of every type, form and kind of data that
- * cuBLAS gets right. None may be found wrong, and none may go unchecked.
+ * healthy [patterns] CALLS [SEED [THREADS]]: checks random calls of every type, form and kind of
+ * data that cuBLAS gets right. None may be found wrong, and none may go unchecked. With `patterns`,
+ * A and B have structure, and k is summed in more orders.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include "core/operands.h"
 #include "tests/verify/rig.h"
 
+static bool patterned;
 static _Thread_local uint64_t state;
 static _Atomic int taken_by_type[64], taken_by_scales[GS_SCALE_BLK128x128_32F + 1],
     taken_by_epilogue[GS_EPILOGUE_BGRADB + 1];
@@ -29,6 +31,14 @@ static int64_t size_up_to(int64_t most, int64_t step)
 
 static void choose_shape(struct recipe *it, int64_t step)
 {
+    if (patterned) { /* enough elements for a regression, and enough terms for a drift */
+        it->m = 16 << (rig_is_real ? below(4) : 0), it->n = below(4) ? 8 << below(2) : 1;
+        it->k = 32 * size_up_to(rig_is_real ? 2048 : 128, 1), it->batch = 1;
+        it->k = below(2) ? 1 << ilogb((double)it->k) : it->k + step * below(4);
+        if (rig_is_real && it->m <= 64 && below(2))
+            it->n = it->m;
+        return;
+    }
     int64_t side = rig_is_real ? 1500 : 150, depth = rig_is_real ? 70000 : 3000;
     double most = rig_is_real ? 0x1p28 : 0x1p18;
     do {
@@ -42,8 +52,9 @@ static void choose_narrow_form(struct recipe *it, const struct rig_types *types)
 {
     it->transa = GS_OP_T, it->transb = GS_OP_N;
     if (types->a == GS_R_8I) {
-        it->order =
-            rig_is_real || below(2) ? 0 : ONE_OF(int, GS_ORDER_COL4_4R2_8C, GS_ORDER_COL32_2R_4R4);
+        it->order = rig_is_real || patterned || below(2)
+                        ? 0
+                        : ONE_OF(int, GS_ORDER_COL4_4R2_8C, GS_ORDER_COL32_2R_4R4);
         return;
     }
     it->scaled = below(2), it->amax = below(2) && it->batch == 1;
@@ -91,7 +102,7 @@ static void choose_lt_form(struct recipe *it, const struct rig_types *types)
 {
     if (gs_type_of(types->a).parts == 2 || below(2)) {
         it->order = (int)below(2);
-        if (!types->planar && types->a == types->d && below(4) == 0)
+        if (!patterned && !types->planar && types->a == types->d && below(4) == 0)
             it->api = "cublasLtMatrixTransform";
         else if (below(6) == 0 && gs_type_of(types->a).parts == 1)
             it->pointer_mode = GS_POINTER_MODE_DEVICE_VECTOR + (int)below(3);
@@ -110,6 +121,9 @@ static struct recipe choose(uint64_t seed)
     const struct rig_types *types = &rig_types[below((int64_t)rig_type_count)];
     struct recipe it = {
         .types = types->name, .data = (enum rig_data)below(RIG_DATA_KINDS), .seed = seed};
+    static _Thread_local struct pattern patterns[2];
+    for (int i = 0; i < 2 && patterned; i++)
+        patterns[i] = pattern_choose(&state), it.patterns = patterns;
     bool narrow = gs_type_bits(types->a) <= 8, integral = types->scale == GS_R_32I;
     int operations = 1 + gs_type_of(types->a).parts;
     choose_shape(&it, narrow ? (types->a == GS_R_4F_E2M1 ? 32 : 16) : below(2) ? 8 : 1);
@@ -211,9 +225,9 @@ static void check_one(uint64_t seed)
                   recipe.k >= 512 && below(2);
     /* A classic call does not tell how it was split, so half of the checks are not told either. */
     if (splits &&
-        rig_split(&trial.done, 2 + (int)below(14),
+        rig_split(&trial.done, 2 + (int)below(patterned ? GS_MIN(recipe.k / 32, 48) - 1 : 14),
                   ONE_OF(int, GS_REDUCTION_SCHEME_INPLACE, GS_REDUCTION_SCHEME_OUTPUT_TYPE)) &&
-        below(2))
+        (below(2) || trial.done.variant.algo.splitk_num > 15))
         trial.asked = trial.done;
     /* A named algorithm and this flag both make the tolerance tighter. */
     if (!splits && below(3)) {
@@ -221,6 +235,10 @@ static void check_one(uint64_t seed)
             !(gs_apis[problem->api].traits & GS_TRAIT_LT);
         if (rig_prepare(&trial.done) == GS_STATUS_SUCCESS)
             trial.asked = trial.done;
+    }
+    if (patterned && !splits && !rig_is_real && below(2)) {
+        rig_split(&trial.done, 2 << below(5), GS_REDUCTION_SCHEME_COMPUTE_TYPE);
+        trial.done.variant.algo.custom_option = ONE_OF(int, 0, 0, 1, 8, 64);
     }
     struct gs_result result;
     if (!rig_try(&trial, &result)) {
@@ -244,8 +262,12 @@ static void check_one(uint64_t seed)
     taken_by_scales[recipe.a_scale_mode]++;
     taken_by_epilogue[recipe.epilogue]++;
     flockfile(stdout);
-    if (outcome == GS_OUTCOME_wrong || outcome == GS_OUTCOME_unchecked)
+    if (outcome == GS_OUTCOME_wrong || outcome == GS_OUTCOME_unchecked) {
+        const struct gs_algo *algo = &trial.done.variant.algo;
         rig_print(stdout, &recipe, &result);
+        printf("    splits %" PRId64 " scheme %" PRId64 " option %" PRId64 "\n", algo->splitk_num,
+               algo->reduction_scheme, algo->custom_option);
+    }
     if (done % 10000 == 0)
         printf("%" PRIu64 " calls so far\n", done);
     funlockfile(stdout);
@@ -263,6 +285,8 @@ static void *check_many(void *is_first)
 int main(int argc, char **argv)
 {
     pthread_t others[64];
+    patterned = argc > 1 && strcmp(argv[1], "patterns") == 0;
+    argc -= patterned, argv += patterned;
     calls = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000;
     next_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 1;
     size_t threads = argc > 3 ? GS_MIN(strtoull(argv[3], NULL, 10), GS_COUNT(others)) : 1;

@@ -164,6 +164,12 @@ static void add_matrices(const struct recipe *recipe, struct gs_call *call, uint
     to->a = operand(types->a, recipe->data, a, state) + recipe->skew * gs_type_bits(types->a) / 8;
     to->b =
         piece(types->b, recipe->data, true, b, state) + recipe->skew * gs_type_bits(types->b) / 8;
+    if (recipe->patterns) {
+        to->a = pattern_operand(&recipe->patterns[0], &problem->a, real_type(types->a), false,
+                                recipe->transa, a);
+        to->b = pattern_operand(&recipe->patterns[1], &problem->b, real_type(types->b), true,
+                                recipe->transb, b);
+    }
     tighten(&problem->a, &to->a, 0);
     tighten(&problem->b, &to->b, 1);
     to->c = operand(types->c, recipe->data, c, state);
@@ -324,6 +330,8 @@ void rig_print(FILE *out, const struct recipe *it, const struct gs_result *resul
             it->transb, it->order, it->pad, it->skew, rig_data_names[it->data], it->alpha[0],
             it->beta[0], it->pointer_mode, it->epilogue, it->scaled, it->a_scale_mode,
             it->b_scale_mode, it->seed);
+    for (int i = 0; i < 2 && it->patterns; i++)
+        pattern_print(out, &it->patterns[i]);
     fprintf(out,
             "    %s/%s in %s at %" PRId64 ":%" PRId64 ",%" PRId64
             ": got %.9g for %.9g, allowed %.3g; %" PRId64 " of %" PRId64

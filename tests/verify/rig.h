@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "tests/verify/patterns.h"
 #include "verify/verifier.h"
 
 #define RIG_DATA(X) \
@@ -45,6 +46,7 @@ struct recipe {
     bool in_place, pointer_array, scaled, amax;
     int pointer_mode, epilogue, a_scale_mode, b_scale_mode, math_mode;
     uint64_t seed;
+    const struct pattern *patterns; /* of A and B in place of `data`, for one plain matrix each */
 };
 
 /* In each thread, the first alone. Exits with 77 if there is no GPU for it. */

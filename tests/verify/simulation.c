@@ -154,9 +154,27 @@ static double accumulate(const struct gs_problem *problem, const double *terms, 
     return moved + sum;
 }
 
+/* Tiles of k go to the splits in turn, as to a kernel's lanes or warps, which then add up. */
+static double dealt_sum(const struct gs_call *call, const double *terms, int64_t count)
+{
+    int64_t tile = call->variant.algo.custom_option, lanes = call->variant.algo.splitk_num;
+    double *own = calloc((size_t)count + 1, sizeof *own), sum = 0;
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        int64_t taken = 0;
+        for (int64_t first = lane * tile; first < count; first += lanes * tile)
+            for (int64_t l = first; l < GS_MIN(first + tile, count); l++)
+                own[taken++] = terms[l];
+        sum += accumulate(&call->problem, own, taken);
+    }
+    free(own);
+    return sum;
+}
+
 static double split_sum(const struct gs_call *call, const double *terms, int64_t count)
 {
     const struct gs_algo *algo = &call->variant.algo;
+    if (algo->custom_option > 0)
+        return dealt_sum(call, terms, count);
     int64_t each = (count + algo->splitk_num - 1) / algo->splitk_num;
     bool narrow =
         algo->reduction_scheme & (GS_REDUCTION_SCHEME_INPLACE | GS_REDUCTION_SCHEME_OUTPUT_TYPE);

@@ -87,6 +87,19 @@ class MadeUp(ReportCase):
         self.assertIn("64F_PEDANTIC", found["fix"])
         self.assertNotIn("2^24", found["fix"])
 
+    def test_a_finding_says_no_more_than_was_found(self):
+        for cause, keys, words in (
+            ("bias_ignored", {}, "results match the product without its bias"),
+            ("bias_ignored", {"approximate": 1}, "are close to the product without its bias"),
+            ("lower_precision", {}, "inputs that were rounded to TF32 or BF16"),
+            ("lower_precision", {"approximate": 1}, "another fault could"),
+            ("dropped_terms", {"allowed": 0.5}, "examined are wrong"),
+            ("dropped_terms", {"allowed": 1.5}, "examined are off by more than"),
+        ):
+            trace = Constructed()
+            verdict(trace, HALF, "wrong", cause, **keys)
+            self.assertIn(words, self.finding(self.report_json(trace))["message"])
+
     def test_one_setting_is_one_finding(self):
         trace = Constructed()
         for k in 2048, 4096, 8192:

@@ -222,7 +222,7 @@ GS_INLINE void gs_settle(const struct gs_job *job, struct gs_choice choice,
     } else if (verdict->outcome == GS_OUTCOME_wrong) {
         if (shared->diffuse && verdict->error < 0.01 && job->d.bits >= 32 &&
             job->d.type != GS_R_32I)
-            verdict->cause = GS_CAUSE_lower_precision;
+            verdict->cause = GS_CAUSE_lower_precision, verdict->approximate = true;
     } else if (verdict->outcome == GS_OUTCOME_fine && shared->poor && job->arithmetic.loss) {
         gs_quote_poorest(job, shared, GS_OUTCOME_imprecise);
         verdict->cause = job->arithmetic.loss;
@@ -268,10 +268,8 @@ GS_INLINE void gs_conclude(const struct gs_job *job, struct gs_confirm_shared *s
     if (subtle &&
         (!isfinite(choice.score) || (wrong_probes < 16 && choice.candidate >= GS_FIRST_TAIL))) {
         struct gs_choice fitted = gs_choose(job, 0, &shared->conclude.explain);
-        /* Errors that are plain have more to them than a candidate that mends only a part. */
-        bool many = wrong_probes >= 16;
-        if (isfinite(fitted.score) && !(many && fitted.approximate))
-            choice = fitted, choice.approximate = many;
+        if (isfinite(fitted.score))
+            choice = fitted;
     }
     gs_barrier();
     GS_EACH_THREAD (t) {

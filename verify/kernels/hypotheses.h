@@ -15,6 +15,9 @@ enum {
     GS_OTHER_SUMS = GS_SUM_FLIPPED + 3,
 };
 
+/* After those, by how much rounded inputs change the terms more than additions can. */
+enum { GS_MARGIN = 2 };
+
 struct gs_chunk {
     struct gs_sums sums;
     double energy; /* the sum of the terms' squares */
@@ -29,11 +32,11 @@ enum {
 /* Each thread has one chunk of k, so that the partial sums come in order. */
 struct gs_probe_shared {
     struct gs_chunk chunks[GS_THREADS], groups[GS_CHUNK_GROUPS];
-    double others[GS_OTHER_SUMS][2], spare[2][GS_THREADS];
+    double others[GS_OTHER_SUMS][GS_MARGIN + 1], spare[GS_MARGIN + 1][GS_THREADS];
     struct gs_sums sums;
     struct gs_reference reference;
     struct gs_comparison comparison;
-    double size;
+    double size, absorbed; /* the second before alpha */
     struct gs_matrix other_a, other_b, other_d;
 };
 
@@ -111,6 +114,7 @@ GS_INLINE void gs_sum_other(const struct gs_job *job, struct gs_place at, int ot
         gs_vary(&job->b, other, flipped & GS_FLIPPED_B, &shared->other_b);
     }
     GS_EACH_THREAD (t) {
+        double margin = 0;
         for (int part = 0; part < 2; part++) {
             int64_t row = at.row * job->parts + part;
             double sum = 0;
@@ -123,16 +127,22 @@ GS_INLINE void gs_sum_other(const struct gs_job *job, struct gs_place at, int ot
                 double a = gs_element(&shared->other_a, at.batch, row, l);
                 double b = gs_element(&shared->other_b, at.batch, l, at.column);
                 if (other < GS_SUM_UNCONJUGATED) {
+                    double term = gs_multiply(a, b);
                     a = gs_round_input(a, GS_IF_TF32_NEAREST + other);
                     b = gs_round_input(b, GS_IF_TF32_NEAREST + other);
+                    /* An addition moves a term a little, and onto its own last place. */
+                    if (a * b != term)
+                        margin +=
+                            fabs(a * b - term) - fmin(shared->absorbed, 2 * gs_quantum(a * b));
                 }
                 sum += a * b;
             }
             shared->spare[part][t] = sum;
         }
+        shared->spare[GS_MARGIN][t] = margin;
     }
     GS_EACH_THREAD (t) {
-        if (t >= 2)
+        if (t > GS_MARGIN)
             continue;
         double sum = 0;
         for (int i = 0; i < GS_THREADS; i++)
@@ -141,6 +151,14 @@ GS_INLINE void gs_sum_other(const struct gs_job *job, struct gs_place at, int ot
     }
 }
 
+GS_INLINE double gs_clamp(const struct gs_job *job, double value)
+{
+    return job->d_storage.saturates && !job->d.scales
+               ? copysign(fmin(fabs(value), job->d_storage.largest), value)
+               : value;
+}
+
+/* What the hypothesis leaves of the error; NaN if that is more than its own rounding could be. */
 GS_INLINE double gs_residual(const struct gs_job *job, struct gs_place at, int hypothesis,
                              bool wrong, const struct gs_probe_shared *shared)
 {
@@ -156,6 +174,10 @@ GS_INLINE double gs_residual(const struct gs_job *job, struct gs_place at, int h
         return NAN;
     if (hypothesis <= GS_IF_SUM_FLOAT && job->d.type != GS_R_32I && job->d.type != GS_R_64F)
         return NAN;
+    /* A large sum rounds the terms that it takes in, perhaps at the very bit that TF32 would. */
+    if (other >= 0 && other < GS_SUM_UNCONJUGATED && !wrong &&
+        !(shared->others[other][GS_MARGIN] > 0))
+        other = -1;
 
     struct gs_sums sums = shared->sums;
     GS_UNROLL
@@ -170,9 +192,15 @@ GS_INLINE double gs_residual(const struct gs_job *job, struct gs_place at, int h
     double got = shared->comparison.got, value = part ? reference.value[1] : reference.value[0];
     if (flipped & GS_FLIPPED_D)
         got = gs_element(&shared->other_d, at.batch, at.row * job->parts + part, at.column);
-    if (job->d_storage.saturates && !job->d.scales)
-        value = copysign(fmin(fabs(value), job->d_storage.largest), value);
-    return got - (hypothesis == GS_IF_RESULT_FLOAT ? gs_round(value, 23, true) : value);
+    if (hypothesis == GS_IF_RESULT_FLOAT)
+        return got == gs_round(value, 23, true) ? 0 : NAN;
+    double residual = got - gs_clamp(job, value);
+    double allowed = hypothesis == GS_IF_SUM_FLOAT
+                         ? reference.rounding + (job->d.type == GS_R_32I ? job->d_storage.floor : 0)
+                         : fmax(reference.tolerance + job->d_storage.unit * fabs(got),
+                                shared->comparison.allowed) +
+                               job->d_storage.floor;
+    return fabs(residual) <= allowed ? residual : NAN;
 }
 
 /* What term `term` of k adds to the element. */
@@ -186,8 +214,8 @@ GS_INLINE double gs_term(const struct gs_job *job, struct gs_place at, int64_t t
         if (job->parts == 2)
             sums[1] += b * gs_element(&job->a, at.batch, at.row * 2 + 1, l);
     }
-    const double *slope = shared->reference.slope;
-    return gs_times(slope[0], slope[1], sums, shared->comparison.imaginary);
+    const double *lever = shared->reference.lever;
+    return gs_times(lever[0], lever[1], sums, shared->comparison.imaginary);
 }
 
 GS_INLINE void gs_try_hypotheses(const struct gs_job *job, struct gs_place at,
@@ -206,14 +234,14 @@ GS_INLINE void gs_try_hypotheses(const struct gs_job *job, struct gs_place at,
         }
     }
     GS_EACH_THREAD (t) {
-        const double *slope = shared->reference.slope;
+        const double *lever = shared->reference.lever;
         const double *head = shared->chunks[t].sums.high;
         double tail = 0;
         for (int i = 0; i <= t; i++)
             tail += shared->spare[0][i];
         probe->tails[t] = (float)(tail / shared->size);
         probe->heads[t] =
-            t < chunks ? (float)(gs_times(slope[0], slope[1], head, shared->comparison.imaginary) /
+            t < chunks ? (float)(gs_times(lever[0], lever[1], head, shared->comparison.imaginary) /
                                  shared->size)
                        : NAN;
         if (t < GS_HYPOTHESES)

@@ -78,9 +78,59 @@ GS_INLINE void gs_join_chunks(struct gs_probe_shared *shared)
         for (int i = GS_GROUP_CHUNKS - 1; i < GS_THREADS; i += GS_GROUP_CHUNKS)
             sums.peak = fmax(sums.peak, shared->chunks[i].sums.peak);
         GS_UNROLL
-        for (int part = 0; part < 2; part++)
-            sums.low[part] = isfinite(sums.low[part]) ? sums.low[part] : 0;
+        for (int part = 0; part < 2; part++) {
+            /* Alone, `high` has the errors of a plain sum, which may be the very call's. */
+            double low = sums.low[part];
+            sums.low[part] = 0;
+            if (isfinite(low))
+                gs_add_wide(&sums.high[part], &sums.low[part], low);
+        }
         shared->sums = sums;
+    }
+}
+
+/* The largest sum of a lane, if the GS_THREADS sums go to `lanes` in turn, `tile` at a time. */
+GS_INLINE double gs_largest_lane(const double *sums, int tile, int lanes)
+{
+    double largest = 0;
+    for (int lane = 0; lane < lanes; lane++) {
+        double sum = 0;
+        for (int first = lane * tile; first < GS_THREADS; first += lanes * tile)
+            for (int i = first; i < first + tile; i++)
+                sum += sums[i];
+        largest = fmax(largest, fabs(sum));
+    }
+    return largest;
+}
+
+/*
+ * Kernels deal the terms out to lanes or warps. If the signs have the same period, each of those
+ * has a large sum, and its errors, though the terms cancel when taken in order.
+ */
+GS_INLINE void gs_raise_peak(const struct gs_job *job, struct gs_place at, int64_t run,
+                             struct gs_probe_shared *shared)
+{
+    enum { BITS = 8 };
+    GS_EACH_THREAD (t) {
+        for (int part = 0; part < job->parts; part++) {
+            double sum = 0;
+            for (int64_t first = t * run; first < job->depth; first += GS_THREADS * run)
+                for (int64_t l = first; l < GS_MIN(first + run, job->depth); l++)
+                    sum += gs_element(&job->a, at.batch, at.row * job->parts + part, l) *
+                           gs_element(&job->b, at.batch, l, at.column);
+            shared->spare[part][t] = sum;
+        }
+    }
+    GS_EACH_THREAD (t) {
+        int tile = 1 << t % BITS, lanes = 2 << GS_MIN(t / BITS, BITS);
+        double peak = 0;
+        for (int part = 0; part < job->parts && tile * lanes <= GS_THREADS; part++)
+            peak += gs_largest_lane(shared->spare[part], tile, lanes);
+        shared->spare[2][t] = peak;
+    }
+    GS_EACH_THREAD (t) {
+        for (int i = 0; i < BITS * BITS && t == 0; i++)
+            shared->sums.peak = fmax(shared->sums.peak, shared->spare[2][i]);
     }
 }
 
@@ -114,7 +164,11 @@ GS_INLINE void gs_judge_probe(const struct gs_job *job, struct gs_place at, stru
                       job->d_storage.floor * block + slope * job->arithmetic.floor;
     probe->usual = probe->rounding + job->arithmetic.usual * slope *
                                          (spread + fabs(sums->high[0]) + fabs(sums->high[1]));
-    probe->absorbed = job->arithmetic.unit * slope * fmax(sums->peak, spread);
+    shared->absorbed =
+        job->arithmetic.unit * fmax(sums->peak, spread) +
+        job->arithmetic.input_floor * (sums->a.mass + sums->b.mass) / (double)GS_MAX(job->depth, 1);
+    probe->absorbed = slope * shared->absorbed;
+    probe->linear = reference->linear, probe->gain = gs_factor_at(&job->d_scale, at.batch, 0, 0);
     probe->size = shared->size = slope * spread + fabs(expected) + probe->rounding + 1e-300;
     probe->repeat = GS_REPEAT_not_tried;
     if (job->repeated_d.base) {
@@ -161,9 +215,16 @@ GS_INLINE void gs_probe(const struct gs_job *job, int number, struct gs_probe_sh
     if (!used)
         return;
     gs_join_chunks(shared);
-    GS_EACH_THREAD (t) {
-        if (t == 0)
-            gs_judge_probe(job, at, probe, shared);
+    /* Other orders of summation are worth their passes only if they may clear the element. */
+    GS_ROLLED
+    for (int64_t run = 1;; run *= 16) {
+        GS_EACH_THREAD (t) {
+            if (t == 0)
+                gs_judge_probe(job, at, probe, shared);
+        }
+        if (shared->comparison.outcome != GS_OUTCOME_wrong || run > GS_MIN(depth, 16))
+            break;
+        gs_raise_peak(job, at, run, shared);
     }
     if (job->full || job->state->audit || job->state->evidence.suspects ||
         shared->comparison.outcome == GS_OUTCOME_wrong)

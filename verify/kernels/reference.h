@@ -85,7 +85,8 @@ GS_INLINE double gs_sum_tolerance(const struct gs_job *job, const struct gs_sums
     /* Small integers and the like add up exactly in any order, even if alpha is applied first. */
     double quantum = sums->a.quantum * sums->b.quantum * (gs_quantum(gain) / fabs(gain));
     if (!(alone && mass * job->d_storage.unit < quantum))
-        tolerance += arithmetic->splits * sums->peak;
+        tolerance += sums->peak * fmax(arithmetic->splits,
+                                       arithmetic->split_chain * fmin(1.0, 2 * sums->peak / mass));
     if (mass == 0 || mass < arithmetic->exact_below * quantum)
         return tolerance;
     /* Truncation loses in one direction only as far as the terms have one sign. */
@@ -108,6 +109,16 @@ GS_INLINE double gs_gelu_tanh(double x)
     return tanh(0.7978845608028654 * (x + 0.044715 * x * x * x));
 }
 
+GS_OUTLINE double gs_gelu(double x)
+{
+    return 0.5 * x * (1 + gs_gelu_tanh(x));
+}
+
+GS_INLINE bool gs_bends(const struct gs_job *job)
+{
+    return job->activation == GS_RELU || job->activation == GS_GELU;
+}
+
 GS_OUTLINE double gs_gelu_slope(double x)
 {
     double t = gs_gelu_tanh(x);
@@ -126,6 +137,7 @@ struct gs_reference {
     double activated, activated_tolerance;
     double rounding;     /* the part of the tolerance that exact sums would need too */
     double slope[2];     /* of D with respect to the sum */
+    double lever[2];     /* the same, but of `linear` if ReLU or GELU follows */
     double reach;        /* no step before the activation can be larger, with alpha or without */
     double stored_reach; /* nor can a sum that is stored on the way */
     double bias;
@@ -144,7 +156,7 @@ GS_INLINE void gs_activate(const struct gs_job *job, struct gs_place at, struct 
     } else if (job->activation == GS_GELU) {
         *slope = gs_gelu_slope(x);
         *slack = tanh_error * fabs(x);
-        it->value[0] = 0.5 * x * (1 + gs_gelu_tanh(x));
+        it->value[0] = gs_gelu(x);
     } else if (job->activation == GS_RELU_GRADIENT) {
         *slope = gs_mask_bit(job, at);
         it->value[0] = *slope != 0 ? x : 0;
@@ -229,6 +241,7 @@ GS_OUTLINE void gs_refer(const struct gs_job *job, struct gs_place at, const str
     for (int part = 0; part < 2; part++) {
         it->value[part] *= d_gain;
         it->slope[part] = alpha[part] * slope * d_gain;
+        it->lever[part] = gs_bends(job) ? alpha[part] : it->slope[part];
     }
 }
 
