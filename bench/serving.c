@@ -5,6 +5,7 @@
  * a new shape's first.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,6 +62,13 @@ int main(int argc, char **argv)
         serve(&squares, SIZE);
     pthread_t thread;
     CHECK(background_ns && pthread_create(&thread, NULL, keep_busy, &background_ns));
+
+    /* Cores differ. Threads that a tool has started by now stay free. */
+    cpu_set_t cores;
+    CHECK(sched_getaffinity(0, sizeof cores, &cores));
+    for (int core = 0; CPU_COUNT(&cores) > 1; core++)
+        CPU_CLR(core, &cores);
+    CHECK(sched_setaffinity(0, sizeof cores, &cores));
 
     int count = 0, ld = SIZE;
     for (uint64_t first = now_ns(), start;

@@ -40,6 +40,13 @@ bool gs_map_put(struct gs_map *map, uint64_t key, uintptr_t value)
     return false;
 }
 
+void gs_map_touch(struct gs_map *map)
+{
+    struct gs_map_slot *slots = slots_of(map);
+    for (size_t i = 0; slots && i < (size_t)1 << map->bits; i += 4096 / sizeof *slots)
+        atomic_compare_exchange_strong(&slots[i].key, &(uint64_t){0}, 0);
+}
+
 void gs_map_clear(struct gs_map *map)
 {
     free(atomic_exchange(&map->slots, NULL));

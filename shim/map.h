@@ -50,6 +50,9 @@ static inline uintptr_t gs_map_get(struct gs_map *map, uint64_t key)
 bool gs_map_put(struct gs_map *map, uint64_t key, uintptr_t value);
 bool gs_map_is_full(struct gs_map *map);
 
+/* Maps its pages now. In a virtual machine, a fault on one can take as long as many calls. */
+void gs_map_touch(struct gs_map *map);
+
 /* For a forked child, where no other thread can be reading. */
 void gs_map_clear(struct gs_map *map);
 

@@ -45,12 +45,14 @@ void gs_sampling_prepare(void)
 /* A launch takes a function or a context-free kernel, and only a failure tells which it is. */
 static struct gs_known_kernel *kernel_of(void *handle, bool loads)
 {
-    static _Thread_local bool is_function;
+    static _Thread_local bool guesses[2]; /* for the program's launches, and for cuBLAS's */
+    bool is_function = guesses[current.call != NULL];
     const char *name = NULL;
     /* compute-sanitizer would count that failure among the program's errors. */
     for (int tries = gs_profiler_is_injected() ? 0 : 2; tries > 0 && !name; tries--)
         if ((is_function ? gs_cu.FuncGetName : gs_cu.KernelGetName)(&name, handle) != CUDA_SUCCESS)
             is_function = !is_function, name = NULL;
+    guesses[current.call != NULL] = is_function;
     /* The launch would load it a moment later, and outlast the delay. */
     if (loads && name && !is_function)
         gs_cu.KernelGetFunction(&(CUfunction){NULL}, handle);

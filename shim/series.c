@@ -171,6 +171,11 @@ struct gs_series *gs_series_for(const struct gs_call *call, struct gs_series_key
     return series ? series : make_within_limits(call, key, is_new);
 }
 
+void gs_series_prepare(void)
+{
+    gs_map_touch(&described);
+}
+
 void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns)
 {
     atomic_fetch_add(&series->unlisted_ns, host_ns);

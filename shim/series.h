@@ -46,7 +46,8 @@ struct gs_series_key {
  */
 struct gs_series *gs_series_for(const struct gs_call *call, struct gs_series_key key, bool *is_new);
 
-/* Needs no lock. */
+/* These need no lock. The first spares new series their page faults. */
+void gs_series_prepare(void);
 void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns);
 
 /* The rest need the output lock. Add to these totals, and the next write has them. */

@@ -101,6 +101,7 @@ static bool is_needed(_Atomic bool *runs, uint64_t *needed_at, uint64_t linger)
 
 static void *run_writer(void *unused)
 {
+    gs_series_prepare();
     uint64_t needed_at = gs_now(), totals_at = needed_at + WRITE_PERIOD;
     do {
         uint64_t now = gs_now();
