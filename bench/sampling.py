@@ -33,8 +33,12 @@ def compare_medians(workload, sampled, whole):
     times = {
         key: (problem["gpu_ns"], truth[key]["gpu_ns"])
         for key, problem in ours.items()
-        if problem["gpu_ns"] and (problem["timed"] >= FEW_SAMPLES or problem["replayed"])
+        if problem["gpu_ns"]
     }
+    for key in times:
+        shape = "{m} x {n} x {k}, {timed} of {calls} calls".format_map(ours[key])
+        print(workload, shape, *times[key], file=sys.stderr)
+    times = {key: times[key] for key in times if ours[key]["timed"] >= FEW_SAMPLES}
     errors = {key: abs(ns / true_ns - 1) for key, (ns, true_ns) in times.items()}
     tolerance = WORKLOADS[workload][1]
     close = [
@@ -42,9 +46,6 @@ def compare_medians(workload, sampled, whole):
     ]
     worst = max(errors, key=errors.get)
     counts = [{key: problem["calls"] for key, problem in run.items()} for run in (ours, truth)]
-    for key in times:
-        shape = "{m} x {n} x {k}, {timed} of {calls} calls".format_map(ours[key])
-        print(workload, shape, *times[key], file=sys.stderr)
     return (
         "equal" if counts[0] == counts[1] else "DIFFERENT",
         f"{len(close)} of {len(times)}, of {len(ours)} in all",

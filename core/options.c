@@ -24,7 +24,7 @@ const struct gs_option gs_option_table[] = {
     {"timing", "GEMMSCOPE_TIMING", "sampled|all|off", "sampled", NULL, "which calls get a GPU time",
      STORED(timing, CHOICE)},
     {"clock", "GEMMSCOPE_CLOCK", "auto|events", "auto", NULL,
-     "events leaves CUPTI alone and times with CUDA events", STORED(clock, CHOICE)},
+     "events keeps even --timing=all from using CUPTI", STORED(clock, CHOICE)},
     {"max-size", "GEMMSCOPE_MAX_SIZE", "MIB", "256", NULL, "the size limit of each process's trace",
      STORED(max_size, NUMBER), .least = 4, .most = 1 << 24},
     {"command-line", "GEMMSCOPE_COMMAND_LINE", "off|on", "off", "on",

@@ -16,7 +16,8 @@ extern const char gs_delay_image[];
 enum {
     CALIBRATIONS = 9,           /* of which the median counts */
     PAIRS_PER_CALIBRATION = 64, /* after those */
-    EMPTY_KERNEL_NS = 720,      /* of a calibration, the part that CUPTI counts as the kernel's */
+    KNOWN_NS = 4096,            /* of the kernel in a calibration, by its own clock */
+    START_NS = 900,             /* what CUPTI counts beyond that, on Hopper */
 };
 
 struct pair {
@@ -44,7 +45,7 @@ static struct timer {
         int open;
     } lanes[2];
     /* The collector's. */
-    uint32_t calibrations, failed_calibrations, empty_ns[CALIBRATIONS];
+    uint32_t calibrations, failed_calibrations, known_ns[CALIBRATIONS];
     struct timer *next;
 } * _Atomic timers;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -164,9 +165,9 @@ GS_RARE void gs_pair_end(struct gs_sample *sample, bool succeeded)
 static void calibrate(struct timer *timer, CUstream stream, int most_open)
 {
     CUfunction kernel = timer->delay_kernel;
-    struct gs_sample *empty = begin(timer, stream, &(struct gs_sample){0}, GS_DELAY_NS, most_open);
-    if (empty)
-        gs_pair_end(empty, launch_delay(kernel, stream, NULL, 0));
+    struct gs_sample *known = begin(timer, stream, &(struct gs_sample){0}, GS_DELAY_NS, most_open);
+    if (known)
+        gs_pair_end(known, launch_delay(kernel, stream, NULL, KNOWN_NS));
 }
 
 GS_RARE struct gs_sample *gs_pair_begin(CUstream stream, const struct gs_sample *sample,
@@ -213,16 +214,16 @@ static int by_value(const void *left, const void *right)
 static int64_t overhead_ns(const struct timer *timer)
 {
     uint32_t sorted[CALIBRATIONS], count = GS_MIN(timer->calibrations, CALIBRATIONS);
-    memcpy(sorted, timer->empty_ns, sizeof sorted);
+    memcpy(sorted, timer->known_ns, sizeof sorted);
     qsort(sorted, count, sizeof *sorted, by_value);
-    return count ? GS_MAX((int64_t)sorted[count / 2] - EMPTY_KERNEL_NS, 1) : 0;
+    return count ? GS_MAX((int64_t)sorted[count / 2] - KNOWN_NS - START_NS, 1) : 0;
 }
 
 static void note_calibration(struct timer *timer, int64_t ns)
 {
     timer->failed_calibrations = ns ? 0 : timer->failed_calibrations + 1;
     if (ns)
-        timer->empty_ns[timer->calibrations++ % CALIBRATIONS] = (uint32_t)GS_MIN(ns, UINT32_MAX);
+        timer->known_ns[timer->calibrations++ % CALIBRATIONS] = (uint32_t)GS_MIN(ns, UINT32_MAX);
     if (timer->failed_calibrations < CALIBRATIONS)
         return;
     timer->delay_kernel = NULL;
@@ -252,7 +253,7 @@ static bool read_pair(struct pair *pair, void (*take)(const struct gs_sample *))
     int64_t overhead = overhead_ns(pair->timer);
     /* A gap between two kernels, which CUPTI leaves out, is about half a pair's overhead. */
     if (sample->delayed && ns > 0)
-        ns = overhead ? GS_MAX(ns - overhead - sample->gaps * overhead / 2, EMPTY_KERNEL_NS) : 0;
+        ns = overhead ? GS_MAX(ns - overhead - sample->gaps * overhead / 2, START_NS) : 0;
     sample->gpu_ns = (uint64_t)GS_MAX(ns, 0);
     sample->cost_ns = spun_ns + 2 * (uint64_t)overhead;
     take(sample);

@@ -6,7 +6,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static const struct standin_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 720};
+static const struct standin_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 900};
 static _Thread_local const struct gs_delay *holding;
 static _Thread_local int events_behind_delay;
 struct standin_delays *const standin_delays = &(struct standin_delays){0};
@@ -50,16 +50,19 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
 {
     const struct standin_kernel *kernel = (const void *)f;
     const unsigned sizes[] = {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ};
+    uint64_t ns = kernel->ns;
     if (kernel == &delay_kernel) {
         standin_delays->launched++;
         standin_delays->last_stream = hStream;
         if (*(struct gs_delay **)kernelParams[0])
             hold_stream(*(struct gs_delay **)kernelParams[0], *(uint32_t *)kernelParams[1]);
+        else
+            ns += *(uint32_t *)kernelParams[1];
     } else if (memcmp(sizes, (unsigned[]){1, 2, 3, 4, 5, 6}, sizeof sizes) != 0 || sharedMemBytes ||
                !kernelParams || extra) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    return standin_launch(kernel->name, kernel->ns, hStream);
+    return standin_launch(kernel->name, ns, hStream);
 }
 
 extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz __attribute__((alias("cuLaunchKernel")));
