@@ -51,6 +51,9 @@ TEST(a_large_sum_may_round_its_terms_as_tf32_or_bf16_would)
         A(uniform, .first = ldexp(1, 23 - bits)), B(constant, .first = 1);
         expect_healthy(TRIAL("f32", "cublasSgemm_v2", 128, 8, 4096));
     }
+    /* TF32 would change the large terms too, but those changes cancel. */
+    A(constant, .first = 8192, .last = -8192), B(constant, .scaled = true);
+    expect_healthy(TRIAL("f32", NULL, 16, 128, 128, .alpha = {1e-3}, .beta = {1}));
 }
 
 TEST(a_large_sum_is_no_excuse_for_tf32)

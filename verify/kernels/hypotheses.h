@@ -15,7 +15,7 @@ enum {
     GS_OTHER_SUMS = GS_SUM_FLIPPED + 3,
 };
 
-/* After those, by how much rounded inputs change the terms more than additions can. */
+/* After those, the sum of gs_margin over the terms. */
 enum { GS_MARGIN = 2 };
 
 struct gs_chunk {
@@ -103,6 +103,16 @@ GS_INLINE void gs_vary(const struct gs_matrix *matrix, int other, bool flipped,
         gs_flip(varied);
 }
 
+/*
+ * Negative if an addition could have changed the term so: a little, and onto its own last place.
+ * A large change counts no more than that, since a few of them may cancel.
+ */
+GS_INLINE double gs_margin(double term, double changed, double absorbed)
+{
+    double change = fabs(changed - term);
+    return change > fmin(absorbed, 2 * gs_quantum(changed)) ? fmin(change, absorbed) : -change;
+}
+
 GS_INLINE void gs_sum_other(const struct gs_job *job, struct gs_place at, int other,
                             struct gs_probe_shared *shared)
 {
@@ -130,10 +140,7 @@ GS_INLINE void gs_sum_other(const struct gs_job *job, struct gs_place at, int ot
                     double term = gs_multiply(a, b);
                     a = gs_round_input(a, GS_IF_TF32_NEAREST + other);
                     b = gs_round_input(b, GS_IF_TF32_NEAREST + other);
-                    /* An addition moves a term a little, and onto its own last place. */
-                    if (a * b != term)
-                        margin +=
-                            fabs(a * b - term) - fmin(shared->absorbed, 2 * gs_quantum(a * b));
+                    margin += gs_margin(term, a * b, shared->absorbed);
                 }
                 sum += a * b;
             }
