@@ -51,7 +51,10 @@
     X(no_memory)              \
     X(no_kernels)             \
     X(being_timed)            \
-    X(unfinished)
+    X(unfinished)             \
+    X(graph_kind)             \
+    X(graph_memory)           \
+    X(graph_changed)
 
 #define GS_OUTPUTS(X) \
     X(d)              \

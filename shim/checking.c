@@ -30,12 +30,17 @@ static struct {
     struct gs_call calls[KEPT_CALLS];
 } * _Atomic kept;
 
-static _Atomic int64_t awaited; /* results, graphs' aside */
 static _Atomic bool in_child;
+
+bool gs_checking_is_on(void)
+{
+    return gs_session.started && gs_session.options.verify != GS_VERIFY_OFF &&
+           !gs_session.gpu_closed && !in_child;
+}
 
 void gs_checking_prepare(void)
 {
-    gs_verifier_here(false);
+    gs_verifier_here();
 }
 
 bool gs_checking_chooses(struct gs_invocation *invocation)
@@ -47,17 +52,11 @@ bool gs_checking_chooses(struct gs_invocation *invocation)
                                                       .cause = GS_CAUSE_being_timed});
         return false;
     }
-    if (gs_session.options.verify_budget == 0)
+    /* Even a captured call that is passed over may need a loan. */
+    if (gs_session.options.verify_budget == 0 || invocation->capturing)
         return true;
-    if (!invocation->capturing) {
-        invocation->chosen_at = gs_now();
-        return gs_budget_allows(invocation->series->checking, invocation->chosen_at);
-    }
-    fenv_t theirs;
-    feholdexcept(&theirs);
-    bool allowed = gs_budget_allows_captured(invocation->call.stream);
-    fesetenv(&theirs);
-    return allowed;
+    invocation->chosen_at = gs_now();
+    return gs_budget_allows(invocation->series->checking, invocation->chosen_at);
 }
 
 static uint32_t keep_call(const struct gs_invocation *invocation)
@@ -104,13 +103,21 @@ static void begin(struct gs_invocation *invocation)
         .audit = !invocation->capturing && (gs_audit_due(earlier) || watch->wrong || folded),
         .noisy = watch->noisy && !folded,
         .rest = gs_budget_rest(),
+        .passed_over = invocation->capturing && (!gs_budget_allows_captured(call->stream) ||
+                                                 invocation->inspection >= GS_FOUND_DOUBTFUL),
     };
     if ((full && earlier == 0) || (watch->repeats_wanted > 0 && watch->repeats_wanted-- > 0))
         progress->check.repeat_with = functions_for_repeat(progress, invocation->binding.library);
-    progress->verifier = gs_verifier_here(invocation->is_first);
+    progress->verifier = gs_verifier_here();
     if (progress->verifier)
         gs_check_begin(progress->verifier, &progress->check, call);
     invocation->check = &progress->check;
+}
+
+void gs_checking_left_out(uint32_t tag, int cause)
+{
+    gs_watch_note(gs_watch_numbered(tag),
+                  &(struct gs_verdict){.outcome = GS_OUTCOME_unchecked, .cause = cause});
 }
 
 static void end(struct gs_invocation *invocation, int status)
@@ -120,16 +127,13 @@ static void end(struct gs_invocation *invocation, int status)
     bool succeeded = status == GS_STATUS_SUCCESS;
     /* A thread's first call is what makes a context current in it. */
     if (!progress->verifier && succeeded)
-        progress->verifier = gs_verifier_here(invocation->is_first);
-    if (!progress->verifier) {
+        progress->verifier = gs_verifier_here();
+    if (!progress->verifier)
         check->cause = GS_CAUSE_no_kernels;
-    } else if (gs_check_end(progress->verifier, check, &invocation->call, succeeded)) {
-        awaited += !invocation->capturing;
+    else if (gs_check_end(progress->verifier, check, &invocation->call, succeeded))
         return;
-    }
     if (succeeded && check->cause) {
-        gs_watch_note(progress->watch,
-                      &(struct gs_verdict){.outcome = GS_OUTCOME_unchecked, .cause = check->cause});
+        gs_checking_left_out(invocation->series->number, check->cause);
     } else if (succeeded && !invocation->capturing) { /* it has no output to be wrong */
         gs_output_lock();
         gs_series_pending(invocation->series)->checked_whole++;
@@ -148,7 +152,7 @@ void gs_checking_begin(struct gs_invocation *invocation)
     fenv_t theirs;
     feholdexcept(&theirs);
     /* Our kernels would follow the same faulty pointers. */
-    if (invocation->inspection < GS_FOUND_DOUBTFUL) {
+    if (invocation->inspection < GS_FOUND_DOUBTFUL || invocation->capturing) {
         begin(invocation);
     } else if (is_budgeted(invocation)) {
         struct gs_watch *watch = gs_watch_of(invocation->series, &invocation->call.problem);
@@ -195,7 +199,6 @@ static void take_results(struct gs_verifier *verifier)
         struct gs_watch *own = NULL;
         struct gs_watch *watch =
             result.tag & kept_tag ? unfold(&result, &own) : gs_watch_numbered(result.tag);
-        awaited -= awaited > 0;
         if (!watch)
             continue;
         watch->cost_ns = watch->cost_ns ? (3 * watch->cost_ns + result.gpu_ns) / 4 : result.gpu_ns;
@@ -218,27 +221,18 @@ void gs_checking_collect(bool last)
 {
     if (in_child)
         return;
-    gs_verifiers_each(take_results);
     /* A program may exit with its last products still running, or behind a kernel that never ends.
      */
     for (uint64_t deadline = gs_now() + GS_SECOND / 2;
-         last && awaited > 0 && gs_now() < deadline;) {
+         gs_verifiers_collect(take_results) && last && gs_now() < deadline;)
         nanosleep(&(struct timespec){0, (long)GS_MILLISECOND}, NULL);
-        gs_verifiers_each(take_results);
-    }
     gs_watches_flush(last);
 }
 
 void gs_checking_context_ended(CUcontext context)
 {
     if (!in_child)
-        gs_verifier_end(context, false, take_results);
-}
-
-void gs_checking_green_context_ends(CUcontext context)
-{
-    if (!in_child)
-        gs_verifier_end(context, true, take_results);
+        gs_verifier_end(context, take_results);
 }
 
 void gs_checking_forget(void)

@@ -1,9 +1,12 @@
-/* Where the recorder meets the verifier. The recorder calls these only under --verify. */
+/* Where the recorder meets the verifier. */
 #ifndef GS_SHIM_CHECKING_H
 #define GS_SHIM_CHECKING_H
 
 #include "shim/recorder.h"
 #include "shim/speed.h"
+
+/* Whether checks are asked for, and may still use the GPU. */
+bool gs_checking_is_on(void);
 
 /* After a handle is created. */
 void gs_checking_prepare(void);
@@ -15,11 +18,12 @@ bool gs_checking_chooses(struct gs_invocation *invocation);
 GS_RARE void gs_checking_begin(struct gs_invocation *invocation);
 GS_RARE void gs_checking_end(struct gs_invocation *invocation, int status);
 
+/* A call of the series with this number went unchecked. */
+void gs_checking_left_out(uint32_t tag, int cause);
+
 /* With the collector held: each round, and after a context and all that was in it have ended. */
 void gs_checking_collect(bool last);
 void gs_checking_context_ended(CUcontext context);
-/* The same before a green context ends, since its memory would outlive it. */
-void gs_checking_green_context_ends(CUcontext context);
 
 /* In a forked child, which has no part in its parent's checks. */
 void gs_checking_forget(void);

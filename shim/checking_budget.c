@@ -90,7 +90,7 @@ void gs_budget_charge(struct gs_watch *watch, const struct gs_problem *checked_o
 
 /*
  * A check's nodes take some microseconds even when they rest, so few calls get any. They are chosen
- * by their place alone, since a graph that is captured again must have the same nodes.
+ * by their place alone, so that a graph that is captured again can update its twin.
  */
 bool gs_budget_allows_captured(CUstream stream)
 {
@@ -98,6 +98,8 @@ bool gs_budget_allows_captured(CUstream stream)
         cuuint64_t capture;
         uint64_t calls;
     } latest;
+    if (gs_session.options.verify_budget == 0)
+        return true;
     CUstreamCaptureStatus status;
     cuuint64_t capture = 0;
     gs_cu.StreamGetCaptureInfo(stream, &status, &capture, NULL, NULL, NULL);

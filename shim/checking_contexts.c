@@ -1,11 +1,14 @@
 #include "shim/checking_contexts.h"
 
-#include "core/util.h"
+#include <errno.h>
+
 #include "shim/captures.h"
+#include "shim/checking.h"
 #include "shim/gpu.h"
 #include "shim/host.h"
 #include "shim/idle.h"
 #include "shim/session.h"
+#include "shim/workers.h"
 
 enum { MOST_CONTEXTS = 256 };
 
@@ -41,23 +44,23 @@ static struct slot *find_or_claim(CUcontext context)
 }
 
 /* The first try is patient, since a program's only product may depend on it. */
-static bool may_load(bool first_try, bool cublas_waits)
+static bool may_load(bool first_try)
 {
     uint64_t deadline = gs_now() + (first_try ? GS_SECOND : 0);
-    do {
-        enum gs_stop stop = gs_gpus_fall_idle();
-        if (stop == GS_STOPPED)
-            gs_captures_allow();
-        if (stop != GS_STILL_BUSY)
-            return stop == GS_STOPPED || cublas_waits;
-    } while (gs_now() < deadline);
-    return false;
+    enum gs_stop stop;
+    while ((stop = gs_gpus_fall_idle()) == GS_STILL_BUSY && gs_now() < deadline)
+        continue;
+    if (stop == GS_STOPPED)
+        gs_captures_allow();
+    return stop == GS_STOPPED;
 }
 
-struct gs_verifier *gs_verifier_here(bool cublas_waits)
+struct gs_verifier *gs_verifier_here(void)
 {
     CUcontext context = NULL;
     gs_cu.CtxGetCurrent(&context);
+    if (context && !find(context))
+        context = gs_verifier_context();
     struct slot *slot = context ? find_or_claim(context) : NULL;
     if (!slot || slot->verifier)
         return slot ? slot->verifier : NULL;
@@ -68,7 +71,7 @@ struct gs_verifier *gs_verifier_here(bool cublas_waits)
         nanosleep(&(struct timespec){0, (long)GS_MILLISECOND}, NULL);
     }
     if (!slot->verifier && gs_now() >= slot->next_try) {
-        bool loads = may_load(slot->next_try == 0, cublas_waits);
+        bool loads = may_load(slot->next_try == 0);
         if (loads)
             slot->verifier =
                 gs_verifier_create((size_t)(gs_session.options.verify_memory * (1 << 20)));
@@ -78,41 +81,66 @@ struct gs_verifier *gs_verifier_here(bool cublas_waits)
     return slot->verifier;
 }
 
-void gs_verifiers_each(void (*visit)(struct gs_verifier *))
+bool gs_verifiers_collect(void (*visit)(struct gs_verifier *))
 {
-    for (struct slot *slot = slots; slot < slots + used; slot++)
-        if (slot->verifier)
+    bool awaits = false;
+    for (struct slot *slot = slots; slot < slots + used; slot++) {
+        if (slot->verifier) {
             visit(slot->verifier);
-}
-
-/* Freeing waits for the whole GPU, where a kernel may be waiting for the program. */
-static bool release_if_idle(CUcontext context, struct gs_verifier *verifier)
-{
-    bool released = false;
-    if (gs_cu.CtxPushCurrent(context) != CUDA_SUCCESS)
-        return false;
-    if (gs_gpus_fall_idle() == GS_STOPPED) {
-        released = gs_verifier_release(verifier);
-        gs_captures_allow();
+            awaits |= gs_verifier_awaits(slot->verifier);
+        }
     }
-    gs_cu.CtxPopCurrent(&context);
-    return released;
+    return awaits;
 }
 
-void gs_verifier_end(CUcontext context, bool green, void (*last_visit)(struct gs_verifier *))
+/* Freeing waits for the GPU, where a kernel may be waiting for this thread. During a capture we
+   cannot ask whether it is idle, and a failed allocation is the likelier harm. */
+static bool may_free(CUcontext context)
 {
-    struct slot *slot = find(context);
-    if (!slot)
-        return;
-    struct gs_verifier *verifier = atomic_exchange(&slot->verifier, NULL);
-    if (verifier) {
-        bool unused = !green || release_if_idle(context, verifier);
-        last_visit(verifier);
-        if (unused)
+    if (!gs_captures_exclude())
+        return true;
+    bool idle = gs_context_falls_idle(context, gs_now() + 5 * GS_SECOND);
+    gs_captures_allow();
+    return idle;
+}
+
+/* Gives scratch up, or takes it again where that did not help. */
+static bool make_room(size_t bytes, bool returning)
+{
+    bool vacated = false, held = gs_workers_hold_collector();
+    for (struct slot *slot = slots; held && slot < slots + used; slot++)
+        if (slot->verifier && returning)
+            gs_verifier_return(slot->verifier);
+        else if (slot->verifier && gs_verifier_stands_in_way(slot->verifier, bytes))
+            vacated |= may_free(slot->context) && gs_verifier_vacate(slot->verifier);
+    if (held)
+        gs_workers_release_collector();
+    return vacated;
+}
+
+int gs_retry_with_room(int result, void *real, void *const word[6], size_t bytes, gs_step *after)
+{
+    if (result != CUDA_ERROR_OUT_OF_MEMORY || gs_in_driver || !gs_checking_is_on())
+        return result;
+    int saved_errno = errno;
+    if (make_room(bytes, false) && (result = gs_forward_once(real, word, NULL, after)))
+        make_room(bytes, true);
+    errno = saved_errno;
+    return result;
+}
+
+void gs_verifier_end(CUcontext context, void (*last_visit)(struct gs_verifier *))
+{
+    for (struct slot *slot = slots; slot < slots + used; slot++) {
+        if (slot->context != context &&
+            !(slot->verifier && gs_verifier_is_orphaned(slot->verifier)))
+            continue;
+        struct gs_verifier *verifier = atomic_exchange(&slot->verifier, NULL);
+        if (verifier) {
+            last_visit(verifier);
             gs_verifier_free(verifier);
-        else
-            gs_abandon(verifier);
+        }
+        slot->next_try = 0;
+        slot->context = NULL;
     }
-    slot->next_try = 0;
-    slot->context = NULL;
 }

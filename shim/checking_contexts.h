@@ -2,17 +2,20 @@
 #ifndef GS_SHIM_CHECKING_CONTEXTS_H
 #define GS_SHIM_CHECKING_CONTEXTS_H
 
+#include "shim/forwarding.h"
 #include "verify/verifier.h"
 
-/*
- * The current context's, or NULL. Making it may wait for the GPU, so that is done only when the GPU
- * is idle, or else when `cublas_waits`: cuBLAS is about to load a kernel and wait too.
- */
-struct gs_verifier *gs_verifier_here(bool cublas_waits);
+/* The current context's, or NULL. Making it waits for the GPU, so that is done only when the GPU is
+   idle. */
+struct gs_verifier *gs_verifier_here(void);
 
-/* These need the collector. */
-void gs_verifiers_each(void (*visit)(struct gs_verifier *));
-/* After the context has ended; or just before, if it is green. */
-void gs_verifier_end(CUcontext context, bool green, void (*last_visit)(struct gs_verifier *));
+/* If a call ran out of memory, gives ours up and makes it again. `bytes` is 0 if unknown. */
+int gs_retry_with_room(int result, void *real, void *const word[6], size_t bytes, gs_step *after);
+#define GS_FORWARD_WITH_ROOM(bytes, after) \
+    gs_retry_with_room(gs_forward_once(real, word, NULL, after), real, word, bytes, after)
+
+/* These need the collector. The first returns whether results are still to come. */
+bool gs_verifiers_collect(void (*visit)(struct gs_verifier *));
+void gs_verifier_end(CUcontext context, void (*last_visit)(struct gs_verifier *));
 
 #endif

@@ -29,7 +29,7 @@ static void check_device_scalars(struct gs_inspector *inspector)
                                            .address = (uintptr_t)pointer};
         pieces[count++] = (struct gs_readback_piece){pointer, scalar->size, scalar->bytes};
     }
-    if (!gs_readback(call->stream, pieces, count)) {
+    if (!gs_readback(call->stream, inspector->invocation->is_first, pieces, count)) {
         inspector->incomplete = true;
         return;
     }
@@ -92,7 +92,8 @@ static void check_arrays(struct gs_inspector *inspector, const struct gs_footpri
             pieces[arrays++] = (struct gs_readback_piece){
                 gs_pointer_of(inspector->call, footprints[i].pointer), batch * sizeof *pointers,
                 pointers + footprints[i].pointer * batch};
-    if (all && gs_readback(inspector->call->stream, pieces, arrays)) {
+    if (all &&
+        gs_readback(inspector->call->stream, inspector->invocation->is_first, pieces, arrays)) {
         size_t total = count;
         memcpy(all, footprints, count * sizeof *all);
         for (size_t i = 0; i < count; i++)

@@ -6,6 +6,7 @@
 #include "shim/host.h"
 #include "shim/output.h"
 #include "shim/speed.h"
+#include "verify/driver.h"
 
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
@@ -13,6 +14,8 @@
 struct graph {
     const void *handle;
     struct gs_plan *plan;
+    CUgraphNode *nodes; /* by which the program names an executable's, also after updates */
+    size_t node_count;
     UT_hash_handle hh;
 };
 
@@ -34,6 +37,7 @@ static void remove_graph(const void *handle)
         return;
     HASH_DEL(graphs, graph);
     gs_plan_release(graph->plan);
+    free(graph->nodes);
     free(graph);
 }
 
@@ -46,9 +50,13 @@ static struct gs_plan *plan_of(const void *handle)
 /* Takes the reference to the plan over, and returns it, or NULL. */
 static struct gs_plan *assign(const void *handle, struct gs_plan *plan)
 {
+    struct graph *graph = find(handle);
+    if (graph && plan) {
+        gs_plan_release(graph->plan);
+        return graph->plan = plan;
+    }
     remove_graph(handle);
-    struct graph *graph = plan ? calloc(1, sizeof *graph) : NULL;
-    if (graph) {
+    if ((graph = plan ? calloc(1, sizeof *graph) : NULL)) {
         graph->handle = handle;
         graph->plan = plan;
         HASH_ADD_PTR(graphs, handle, graph);
@@ -76,7 +84,7 @@ GS_RARE void gs_graphs_add_call(const void *graph, struct gs_series *series,
     pthread_mutex_unlock(&lock);
 }
 
-void gs_graphs_add_child(const void *graph, const void *node, const void *child, size_t child_nodes)
+void gs_graphs_add_child(const void *graph, size_t node, const void *child, size_t child_nodes)
 {
     pthread_mutex_lock(&lock);
     struct gs_plan *plan = plan_to_extend(graph);
@@ -101,13 +109,29 @@ void gs_graphs_instantiate(const void *executable, const void *graph, size_t nod
     pthread_mutex_unlock(&lock);
 }
 
+void gs_graphs_name_nodes(const void *executable, void *graph)
+{
+    pthread_mutex_lock(&lock);
+    struct graph *it = find(executable);
+    if (it && it->plan->child_node_count > 0) {
+        free(it->nodes);
+        it->nodes = calloc(it->node_count = it->plan->node_count, sizeof(CUgraphNode));
+        if (!it->nodes || gs_cu.GraphGetNodes(graph, it->nodes, &it->node_count))
+            it->node_count = 0;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 void gs_graphs_replace_child(const void *executable, const void *node, const void *child,
                              size_t child_nodes)
 {
     pthread_mutex_lock(&lock);
-    struct gs_plan *old = plan_of(executable);
+    const struct graph *old = find(executable);
+    size_t place = (size_t)node; /* if it lies within another child */
+    for (size_t i = 0; old && i < old->node_count; i++)
+        place = old->nodes[i] == node ? i + 1 : place;
     if (old)
-        assign(executable, gs_plan_with_child(old, node, plan_of(child), child_nodes));
+        assign(executable, gs_plan_with_child(old->plan, place, plan_of(child), child_nodes));
     pthread_mutex_unlock(&lock);
 }
 

@@ -7,12 +7,12 @@
 /* Graphs and executable graphs are both known by their handles. */
 void gs_graphs_add_call(const void *graph, struct gs_series *series, const struct gs_node *nodes,
                         size_t count);
-void gs_graphs_add_child(const void *graph, const void *node, const void *child,
-                         size_t child_nodes);
+void gs_graphs_add_child(const void *graph, size_t node, const void *child, size_t child_nodes);
 void gs_graphs_replace_child(const void *executable, const void *node, const void *child,
                              size_t child_nodes);
 void gs_graphs_clone(const void *clone, const void *graph);
 void gs_graphs_instantiate(const void *executable, const void *graph, size_t nodes);
+void gs_graphs_name_nodes(const void *executable, void *graph);
 void gs_graphs_remove(const void *graph);
 
 /* A reference to the plan, or NULL. */

@@ -48,6 +48,14 @@
     X(name, driver, handler)              \
     X(name##_ptsz, driver, handler)
 
+/* cuGetProcAddress takes a name with no version. */
+#define GS_V2_HOOKS(X, name, handler) \
+    X(name, driver, handler)          \
+    X(name##_v2, driver, handler)
+#define GS_NODE_HOOKS(X, name)                \
+    X(cuGraph##name, driver, graph_edit_node) \
+    X(cuGraphExec##name, driver, graph_set_typed_node)
+
 #define GS_SUPPORT_HOOKS(X)                                                  \
     GS_HANDLE_SETTINGS(GS_SETTER_HOOK, X)                                    \
     X(cublasSetWorkspace_v2, classic, set_workspace)                         \
@@ -64,8 +72,7 @@
     X(cublasLtLoggerOpenFile, lt, logger)                                    \
     X(cublasLtLoggerSetLevel, lt, logger)                                    \
     X(cublasLtLoggerSetMask, lt, logger)                                     \
-    X(cuGetProcAddress, driver, get_proc_address)                            \
-    X(cuGetProcAddress_v2, driver, get_proc_address)                         \
+    GS_V2_HOOKS(X, cuGetProcAddress, get_proc_address)                       \
     GS_STREAM_HOOKS(X, cuStreamBeginCapture, begin_capture)                  \
     GS_STREAM_HOOKS(X, cuStreamBeginCapture_v2, begin_capture)               \
     GS_STREAM_HOOKS(X, cuStreamBeginRecaptureToGraph, begin_capture)         \
@@ -80,37 +87,54 @@
     X(cuGraphAddNode, driver, graph_add_node)                                \
     X(cuGraphAddNode_v2, driver, graph_add_node_v2)                          \
     X(cuGraphAddNode_v3, driver, graph_add_node_v2)                          \
-    X(cuGraphInstantiate, driver, graph_instantiate)                         \
-    X(cuGraphInstantiate_v2, driver, graph_instantiate)                      \
+    GS_V2_HOOKS(X, cuGraphInstantiate, graph_instantiate)                    \
     X(cuGraphInstantiateWithFlags, driver, graph_instantiate)                \
     GS_STREAM_HOOKS(X, cuGraphInstantiateWithParams, graph_instantiate)      \
-    X(cuGraphExecUpdate, driver, graph_update)                               \
-    X(cuGraphExecUpdate_v2, driver, graph_update)                            \
+    GS_V2_HOOKS(X, cuGraphExecUpdate, graph_update)                          \
     X(cuGraphExecChildGraphNodeSetParams, driver, graph_set_child)           \
     X(cuGraphExecNodeSetParams, driver, graph_set_node)                      \
+    X(cuGraphRetainUserObject, driver, graph_retain)                         \
+    X(cuGraphDestroyNode, driver, graph_edit_node)                           \
+    X(cuGraphNodeSetParams, driver, graph_edit_node)                         \
+    X(cuGraphNodeSetEnabled, driver, graph_enable)                           \
+    GS_NODE_HOOKS(X, KernelNodeSetParams)                                    \
+    GS_NODE_HOOKS(X, KernelNodeSetParams_v2)                                 \
+    GS_NODE_HOOKS(X, MemcpyNodeSetParams)                                    \
+    GS_NODE_HOOKS(X, MemsetNodeSetParams)                                    \
+    GS_NODE_HOOKS(X, HostNodeSetParams)                                      \
+    GS_NODE_HOOKS(X, EventRecordNodeSetEvent)                                \
+    GS_NODE_HOOKS(X, EventWaitNodeSetEvent)                                  \
+    GS_NODE_HOOKS(X, ExternalSemaphoresSignalNodeSetParams)                  \
+    GS_NODE_HOOKS(X, ExternalSemaphoresWaitNodeSetParams)                    \
+    GS_NODE_HOOKS(X, BatchMemOpNodeSetParams)                                \
+    X(cuMemCreate, driver, allocate)                                         \
+    GS_V2_HOOKS(X, cuMemAlloc, allocate)                                     \
+    GS_V2_HOOKS(X, cuMemAllocPitch, allocate_some)                           \
+    GS_V2_HOOKS(X, cuArrayCreate, allocate_some)                             \
+    GS_V2_HOOKS(X, cuArray3DCreate, allocate_some)                           \
+    X(cuMipmappedArrayCreate, driver, allocate_some)                         \
+    X(cuCtxSetLimit, driver, allocate_some)                                  \
+    GS_STREAM_HOOKS(X, cuMemAllocAsync, allocate_async)                      \
+    GS_STREAM_HOOKS(X, cuMemAllocFromPoolAsync, allocate_from_pool)          \
+    GS_STREAM_HOOKS(X, cuMemFreeAsync, free_async)                           \
     X(cuGraphExecDestroy, driver, graph_destroy)                             \
     GS_STREAM_HOOKS(X, cuGraphLaunch, graph_launch)                          \
     GS_STREAM_HOOKS(X, cuLaunchKernel, launch_kernel)                        \
     GS_STREAM_HOOKS(X, cuLaunchKernelEx, launch_kernel_ex)                   \
     GS_STREAM_HOOKS(X, cuLaunchCooperativeKernel, launch_cooperative_kernel) \
     X(cuEventCreate, driver, event_create)                                   \
-    X(cuEventDestroy, driver, event_destroy)                                 \
-    X(cuEventDestroy_v2, driver, event_destroy)                              \
+    GS_V2_HOOKS(X, cuEventDestroy, event_destroy)                            \
     GS_STREAM_HOOKS(X, cuEventRecord, event_record)                          \
     GS_STREAM_HOOKS(X, cuEventRecordWithFlags, event_record)                 \
     X(cuEventSynchronize, driver, event_await)                               \
     X(cuEventQuery, driver, event_await)                                     \
-    X(cuEventElapsedTime, driver, event_use)                                 \
-    X(cuEventElapsedTime_v2, driver, event_use)                              \
+    GS_V2_HOOKS(X, cuEventElapsedTime, event_use)                            \
     GS_STREAM_HOOKS(X, cuStreamWaitEvent, event_use)                         \
-    X(cuCtxDestroy, driver, context_destroy)                                 \
-    X(cuCtxDestroy_v2, driver, context_destroy)                              \
+    GS_V2_HOOKS(X, cuCtxDestroy, context_destroy)                            \
     X(cuCtxDetach, driver, context_destroy)                                  \
     X(cuGreenCtxDestroy, driver, green_context_destroy)                      \
-    X(cuDevicePrimaryCtxReset, driver, primary_end)                          \
-    X(cuDevicePrimaryCtxReset_v2, driver, primary_end)                       \
-    X(cuDevicePrimaryCtxRelease, driver, primary_end)                        \
-    X(cuDevicePrimaryCtxRelease_v2, driver, primary_end)                     \
+    GS_V2_HOOKS(X, cuDevicePrimaryCtxReset, primary_end)                     \
+    GS_V2_HOOKS(X, cuDevicePrimaryCtxRelease, primary_end)                   \
     X(cuptiSubscribe, cupti, cupti_claim)                                    \
     X(cuptiSubscribe_v2, cupti, cupti_claim)                                 \
     X(cuptiActivityRegisterCallbacks, cupti, cupti_claim)                    \

@@ -33,8 +33,6 @@ static int end_context_and_ours(void *real, void *const word[6], enum context_ki
         gs_cu.DevicePrimaryCtxRelease(device);
     gs_workers_collect(false);
     bool held = gs_workers_hold_collector();
-    if (context && kind == GREEN)
-        gs_checking_green_context_ends(context);
     int result = gs_forward(real, word, NULL, NULL);
     if (context && result == CUDA_SUCCESS && !(primary && primary_is_active(device))) {
         gs_pairs_context_ended(context);

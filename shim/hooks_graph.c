@@ -2,7 +2,8 @@
 #include <errno.h>
 
 #include "shim/captures.h"
-#include "shim/forwarding.h"
+#include "shim/checking.h"
+#include "shim/checking_contexts.h"
 #include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/launch_classes.h"
@@ -10,11 +11,20 @@
 #include "shim/session.h"
 #include "shim/timing.h"
 #include "shim/workers.h"
+#include "verify/twins.h"
 
 /* Graphs matter only to a process that has called cuBLAS. */
 #define GRAPH_HOOK(name, before, after)                                                 \
     GS_WORDS_HOOK(name, gs_session.started ? gs_forward_once(real, word, before, after) \
                                            : gs_forward(real, word, NULL, NULL))
+
+#define FOR_CHECKS(call) (gs_checking_is_on() ? (call) : (void)0)
+
+static void forget(CUgraph graph)
+{
+    gs_graphs_remove(graph);
+    FOR_CHECKS(gs_notes_forget(graph));
+}
 
 /* A graph may end without a call that we see, as when its capture fails, and leave its address to
    a new one. */
@@ -22,7 +32,7 @@ static void forget_captured(void *const word[6])
 {
     CUgraph graph;
     if (gs_session.started && gs_capture_of(word[0] ? word[0] : CU_STREAM_PER_THREAD, &graph))
-        gs_graphs_remove(graph);
+        forget(graph);
 }
 
 static int begin_capture(void *real, void *const word[6], gs_step *after)
@@ -57,66 +67,81 @@ static size_t nodes_in(CUgraph graph)
 
 static void created(void *const word[6])
 {
-    gs_graphs_remove(*(void **)word[0]);
+    forget(*(void **)word[0]);
 }
 GRAPH_HOOK(graph_create, NULL, created)
 
 static void cloned(void *const word[6])
 {
+    forget(*(void **)word[0]);
     gs_graphs_clone(*(void **)word[0], word[1]);
+    FOR_CHECKS(gs_notes_copy(*(void **)word[0], NULL, word[1]));
 }
 GRAPH_HOOK(graph_clone, NULL, cloned)
 
 static void destroying(void *const word[6])
 {
-    gs_graphs_remove(word[0]);
+    forget(word[0]);
+    FOR_CHECKS(gs_twin_destroy(word[0]));
 }
 GRAPH_HOOK(graph_destroy, destroying, NULL)
 
 static void add_child(void *const word[6], CUgraph child)
 {
-    if (child)
-        gs_graphs_add_child(word[1], *(void **)word[0], child, nodes_in(child));
+    gs_graphs_add_child(word[1], nodes_in(word[1]), child, nodes_in(child));
+    FOR_CHECKS(gs_notes_copy(word[1], *(void **)word[0], child));
 }
 
-static void replace_child(void *const word[6], CUgraph child)
+static void add_node(void *const word[6], const void *parameters)
+{
+    if (gs_child_in(parameters))
+        add_child(word, gs_child_in(parameters));
+    FOR_CHECKS(gs_notes_add_node(word[1], parameters));
+}
+
+/* The function that the program called, which a twin gets too. */
+static _Thread_local gs_node_setter *setter;
+
+static void set_node(void *const word[6], CUgraph child)
 {
     if (child)
         gs_graphs_replace_child(word[0], word[1], child, nodes_in(child));
+    FOR_CHECKS(child ? gs_twin_replace_child(word[0], word[1], child)
+                     : gs_twin_set(word[0], word[1], setter, word[2], word[3]));
 }
 
-static CUgraph child_in(const void *parameters)
-{
-    const struct {
-        int type, reserved[3];
-        CUgraph child;
-    } *node = parameters; /* CUgraphNodeParams, which toolkits before 12.2 lack */
-    return node->type == CU_GRAPH_NODE_TYPE_GRAPH ? node->child : NULL;
-}
+#define CHANGE_HOOK(name, statement)                                        \
+    static void name##_done(void *const word[6])                            \
+    {                                                                       \
+        statement;                                                          \
+    }                                                                       \
+    GS_WORDS_HOOK(name,                                                     \
+                  (setter = gs_in_driver ? setter : (gs_node_setter *)real, \
+                   gs_forward_once(real, word, NULL, gs_session.started ? name##_done : NULL)))
 
-#define CHILD_HOOK(name, action, child)          \
-    static void name##_done(void *const word[6]) \
-    {                                            \
-        action(word, child);                     \
-    }                                            \
-    GRAPH_HOOK(name, NULL, name##_done)
-
-CHILD_HOOK(graph_add_child, add_child, word[4])
-CHILD_HOOK(graph_add_node, add_child, child_in(word[4]))
-CHILD_HOOK(graph_add_node_v2, add_child, child_in(word[5]))
-CHILD_HOOK(graph_set_child, replace_child, word[2])
-CHILD_HOOK(graph_set_node, replace_child, child_in(word[2]))
+CHANGE_HOOK(graph_add_child, add_child(word, word[4]))
+CHANGE_HOOK(graph_add_node, add_node(word, word[4]))
+CHANGE_HOOK(graph_add_node_v2, add_node(word, word[5]))
+CHANGE_HOOK(graph_edit_node, FOR_CHECKS(gs_notes_edited(word[0])))
+CHANGE_HOOK(graph_retain, FOR_CHECKS(gs_notes_user_object(word[0])))
+CHANGE_HOOK(graph_set_child, set_node(word, word[2]))
+CHANGE_HOOK(graph_set_node, set_node(word, gs_child_in(word[2])))
+CHANGE_HOOK(graph_set_typed_node, set_node(word, NULL))
+CHANGE_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)(size_t)word[2])))
 
 static void instantiated(void *const word[6])
 {
     gs_graphs_instantiate(*(void **)word[0], word[1], nodes_in(word[1]));
+    gs_graphs_name_nodes(*(void **)word[0], word[1]);
     gs_launch_class_restart(*(void **)word[0]);
+    FOR_CHECKS(gs_twin_instantiate(*(void **)word[0], word[1]));
 }
-GRAPH_HOOK(graph_instantiate, NULL, instantiated)
+GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? instantiated : NULL))
 
 static void updated(void *const word[6])
 {
     gs_graphs_instantiate(word[0], word[1], nodes_in(word[1]));
+    FOR_CHECKS(gs_twin_update(word[0], word[1]));
 }
 GRAPH_HOOK(graph_update, NULL, updated)
 
@@ -133,8 +158,17 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
                           thread ? gs_thread_next_call(thread) : (struct gs_call_name){0});
     if (!thread && plan && plan->call_count)
         gs_pause_took_effect();
+    /* A launch that is not counted is not checked, but must keep its place among those that are. */
+    gs_left_out *left_out = thread && gs_checking_is_on() ? gs_checking_left_out : NULL;
+    bool has_twin = plan && gs_session.options.verify != GS_VERIFY_OFF &&
+                    gs_stream_is_usable(stream) && !gs_stream_is_captured(stream);
     errno = saved_errno;
-    int result = gs_forward_once(real, word, NULL, NULL);
+    gs_in_driver = true;
+    int result = has_twin
+                     ? (int)gs_twin_launch((gs_graph_launcher *)real, word[0], stream, left_out)
+                     : gs_forward(real, word, NULL, NULL);
+    gs_in_driver = false;
+    result = gs_retry_with_room(result, real, word, 0, NULL);
     saved_errno = errno;
     gs_timing_end_graph(result == CUDA_SUCCESS);
     if (thread && result == CUDA_SUCCESS)

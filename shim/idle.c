@@ -7,7 +7,7 @@
 #include "shim/host.h"
 #include "verify/driver.h"
 
-static bool context_falls_idle(CUcontext context, uint64_t deadline)
+bool gs_context_falls_idle(CUcontext context, uint64_t deadline)
 {
     CUevent event;
     if (gs_cu.CtxPushCurrent(context) != CUDA_SUCCESS)
@@ -31,14 +31,14 @@ static bool primaries_fall_idle(CUcontext except, uint64_t deadline)
 {
     CUcontext primary;
     unsigned flags;
-    int active;
+    int active, count = 0;
     bool idle = true;
-    for (CUdevice device = 0;
-         idle && gs_cu.DevicePrimaryCtxGetState(device, &flags, &active) == CUDA_SUCCESS;
-         device++) {
-        if (!active || gs_cu.DevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS)
+    gs_cu.DeviceGetCount(&count);
+    for (CUdevice device = 0; idle && device < count; device++) {
+        if (gs_cu.DevicePrimaryCtxGetState(device, &flags, &active) || !active ||
+            gs_cu.DevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS)
             continue;
-        idle = primary == except || context_falls_idle(primary, deadline);
+        idle = primary == except || gs_context_falls_idle(primary, deadline);
         gs_cu.DevicePrimaryCtxRelease(device);
     }
     return idle;
@@ -52,7 +52,7 @@ static enum gs_stop fall_idle(bool all_gpus)
     if (!gs_captures_exclude())
         return GS_CAPTURING;
     gs_cu.CtxGetCurrent(&current);
-    if ((!current || context_falls_idle(current, deadline)) &&
+    if ((!current || gs_context_falls_idle(current, deadline)) &&
         (!all_gpus || primaries_fall_idle(current, deadline)))
         return GS_STOPPED;
     gs_captures_allow();

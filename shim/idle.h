@@ -2,6 +2,7 @@
 #ifndef GS_SHIM_IDLE_H
 #define GS_SHIM_IDLE_H
 
+#include <cuda.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,6 +12,9 @@ enum gs_stop { GS_STOPPED, GS_STILL_BUSY, GS_CAPTURING };
 /* Waits a few milliseconds. If they stop, the program's captures, but not its launches, are held
    back until gs_captures_allow. */
 enum gs_stop gs_gpus_fall_idle(void);
+
+/* While captures are excluded: whether what the context has now is done by then. */
+bool gs_context_falls_idle(CUcontext context, uint64_t deadline);
 
 /* The tries at a step that needs an idle GPU. Each comes later than the one before. */
 struct gs_attempts {

@@ -115,7 +115,7 @@ static void append_child(struct gs_plan *plan, struct gs_plan_call home,
     }
 }
 
-void gs_plan_add_child(struct gs_plan *plan, const void *node, const struct gs_plan *child,
+void gs_plan_add_child(struct gs_plan *plan, size_t node, const struct gs_plan *child,
                        size_t child_nodes)
 {
     if (child)
@@ -154,8 +154,8 @@ static void remove_calls(struct gs_plan *plan, size_t first, size_t count)
         plan->calls[i] = plan->calls[i + count];
 }
 
-struct gs_plan *gs_plan_with_child(struct gs_plan *old, const void *node,
-                                   const struct gs_plan *child, size_t child_nodes)
+struct gs_plan *gs_plan_with_child(struct gs_plan *old, size_t node, const struct gs_plan *child,
+                                   size_t child_nodes)
 {
     static const struct gs_plan empty;
     child = child ? child : &empty;

@@ -14,7 +14,7 @@ struct gs_node {
 
 struct gs_plan_call {
     struct gs_series *series;
-    const void *child;    /* the node of the child graph that holds it, or NULL */
+    size_t child;         /* the node that holds it, from 1, which clones and updates keep; or 0 */
     uint32_t child_first; /* that graph's first index among the nodes of child graphs */
 };
 
@@ -43,13 +43,13 @@ struct gs_plan *gs_plan_copy(const struct gs_plan *original);
 /* `child` may be NULL, and `child_nodes` leaves out the nodes of its own children. */
 void gs_plan_add_call(struct gs_plan *plan, struct gs_series *series, const struct gs_node *nodes,
                       size_t count);
-void gs_plan_add_child(struct gs_plan *plan, const void *node, const struct gs_plan *child,
+void gs_plan_add_child(struct gs_plan *plan, size_t node, const struct gs_plan *child,
                        size_t child_nodes);
 void gs_plan_make_executable(struct gs_plan *plan, size_t own_nodes);
 
 /* A reference to an executable graph's plan as it is once that node holds `child`, or NULL. */
-struct gs_plan *gs_plan_with_child(struct gs_plan *old, const void *node,
-                                   const struct gs_plan *child, size_t child_nodes);
+struct gs_plan *gs_plan_with_child(struct gs_plan *old, size_t node, const struct gs_plan *child,
+                                   size_t child_nodes);
 
 void *gs_plan_out_of_memory(void);
 

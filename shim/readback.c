@@ -5,10 +5,8 @@
 #include <string.h>
 
 #include "core/util.h"
-#include "shim/captures.h"
 #include "shim/gpu.h"
 #include "shim/host.h"
-#include "shim/idle.h"
 
 static const uint64_t LONGEST_WAIT = 100000000, SHORTEST_WAIT = 200000;
 
@@ -30,23 +28,20 @@ static struct reader *reader_of(CUcontext context)
 
 void gs_readback_prepare(void)
 {
+    static pthread_mutex_t claiming = PTHREAD_MUTEX_INITIALIZER;
     CUcontext context = NULL;
     gs_cu.CtxGetCurrent(&context);
-    /* Only one thread at a time can exclude captures, so that guards the free places too. */
-    if (!context || reader_of(context) || !reader_of(NULL) || gs_gpus_fall_idle() != GS_STOPPED)
-        return;
-    struct reader *reader = reader_of(context) ? NULL : reader_of(NULL);
-    void *pinned;
+    pthread_mutex_lock(&claiming);
+    CUstreamCaptureMode mode = gs_driver_relax();
+    struct reader *reader = context && !reader_of(context) ? reader_of(NULL) : NULL;
     if (reader && gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS) {
-        if (gs_cu.MemHostAlloc(&pinned, GS_READBACK_BYTES, 0) == CUDA_SUCCESS) {
-            reader->pinned = pinned;
-            reader->patience = LONGEST_WAIT;
-            reader->context = context;
-        } else {
+        if (gs_cu.MemHostAlloc((void **)&reader->pinned, GS_READBACK_BYTES, 0) == CUDA_SUCCESS)
+            reader->patience = LONGEST_WAIT, reader->context = context;
+        else
             gs_cu.EventDestroy(reader->copied);
-        }
     }
-    gs_captures_allow();
+    gs_driver_restore(mode);
+    pthread_mutex_unlock(&claiming);
 }
 
 static bool copy_and_wait(struct reader *reader, CUstream stream,
@@ -74,16 +69,17 @@ static bool copy_and_wait(struct reader *reader, CUstream stream,
     return state == CUDA_SUCCESS;
 }
 
-bool gs_readback(CUstream stream, const struct gs_readback_piece *pieces, size_t count)
+bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece *pieces,
+                 size_t count)
 {
     CUcontext context = NULL;
     gs_cu.CtxGetCurrent(&context);
     struct reader *reader = context ? reader_of(context) : NULL;
-    if (!reader)
+    if (!reader || (may_queue ? pthread_mutex_lock : pthread_mutex_trylock)(&reader->lock) != 0)
         return false;
-    pthread_mutex_lock(&reader->lock);
     CUstreamCaptureMode mode = gs_driver_relax();
-    bool read = copy_and_wait(reader, stream, pieces, count);
+    bool read = (may_queue || gs_cu.StreamQuery(stream) != CUDA_ERROR_NOT_READY) &&
+                copy_and_wait(reader, stream, pieces, count);
     gs_driver_restore(mode);
     pthread_mutex_unlock(&reader->lock);
     return read;

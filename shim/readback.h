@@ -14,14 +14,15 @@ struct gs_readback_piece {
     void *copy;
 };
 
-/* After a handle is created: pinning memory may wait for the GPU. */
+/* After a handle is created. */
 void gs_readback_prepare(void);
 
 /*
- * Fills each piece's copy, and waits for the stream to get that far. The wait is bounded, since the
- * stream may be waiting for this thread: false if it ran out, or the pieces do not fit.
+ * Fills each piece's copy. Only with `may_queue` does it wait behind the stream's work, and then
+ * not for long, since that may be waiting for this thread. False if it did not read them.
  */
-bool gs_readback(CUstream stream, const struct gs_readback_piece *pieces, size_t count);
+bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece *pieces,
+                 size_t count);
 
 void gs_readback_context_ended(CUcontext context);
 

@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "verify/notes.h"
+#include "verify/twins.h"
+
 extern const char gs_kernel_image[];
 
 static bool load_kernels(struct gs_verifier *verifier)
@@ -30,6 +33,37 @@ static bool load_kernels(struct gs_verifier *verifier)
     return true;
 }
 
+static bool is_active(CUdevice device)
+{
+    int active = 0;
+    gs_cu.DevicePrimaryCtxGetState(device, &(unsigned){0}, &active);
+    return active;
+}
+
+/* NULL unless it is active. */
+static CUcontext primary_context(void)
+{
+    CUcontext primary = NULL;
+    CUdevice device;
+    if (!gs_cu.CtxGetDevice(&device) && is_active(device) &&
+        !gs_cu.DevicePrimaryCtxRetain(&primary, device))
+        gs_cu.DevicePrimaryCtxRelease(device);
+    return primary;
+}
+
+CUcontext gs_verifier_context(void)
+{
+    CUcontext context = NULL;
+    void *green = NULL;
+    gs_cu.CtxGetCurrent(&context);
+    return context && !gs_cu.StreamGetGreenCtx(NULL, &green) && green ? primary_context() : context;
+}
+
+bool gs_verifier_is_orphaned(const struct gs_verifier *verifier)
+{
+    return verifier->in_primary && !is_active(verifier->device);
+}
+
 static bool read_device(struct gs_verifier *verifier)
 {
     CUdevice device;
@@ -40,6 +74,7 @@ static bool read_device(struct gs_verifier *verifier)
         gs_cu.DeviceGetAttribute(&verifier->sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                                  device))
         return false;
+    verifier->device = device, verifier->in_primary = verifier->context == primary_context();
     verifier->surroundings = gs_surroundings_read(10 * major + minor);
     return true;
 }
@@ -65,59 +100,100 @@ static bool open_mailbox(struct gs_verifier *verifier)
     return true;
 }
 
-static void unload(const struct gs_verifier *verifier)
-{
-    if (verifier->scratch.own_stream)
-        gs_cu.StreamDestroy(verifier->scratch.own_stream);
-    if (verifier->module)
-        gs_cu.ModuleUnload(verifier->module);
-}
-
 struct gs_verifier *gs_verifier_create(size_t memory)
 {
+    enum { LEAST_WITH_LOANS = 16 << 20 };
     struct gs_verifier *verifier = calloc(1, sizeof *verifier);
-    if (!verifier)
+    CUstreamCaptureMode mode;
+    if (!verifier || !(verifier->context = gs_verifier_context()) ||
+        !gs_verifier_push(verifier, &mode)) {
+        free(verifier);
         return NULL;
-    pthread_mutex_init(&verifier->scratch.lock, NULL);
-    verifier->scratch.limit = memory;
-    CUstreamCaptureMode mode = gs_driver_relax();
-    bool made =
-        read_device(verifier) && load_kernels(verifier) &&
-        gs_cu.StreamCreate(&verifier->scratch.own_stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS &&
-        open_mailbox(verifier);
-    if (!made)
-        unload(verifier);
-    gs_driver_restore(mode);
+    }
+    bool made = read_device(verifier) && load_kernels(verifier) && open_mailbox(verifier);
+    if (made) {
+        size_t loans = memory >= LEAST_WITH_LOANS ? memory / 8 : 0;
+        gs_scratch_open(&verifier->scratch, memory, loans);
+        gs_scratch_open(&verifier->loans, loans, 0);
+    } else if (verifier->module) {
+        gs_cu.ModuleUnload(verifier->module);
+    }
+    gs_verifier_pop(mode);
     if (made)
         return verifier;
     gs_verifier_free(verifier);
     return NULL;
 }
 
-bool gs_verifier_release(struct gs_verifier *verifier)
-{
-    struct gs_scratch *scratch = &verifier->scratch;
-    if (gs_scratch_in_graphs(scratch) > 0)
-        return false;
-    while (scratch->count > 0)
-        gs_cu.MemFree(scratch->buffers[--scratch->count].address);
-    unload(verifier);
-    return gs_cu.MemHostUnregister(verifier->mailbox) == CUDA_SUCCESS;
-}
-
 void gs_verifier_free(struct gs_verifier *verifier)
 {
+    gs_twins_end(verifier);
+    gs_notes_end(verifier);
+    gs_scratch_close(&verifier->scratch);
+    gs_scratch_close(&verifier->loans);
     if (verifier->mailbox)
         munmap(verifier->mailbox, sizeof *verifier->mailbox);
-    /* The driver may yet release a buffer of a graph that has outlived its context. */
-    if (gs_scratch_in_graphs(&verifier->scratch) == 0)
-        free(verifier);
+    free(verifier);
+}
+
+bool gs_verifier_push(const struct gs_verifier *verifier, CUstreamCaptureMode *mode)
+{
+    if (gs_cu.CtxPushCurrent(verifier->context) != CUDA_SUCCESS)
+        return false;
+    *mode = gs_driver_relax();
+    return true;
+}
+
+void gs_verifier_pop(CUstreamCaptureMode mode)
+{
+    gs_driver_restore(mode);
+    gs_cu.CtxPopCurrent(&(CUcontext){0});
+}
+
+bool gs_verifier_stands_in_way(struct gs_verifier *verifier, size_t bytes)
+{
+    size_t ours = gs_scratch_size(&verifier->scratch) + gs_scratch_size(&verifier->loans);
+    size_t free_bytes = 0, total;
+    CUstreamCaptureMode mode;
+    if (ours == 0 || !gs_verifier_push(verifier, &mode))
+        return false;
+    gs_cu.MemGetInfo(&free_bytes, &total);
+    gs_verifier_pop(mode);
+    /* A GPU with room to spare is not the one that was asked. */
+    if (bytes)
+        return bytes <= free_bytes + ours && free_bytes < bytes + ours;
+    CUcontext current = NULL;
+    CUdevice device = verifier->device;
+    if (gs_cu.CtxGetCurrent(&current) == CUDA_SUCCESS && current)
+        gs_cu.CtxGetDevice(&device);
+    return device == verifier->device;
+}
+
+bool gs_verifier_vacate(struct gs_verifier *verifier)
+{
+    CUstreamCaptureMode mode;
+    if (!gs_verifier_push(verifier, &mode))
+        return false;
+    bool scratch = gs_scratch_vacate(&verifier->scratch);
+    bool loans = gs_scratch_vacate(&verifier->loans);
+    gs_verifier_pop(mode);
+    return scratch || loans;
+}
+
+void gs_verifier_return(struct gs_verifier *verifier)
+{
+    CUstreamCaptureMode mode;
+    if (!gs_verifier_push(verifier, &mode))
+        return;
+    gs_scratch_return(&verifier->scratch);
+    gs_scratch_return(&verifier->loans);
+    gs_verifier_pop(mode);
 }
 
 bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)
 {
     const uint64_t lap_mask = UINT64_MAX >> GS_LAP_SHIFT;
-    for (;; verifier->taken++, verifier->lost++) {
+    for (;; verifier->taken++, verifier->lost++, verifier->awaited--) {
         const struct gs_entry *entry = &verifier->mailbox->ring[verifier->taken % GS_RING_ENTRIES];
         uint64_t lap = (verifier->taken / GS_RING_ENTRIES + 1) & lap_mask;
         uint64_t tag = __atomic_load_n(&entry->tag_word, __ATOMIC_ACQUIRE);
@@ -137,6 +213,7 @@ bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)
         if (__atomic_load_n(&entry->tag_word, __ATOMIC_SEQ_CST) != tag)
             continue;
         verifier->taken++;
+        verifier->awaited -= !(flags & GS_ENTRY_MAY_REST);
         return true;
     }
 }
@@ -144,4 +221,9 @@ bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)
 uint64_t gs_verifier_lost(const struct gs_verifier *verifier)
 {
     return verifier->lost;
+}
+
+bool gs_verifier_awaits(const struct gs_verifier *verifier)
+{
+    return verifier->awaited > 0;
 }

@@ -23,6 +23,9 @@ struct gs_mailbox {
 };
 
 struct gs_verifier {
+    CUcontext context;
+    CUdevice device;
+    bool in_primary;
     CUmodule module;
     CUfunction kernels[GS_KERNELS];
     int sm_count;
@@ -31,8 +34,13 @@ struct gs_verifier {
     struct gs_mailbox *mailbox, *mailbox_on_device;
     struct gs_common *common;
     uint64_t taken, lost;
+    _Atomic int64_t awaited; /* results that are sure to come */
     _Atomic uint64_t serial;
-    struct gs_scratch scratch;
+    struct gs_scratch scratch, loans;
 };
+
+/* Between these its context is current, and no call of this thread disturbs a capture. */
+bool gs_verifier_push(const struct gs_verifier *verifier, CUstreamCaptureMode *mode);
+void gs_verifier_pop(CUstreamCaptureMode mode);
 
 #endif

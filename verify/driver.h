@@ -12,6 +12,7 @@
 #define GS_DRIVER_FUNCTIONS(X)                                                                    \
     X(Init, cuInit, unsigned)                                                                     \
     X(GetErrorName, cuGetErrorName, CUresult, const char **)                                      \
+    X(DeviceGetCount, cuDeviceGetCount, int *)                                                    \
     X(DeviceGet, cuDeviceGet, CUdevice *, int)                                                    \
     X(DevicePrimaryCtxRetain, cuDevicePrimaryCtxRetain, CUcontext *, CUdevice)                    \
     X(CtxSetCurrent, cuCtxSetCurrent, CUcontext)                                                  \
@@ -68,6 +69,10 @@
     X(PointerGetAttribute, cuPointerGetAttribute, void *, CUpointer_attribute, CUdeviceptr)       \
     X(UserObjectCreate, cuUserObjectCreate, CUuserObject *, void *, CUhostFn, unsigned, unsigned) \
     X(GraphRetainUserObject, cuGraphRetainUserObject, CUgraph, CUuserObject, unsigned, unsigned)  \
+    X(UserObjectRelease, cuUserObjectRelease, CUuserObject, unsigned)                             \
+    X(StreamGetGreenCtx, cuStreamGetGreenCtx, CUstream, void **)                                  \
+    X(StreamWaitEvent, cuStreamWaitEvent, CUstream, CUevent, unsigned)                            \
+    GS_GRAPH_FUNCTIONS(X)                                                                         \
     X(MemFreeHost, cuMemFreeHost, void *)                                                         \
     X(MemsetD32Async, cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream)                  \
     X(StreamWaitValue32, cuStreamWaitValue32_v2, CUstream, CUdeviceptr, cuuint32_t, unsigned)     \
@@ -81,6 +86,49 @@
     X(EventRecord, cuEventRecord, CUevent, CUstream)                                              \
     X(EventQuery, cuEventQuery, CUevent)                                                          \
     X(EventElapsedTime, cuEventElapsedTime, float *, CUevent, CUevent)
+
+/* For copies of graphs. An edge's data is a CUgraphEdgeData, which toolkits before 12.3 lack. */
+#define GS_NEW_NODE CUgraphNode *, CUgraph, const CUgraphNode *, size_t
+#define GS_EDGES CUgraph, const CUgraphNode *, const CUgraphNode *
+#define GS_GRAPH_FUNCTIONS(X)                                                                      \
+    X(GraphCreate, cuGraphCreate, CUgraph *, unsigned)                                             \
+    X(GraphClone, cuGraphClone, CUgraph *, CUgraph)                                                \
+    X(GraphDestroy, cuGraphDestroy, CUgraph)                                                       \
+    X(GraphNodeGetType, cuGraphNodeGetType, CUgraphNode, CUgraphNodeType *)                        \
+    X(GraphNodeGetDependencies, cuGraphNodeGetDependencies, CUgraphNode, CUgraphNode *, size_t *)  \
+    X(GraphNodeGetEdges, cuGraphNodeGetDependencies_v2, CUgraphNode, CUgraphNode *, void *,        \
+      size_t *)                                                                                    \
+    X(GraphAddDependencies, cuGraphAddDependencies, GS_EDGES, size_t)                              \
+    X(GraphAddEdges, cuGraphAddDependencies_v2, GS_EDGES, const void *, size_t)                    \
+    X(GraphRemoveDependencies, cuGraphRemoveDependencies, GS_EDGES, size_t)                        \
+    X(GraphRemoveEdges, cuGraphRemoveDependencies_v2, GS_EDGES, const void *, size_t)              \
+    X(GraphAddEmptyNode, cuGraphAddEmptyNode, GS_NEW_NODE)                                         \
+    X(GraphAddKernelNode, cuGraphAddKernelNode_v2, GS_NEW_NODE, const CUDA_KERNEL_NODE_PARAMS *)   \
+    X(GraphKernelNodeGetParams, cuGraphKernelNodeGetParams_v2, CUgraphNode,                        \
+      CUDA_KERNEL_NODE_PARAMS *)                                                                   \
+    X(GraphKernelNodeGetAttribute, cuGraphKernelNodeGetAttribute, CUgraphNode, CUkernelNodeAttrID, \
+      CUkernelNodeAttrValue *)                                                                     \
+    X(GraphKernelNodeCopyAttributes, cuGraphKernelNodeCopyAttributes, CUgraphNode, CUgraphNode)    \
+    X(GraphAddMemcpyNode, cuGraphAddMemcpyNode, GS_NEW_NODE, const CUDA_MEMCPY3D *, CUcontext)     \
+    X(GraphMemcpyNodeGetParams, cuGraphMemcpyNodeGetParams, CUgraphNode, CUDA_MEMCPY3D *)          \
+    X(GraphAddMemsetNode, cuGraphAddMemsetNode, GS_NEW_NODE, const CUDA_MEMSET_NODE_PARAMS *,      \
+      CUcontext)                                                                                   \
+    X(GraphMemsetNodeGetParams, cuGraphMemsetNodeGetParams, CUgraphNode,                           \
+      CUDA_MEMSET_NODE_PARAMS *)                                                                   \
+    X(GraphAddHostNode, cuGraphAddHostNode, GS_NEW_NODE, const CUDA_HOST_NODE_PARAMS *)            \
+    X(GraphHostNodeGetParams, cuGraphHostNodeGetParams, CUgraphNode, CUDA_HOST_NODE_PARAMS *)      \
+    X(GraphAddChildGraphNode, cuGraphAddChildGraphNode, GS_NEW_NODE, CUgraph)                      \
+    X(GraphChildGraphNodeGetGraph, cuGraphChildGraphNodeGetGraph, CUgraphNode, CUgraph *)          \
+    X(GraphAddEventRecordNode, cuGraphAddEventRecordNode, GS_NEW_NODE, CUevent)                    \
+    X(GraphEventRecordNodeGetEvent, cuGraphEventRecordNodeGetEvent, CUgraphNode, CUevent *)        \
+    X(GraphAddEventWaitNode, cuGraphAddEventWaitNode, GS_NEW_NODE, CUevent)                        \
+    X(GraphEventWaitNodeGetEvent, cuGraphEventWaitNodeGetEvent, CUgraphNode, CUevent *)            \
+    X(GraphInstantiate, cuGraphInstantiateWithFlags, CUgraphExec *, CUgraph, unsigned long long)   \
+    X(GraphExecGetFlags, cuGraphExecGetFlags, CUgraphExec, cuuint64_t *)                           \
+    X(GraphExecUpdate, cuGraphExecUpdate_v2, CUgraphExec, CUgraph, CUgraphExecUpdateResultInfo *)  \
+    X(GraphExecSetChild, cuGraphExecChildGraphNodeSetParams, CUgraphExec, CUgraphNode, CUgraph)    \
+    X(GraphNodeSetEnabled, cuGraphNodeSetEnabled, CUgraphExec, CUgraphNode, unsigned)              \
+    X(GraphExecDestroy, cuGraphExecDestroy, CUgraphExec)
 
 #define GS_DRIVER_MEMBER(member, symbol, ...) CUresult (*member)(__VA_ARGS__);
 struct gs_driver {

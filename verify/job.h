@@ -185,6 +185,7 @@ struct gs_state {
     struct gs_counter next_item, compared, left_blocks;
     uint64_t examine; /* the serial of the job that needs confirming */
     uint64_t owner, launches, seed, started, ring_position;
+    uint32_t place; /* of the owner's latest call */
     unsigned broken;
     bool audit, resting, examined, partial, doubted;
     struct gs_verdict verdict; /* the gravest of the call's jobs so far */
@@ -197,7 +198,7 @@ struct gs_state {
  * fence; a verdict is written before them.
  */
 enum { GS_LAP_SHIFT = 40, GS_FLAG_SHIFT = 32 };
-enum { GS_ENTRY_WHOLE = 1, GS_ENTRY_VERDICT = 2, GS_ENTRY_DOUBTED = 4 };
+enum { GS_ENTRY_WHOLE = 1, GS_ENTRY_VERDICT = 2, GS_ENTRY_DOUBTED = 4, GS_ENTRY_MAY_REST = 8 };
 struct gs_entry {
     uint64_t tag_word, time_word;
     struct gs_verdict verdict;
@@ -245,9 +246,9 @@ struct gs_job {
     struct gs_common *common;
     uint64_t *finished[3]; /* host words that take the call's serial when its scratch is free */
     uint64_t call_serial;
-    uint64_t owner;     /* in a graph: the capture */
-    bool counts_launch; /* and whether this job ends its first call on this scratch */
-    float rest;         /* and how many times a check's length to wait before the next */
+    uint64_t owner; /* in a graph: whose the scratch is */
+    uint32_t place; /* and the call's number, which grows along a launch */
+    float rest;     /* and how many times a check's length to wait before the next */
     uint32_t tag;
 };
 

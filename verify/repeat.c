@@ -24,7 +24,7 @@ void gs_repeat_prepare(struct gs_verifier *verifier, struct gs_check *check,
     bool more_outputs = job->gradient || (job->aux.base && job->activation <= GS_GELU) ||
                         to->amax_d || to->epilogue_aux_amax || to->d_out_scale;
     /* A legacy call would take the error that the program has yet to ask for. */
-    if (more_outputs || job->d.indirect || job->transform || check->destination.capture ||
+    if (more_outputs || job->d.indirect || job->transform ||
         (gs_apis[call->problem.api].traits & GS_TRAIT_LEGACY))
         return;
     struct gs_span d = gs_output_span(call);

@@ -18,22 +18,33 @@
 
 struct gs_verifier;
 
-/* In the current context, with at most `memory` bytes of scratch; NULL if the kernels do not load.
-   Its device memory goes with the context, and its results can still be taken after that. */
+/* Where this thread's verifier belongs, or NULL. A green context's memory and kernels would outlive
+   it, so it uses the verifier of its primary one. */
+CUcontext gs_verifier_context(void);
+/* Whether that was a primary one, and has ended with the last green one that held it. */
+bool gs_verifier_is_orphaned(const struct gs_verifier *verifier);
+
+/* In that context, where it takes at most `memory` bytes of scratch at once; NULL if the
+   kernels do not load. Its device memory goes with the context, and its results can still be taken
+   after that. */
 struct gs_verifier *gs_verifier_create(size_t memory);
-/* In its context, while the GPU is idle: gives up what it has on the device, unless a graph uses
- * it.
- */
-bool gs_verifier_release(struct gs_verifier *verifier);
-/* After that, or once the context has ended. */
+/* Once the context has ended. */
 void gs_verifier_free(struct gs_verifier *verifier);
 
+/* Whether its scratch may be why this thread could not allocate so many bytes; 0 for unknown. */
+bool gs_verifier_stands_in_way(struct gs_verifier *verifier, size_t bytes);
+/* Frees the scratch, which waits for the GPU. It takes it again when there is ample room. */
+bool gs_verifier_vacate(struct gs_verifier *verifier);
+/* Takes it again now, if it is still free. */
+void gs_verifier_return(struct gs_verifier *verifier);
+
 struct gs_check {
-    uint32_t tag; /* comes back with the result */
-    bool full;    /* compute every element again */
-    bool audit;   /* compute some again even if the screen has no suspect */
-    bool noisy;   /* results like it were doubted and cleared, so the screen allows for that */
-    float rest;   /* in a graph, skip checks for this many times the length of the last */
+    uint32_t tag;     /* comes back with the result */
+    bool full;        /* compute every element again */
+    bool audit;       /* compute some again even if the screen has no suspect */
+    bool noisy;       /* results like it were doubted and cleared, so the screen allows for that */
+    float rest;       /* in a graph, skip checks for this many times the length of the last */
+    bool passed_over; /* a captured call gets no check, and must not stop those of others */
     /* With this, a call whose only output is D is made again on scratch memory, if there is room.
      */
     const struct gs_cublas *repeat_with;
@@ -43,16 +54,23 @@ struct gs_check {
 
     struct gs_destination destination;
     struct gs_buffer *saved, *repeated;
-    uint64_t serial;
+    uint64_t serial, generation;
     bool begun;
+    CUgraph graph; /* that is being captured */
+    struct gs_verifier *lender;
+    size_t earlier_nodes, loan_count;
+    struct gs_loan {
+        CUdeviceptr theirs, ours;
+    } loans[4];
 };
 
-/* Before the call. It may be left out, and then a call that overwrites C goes unchecked. */
+/* Before the call. It may be left out, and then a call that overwrites C or is captured goes
+   unchecked. */
 void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
                     const struct gs_call *call);
 
-/* Whether a result will come: one for each launch, if the call went into a graph. A call with no
-   output has neither a result nor a cause. */
+/* Whether a result will come; for a call that went into a graph, whether verify/twins.h will answer
+   for each launch. A call with no output has neither a result nor a cause. */
 bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call,
                   bool succeeded);
 
@@ -68,5 +86,7 @@ struct gs_result {
 bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result);
 /* How many were overwritten before they were taken. */
 uint64_t gs_verifier_lost(const struct gs_verifier *verifier);
+/* Whether any is still to come. */
+bool gs_verifier_awaits(const struct gs_verifier *verifier);
 
 #endif

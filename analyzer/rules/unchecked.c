@@ -27,8 +27,18 @@ static const struct reason {
         {"The program was timing them with CUDA events, as autotuners do, and "
          "a check would have changed what it measured.",
          "To have them checked, make the same calls with no event before them."},
-    [GS_CAUSE_unfinished] =
-        {"Their checks did not finish, as when two launches of one graph overlap.", NULL},
+    [GS_CAUSE_unfinished] = {"Their checks gave up waiting for their own blocks to run.", NULL},
+    [GS_CAUSE_graph_kind] =
+        {"They are in a graph that cannot be copied to add checks: it has conditional nodes or "
+         "nodes of an unknown type, is launched or updated from the device, or spans contexts.",
+         "Run the same products outside a graph, or in a graph of their own."},
+    [GS_CAUSE_graph_memory] =
+        {"They are in a graph that allocates memory, so it cannot be copied to add checks.",
+         "Allocate before the capture, and call cublasSetWorkspace after cublasSetStream."},
+    [GS_CAUSE_graph_changed] =
+        {"The program disabled, removed or changed their nodes in a graph, or changed the graph in "
+         "a way that its checked copy could not follow.",
+         "Capture the graph again after the change, and instantiate that."},
 };
 
 static void add_reasons(const struct gs_model *model, struct gs_findings *findings)

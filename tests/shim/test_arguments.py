@@ -69,6 +69,14 @@ class Arguments(ScenarioCase):
         rules = [line["rule"] for line in run.trace.records["misuse"]]
         self.assertEqual(rules, ["overlap", "out-of-bounds"])
 
+    def test_only_a_first_call_waits_behind_its_stream_to_read_the_device(self):
+        for busy, expected in (None, (3, 0)), (1, (1, 2)):
+            env = {"GEMMSCOPE_VERIFY": "on", "STANDIN_BUSY_STREAMS": busy}
+            totals = (
+                self.scenario("scalars_on_the_device", env=env, quiet=False).trace.one(m=4).totals
+            )
+            self.assertEqual((totals["inspected"], totals["inspected_in_part"]), expected)
+
     def test_a_vector_of_scalars_is_not_read_and_so_is_checked_in_part(self):
         totals = self.scenario("alpha_is_a_vector").trace.one(m=4).totals
         self.assertEqual((totals["inspected"], totals["inspected_in_part"]), (0, 1))

@@ -39,6 +39,10 @@ class Graphs(ScenarioCase):
         trace = self.scenario("graph_child_replaced").trace
         self.assertCounts(trace, {1: 31, 2: 62, 3: 2, 4: 40, 5: 20})
 
+    def test_a_child_that_is_replaced_in_a_clone(self):
+        trace = self.scenario("graph_child_of_a_clone_replaced").trace
+        self.assertCounts(trace, {1: 10, 2: 0, 3: 10})
+
     def test_a_failed_call_or_launch_is_not_replayed(self):
         trace = self.scenario("graph_with_failures").trace
         self.assertCounts(trace, {1: 10, 2: 1, 3: 0})

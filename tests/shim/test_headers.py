@@ -26,7 +26,7 @@ FOLLOWED = (
     r"cu(Launch(Cooperative)?Kernel(?!MultiDevice)|Stream(Begin|End)|StreamWaitEvent|GetProcAddress"
     r"|Event(Create(_|$)|Destroy|Record|Elapsed|Query|Synchronize)"
     r"|Ctx(Destroy|Detach)|GreenCtxDestroy|DevicePrimaryCtxRe(set|lease)"
-    r"|Graph(Launch|Instantiate|AddNode|ExecUpdate|ExecNodeSetParams))"
+    r"|Graph(Launch|Instantiate|AddNode|ExecUpdate|Exec\w*NodeSet|NodeSet))"
 )
 
 
@@ -157,6 +157,10 @@ class Headers(TestCase):
             "offsetof(CUDA_GRAPH_INSTANTIATE_PARAMS, flags) == 0": 12000,
             "CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD == 2": 12000,
             "offsetof(CUgraphNodeParams, graph.graph) == 16": 12020,
+            "offsetof(CUgraphNodeParams, conditional.size) == 28": 12030,
+            "offsetof(CUgraphNodeParams, conditional.phGraph_out) == 32": 12030,
+            "CU_GRAPH_NODE_TYPE_CONDITIONAL == 13 && sizeof(CUgraphEdgeData) == 8": 12030,
+            "CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE == 13": 12040,
             "CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_A_BYTES == 16": 11000,
             "CUBLASLT_ALGO_CAP_MIN_ALIGNMENT_D_BYTES == 19": 11000,
             "CUDA_ERROR_UNKNOWN == 999 && CUPTI_ERROR_UNKNOWN == 999": 11000,

@@ -44,6 +44,12 @@ CUresult cuDriverGetVersion(int *driverVersion)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = 2;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetName(char *name, int len, CUdevice dev)
 {
     snprintf(name, (size_t)len, "Stand-in %d", dev);
@@ -92,8 +98,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice dev)
 
 CUresult cuDevicePrimaryCtxGetState(CUdevice dev, unsigned *flags, int *active)
 {
-    if (dev > 1)
-        return CUDA_ERROR_INVALID_DEVICE;
+    standin_require(dev <= 1, "a GPU was asked for that compute-sanitizer would report");
     *flags = 0;
     *active = contexts[dev].active;
     return CUDA_SUCCESS;

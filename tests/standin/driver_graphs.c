@@ -111,7 +111,9 @@ CUresult cuGraphClone(CUgraph *phGraphClone, CUgraph originalGraph)
 CUresult cuGraphGetNodes(CUgraph hGraph, CUgraphNode *nodes, size_t *numNodes)
 {
     *numNodes = hGraph->count;
-    return nodes ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+    for (size_t i = 0; nodes && i < hGraph->count; i++)
+        nodes[i] = &hGraph->nodes[i];
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *phGraphNode, CUgraph hGraph,

@@ -1,6 +1,7 @@
 /* The stand-in driver's allocations, and the GPU of a stream. */
 #include "driver.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -49,6 +50,11 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
     if (!allocation_count || (uintptr_t)hStream <= (uintptr_t)CU_STREAM_PER_THREAD)
         return CUDA_ERROR_NOT_SUPPORTED;
     return cuDevicePrimaryCtxRetain(pctx, hStream->device);
+}
+
+CUresult cuStreamQuery(CUstream hStream)
+{
+    return getenv("STANDIN_BUSY_STREAMS") ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)

@@ -189,9 +189,10 @@ static void green_contexts(void)
     struct trial trial = TRIAL("f32", NULL, 8, 8, 8, .beta = {0.5}, .in_place = true);
     CUcontext primary, context;
     size_t before, after, total;
+    DRIVER(cuDevicePrimaryCtxRetain, &primary, 0);
+    DRIVER(cuCtxSetCurrent, primary);
     run(trial, 1);
     DRIVER(cuMemGetInfo, &before, &total);
-    gs_cu.CtxGetCurrent(&primary);
     for (int i = 0; i < 3; i++) {
         CUgreenCtx green;
         if (rig_is_real) {
@@ -217,6 +218,20 @@ static void green_contexts(void)
 #else
     exit(77);
 #endif
+}
+
+/* It asks for what was free before its first handle, and for a while holds it. */
+static void all_the_memory(void)
+{
+    struct trial trial = TRIAL("f32", NULL, 8, 8, 8);
+    size_t planned, total;
+    CUdeviceptr memory;
+    DRIVER(cuMemGetInfo, &planned, &total);
+    run(trial, 1);
+    DRIVER(cuMemAlloc, &memory, planned);
+    run(trial, 64);
+    DRIVER(cuMemFree, memory);
+    run(trial, 2);
 }
 
 static void forked(void)
@@ -246,7 +261,8 @@ int main(int argc, char **argv)
                  CASE(tf32),           CASE(tf32_by_choice),
                  CASE(long_run),       CASE(forked),
                  CASE(garbage_once),   CASE(seven_in_a_graph),
-                 CASE(green_contexts), CASE(steps)};
+                 CASE(green_contexts), CASE(steps),
+                 CASE(all_the_memory)};
     for (size_t i = 0; argc == 2 && i < GS_COUNT(cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             rig_open();

@@ -72,11 +72,12 @@ class Findings:
         again = {one["m"]: one["checked"] - 1 for one in self.json["problems"]}
         self.assertLess(again[4], 0.75 * sum(again.values()), again)
 
-    def test_a_budget_gives_few_calls_of_a_graph_any_nodes(self):
-        every = int(self.checked("seven_in_a_graph").stdout)
-        few = int(self.checked("seven_in_a_graph", GEMMSCOPE_VERIFY_BUDGET="25").stdout)
-        # One call in three keeps its three nodes.
-        self.assertEqual(every - few, 3 * 4)
+    def test_a_budget_checks_few_calls_of_a_graph_and_adds_no_node(self):
+        bare = self.execute(self.program, "seven_in_a_graph").stdout
+        # One call comes before the graph. Under the budget, one in three of its own is chosen.
+        for options, checked in ({}, 1 + 7), ({"GEMMSCOPE_VERIFY_BUDGET": "25"}, 1 + 3):
+            self.assertEqual(self.checked("seven_in_a_graph", **options).stdout, bare)
+            self.assertEqual(sum(one["checked"] for one in self.json["problems"]), checked)
 
     def test_green_contexts(self):
         run = self.checked("green_contexts")

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "tests/standin/driver.h"
+#include "tests/verify/host_driver.h"
 #include "verify/context.h"
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/save.h"
@@ -13,30 +13,26 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-struct CUfunc_st {
-    const char *name;
-    void (*body)(const void *job);
-};
-
 /* What the driver keeps until the process ends. */
 static struct kept {
     struct kept *next;
-    size_t size;
+    size_t size; /* of the device's memory */
     _Alignas(256) char bytes[];
 } * kept;
 static pthread_mutex_t device = PTHREAD_MUTEX_INITIALIZER;
 
-static void *keep(size_t size)
+void *host_keep(size_t size)
 {
     void *block;
     if (posix_memalign(&block, 256, sizeof *kept + size) != 0)
         return NULL;
     pthread_mutex_lock(&device);
     ((struct kept *)block)->next = kept;
-    ((struct kept *)block)->size = size;
+    ((struct kept *)block)->size = 0;
     kept = block;
     pthread_mutex_unlock(&device);
-    return memset(((struct kept *)block)->bytes, 0xA5, size);
+    /* Filling all of a verifier's scratch would take longer than most tests. */
+    return memset(((struct kept *)block)->bytes, 0xA5, GS_MIN(size, (size_t)16 << 20));
 }
 
 #define KERNEL(name, work, ...)        \
@@ -64,7 +60,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 
 CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, const char *name)
 {
-    *dptr = (CUdeviceptr)memset(keep(sizeof(struct gs_common)), 0, sizeof(struct gs_common));
+    *dptr = (CUdeviceptr)memset(host_keep(sizeof(struct gs_common)), 0, sizeof(struct gs_common));
     return CUDA_SUCCESS;
 }
 
@@ -92,19 +88,42 @@ CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int v
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
                           void **extra)
 {
-    CUstream hStream = config->hStream;
-    struct standin_kernel kernel = {f->name, 0, f->body, kernelParams[0]};
-    if ((uintptr_t)hStream > (uintptr_t)CU_STREAM_PER_THREAD && hStream->capture)
-        kernel.argument =
-            memcpy(keep(sizeof(struct gs_job)), kernelParams[0], sizeof(struct gs_job));
-    if (!standin_capture(hStream, kernel))
-        standin_run(kernel, 0, 0);
+    standin_run((struct standin_kernel){f->name, 0, f->body, kernelParams[0]}, 0, 0);
     return CUDA_SUCCESS;
 }
 
+/* Nothing is timed here. */
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+uint64_t standin_time_of_event(void)
+{
+    return 0;
+}
+
+CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx)
+{
+    return cuCtxGetCurrent(pctx);
+}
+
+#if CUDA_VERSION >= 12040
+CUresult cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx)
+{
+    CUcontext current;
+    cuCtxGetCurrent(&current);
+    *phCtx = (CUgreenCtx)current == standin_green_context() ? (CUgreenCtx)current : NULL;
+    return CUDA_SUCCESS;
+}
+#endif
+
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
-    *phStream = memset(keep(sizeof **phStream), 0, sizeof **phStream);
+    *phStream = memset(host_keep(sizeof **phStream), 0, sizeof **phStream);
     return CUDA_SUCCESS;
 }
 
@@ -127,26 +146,35 @@ CUresult cuStreamSynchronize(CUstream hStream)
 
 CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
 {
+    size_t left, total;
     standin_unsafe_in_capture();
-    bool is_scratch = bytesize >= 512 << 10 && (bytesize & (bytesize - 1)) == 0;
-    *dptr = is_scratch && getenv("STANDIN_NO_SCRATCH") ? 0 : (CUdeviceptr)keep(bytesize);
-    return *dptr ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    cuMemGetInfo(&left, &total);
+    bool only_counted = bytesize >= (size_t)1 << 30;
+    bool is_scratch = bytesize >= 32 << 20;
+    if (bytesize > left || (is_scratch && getenv("STANDIN_NO_SCRATCH")) ||
+        !(*dptr = (CUdeviceptr)host_keep(only_counted ? 0 : bytesize)))
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    ((struct kept *)*dptr - 1)->size = bytesize;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr dptr)
 {
     standin_unsafe_in_capture();
-    for (struct kept *it = kept; it; it = it->next)
-        if ((CUdeviceptr)it->bytes == dptr)
-            it->size = 0;
+    struct kept *block = (struct kept *)dptr - 1;
+    if (block->size < (size_t)1 << 30)
+        memset(block->bytes, 0xA5, GS_MIN(block->size, (size_t)16 << 20));
+    block->size = 0;
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetInfo(size_t *free, size_t *total)
 {
     *free = *total = (size_t)1 << 40;
+    pthread_mutex_lock(&device);
     for (const struct kept *it = kept; it; it = it->next)
         *free -= it->size;
+    pthread_mutex_unlock(&device);
     return CUDA_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "tests/standin/driver.h"
 #include "tests/verify/rig.h"
 #include "tests/verify/simulation.h"
 #include "verify/invoke.h"
@@ -25,9 +26,23 @@ int rig_prepare(struct gs_call *call)
     return GS_STATUS_SUCCESS;
 }
 
-int rig_run(const struct gs_call *call)
+static void run_node(const void *call)
 {
     simulate(call);
+}
+
+int rig_run(const struct gs_call *call)
+{
+    CUstream stream = call->stream;
+    if (!stream || !stream->capture) {
+        simulate(call);
+        return GS_STATUS_SUCCESS;
+    }
+    CUstreamCaptureMode mode = gs_driver_relax();
+    void *kept = memcpy(rig_allocate(sizeof *call), call, sizeof *call);
+    gs_driver_restore(mode);
+    ((__typeof__(standin_capture) *)dlsym(rig_driver, "standin_capture"))(
+        stream, (struct standin_kernel){"product", 0, run_node, kept});
     return GS_STATUS_SUCCESS;
 }
 
@@ -36,7 +51,7 @@ static const struct trial *pending;
 static int compute(void)
 {
     if (pending)
-        simulate(&pending->done);
+        rig_run(&pending->done);
     if (pending && pending->tamper)
         pending->tamper(pending);
     pending = NULL;

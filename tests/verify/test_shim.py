@@ -40,6 +40,11 @@ class OnHost(Findings, TestCase):
         self.assertEqual(sorted(one["checked"] for one in self.json["problems"]), [0, 0, 1])
         self.assertIn("23 calls could not be checked", self.notices("unchecked")[0]["message"])
 
+    def test_scratch_is_given_back_and_later_taken_again(self):
+        self.checked("all_the_memory")
+        self.assertEqual([one["checked"] for one in self.json["problems"]], [3])
+        self.assertIn("64 calls could not be checked", self.notices("unchecked")[0]["message"])
+
     def test_a_wrong_call_keeps_its_shape_when_others_are_folded(self):
         self.checked("late_fault", GEMMSCOPE_MAX_SIZE="4")
         self.assertTrue(self.notices("folded"))

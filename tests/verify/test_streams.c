@@ -1,9 +1,10 @@
 /* Checks in graphs, on many streams at once, and of calls that are made again. */
-#include <unistd.h>
+#include <sched.h>
 
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
 #include "verify/context.h"
+#include "verify/twins.h"
 
 #define TRIAL(...) rig_trial(&(struct recipe){.types = __VA_ARGS__})
 
@@ -15,162 +16,315 @@ static void enqueue(const struct trial *trial, struct gs_check check)
 }
 
 struct counts {
-    int fine, wrong;
+    int fine, wrong, others, unchecked[GS_CAUSE_COUNT];
 };
 
 static struct counts take_all(void)
 {
-    struct counts counts = {0, 0};
+    struct counts counts = {0};
     struct gs_result result;
     assert_int_equal(gs_cu.StreamSynchronize(rig_stream), CUDA_SUCCESS);
     while (gs_verifier_take(rig_verifier, &result)) {
         counts.fine += result.verdict.outcome == GS_OUTCOME_fine && result.whole;
         counts.wrong += result.verdict.cause == GS_CAUSE_dropped_terms;
+        counts.others += result.verdict.outcome && result.verdict.cause != GS_CAUSE_dropped_terms;
     }
+    assert_int_equal(counts.others, 0);
     return counts;
 }
 
-static CUgraph capture_with(double beta, int dropped, float rest)
+struct captured {
+    double beta;
+    int dropped;
+    float rest;
+    bool is_opaque;
+};
+
+/* Two calls, of which the second overwrites the first one's result. */
+static CUgraph capture(struct captured how)
 {
-    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 64, 48, 40, .beta = {beta});
+    enum { M = 64, N = 48, K = 40 };
+    static const float betas[] = {0, 0.5F};
+    struct trial trial = TRIAL("f32", "cublasSgemm_v2", M, N, K, .beta = {how.beta});
+    struct gs_pointers *to = &trial.done.pointers;
     CUgraph graph;
+    to->a = rig_data(GS_R_32F, RIG_normal, false, (size_t)M * K);
+    to->b = rig_data(GS_R_32F, RIG_normal, true, (size_t)N * K);
+    void *own = rig_allocate(sizeof(float) * M * N);
+    rig_copy(own, to->d, sizeof(float) * M * N);
+    to->c = to->d = own;
+    /* The simulation reads it at each launch. */
+    to->beta = &betas[how.beta != 0];
     /* Without a workspace cuBLAS adds memory nodes, which a child graph cannot hold. */
-    trial.done.pointers.workspace = rig_allocate(1 << 20);
+    to->workspace = rig_allocate(1 << 20);
     trial.done.variant.workspace_bytes = 1 << 20;
-    rig_drop_terms(&trial.done, dropped);
+    trial.asked = trial.done;
+    trial.asked.problem.desc.unknown_attributes = how.is_opaque;
+    rig_drop_terms(&trial.done, how.dropped);
     assert_int_equal(rig_run(&trial.done), GS_STATUS_SUCCESS);
+    take_all();
     DRIVER(cuStreamBeginCapture, rig_stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
-    enqueue(&trial, (struct gs_check){.rest = rest});
-    enqueue(&trial, (struct gs_check){.rest = rest});
+    enqueue(&trial, (struct gs_check){.rest = how.rest});
+    enqueue(&trial, (struct gs_check){.rest = how.rest});
     DRIVER(cuStreamEndCapture, rig_stream, &graph);
     return graph;
 }
 
-/* The simulation runs at once and not in the graph, so only a real call can add to its own C. */
-static CUgraph capture(int dropped, float rest)
+#define CAPTURE(...) capture((struct captured){__VA_ARGS__})
+
+/* These do what a program does, and then what the shim does. */
+static void destroy(CUgraph graph)
 {
-    return capture_with(rig_is_real ? 0.5 : 0, dropped, rest);
+    DRIVER(cuGraphDestroy, graph);
+    gs_notes_forget(graph);
+}
+
+static CUgraphExec instance_of(CUgraph graph)
+{
+    CUgraphExec executable;
+    DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
+    gs_twin_instantiate(executable, graph);
+    return executable;
 }
 
 static CUgraphExec instantiate(CUgraph graph)
 {
-    CUgraphExec executable;
-    DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
-    DRIVER(cuGraphDestroy, graph);
+    CUgraphExec executable = instance_of(graph);
+    destroy(graph);
     return executable;
+}
+
+static void destroy_executable(CUgraphExec executable)
+{
+    DRIVER(cuGraphExecDestroy, executable);
+    gs_twin_destroy(executable);
 }
 
 static void update(CUgraphExec executable, CUgraph graph)
 {
     DRIVER(cuGraphExecUpdate, executable, graph, &(CUgraphExecUpdateResultInfo){0});
-    DRIVER(cuGraphDestroy, graph);
+    gs_twin_update(executable, graph);
+    destroy(graph);
+}
+
+static CUgraphNode add_child(CUgraph parent, CUgraphNode after, CUgraph child)
+{
+    CUgraphNode node;
+    DRIVER(cuGraphAddChildGraphNode, &node, parent, after ? &after : NULL, after != NULL, child);
+    gs_notes_copy(parent, node, child);
+    destroy(child);
+    return node;
+}
+
+static void replace_child(CUgraphExec executable, CUgraphNode node, CUgraph child)
+{
+    DRIVER(cuGraphExecChildGraphNodeSetParams, executable, node, child);
+    gs_twin_replace_child(executable, node, child);
+    destroy(child);
+}
+
+static void enable(CUgraphExec executable, CUgraphNode node, bool enabled)
+{
+    DRIVER(cuGraphNodeSetEnabled, executable, node, enabled);
+    gs_twin_enable(executable, node, enabled);
+}
+
+static int unchecked[GS_CAUSE_COUNT];
+
+static void count_unchecked(uint32_t tag, int cause)
+{
+    (void)tag;
+    unchecked[cause]++;
 }
 
 static struct counts launch(CUgraphExec executable, int times)
 {
+    gs_graph_launcher *real = (gs_graph_launcher *)dlsym(rig_driver, "cuGraphLaunch");
+    memset(unchecked, 0, sizeof unchecked);
     for (int i = 0; i < times; i++)
-        DRIVER(cuGraphLaunch, executable, rig_stream);
-    return take_all();
+        assert_int_equal(gs_twin_launch(real, executable, rig_stream, count_unchecked),
+                         CUDA_SUCCESS);
+    struct counts counts = take_all();
+    memcpy(counts.unchecked, unchecked, sizeof unchecked);
+    assert_false(gs_verifier_awaits(rig_verifier));
+    return counts;
+}
+
+static CUgraphNode last_node(CUgraph graph)
+{
+    CUgraphNode nodes[16];
+    size_t count = GS_COUNT(nodes);
+    DRIVER(cuGraphGetNodes, graph, nodes, &count);
+    assert_int_equal(count, 2);
+    return nodes[count - 1];
 }
 
 static int buffers_of_graphs(void)
 {
     int count = 0;
-    usleep(50000);
-    for (int i = 0; i < rig_verifier->scratch.count; i++)
-        count += rig_verifier->scratch.buffers[i].capture != 0;
+    for (int i = 0; i < rig_verifier->scratch.count; i++) {
+        const struct gs_owner *owner = rig_verifier->scratch.buffers[i].owner;
+        count += owner && !owner->gone;
+    }
     return count;
+}
+
+/* The real driver tells of a graph's end on a thread of its own. */
+static void await_no_buffers(void)
+{
+    while (buffers_of_graphs() > 0)
+        sched_yield();
 }
 
 TEST(each_launch_of_a_graph_is_checked_also_after_an_update)
 {
-    CUgraphExec executable = instantiate(capture(0, 0));
+    CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5));
     assert_int_equal(take_all().fine, 0);
     assert_int_equal(launch(executable, 10).fine, 20);
-    int owned = buffers_of_graphs();
+    assert_int_equal(buffers_of_graphs(), 2);
 
-    update(executable, capture(8, 0));
+    update(executable, CAPTURE(.beta = 0.5, .dropped = 8));
     assert_int_equal(launch(executable, 10).wrong, 20);
-
-    assert_true(buffers_of_graphs() >= owned);
-    DRIVER(cuGraphExecDestroy, executable);
-    if (rig_is_real)
-        assert_int_equal(buffers_of_graphs(), 0);
+    assert_int_equal(buffers_of_graphs(), 2);
+    destroy_executable(executable);
+    await_no_buffers();
 }
 
-static CUgraph capture_unchecked(int calls)
+TEST(an_update_may_change_what_the_checks_need)
 {
-    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 64, 48, 40);
-    CUgraph graph;
-    trial.done.pointers.workspace = rig_allocate(1 << 20);
-    trial.done.variant.workspace_bytes = 1 << 20;
-    trial.asked.problem.desc.unknown_attributes = 1;
-    DRIVER(cuStreamBeginCapture, rig_stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
-    for (int i = 0; i < calls; i++) {
-        struct gs_check check = {0};
-        gs_check_begin(rig_verifier, &check, &trial.asked);
-        assert_int_equal(rig_run(&trial.done), GS_STATUS_SUCCESS);
-        assert_false(gs_check_end(rig_verifier, &check, &trial.asked, true));
-    }
-    DRIVER(cuStreamEndCapture, rig_stream, &graph);
-    return graph;
-}
-
-TEST(a_graph_has_the_same_nodes_whatever_its_checks_need)
-{
-    CUgraphExec executable = instantiate(capture_with(0.5, 0, 0));
-    update(executable, capture_unchecked(2));
-    assert_int_equal(launch(executable, 2).fine, 0);
-    update(executable, capture_with(0, 0, 0));
+    CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5));
+    update(executable, CAPTURE(.is_opaque = true));
+    struct counts counts = launch(executable, 2);
+    assert_int_equal(counts.fine, 0);
+    assert_int_equal(counts.unchecked[GS_CAUSE_unknown_setting], 4);
+    update(executable, CAPTURE(.beta = 0));
     assert_int_equal(launch(executable, 2).fine, 4);
-    update(executable, capture_with(0.5, 0, 0));
-    DRIVER(cuGraphExecDestroy, executable);
+    update(executable, CAPTURE(.beta = 0.5));
+    assert_int_equal(launch(executable, 2).fine, 4);
+    destroy_executable(executable);
+    await_no_buffers();
 }
 
-TEST(graphs_leave_scratch_for_other_calls)
+TEST(each_instance_has_its_own_scratch_and_graphs_leave_some_for_other_calls)
 {
     struct gs_verifier *roomy = rig_replace_verifier(2 << 20);
-    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 8, 8, 8);
-    CUgraph graphs[8];
-    int checked = 0;
-    for (size_t i = 0; i < GS_COUNT(graphs); i++) {
-        struct gs_check check = {0};
-        DRIVER(cuStreamBeginCapture, rig_stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
-        checked += gs_check_end(rig_verifier, &check, &trial.asked, true);
-        DRIVER(cuStreamEndCapture, rig_stream, &graphs[i]);
+    CUgraph graph = CAPTURE(.beta = 0);
+    CUgraphExec executables[5];
+    assert_int_equal(buffers_of_graphs(), 0);
+    for (size_t i = 0; i < GS_COUNT(executables); i++) {
+        struct counts counts = launch(executables[i] = instance_of(graph), 1);
+        assert_int_equal(i < 3 ? counts.fine : counts.unchecked[GS_CAUSE_no_memory], 2);
     }
-    assert_int_equal(checked, 3);
+    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 8, 8, 8);
     enqueue(&trial, (struct gs_check){0});
     assert_int_equal(take_all().fine, 1);
-    for (size_t i = 0; i < GS_COUNT(graphs); i++)
-        DRIVER(cuGraphDestroy, graphs[i]);
+    for (size_t i = 0; i < GS_COUNT(executables); i++)
+        destroy_executable(executables[i]);
+    destroy(graph);
     rig_verifier = roomy;
+}
+
+TEST(branches_share_scratch_only_where_the_graph_orders_them)
+{
+    CUgraph parent;
+    DRIVER(cuGraphCreate, &parent, 0);
+    CUgraphNode root = add_child(parent, NULL, CAPTURE(.beta = 0.5));
+    add_child(parent, add_child(parent, root, CAPTURE(.beta = 0.5)), CAPTURE(.beta = 0));
+    add_child(parent, root, CAPTURE(.beta = 0.5, .dropped = 8));
+    CUgraphExec executable = instantiate(parent);
+    struct counts counts = launch(executable, 20);
+    assert_int_equal(counts.fine, 120);
+    assert_int_equal(counts.wrong, 40);
+    assert_int_equal(buffers_of_graphs(), 4);
+    destroy_executable(executable);
+    await_no_buffers();
 }
 
 /* As XLA updates its graphs. */
 TEST(a_replaced_child_graph_keeps_its_scratch)
 {
-    if (!rig_is_real)
-        skip();
-    CUgraph parent, first = capture(0, 0), second = capture(8, 0);
-    CUgraphNode node;
-    CUgraphExec executable;
+    CUgraph parent;
     DRIVER(cuGraphCreate, &parent, 0);
-    DRIVER(cuGraphAddChildGraphNode, &node, parent, NULL, 0, first);
-    DRIVER(cuGraphInstantiateWithFlags, &executable, parent, 0);
-    int owned = buffers_of_graphs();
-    DRIVER(cuGraphExecChildGraphNodeSetParams, executable, node, second);
-    DRIVER(cuGraphDestroy, second);
-    assert_int_equal(buffers_of_graphs(), owned);
-    assert_int_equal(launch(executable, 3).wrong, 6);
+    CUgraphNode node =
+        add_child(parent, add_child(parent, NULL, CAPTURE(.beta = 0.5)), CAPTURE(.beta = 0));
+    CUgraphExec executable = instance_of(parent);
+    replace_child(executable, node, CAPTURE(.beta = 0.5, .dropped = 8));
+    struct counts counts = launch(executable, 3);
+    assert_int_equal(counts.fine, 6);
+    assert_int_equal(counts.wrong, 6);
+    assert_int_equal(buffers_of_graphs(), 2);
+
+    replace_child(executable, node, CAPTURE(.is_opaque = true));
+    counts = launch(executable, 3);
+    assert_int_equal(counts.unchecked[GS_CAUSE_unknown_setting], 6);
+    assert_int_equal(counts.unchecked[GS_CAUSE_graph_changed], 6);
+    destroy_executable(executable);
+    destroy(parent);
+    await_no_buffers();
+}
+
+TEST(a_disabled_product_is_unchecked_until_it_is_enabled)
+{
+    CUgraph graph = CAPTURE(.beta = 0.5);
+    CUgraphExec executable = instance_of(graph);
+    enable(executable, last_node(graph), false);
+    /* The first update keeps our executable, and the second needs another. */
+    for (int updates = 0; updates < 3; updates++) {
+        if (updates)
+            update(executable, CAPTURE(.beta = updates == 1 ? 0.5 : 0));
+        struct counts counts = launch(executable, 3);
+        assert_int_equal(counts.fine, 3);
+        assert_int_equal(counts.unchecked[GS_CAUSE_graph_changed], 3);
+    }
+    enable(executable, last_node(graph), true);
+    assert_int_equal(launch(executable, 3).fine, 6);
+    destroy_executable(executable);
+    destroy(graph);
+}
+
+TEST(a_product_that_was_edited_is_unchecked_in_clones_too)
+{
+    CUgraph graph = CAPTURE(.beta = 0.5), clone;
+    gs_notes_edited(last_node(graph));
+    DRIVER(cuGraphClone, &clone, graph);
+    gs_notes_copy(clone, NULL, graph);
+    destroy(graph);
+    CUgraphExec executable = instantiate(clone);
+    struct counts counts = launch(executable, 3);
+    assert_int_equal(counts.fine, 3);
+    assert_int_equal(counts.unchecked[GS_CAUSE_graph_changed], 3);
+    destroy_executable(executable);
+}
+
+TEST(scratch_that_was_given_up_is_not_used_again)
+{
+    struct gs_verifier *usual = rig_replace_verifier(16 << 20);
+    CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5));
+    assert_int_equal(launch(executable, 1).fine, 2);
+    struct trial trial = TRIAL("f32", "cublasSgemm_v2", 8, 8, 8, .beta = {0.5});
+    struct gs_check check = {0};
+    gs_check_begin(rig_verifier, &check, &trial.asked);
+    assert_true(gs_verifier_vacate(rig_verifier));
+    assert_int_equal(rig_run(&trial.done), GS_STATUS_SUCCESS);
+    gs_verifier_return(rig_verifier);
+    assert_false(gs_check_end(rig_verifier, &check, &trial.asked, true));
+    assert_int_equal(check.cause, GS_CAUSE_no_memory);
+    assert_int_equal(launch(executable, 1).unchecked[GS_CAUSE_no_memory], 2);
+
+    enqueue(&trial, (struct gs_check){0});
+    assert_int_equal(take_all().fine, 1);
+    update(executable, CAPTURE(.beta = 0.5));
+    assert_int_equal(launch(executable, 1).fine, 2);
+    destroy_executable(executable);
+    rig_verifier = usual;
 }
 
 TEST(a_budget_thins_the_checks_in_a_graph)
 {
-    CUgraphExec executable = instantiate(capture(0, 50));
+    CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5, .rest = 50));
     int checked = launch(executable, 100).fine;
     assert_in_range(checked, 2, 50);
-    DRIVER(cuGraphExecDestroy, executable);
+    destroy_executable(executable);
 }
 
 TEST(graphs_share_one_budget)
@@ -178,10 +332,11 @@ TEST(graphs_share_one_budget)
     struct gs_verifier *usual = rig_replace_verifier(16 << 20);
     const float rests[] = {1e-6F, 1e9F, 1e-6F};
     for (size_t i = 0; i < GS_COUNT(rests); i++) {
-        CUgraphExec executable = instantiate(capture(0, rests[i]));
+        CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5, .rest = rests[i]));
         int checked = launch(executable, 10).fine;
-        assert_in_range(checked, i ? 2 : 15, i ? 3 : 20);
-        DRIVER(cuGraphExecDestroy, executable);
+        /* The first two launches are free. */
+        assert_in_range(checked, i ? 4 : 15, i ? 4 : 20);
+        destroy_executable(executable);
     }
     rig_verifier = usual;
 }
@@ -223,6 +378,7 @@ TEST(results_that_were_overwritten_are_counted_as_lost)
     int fine = take_all().fine;
     assert_int_equal(fine, GS_RING_ENTRIES);
     assert_int_equal(gs_verifier_lost(rig_verifier), 100);
+    assert_false(gs_verifier_awaits(rig_verifier));
 }
 
 static struct trial repeated;
@@ -260,9 +416,13 @@ int main(void)
     rig_open();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_launch_of_a_graph_is_checked_also_after_an_update),
-        cmocka_unit_test(a_graph_has_the_same_nodes_whatever_its_checks_need),
-        cmocka_unit_test(graphs_leave_scratch_for_other_calls),
+        cmocka_unit_test(an_update_may_change_what_the_checks_need),
+        cmocka_unit_test(each_instance_has_its_own_scratch_and_graphs_leave_some_for_other_calls),
+        cmocka_unit_test(branches_share_scratch_only_where_the_graph_orders_them),
         cmocka_unit_test(a_replaced_child_graph_keeps_its_scratch),
+        cmocka_unit_test(a_disabled_product_is_unchecked_until_it_is_enabled),
+        cmocka_unit_test(a_product_that_was_edited_is_unchecked_in_clones_too),
+        cmocka_unit_test(scratch_that_was_given_up_is_not_used_again),
         cmocka_unit_test(a_budget_thins_the_checks_in_a_graph),
         cmocka_unit_test(graphs_share_one_budget),
         cmocka_unit_test(streams_do_not_share_scratch),

@@ -7,7 +7,9 @@
 /* A graph runs the same job again and again, so what must vary comes from a count on the device. */
 GS_INLINE uint64_t gs_earlier_launches(const struct gs_job *job)
 {
-    return job->captured && job->state->owner == job->owner ? job->state->launches : 0;
+    const struct gs_state *state = job->state;
+    bool ran = job->captured && state->owner == job->owner;
+    return ran ? state->launches + (job->place <= state->place) : 0;
 }
 
 GS_INLINE uint64_t gs_seed(const struct gs_job *job)
@@ -77,6 +79,7 @@ GS_INLINE void gs_publish(const struct gs_job *job)
     uint64_t flags = state->examined | state->broken ? gs_publish_verdict(job, entry)
                      : job->windowed                 ? 0
                                                      : GS_ENTRY_WHOLE;
+    flags |= job->rest > 0 ? GS_ENTRY_MAY_REST : 0;
     uint64_t lap = (position / GS_RING_ENTRIES + 1) << GS_LAP_SHIFT;
     *(volatile uint64_t *)&entry->time_word = lap | GS_MIN(ns, (1ULL << GS_LAP_SHIFT) - 1);
     *(volatile uint64_t *)&entry->tag_word = lap | flags << GS_FLAG_SHIFT | job->tag;
@@ -93,9 +96,10 @@ GS_INLINE void gs_close_job(const struct gs_job *job)
     struct gs_state *state = job->state;
     if (state && job->last && !gs_resting(job))
         gs_publish(job);
-    if (state && job->captured) {
-        state->launches = gs_earlier_launches(job) + job->counts_launch, state->owner = job->owner;
-        if (job->last && job->rest > 0)
+    if (state && job->last && job->captured) {
+        state->launches = gs_earlier_launches(job);
+        state->owner = job->owner, state->place = job->place;
+        if (job->rest > 0)
             state->resting =
                 gs_gpu_clock() < *(volatile unsigned long long *)&job->common->graphs_resume;
     }

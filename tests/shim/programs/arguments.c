@@ -80,6 +80,23 @@ SCENARIO(c_stands_in)
                           &d, NULL, NULL, 0, NULL));
 }
 
+SCENARIO(scalars_on_the_device)
+{
+    static float scalars[2] = {1};
+    struct lt_problem problem;
+    int mode = CUBLASLT_POINTER_MODE_DEVICE;
+    use_gpu(0);
+    declare_operands(0, false);
+    standin_declare((struct standin_allocation){scalars, sizeof scalars, .device = 0});
+    lt_describe(&problem, 4, 4);
+    OK(cublasLtMatmulDescSetAttribute(&problem.desc, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode,
+                                      sizeof mode));
+    for (volatile int i = 0; i < 3; i++)
+        OK(cublasLtMatmul(problem.handle, &problem.desc, &scalars[0], DEVICE(0), &problem.a,
+                          DEVICE(1024), &problem.b, &scalars[1], DEVICE(2048), &problem.c,
+                          DEVICE(2048), &problem.c, NULL, NULL, 0, NULL));
+}
+
 SCENARIO(alpha_is_a_vector)
 {
     struct lt_problem problem;

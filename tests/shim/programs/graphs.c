@@ -129,6 +129,23 @@ SCENARIO(graph_child_replaced)
     OK(cuGraphExecDestroy(executable));
 }
 
+SCENARIO(graph_child_of_a_clone_replaced)
+{
+    begin();
+    CUgraph parent = capture(1, 1), first = capture(2, 1), second = capture(3, 1), clone;
+    CUgraphNode nodes[2];
+    OK(cuGraphAddChildGraphNode(nodes, parent, NULL, 0, first));
+    OK(cuGraphClone(&clone, parent));
+    OK(cuGraphGetNodes(clone, nodes, &(size_t){2}));
+    CUgraphExec executable;
+    OK(cuGraphInstantiateWithFlags(&executable, clone, 0));
+    OK(cuGraphExecChildGraphNodeSetParams(executable, nodes[1], second));
+    launch_and_destroy(executable, 10);
+    const CUgraph graphs[] = {parent, first, second, clone};
+    for (int i = 0; i < 4; i++)
+        OK(cuGraphDestroy(graphs[i]));
+}
+
 SCENARIO(graph_with_failures)
 {
     begin();
