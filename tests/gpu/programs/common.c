@@ -60,7 +60,9 @@ CUfunction load_kernel(const char *name)
 {
     CUmodule module;
     CUfunction kernel;
-    CHECK(cudaSetDevice(0));
+    CUcontext context = NULL;
+    if (cuCtxGetCurrent(&context) != CUDA_SUCCESS || !context)
+        CHECK(cudaSetDevice(0));
     CHECK(cuModuleLoad(&module, KERNELS_PATH));
     CHECK(cuModuleGetFunction(&kernel, module, name));
     return kernel;

@@ -26,6 +26,12 @@ extern "C" __global__ void wait_for_host(volatile int *flags, unsigned long long
     }
 }
 
+/* The state then depends on every call, and on their order. */
+extern "C" __global__ void fold(unsigned long long *state, const unsigned *words, unsigned value)
+{
+    *state = *state * 1000003 + words[0] + words[value % 1024] + value;
+}
+
 extern "C" __global__ void write_to(int *address)
 {
     *address = 1;
