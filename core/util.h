@@ -6,6 +6,8 @@
 #define GS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define GS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define GS_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* For a macro's argument that is a list in parentheses. */
+#define GS_UNPACK(...) __VA_ARGS__
 /* For sorting: -1, 0 or 1. */
 #define GS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,4 +1,5 @@
-/* The entry points of libcublas. Each describes its call, forwards it and records the outcome. */
+/* The entry points of libcublas, and all that make handles. Each describes, forwards and records.
+ */
 #include <errno.h>
 
 #include "core/classic.h"
@@ -47,32 +48,26 @@ GS_SIZED_SIGNATURES(SIZED_HOOKS)
 HOOK(xt_gemm, 64)
 HOOK(uint8_gemm, 32)
 
-int gs_hook_create_32(void **handle)
-{
-    struct gs_invocation invocation;
-    bool recorded = GS_ENTER(&invocation);
-    if (recorded)
-        gs_call_begin(&invocation);
-    int status = ((int (*)(void **))invocation.binding.real)(handle), saved_errno = errno;
-    if (status == GS_STATUS_SUCCESS && invocation.binding.library)
-        gs_handle_created(invocation.binding.library, *handle);
-    errno = saved_errno;
-    if (recorded)
-        gs_call_end(&invocation, status);
-    return status;
-}
-
-int gs_hook_legacy_init_32(void)
-{
-    struct gs_invocation invocation;
-    bool recorded = GS_ENTER(&invocation);
-    if (recorded)
-        gs_call_begin(&invocation);
-    int status = ((int (*)(void))invocation.binding.real)();
-    if (recorded)
-        gs_call_end(&invocation, status);
-    return status;
-}
+#define CREATE_HOOK(name, parameters, arguments, after)                \
+    int gs_hook_##name parameters                                      \
+    {                                                                  \
+        struct gs_invocation invocation;                               \
+        bool recorded = GS_ENTER(&invocation);                         \
+        if (recorded)                                                  \
+            gs_call_begin(&invocation);                                \
+        __typeof__(gs_hook_##name) *real = invocation.binding.real;    \
+        int status = real arguments, saved_errno = errno;              \
+        if (status == GS_STATUS_SUCCESS && invocation.binding.library) \
+            (after);                                                   \
+        errno = saved_errno;                                           \
+        if (recorded)                                                  \
+            gs_call_end(&invocation, status);                          \
+        return status;                                                 \
+    }
+CREATE_HOOK(create_32, (void **handle), (handle),
+            gs_handle_created(invocation.binding.library, *handle))
+CREATE_HOOK(legacy_init_32, (void), (), (void)0)
+CREATE_HOOK(lt_create, (void **handle), (handle), (void)0)
 
 static bool is_invalid(const struct gs_problem *problem)
 {

@@ -4,26 +4,24 @@
 #include "shim/descriptors.h"
 #include "shim/speed.h"
 
-#define UNPACK(...) __VA_ARGS__
-
 /* The arguments of Create and Init, which follow the descriptor, have the names of its fields. */
 #define DESCRIPTOR_HOOKS(kind, FIELDS, parameters, arguments, assignments)                        \
-    GS_USUAL int gs_hook_##kind##_create(void **made UNPACK parameters)                           \
+    GS_USUAL int gs_hook_##kind##_create(void **made GS_UNPACK parameters)                        \
     {                                                                                             \
-        int (*real)(void **UNPACK parameters) = GS_BIND().real;                                   \
-        int status = real(made UNPACK arguments);                                                 \
+        int (*real)(void **GS_UNPACK parameters) = GS_BIND().real;                                \
+        int status = real(made GS_UNPACK arguments);                                              \
         struct gs_##kind values = GS_DEFAULTS(FIELDS);                                            \
-        UNPACK assignments;                                                                       \
+        GS_UNPACK assignments;                                                                    \
         if (status == GS_STATUS_SUCCESS)                                                          \
             gs_descriptor_made(GS_OBJECT_##kind, *made, 0, &values);                              \
         return status;                                                                            \
     }                                                                                             \
-    GS_USUAL int gs_hook_##kind##_init(void *descriptor, size_t size UNPACK parameters)           \
+    GS_USUAL int gs_hook_##kind##_init(void *descriptor, size_t size GS_UNPACK parameters)        \
     {                                                                                             \
-        int (*real)(void *, size_t UNPACK parameters) = GS_BIND().real;                           \
-        int status = real(descriptor, size UNPACK arguments);                                     \
+        int (*real)(void *, size_t GS_UNPACK parameters) = GS_BIND().real;                        \
+        int status = real(descriptor, size GS_UNPACK arguments);                                  \
         struct gs_##kind values = GS_DEFAULTS(FIELDS);                                            \
-        UNPACK assignments;                                                                       \
+        GS_UNPACK assignments;                                                                    \
         if (status == GS_STATUS_SUCCESS)                                                          \
             gs_descriptor_made(GS_OBJECT_##kind, descriptor, size, &values);                      \
         return status;                                                                            \

@@ -70,58 +70,32 @@ GS_USUAL int gs_hook_lt_matmul(void *handle, const void *desc, const void *alpha
     return status;
 }
 
-static void begin_query(struct gs_invocation *invocation, const void *preference)
-{
-    struct gs_variant *variant = &invocation->call.variant;
-    gs_descriptor_read(invocation->binding.library, GS_OBJECT_preference, preference,
-                       &variant->preference);
-    variant->workspace_bytes = variant->preference.max_workspace_bytes;
-    gs_call_begin(invocation);
-}
-
-static void end_query(struct gs_invocation *invocation, int status, const int *found)
-{
-    bool found_none = status == GS_STATUS_SUCCESS && found && *found == 0;
-    gs_call_end(invocation, found_none ? GS_STATUS_NO_ALGORITHM : status);
-}
-
-GS_USUAL int gs_hook_lt_heuristic(void *handle, const void *desc, const void *a_layout,
-                                  const void *b_layout, const void *c_layout, const void *d_layout,
-                                  const void *preference, int wanted, void *results, int *found)
-{
-    struct gs_invocation invocation;
-    bool recorded = GS_ENTER(&invocation);
-    if (recorded) {
-        read_matmul(&invocation, handle, desc, a_layout, b_layout, c_layout, d_layout);
-        begin_query(&invocation, preference);
+#define QUERY_HOOK(name, last_parameter, last_argument, its_stream)                               \
+    GS_USUAL int gs_hook_##name(void *handle, const void *desc, const void *a, const void *b,     \
+                                const void *c, const void *d, const void *preference, int wanted, \
+                                void *results, int *found GS_UNPACK last_parameter)               \
+    {                                                                                             \
+        struct gs_invocation invocation;                                                          \
+        bool recorded = GS_ENTER(&invocation);                                                    \
+        if (recorded) {                                                                           \
+            struct gs_variant *variant = &invocation.call.variant;                                \
+            invocation.call.stream = its_stream;                                                  \
+            read_matmul(&invocation, handle, desc, a, b, c, d);                                   \
+            gs_descriptor_read(invocation.binding.library, GS_OBJECT_preference, preference,      \
+                               &variant->preference);                                             \
+            variant->workspace_bytes = variant->preference.max_workspace_bytes;                   \
+            gs_call_begin(&invocation);                                                           \
+        }                                                                                         \
+        __typeof__(gs_hook_##name) *real = invocation.binding.real;                               \
+        int status = real(handle, desc, a, b, c, d, preference, wanted, results,                  \
+                          found GS_UNPACK last_argument);                                         \
+        bool found_none = status == GS_STATUS_SUCCESS && found && *found == 0;                    \
+        if (recorded)                                                                             \
+            gs_call_end(&invocation, found_none ? GS_STATUS_NO_ALGORITHM : status);               \
+        return status;                                                                            \
     }
-    __typeof__(gs_hook_lt_heuristic) *real = invocation.binding.real;
-    int status = real(handle, desc, a_layout, b_layout, c_layout, d_layout, preference, wanted,
-                      results, found);
-    if (recorded)
-        end_query(&invocation, status, found);
-    return status;
-}
-
-int gs_hook_lt_stream_heuristic(void *handle, const void *desc, const void *a_layout,
-                                const void *b_layout, const void *c_layout, const void *d_layout,
-                                const void *preference, int wanted, void *results, int *found,
-                                void *stream)
-{
-    struct gs_invocation invocation;
-    bool recorded = GS_ENTER(&invocation);
-    if (recorded) {
-        invocation.call.stream = stream;
-        read_matmul(&invocation, handle, desc, a_layout, b_layout, c_layout, d_layout);
-        begin_query(&invocation, preference);
-    }
-    __typeof__(gs_hook_lt_stream_heuristic) *real = invocation.binding.real;
-    int status = real(handle, desc, a_layout, b_layout, c_layout, d_layout, preference, wanted,
-                      results, found, stream);
-    if (recorded)
-        end_query(&invocation, status, found);
-    return status;
-}
+QUERY_HOOK(lt_heuristic, (), (), NULL)
+QUERY_HOOK(lt_stream_heuristic, (, void *stream), (, stream), stream)
 
 static void read_transform(struct gs_invocation *invocation, const void *descriptor)
 {
@@ -151,18 +125,6 @@ int gs_hook_lt_transform(void *handle, const void *desc, const void *alpha, cons
     }
     __typeof__(gs_hook_lt_transform) *real = invocation.binding.real;
     int status = real(handle, desc, alpha, a, a_layout, beta, b, b_layout, c, c_layout, stream);
-    if (recorded)
-        gs_call_end(&invocation, status);
-    return status;
-}
-
-int gs_hook_lt_create(void **handle)
-{
-    struct gs_invocation invocation;
-    bool recorded = GS_ENTER(&invocation);
-    if (recorded)
-        gs_call_begin(&invocation);
-    int status = ((int (*)(void **))invocation.binding.real)(handle);
     if (recorded)
         gs_call_end(&invocation, status);
     return status;

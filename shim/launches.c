@@ -35,11 +35,10 @@ static int end(bool began, int result)
     return result;
 }
 
-#define UNPACK(...) __VA_ARGS__
 #define GRID_HOOK(name, last_parameter, last_argument)                                             \
     GS_USUAL int gs_hook_##name(void *function, unsigned gx, unsigned gy, unsigned gz,             \
                                 unsigned bx, unsigned by, unsigned bz, unsigned shared,            \
-                                CUstream stream, void **parameters UNPACK last_parameter)          \
+                                CUstream stream, void **parameters GS_UNPACK last_parameter)       \
     {                                                                                              \
         struct gs_binding binding = GS_BIND();                                                     \
         __typeof__(gs_hook_##name) *real = binding.real;                                           \
@@ -47,7 +46,7 @@ static int end(bool began, int result)
             begin(binding.hook,                                                                    \
                   (struct gs_launch_request){function, stream, {gx, gy, gz}, {bx, by, bz}, NULL}); \
         return end(began, real(function, gx, gy, gz, bx, by, bz, shared, stream,                   \
-                               parameters UNPACK last_argument));                                  \
+                               parameters GS_UNPACK last_argument));                               \
     }
 GRID_HOOK(launch_kernel, (, void **extra), (, extra))
 GRID_HOOK(launch_cooperative_kernel, (), ())
