@@ -5,7 +5,6 @@
 #include "shim/output.h"
 #include "shim/readable.h"
 #include "shim/scalars.h"
-#include "shim/session.h"
 #include "shim/speed.h"
 #include "verify/driver.h"
 

@@ -8,7 +8,6 @@
 #include "shim/host.h"
 #include "shim/idle.h"
 #include "shim/output.h"
-#include "shim/profilers.h"
 #include "shim/session.h"
 #include "shim/speed.h"
 #include "shim/workers.h"
@@ -61,14 +60,14 @@ static void attach(void)
         deny(problem);
     else
         state = RECORDING;
-    gs_session_guard_exit_again();
+    gs_session_guard_exit();
 }
 
 static GS_RARE void try(const struct gs_library *library, bool at_new_handle)
 {
     static struct gs_attempts attempts;
     const char *problem =
-        claimed || gs_profiler_is_injected() ? GS_CUPTI_TAKEN : gs_cupti_load(library);
+        claimed || gs_session.has_injected_tool ? GS_CUPTI_TAKEN : gs_cupti_load(library);
     if (problem) {
         deny(problem);
     } else if (gs_idle_attempt(&attempts, true, at_new_handle)) { /* attaching waits for them */

@@ -4,8 +4,8 @@
 
 #include "shim/arguments.h"
 #include "shim/host.h"
-#include "shim/launches.h"
 #include "shim/output.h"
+#include "shim/session.h"
 #include "shim/speed.h"
 
 enum { GAPS = 7, SHORTEST = GAPS + 1, LONGEST = 128 };
@@ -34,8 +34,7 @@ static void write_burst(bool ended)
 static GS_RARE void follow(const struct gs_invocation *invocation)
 {
     struct gs_series *series = invocation->series;
-    if (series != burst.series || gs_launches_of_thread() != burst.launches ||
-        invocation->capturing) {
+    if (series != burst.series || gs_own_launches != burst.launches || invocation->capturing) {
         if (burst.series && burst.calls >= SHORTEST)
             write_burst(true);
         bool starts = gs_arguments_are_new(series) && !series->has_burst && !invocation->capturing;
@@ -63,7 +62,7 @@ void gs_burst_after(void)
 {
     if (!burst.series)
         return;
-    burst.launches = gs_launches_of_thread();
+    burst.launches = gs_own_launches;
     burst.returned = gs_now();
 }
 

@@ -28,14 +28,12 @@ static struct {
     uint32_t count;
     uint32_t series[GS_RING_ENTRIES];
     struct gs_call calls[KEPT_CALLS];
-} * _Atomic kept;
-
-static _Atomic bool in_child;
+} kept; /* its pages stay unmapped in a process that folds nothing */
 
 bool gs_checking_is_on(void)
 {
     return gs_session.started && gs_session.options.verify != GS_VERIFY_OFF &&
-           !gs_session.gpu_closed && !in_child;
+           !gs_session.gpu_closed;
 }
 
 void gs_checking_prepare(void)
@@ -43,13 +41,17 @@ void gs_checking_prepare(void)
     gs_verifier_here();
 }
 
+void gs_checking_spare(struct gs_series *series)
+{
+    if (series->checking && gs_session.options.verify_budget == 0)
+        gs_checking_left_out(series->number, GS_CAUSE_being_timed);
+}
+
 bool gs_checking_chooses(struct gs_invocation *invocation)
 {
     if (invocation->spared) {
-        struct gs_watch *watch = gs_watch_of(invocation->series, &invocation->call.problem);
-        if (watch && gs_session.options.verify_budget == 0)
-            gs_watch_note(watch, &(struct gs_verdict){.outcome = GS_OUTCOME_unchecked,
-                                                      .cause = GS_CAUSE_being_timed});
+        gs_watch_of(invocation->series, &invocation->call.problem);
+        gs_checking_spare(invocation->series);
         return false;
     }
     /* Even a captured call that is passed over may need a loan. */
@@ -61,18 +63,13 @@ bool gs_checking_chooses(struct gs_invocation *invocation)
 
 static uint32_t keep_call(const struct gs_invocation *invocation)
 {
-    if (!kept) {
-        __typeof__(&*kept) made = calloc(1, sizeof *made), none = NULL;
-        if (made && !atomic_compare_exchange_strong(&kept, &none, made))
-            free(made);
-    }
-    if (!kept || invocation->capturing || invocation->call.problem.group_count > 0)
+    if (invocation->capturing || invocation->call.problem.group_count > 0)
         return invocation->series->number;
-    pthread_mutex_lock(&kept->lock);
-    uint32_t number = kept->count++ % kept_tag;
-    kept->series[number % GS_RING_ENTRIES] = invocation->series->number;
-    kept->calls[number % KEPT_CALLS] = invocation->call;
-    pthread_mutex_unlock(&kept->lock);
+    pthread_mutex_lock(&kept.lock);
+    uint32_t number = kept.count++ % kept_tag;
+    kept.series[number % GS_RING_ENTRIES] = invocation->series->number;
+    kept.calls[number % KEPT_CALLS] = invocation->call;
+    pthread_mutex_unlock(&kept.lock);
     return kept_tag | number;
 }
 
@@ -179,16 +176,16 @@ void gs_checking_end(struct gs_invocation *invocation, int status)
 static struct gs_watch *unfold(const struct gs_result *result, struct gs_watch **own)
 {
     uint32_t number = result->tag % kept_tag;
-    pthread_mutex_lock(&kept->lock);
-    uint32_t age = (kept->count - number) % kept_tag;
-    struct gs_watch *watch = gs_watch_numbered(kept->series[number % GS_RING_ENTRIES]);
+    pthread_mutex_lock(&kept.lock);
+    uint32_t age = (kept.count - number) % kept_tag;
+    struct gs_watch *watch = gs_watch_numbered(kept.series[number % GS_RING_ENTRIES]);
     if (result->verdict.outcome == GS_OUTCOME_wrong && age <= KEPT_CALLS) {
-        const struct gs_call *call = &kept->calls[number % KEPT_CALLS];
+        const struct gs_call *call = &kept.calls[number % KEPT_CALLS];
         struct gs_series *series =
             gs_series_for(call, (struct gs_series_key){.faulty = true}, &(bool){0});
         *own = series ? gs_watch_of(series, &call->problem) : NULL;
     }
-    pthread_mutex_unlock(&kept->lock);
+    pthread_mutex_unlock(&kept.lock);
     return watch;
 }
 
@@ -219,10 +216,7 @@ static void take_results(struct gs_verifier *verifier)
 
 void gs_checking_collect(bool last)
 {
-    if (in_child)
-        return;
-    /* A program may exit with its last products still running, or behind a kernel that never ends.
-     */
+    /* A program may exit with products still running, or behind a kernel that never ends. */
     for (uint64_t deadline = gs_now() + GS_SECOND / 2;
          gs_verifiers_collect(take_results) && last && gs_now() < deadline;)
         nanosleep(&(struct timespec){0, (long)GS_MILLISECOND}, NULL);
@@ -231,11 +225,5 @@ void gs_checking_collect(bool last)
 
 void gs_checking_context_ended(CUcontext context)
 {
-    if (!in_child)
-        gs_verifier_end(context, take_results);
-}
-
-void gs_checking_forget(void)
-{
-    in_child = true;
+    gs_verifier_end(context, take_results);
 }

@@ -11,6 +11,9 @@ bool gs_checking_is_on(void);
 /* After a handle is created. */
 void gs_checking_prepare(void);
 
+/* One of its calls goes unchecked, since the program is timing it. */
+void gs_checking_spare(struct gs_series *series);
+
 /* Whether to check this call: the program is not timing it, and any budget has room. */
 bool gs_checking_chooses(struct gs_invocation *invocation);
 
@@ -24,8 +27,5 @@ void gs_checking_left_out(uint32_t tag, int cause);
 /* With the collector held: each round, and after a context and all that was in it have ended. */
 void gs_checking_collect(bool last);
 void gs_checking_context_ended(CUcontext context);
-
-/* In a forked child, which has no part in its parent's checks. */
-void gs_checking_forget(void);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "shim/captures.h"
 #include "shim/checking.h"
-#include "shim/gpu.h"
 #include "shim/host.h"
 #include "shim/idle.h"
 #include "shim/session.h"

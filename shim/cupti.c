@@ -23,8 +23,7 @@
     X(cuptiActivityDisable)           \
     X(cuptiActivityFlushAll)          \
     X(cuptiActivityGetNextRecord)     \
-    X(cuptiGetTimestamp)              \
-    X(cuptiGetGraphNodeId)
+    X(cuptiGetTimestamp)
 
 #define MEMBER(name) __typeof__(name) *name;
 static const struct api {
@@ -113,6 +112,7 @@ static void read_buffer(struct buffer *buffer)
             .start = kernel->start + clock_offset,
             .end = kernel->end + clock_offset,
             .correlation = kernel->correlationId,
+            /* The low half of a node's id is its place in the graph. */
             .node = (uint32_t)kernel->graphNodeId,
             .in_graph = kernel->graphNodeId != 0,
             .use = {gs_kernel_named(kernel->name),
@@ -144,19 +144,10 @@ bool gs_cupti_is_behind(void)
 static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                         const void *data)
 {
-    (void)unused, (void)id;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-        const CUpti_CallbackData *call = data;
-        if (call->callbackSite == CUPTI_API_ENTER)
-            gs_correlation_launching(call->correlationId, &call->symbolName);
-        return;
-    }
-    const CUpti_GraphData *graph = ((const CUpti_ResourceData *)data)->resourceDescriptor;
-    uint64_t node;
-    /* The low half of a node's id stays the same when its graph is cloned or instantiated. */
-    if (gs_correlation_capturing() && graph->nodeType == CU_GRAPH_NODE_TYPE_KERNEL &&
-        api->cuptiGetGraphNodeId(graph->node, &node) == CUPTI_SUCCESS)
-        gs_correlation_node_made((uint32_t)node);
+    (void)unused, (void)domain, (void)id;
+    const CUpti_CallbackData *call = data;
+    if (call->callbackSite == CUPTI_API_ENTER)
+        gs_correlation_launching(call->correlationId);
 }
 
 static void *open_beside(const struct gs_library *library, int major)
@@ -215,7 +206,7 @@ static const char *reason_for(CUptiResult error)
                : "CUPTI did not start: the GPU may be full, or its driver may not suit this CUPTI";
 }
 
-static const char *subscribe(void)
+const char *gs_cupti_attach(void)
 {
     static const CUpti_CallbackId launches[] = {
         CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
@@ -227,6 +218,12 @@ static const char *subscribe(void)
         CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch,
         CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz,
     };
+    uint32_t version = 0;
+    api->cuptiGetVersion(&version);
+    if (version == CUPTI_13_0)
+        return "the CUPTI of CUDA 13.0 can deadlock or crash a program (13.0 Update 1 does not)";
+    if (version < CUPTI_11_8 || version >= CUPTI_14)
+        return "this version of CUPTI is not one that we know";
     CUptiResult result = api->cuptiSubscribe(&subscriber, on_callback, NULL);
     if (result != CUPTI_SUCCESS)
         return reason_for(result);
@@ -239,23 +236,10 @@ static const char *subscribe(void)
     }
     for (size_t i = 0; i < GS_COUNT(launches); i++)
         api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, launches[i]);
-    api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
-                             CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED);
     uint64_t time = 0;
     api->cuptiGetTimestamp(&time);
     clock_offset = gs_now() - time;
     return NULL;
-}
-
-const char *gs_cupti_attach(void)
-{
-    uint32_t version = 0;
-    api->cuptiGetVersion(&version);
-    if (version == CUPTI_13_0)
-        return "the CUPTI of CUDA 13.0 can deadlock or crash a program (13.0 Update 1 does not)";
-    if (version < CUPTI_11_8 || version >= CUPTI_14)
-        return "this version of CUPTI is not one that we know";
-    return subscribe();
 }
 
 void gs_cupti_release(void)

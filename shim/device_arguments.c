@@ -4,7 +4,6 @@
 
 #include "shim/readback.h"
 #include "shim/scalars.h"
-#include "shim/session.h"
 
 static void check_device_scalars(struct gs_inspector *inspector)
 {

@@ -1,26 +1,50 @@
-/* The plan of each graph that the program holds, and the count of its launches. */
+/* The calls in each graph that the program holds. Executable ones too are known by their handles.
+ */
 #ifndef GS_SHIM_GRAPHS_H
 #define GS_SHIM_GRAPHS_H
 
-#include "shim/plans.h"
+#include <cuda.h>
 
-/* Graphs and executable graphs are both known by their handles. */
-void gs_graphs_add_call(const void *graph, struct gs_series *series, const struct gs_node *nodes,
-                        size_t count);
-void gs_graphs_add_child(const void *graph, size_t node, const void *child, size_t child_nodes);
-void gs_graphs_replace_child(const void *executable, const void *node, const void *child,
-                             size_t child_nodes);
-void gs_graphs_clone(const void *clone, const void *graph);
-void gs_graphs_instantiate(const void *executable, const void *graph, size_t nodes);
-void gs_graphs_name_nodes(const void *executable, void *graph);
-void gs_graphs_remove(const void *graph);
+#include "shim/series.h"
+
+/* Instantiating numbers a graph's own nodes first, and then those of its children, child by child.
+ */
+struct gs_plan_call {
+    struct gs_series *series;
+    size_t child;          /* the node that holds it, from 1, which clones and updates keep; or 0 */
+    uint32_t child_first;  /* that child's first node, among those of all children */
+    uint32_t first, nodes; /* among the graph's own nodes or its children's; none if unknown */
+    uint32_t kernels;
+    uintptr_t signature; /* the sum of those kernels' addresses */
+};
+
+/* An executable graph's plan never changes: an update gives it another. */
+struct gs_plan {
+    _Atomic size_t references;
+    size_t count, room, own_nodes, child_nodes;
+    struct gs_plan_call calls[]; /* of an executable graph, in the order of their nodes */
+};
+
+/* These take NULL. */
+struct gs_plan *gs_plan_retain(struct gs_plan *plan);
+void gs_plan_release(struct gs_plan *plan);
+
+/* The call that made this node of an executable graph, or NULL. */
+const struct gs_plan_call *gs_plan_call_at(const struct gs_plan *plan, uint32_t node);
+
+/* Leaves out those of its children. */
+size_t gs_graph_node_count(CUgraph graph);
+
+/* These follow a success of the driver's. A child has been added as its graph's last node. */
+void gs_graphs_add_call(CUgraph graph, struct gs_plan_call call);
+void gs_graphs_add_child(CUgraph graph, CUgraph child);
+void gs_graphs_replace_child(CUgraphExec executable, CUgraphNode node, CUgraph child);
+/* To a clone, or to an executable graph that is new or updated. */
+void gs_graphs_copy(const void *copy, CUgraph graph, bool is_new_executable);
+void gs_graphs_remove(const void *handle);
 
 /* A reference to the plan, or NULL. */
-struct gs_plan *gs_graphs_find(const void *executable);
-void gs_graphs_launched(struct gs_plan *plan);
-
-/* Adds the launches so far to the totals. The output lock must not be held. */
-void gs_graphs_count_launches(void);
+struct gs_plan *gs_graphs_find(CUgraphExec executable);
 
 void gs_graphs_forget(void);
 

@@ -1,12 +1,12 @@
 /* The hooks that follow the driver's contexts. */
 #include "shim/checking.h"
 #include "shim/forwarding.h"
-#include "shim/gpu.h"
 #include "shim/pairs.h"
 #include "shim/readback.h"
 #include "shim/session.h"
 #include "shim/sharing.h"
 #include "shim/workers.h"
+#include "verify/driver.h"
 
 static bool primary_is_active(CUdevice device)
 {

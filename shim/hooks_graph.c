@@ -4,11 +4,11 @@
 #include "shim/captures.h"
 #include "shim/checking.h"
 #include "shim/checking_contexts.h"
-#include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/launch_classes.h"
 #include "shim/regions.h"
 #include "shim/session.h"
+#include "shim/stopwatch.h"
 #include "shim/timing.h"
 #include "shim/workers.h"
 #include "verify/twins.h"
@@ -38,7 +38,7 @@ static void forget_captured(void *const word[6])
 static int begin_capture(void *real, void *const word[6], gs_step *after)
 {
     int saved_errno = errno;
-    gs_captures_count(1);
+    gs_captures_count(1); /* it may sleep */
     errno = saved_errno;
     int result = gs_forward(real, word, NULL, after);
     if (result != CUDA_SUCCESS)
@@ -57,14 +57,6 @@ static int capture_ended(int result)
 }
 GS_WORDS_HOOK(end_capture, capture_ended(gs_forward(real, word, NULL, NULL)))
 
-static size_t nodes_in(CUgraph graph)
-{
-    size_t count = 0;
-    if (gs_gpu_find_driver())
-        gs_cu.GraphGetNodes(graph, NULL, &count);
-    return count;
-}
-
 static void created(void *const word[6])
 {
     forget(*(void **)word[0]);
@@ -74,7 +66,7 @@ GRAPH_HOOK(graph_create, NULL, created)
 static void cloned(void *const word[6])
 {
     forget(*(void **)word[0]);
-    gs_graphs_clone(*(void **)word[0], word[1]);
+    gs_graphs_copy(*(void **)word[0], word[1], false);
     FOR_CHECKS(gs_notes_copy(*(void **)word[0], NULL, word[1]));
 }
 GRAPH_HOOK(graph_clone, NULL, cloned)
@@ -88,7 +80,7 @@ GRAPH_HOOK(graph_destroy, destroying, NULL)
 
 static void add_child(void *const word[6], CUgraph child)
 {
-    gs_graphs_add_child(word[1], nodes_in(word[1]), child, nodes_in(child));
+    gs_graphs_add_child(word[1], child);
     FOR_CHECKS(gs_notes_copy(word[1], *(void **)word[0], child));
 }
 
@@ -105,7 +97,7 @@ static _Thread_local gs_node_setter *setter;
 static void set_node(void *const word[6], CUgraph child)
 {
     if (child)
-        gs_graphs_replace_child(word[0], word[1], child, nodes_in(child));
+        gs_graphs_replace_child(word[0], word[1], child);
     FOR_CHECKS(child ? gs_twin_replace_child(word[0], word[1], child)
                      : gs_twin_set(word[0], word[1], setter, word[2], word[3]));
 }
@@ -131,8 +123,7 @@ CHANGE_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)
 
 static void instantiated(void *const word[6])
 {
-    gs_graphs_instantiate(*(void **)word[0], word[1], nodes_in(word[1]));
-    gs_graphs_name_nodes(*(void **)word[0], word[1]);
+    gs_graphs_copy(*(void **)word[0], word[1], true);
     gs_launch_class_restart(*(void **)word[0]);
     FOR_CHECKS(gs_twin_instantiate(*(void **)word[0], word[1]));
 }
@@ -140,10 +131,21 @@ GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? in
 
 static void updated(void *const word[6])
 {
-    gs_graphs_instantiate(word[0], word[1], nodes_in(word[1]));
+    gs_graphs_copy(word[0], word[1], false);
     FOR_CHECKS(gs_twin_update(word[0], word[1]));
 }
 GRAPH_HOOK(graph_update, NULL, updated)
+
+/* Whether the program is timing this launch, and so nothing in it is to be checked. */
+static bool is_spared(const struct gs_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (!gs_stopwatch_spares(plan->calls[i].series, false))
+            return false;
+    for (size_t i = 0; i < plan->count; i++)
+        gs_checking_spare(plan->calls[i].series);
+    return true;
+}
 
 static int launch_graph(void *real, void *const word[6], CUstream stream)
 {
@@ -156,10 +158,11 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
     struct gs_thread *thread = plan && !gs_is_paused() ? gs_thread_self() : NULL;
     gs_timing_begin_graph(word[0], stream, thread ? plan : NULL,
                           thread ? gs_thread_next_call(thread) : (struct gs_call_name){0});
-    if (!thread && plan && plan->call_count)
+    if (!thread && plan && plan->count)
         gs_pause_took_effect();
     /* A launch that is not counted is not checked, but must keep its place among those that are. */
-    gs_left_out *left_out = thread && gs_checking_is_on() ? gs_checking_left_out : NULL;
+    gs_left_out *left_out =
+        thread && gs_checking_is_on() && !is_spared(plan) ? gs_checking_left_out : NULL;
     bool has_twin = plan && gs_session.options.verify != GS_VERIFY_OFF &&
                     gs_stream_is_usable(stream) && !gs_stream_is_captured(stream);
     errno = saved_errno;
@@ -170,9 +173,9 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
     gs_in_driver = false;
     result = gs_retry_with_room(result, real, word, 0, NULL);
     saved_errno = errno;
-    gs_timing_end_graph(result == CUDA_SUCCESS);
-    if (thread && result == CUDA_SUCCESS)
-        gs_graphs_launched(plan);
+    gs_timing_end_launches(result == CUDA_SUCCESS);
+    for (size_t i = 0; thread && result == CUDA_SUCCESS && i < plan->count; i++)
+        gs_series_count_replayed(plan->calls[i].series);
     if (thread && gs_workers_absent())
         gs_workers_write();
     gs_plan_release(plan);

@@ -1,10 +1,9 @@
 #include "shim/idle.h"
 
-#include <stdlib.h>
-
 #include "core/util.h"
 #include "shim/captures.h"
 #include "shim/host.h"
+#include "shim/session.h"
 #include "verify/driver.h"
 
 bool gs_context_falls_idle(CUcontext context, uint64_t deadline)
@@ -67,7 +66,7 @@ enum gs_stop gs_gpus_fall_idle(void)
 bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_handle)
 {
     if (attempts->done ||
-        !(at_new_handle || (gs_now() >= attempts->next && !gs_streams_share_queues())))
+        !(at_new_handle || (gs_now() >= attempts->next && !gs_session.has_few_queues)))
         return false;
     attempts->pause = GS_MIN(2 * attempts->pause + GS_MILLISECOND, GS_SECOND);
     attempts->next = gs_now() + attempts->pause;
@@ -77,15 +76,4 @@ bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_ha
         return true;
     gs_captures_allow();
     return false;
-}
-
-bool gs_streams_share_queues(void)
-{
-    enum { USUAL_QUEUES = 8 };
-    static _Atomic long queues;
-    if (!queues) {
-        const char *text = getenv("CUDA_DEVICE_MAX_CONNECTIONS");
-        queues = text && *text ? GS_MAX(strtol(text, NULL, 10), 1) : USUAL_QUEUES;
-    }
-    return queues < USUAL_QUEUES;
 }

@@ -29,8 +29,4 @@ struct gs_attempts {
  */
 bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_handle);
 
-/* With CUDA_DEVICE_MAX_CONNECTIONS low, an event behind a kernel that waits for a later launch
-   would keep that launch from the GPU. */
-bool gs_streams_share_queues(void);
-
 #endif

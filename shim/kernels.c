@@ -9,6 +9,7 @@
 #include "shim/map.h"
 #include "shim/output.h"
 #include "shim/session.h"
+#include "verify/driver.h"
 
 enum { MOST_KERNELS = 4096, LONGEST_NAME = 2047 };
 
@@ -40,6 +41,23 @@ struct gs_known_kernel *gs_kernel_named(const char *name_or_null)
         gs_map_put(&by_name, hash, (uintptr_t)(kernel = &kernels[count++]));
     pthread_mutex_unlock(&lock);
     return kernel ? kernel : &further;
+}
+
+/* A launch takes a function or a context-free kernel, and only a failure tells which it is. */
+struct gs_launched_kernel gs_kernel_launched(const struct gs_launch_request *launch, bool loads)
+{
+    static _Thread_local bool guesses[2]; /* for the program's launches, and for cuBLAS's */
+    bool *is_function = &guesses[gs_inside];
+    const char *name = NULL;
+    /* compute-sanitizer would count that failure among the program's errors. */
+    for (int tries = gs_session.has_injected_tool ? 0 : 2; tries > 0 && !name; tries--)
+        if ((*is_function ? gs_cu.FuncGetName : gs_cu.KernelGetName)(&name, launch->function))
+            *is_function = !*is_function, name = NULL;
+    if (loads && name && !*is_function)
+        gs_cu.KernelGetFunction(&(CUfunction){NULL}, launch->function);
+    const uint32_t *grid = launch->grid, *block = launch->block;
+    return (struct gs_launched_kernel){
+        gs_kernel_named(name), {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}};
 }
 
 struct gs_known_kernel *gs_kernel_for_graphs(void)

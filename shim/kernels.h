@@ -2,6 +2,8 @@
 #ifndef GS_SHIM_KERNELS_H
 #define GS_SHIM_KERNELS_H
 
+#include <cuda.h>
+
 #include "shim/series.h"
 
 #define GS_KERNEL_COUNTERS(X)                         \
@@ -18,6 +20,17 @@ struct gs_launched_kernel {
     struct gs_known_kernel *kernel;
     uint32_t grid[3], block[3];
 };
+
+/* A launch that is about to reach the driver. */
+struct gs_launch_request {
+    void *function; /* or an executable graph, which has no grid */
+    CUstream stream;
+    uint32_t grid[3], block[3];
+    const CUlaunchConfig *config; /* if it came with one */
+};
+
+/* With `loads`, a kernel is loaded now: its launch would do that, and outlast a delay. */
+struct gs_launched_kernel gs_kernel_launched(const struct gs_launch_request *launch, bool loads);
 
 /* These need no output lock, and never give NULL. */
 struct gs_known_kernel *gs_kernel_named(const char *name_or_null);

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "core/util.h"
-#include "shim/gpu.h"
 #include "shim/host.h"
+#include "verify/driver.h"
 
 static const uint64_t LONGEST_WAIT = 100000000, SHORTEST_WAIT = 200000;
 

@@ -64,6 +64,7 @@ static void complete_description(struct gs_invocation *invocation)
         call->problem.emulation.fixedpoint_mantissa_bit_count_pointer != 0;
     invocation->uses_gpu =
         runs && call->variant.gpu && !gs_session.gpu_closed && gs_stream_is_usable(call->stream);
+    invocation->graph = NULL;
     invocation->capturing = runs && gs_capture_of(call->stream, &invocation->graph);
     if (!runs)
         return;

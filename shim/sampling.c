@@ -6,20 +6,16 @@
 #include "shim/attachment.h"
 #include "shim/captures.h"
 #include "shim/host.h"
-#include "shim/idle.h"
 #include "shim/launch_classes.h"
-#include "shim/launches.h"
 #include "shim/output.h"
 #include "shim/pairs.h"
-#include "shim/profilers.h"
 #include "shim/regions.h"
 #include "shim/session.h"
 #include "shim/speed.h"
 #include "shim/stopwatch.h"
-#include "verify/driver.h"
 
 static _Thread_local struct {
-    const struct gs_invocation *call; /* whose launches are to be timed, or only named */
+    const struct gs_invocation *call; /* whose launches are to be timed */
     int most_open;
     struct gs_sample *sample;
     uint64_t host_ns;
@@ -28,35 +24,14 @@ static _Thread_local struct {
 /* Otherwise a delay would show on a profiler's timeline, or always run out. */
 static bool may_delay(void)
 {
-    static _Atomic int launches_block; /* one more than the answer */
-    if (!launches_block) {
-        const char *text = getenv("CUDA_LAUNCH_BLOCKING");
-        launches_block = 1 + (text && strtol(text, NULL, 10) != 0);
-    }
-    return launches_block == 1 && !gs_profiler_records();
+    return !(gs_session.launches_block || gs_session.has_injected_tool ||
+             gs_session.traces_kernels || gs_session.reads_counters);
 }
 
 void gs_sampling_prepare(void)
 {
     if (may_delay())
         gs_pairs_prepare(true);
-}
-
-/* A launch takes a function or a context-free kernel, and only a failure tells which it is. */
-static struct gs_known_kernel *kernel_of(void *handle, bool loads)
-{
-    static _Thread_local bool guesses[2]; /* for the program's launches, and for cuBLAS's */
-    bool is_function = guesses[current.call != NULL];
-    const char *name = NULL;
-    /* compute-sanitizer would count that failure among the program's errors. */
-    for (int tries = gs_profiler_is_injected() ? 0 : 2; tries > 0 && !name; tries--)
-        if ((is_function ? gs_cu.FuncGetName : gs_cu.KernelGetName)(&name, handle) != CUDA_SUCCESS)
-            is_function = !is_function, name = NULL;
-    guesses[current.call != NULL] = is_function;
-    /* The launch would load it a moment later, and outlast the delay. */
-    if (loads && name && !is_function)
-        gs_cu.KernelGetFunction(&(CUfunction){NULL}, handle);
-    return gs_kernel_named(name);
 }
 
 static void begin_pair(CUstream stream, struct gs_schedule *schedule, struct gs_sample sample,
@@ -90,15 +65,13 @@ static GS_RARE void choose_call(const struct gs_invocation *invocation)
         return;
     current.most_open = all ? GS_MOST_PAIRS
                             : gs_schedule_try(&invocation->series->schedule,
-                                              gs_launches_of_thread() + invocation->name.number);
+                                              gs_own_launches + invocation->name.number);
     current.call = current.most_open ? invocation : NULL;
 }
 
 void gs_sampling_begin_call(const struct gs_invocation *invocation)
 {
-    if (invocation->capturing)
-        current.call = invocation->is_first ? invocation : NULL;
-    else if (gs_schedule_count(&invocation->series->schedule))
+    if (gs_schedule_count(&invocation->series->schedule))
         choose_call(invocation);
 }
 
@@ -114,14 +87,8 @@ static GS_RARE void follow_call(const struct gs_launch_request *launch)
 {
     int saved_errno = errno;
     const struct gs_invocation *call = current.call;
-    struct gs_launched_kernel use = {.kernel = kernel_of(launch->function, !call->capturing)};
-    memcpy(use.grid, launch->grid, sizeof use.grid);
-    memcpy(use.block, launch->block, sizeof use.block);
-    if (call->capturing) {
-        gs_output_lock();
-        gs_kernels_add_use(call->series, &use);
-        gs_output_unlock();
-    } else if (current.sample) {
+    struct gs_launched_kernel use = gs_kernel_launched(launch, true);
+    if (current.sample) {
         current.sample->gaps += !may_overlap(launch->config);
     } else {
         /* Whatever streams cuBLAS uses, they join the call's. */
@@ -143,13 +110,6 @@ void gs_sampling_launch_in_call(const struct gs_launch_request *launch)
         follow_call(launch);
 }
 
-void gs_sampling_end_call(bool succeeded)
-{
-    if (current.sample)
-        end_pair(succeeded);
-    current.call = NULL;
-}
-
 static GS_RARE void choose_launch(struct gs_launch_class *class,
                                   const struct gs_launch_request *launch)
 {
@@ -157,12 +117,13 @@ static GS_RARE void choose_launch(struct gs_launch_class *class,
     uint64_t count = class->schedule.count;
     bool is_graph = launch->grid[0] == 0;
     bool spared = gs_stopwatch_runs() && count > 1 && count <= GS_MOST_SPARED;
-    current.most_open = spared ? 0 : gs_schedule_try(&class->schedule, gs_launches_of_thread());
-    bool chosen = current.most_open && may_delay() && !gs_streams_share_queues() &&
+    current.most_open = spared ? 0 : gs_schedule_try(&class->schedule, gs_own_launches);
+    bool chosen = current.most_open && may_delay() && !gs_session.has_few_queues &&
                   gs_stream_is_usable(launch->stream);
     /* A module's end may leave a kernel's address to another. */
     if (chosen || !class->kernel)
-        class->kernel = is_graph ? gs_kernel_for_graphs() : kernel_of(launch->function, chosen);
+        class->kernel =
+            is_graph ? gs_kernel_for_graphs() : gs_kernel_launched(launch, chosen).kernel;
     if (chosen) /* a graph takes the host longer to launch */
         begin_pair(launch->stream, &class->schedule, (struct gs_sample){.class = class},
                    is_graph ? 5 * GS_DELAY_NS : GS_DELAY_NS);
@@ -181,10 +142,11 @@ void gs_sampling_begin_launch(const struct gs_launch_request *launch)
         choose_launch(class, launch);
 }
 
-void gs_sampling_end_launch(bool succeeded)
+void gs_sampling_end(bool succeeded)
 {
     if (current.sample)
         end_pair(succeeded);
+    current.call = NULL;
 }
 
 static void take(const struct gs_sample *sample)

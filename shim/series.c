@@ -176,15 +176,27 @@ void gs_series_prepare(void)
     gs_map_touch(&described);
 }
 
-void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns)
+static void mark_unlisted(struct gs_series *series)
 {
-    atomic_fetch_add(&series->unlisted_ns, host_ns);
-    if (atomic_fetch_add(&series->unlisted_calls, 1) > 0)
+    if (series->has_unlisted || atomic_exchange(&series->has_unlisted, true))
         return;
     struct gs_series *first = atomic_load(&all.unlisted);
     do
         series->next_unlisted = first;
     while (!atomic_compare_exchange_weak(&all.unlisted, &first, series));
+}
+
+void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns)
+{
+    series->unlisted_ns += host_ns;
+    series->unlisted_calls++;
+    mark_unlisted(series);
+}
+
+void gs_series_count_replayed(struct gs_series *series)
+{
+    series->replayed++;
+    mark_unlisted(series);
 }
 
 struct gs_totals *gs_series_pending(struct gs_series *series)
@@ -205,11 +217,12 @@ static void take_unlisted(void)
 {
     for (struct gs_series *series = atomic_exchange(&all.unlisted, NULL), *next; series;
          series = next) {
-        next = series->next_unlisted; /* once its count is zero, it may join a new list */
+        next = series->next_unlisted;
+        series->has_unlisted = false; /* from here on it may join a new list */
         struct gs_totals *totals = gs_series_pending(series);
         uint64_t calls = atomic_exchange(&series->unlisted_calls, 0);
-        totals->calls += calls;
-        totals->unlisted += calls;
+        uint64_t replayed = atomic_exchange(&series->replayed, 0);
+        totals->calls += calls + replayed, totals->unlisted += calls, totals->replayed += replayed;
         totals->host_ns += atomic_exchange(&series->unlisted_ns, 0);
     }
 }

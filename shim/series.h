@@ -24,8 +24,9 @@ struct gs_series {
     void *_Atomic nvtx_label;
     void *_Atomic checking; /* shim/checking's own */
 
-    /* Calls that found their thread's queue full. */
-    _Atomic uint64_t unlisted_calls, unlisted_ns;
+    /* Calls with no line: they found their thread's queue full, or a graph launched them. */
+    _Atomic uint64_t unlisted_calls, unlisted_ns, replayed;
+    _Atomic bool has_unlisted;
     struct gs_series *next_unlisted;
 
     /* Under the output lock. */
@@ -49,6 +50,7 @@ struct gs_series *gs_series_for(const struct gs_call *call, struct gs_series_key
 /* These need no lock. The first spares new series their page faults. */
 void gs_series_prepare(void);
 void gs_series_count_unlisted(struct gs_series *series, uint64_t host_ns);
+void gs_series_count_replayed(struct gs_series *series);
 
 /* The rest need the output lock. Add to these totals, and the next write has them. */
 struct gs_totals *gs_series_pending(struct gs_series *series);

@@ -9,11 +9,9 @@
 #include "shim/attachment.h"
 #include "shim/bursts.h"
 #include "shim/captures.h"
-#include "shim/checking.h"
 #include "shim/circumstances.h"
 #include "shim/error_log.h"
 #include "shim/forwarding.h"
-#include "shim/gpu.h"
 #include "shim/graphs.h"
 #include "shim/header.h"
 #include "shim/host.h"
@@ -89,16 +87,11 @@ static void end_trace(void)
         run_at_exit(write_the_rest);
 }
 
-void gs_session_guard_exit_again(void)
-{
-    atexit(close_gpu);
-}
-
 GS_RARE void gs_session_guard_exit(void)
 {
     static _Atomic int guards;
     if (atomic_fetch_add(&guards, 1) < 16)
-        gs_session_guard_exit_again();
+        atexit(close_gpu);
 }
 
 /* The parent writes what it had recorded. Its other threads may have been anywhere in our state, so
@@ -121,32 +114,26 @@ static void forget_in_child(void)
     gs_workers_forget();
     gs_graphs_forget();
     gs_circumstances_forget();
-    gs_checking_forget();
 }
 
-static void read_options(void)
+static void read_options(struct gs_options *options, bool tells)
 {
-    gs_options_reset(&gs_session.options);
+    gs_options_reset(options);
     for (const struct gs_option *option = gs_option_table;
          option < gs_option_table + gs_option_count; option++) {
         const char *text = getenv(option->variable);
-        if (text && *text)
-            gs_option_parse(option, text, &gs_session.options);
-    }
-    if (gs_session.options.verify_budget > 0 && gs_session.options.verify == GS_VERIFY_OFF)
-        gs_session.options.verify = GS_VERIFY_ON;
-    gs_session.test_shadow = getenv("GEMMSCOPE_TEST_SHADOW") != NULL;
-}
-
-static void report_bad_options(void)
-{
-    for (const struct gs_option *option = gs_option_table;
-         option < gs_option_table + gs_option_count; option++) {
-        const char *text = getenv(option->variable);
-        if (text && *text && !gs_option_parse(option, text, &(struct gs_options){0}))
+        if (text && *text && !gs_option_parse(option, text, options) && tells)
             gs_notice("option", "%s takes %s, not '%.40s'; the default holds", option->variable,
                       option->value, text);
     }
+    if (options->verify_budget > 0 && options->verify == GS_VERIFY_OFF)
+        options->verify = GS_VERIFY_ON;
+}
+
+static long number_in(const char *variable, long otherwise)
+{
+    const char *text = getenv(variable);
+    return text && *text ? strtol(text, NULL, 10) : otherwise;
 }
 
 /* The program may change its environment or its folder, and then fork. */
@@ -162,7 +149,13 @@ static void keep_texts(struct gs_options *options)
 
 static void set_up_process(void)
 {
-    read_options();
+    read_options(&gs_session.options, false);
+    gs_session.test_shadow = getenv("GEMMSCOPE_TEST_SHADOW") != NULL;
+    gs_session.launches_block = number_in("CUDA_LAUNCH_BLOCKING", 0) != 0;
+    gs_session.has_few_queues = number_in("CUDA_DEVICE_MAX_CONNECTIONS", 8) < 8;
+    gs_session.has_injected_tool = getenv("CUDA_INJECTION64_PATH") ||
+                                   getenv("NV_NSIGHT_INJECTION_PORT_BASE") ||
+                                   getenv("NV_SANITIZER_INJECTION_PORT_BASE");
     keep_texts(&gs_session.options);
     pthread_atfork(NULL, NULL, forget_in_child);
     atexit(end_trace);
@@ -177,7 +170,7 @@ void gs_session_start(void)
         recorded_pid = getpid();
         gs_session.start_ns = gs_now();
         gs_output_open(gs_header_make());
-        report_bad_options();
+        read_options(&(struct gs_options){0}, true); /* now that there is a trace to tell */
         gs_session.started = true;
     }
     gs_output_unlock();

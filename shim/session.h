@@ -18,13 +18,20 @@ extern struct gs_session {
     _Atomic bool exiting;    /* our threads are gone: each call writes its own lines */
     _Atomic bool gpu_closed; /* at exit, or in a forked child: no more timing or checking */
     struct gs_options options;
-    bool test_shadow;  /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
-    uint64_t start_ns; /* by gs_now */
+    bool test_shadow; /* GEMMSCOPE_TEST_SHADOW: hold each shadow against the library's getters */
+    bool launches_block;
+    bool has_few_queues;    /* an event behind a kernel that waits could block a later launch */
+    bool has_injected_tool; /* Nsight Systems, Nsight Compute, compute-sanitizer or their like */
+    _Atomic bool traces_kernels, reads_counters; /* the program's own profiler */
+    uint64_t start_ns;                           /* by gs_now */
 } gs_session;
 
 /* This thread is in a call that we record. What cuBLAS or a check calls meanwhile is not the
    program's. */
 extern _Thread_local bool gs_inside;
+
+/* How many kernels this thread has launched outside the calls that we record. */
+extern _Thread_local uint64_t gs_own_launches;
 
 void gs_session_start(void);
 
@@ -32,8 +39,7 @@ void gs_session_start(void);
  * Exit handlers run last in, first out, and ours must reach the GPU before CUDA's close it. Call
  * this after each step that may have set up more of CUDA.
  */
-void gs_session_guard_exit(void);       /* only the first few times count */
-void gs_session_guard_exit_again(void); /* for a step that is rare */
+void gs_session_guard_exit(void); /* only the first few times count */
 
 static inline uint64_t gs_session_time(uint64_t now)
 {

@@ -1,13 +1,18 @@
 #include "shim/timing.h"
 
+#include <errno.h>
+
 #include "shim/attachment.h"
 #include "shim/correlation.h"
 #include "shim/cupti.h"
 #include "shim/gpu.h"
-#include "shim/graphs.h"
+#include "shim/output.h"
 #include "shim/sampling.h"
 #include "shim/session.h"
+#include "shim/speed.h"
 #include "shim/workers.h"
+
+static _Thread_local struct gs_plan_call captured; /* while this thread is in such a call */
 
 void gs_timing_prepare(const struct gs_library *library)
 {
@@ -16,6 +21,11 @@ void gs_timing_prepare(const struct gs_library *library)
     gs_attachment_try(library, true);
     if (!gs_attachment_records())
         gs_sampling_prepare();
+}
+
+static uint32_t nodes_so_far(const struct gs_invocation *invocation)
+{
+    return gs_attachment_is_expected() ? (uint32_t)gs_graph_node_count(invocation->graph) : 0;
 }
 
 /* A program that outruns the collector does a round of its work, so that no time is lost. */
@@ -31,41 +41,58 @@ void gs_timing_begin(const struct gs_invocation *invocation)
     if (!invocation->uses_gpu || gs_session.options.timing == GS_TIMING_OFF)
         return;
     gs_attachment_try(invocation->binding.library, false);
-    if (!cupti_records())
+    if (invocation->graph)
+        captured = (struct gs_plan_call){invocation->series, .first = nodes_so_far(invocation)};
+    else if (!invocation->capturing && cupti_records())
+        gs_correlation_begin(invocation->series, NULL, invocation->name);
+    else if (!invocation->capturing)
         gs_sampling_begin_call(invocation);
-    else if (invocation->capturing)
-        gs_correlation_begin_capture();
-    else
-        gs_correlation_begin_call(invocation->series, invocation->name);
+}
+
+static GS_RARE void note_captured(const struct gs_launch_request *launch)
+{
+    int saved_errno = errno;
+    struct gs_launched_kernel use = gs_kernel_launched(launch, false);
+    captured.kernels++;
+    captured.signature += use.kernel == gs_kernel_named(NULL) ? 0 : (uintptr_t)use.kernel;
+    gs_output_lock();
+    gs_kernels_add_use(captured.series, &use);
+    gs_output_unlock();
+    errno = saved_errno;
+}
+
+void gs_timing_launch_in_call(const struct gs_launch_request *launch)
+{
+    if (captured.series)
+        note_captured(launch);
+    gs_sampling_launch_in_call(launch);
 }
 
 void gs_timing_end(const struct gs_invocation *invocation, int status)
 {
-    bool succeeded = status == GS_STATUS_SUCCESS;
-    gs_sampling_end_call(succeeded);
-    if (!invocation->capturing) {
-        gs_correlation_end_call(succeeded);
+    gs_timing_end_launches(status == GS_STATUS_SUCCESS);
+    if (!invocation->graph)
         return;
-    }
-    const struct gs_node *nodes;
-    size_t count = gs_correlation_end_capture(&nodes);
-    if (succeeded && invocation->graph)
-        gs_graphs_add_call(invocation->graph, invocation->series, nodes, count);
+    captured.series = invocation->series;
+    captured.nodes = nodes_so_far(invocation) - captured.first;
+    if (status == GS_STATUS_SUCCESS)
+        gs_graphs_add_call(invocation->graph, captured);
+    captured = (struct gs_plan_call){0};
 }
 
 void gs_timing_begin_graph(CUgraphExec executable, CUstream stream, struct gs_plan *plan,
                            struct gs_call_name name)
 {
     if (cupti_records())
-        gs_correlation_begin_graph(plan, name);
+        gs_correlation_begin(NULL, plan, name);
     else
         gs_sampling_begin_launch(&(struct gs_launch_request){executable, .stream = stream});
 }
 
-void gs_timing_end_graph(bool succeeded)
+void gs_timing_end_launches(bool succeeded)
 {
-    gs_correlation_end_call(true);
-    gs_sampling_end_launch(succeeded);
+    gs_correlation_end(succeeded);
+    gs_sampling_end(succeeded);
 }
 
 void gs_timing_collect(bool last)

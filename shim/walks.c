@@ -3,8 +3,8 @@
 #include "core/footprint.h"
 #include "core/placement.h"
 #include "shim/arguments.h"
-#include "shim/launches.h"
 #include "shim/output.h"
+#include "shim/session.h"
 #include "shim/speed.h"
 
 enum { SHORTEST = 8, LONGEST = 4096, OVERLAP_STEPS = 1 << 16 };
@@ -30,8 +30,7 @@ static bool is_next(const struct gs_invocation *invocation)
     const struct gs_call *call = &invocation->call;
     /* A kernel in between may feed one product into the next. */
     if (invocation->series->site != walk.series->site ||
-        strcmp(invocation->series->id, walk.series->id) != 0 ||
-        gs_launches_of_thread() != walk.launches ||
+        strcmp(invocation->series->id, walk.series->id) != 0 || gs_own_launches != walk.launches ||
         memcmp(call->alpha.bytes, walk.alpha.bytes, sizeof walk.alpha.bytes) != 0 ||
         memcmp(call->beta.bytes, walk.beta.bytes, sizeof walk.beta.bytes) != 0)
         return false;
@@ -106,7 +105,7 @@ static GS_RARE void follow(const struct gs_invocation *invocation)
         walk = (struct walk){invocation->series, .alpha = call->alpha, .beta = call->beta};
     }
     walk.last = call->pointers;
-    walk.launches = gs_launches_of_thread();
+    walk.launches = gs_own_launches;
     bool doubled = ++walk.calls >= SHORTEST && (walk.calls & (walk.calls - 1)) == 0;
     if (doubled && walk.calls == SHORTEST) {
         if (atomic_exchange(&walk.series->walked, true) || gs_output_fullness() >= 1 ||

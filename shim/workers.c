@@ -5,7 +5,6 @@
 #include <semaphore.h>
 
 #include "shim/checking.h"
-#include "shim/graphs.h"
 #include "shim/host.h"
 #include "shim/kernels.h"
 #include "shim/output.h"
@@ -36,8 +35,6 @@ void gs_workers_keep_limit(bool at_leisure)
 
 static void write_round(bool with_totals)
 {
-    if (with_totals)
-        gs_graphs_count_launches();
     gs_output_lock();
     gs_threads_drain();
     if (with_totals) {

@@ -27,15 +27,6 @@ static void launching(const char *kernel, uint32_t correlation)
                  &data);
 }
 
-static void node_made(CUgraphNode node)
-{
-    CUpti_CallbackFunc callback = subscribed;
-    CUpti_GraphData graph = {.node = node, .nodeType = CU_GRAPH_NODE_TYPE_KERNEL};
-    if (callback)
-        callback(NULL, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-                 &(CUpti_ResourceData){.resourceDescriptor = &graph});
-}
-
 static void hand_back(void)
 {
     if (bytes)
@@ -76,7 +67,7 @@ CUptiResult cuptiGetVersion(uint32_t *version)
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback,
                            void *userdata)
 {
-    static const struct standin_listener listener = {launching, node_made, ran};
+    static const struct standin_listener listener = {launching, ran};
     if (subscribed || getenv("STANDIN_CUPTI_TAKEN"))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
     subscribed = callback;
@@ -143,11 +134,5 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBy
 CUptiResult cuptiGetTimestamp(uint64_t *timestamp)
 {
     *timestamp = 0;
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
-{
-    *nodeId = node->id;
     return CUPTI_SUCCESS;
 }

@@ -222,11 +222,8 @@ CUresult standin_launch(const char *name, uint64_t ns, CUstream stream)
 {
     struct standin_kernel kernel = {.name = name, .ns = ns};
     uint32_t correlation = standin_begin_launch(name);
-    CUgraphNode node = standin_capture(stream, kernel);
-    if (!node)
+    if (!standin_capture(stream, kernel))
         standin_run(kernel, correlation, 0);
-    else if (listener)
-        listener->node_made(node);
     return CUDA_SUCCESS;
 }
 

@@ -78,7 +78,6 @@ extern struct standin_delays {
 /* What the stand-in CUPTI hears of. */
 struct standin_listener {
     void (*launching)(const char *kernel, uint32_t correlation); /* no kernel for a graph */
-    void (*node_made)(CUgraphNode node);
     void (*ran)(struct standin_kernel kernel, uint64_t start, uint32_t correlation, uint64_t node);
 };
 /* As attaching a profiler does, this waits for the GPUs: if they are held, it aborts. */

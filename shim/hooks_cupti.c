@@ -1,27 +1,10 @@
-#include "shim/profilers.h"
-
+/* The hooks by which we learn that the program profiles itself. */
 #include <cupti.h>
 #include <errno.h>
-#include <stdlib.h>
 
 #include "shim/attachment.h"
 #include "shim/forwarding.h"
-
-static _Atomic bool traces_kernels, reads_counters;
-
-bool gs_profiler_is_injected(void)
-{
-    static _Atomic int known; /* one more than the answer */
-    if (!known)
-        known = 1 + (getenv("CUDA_INJECTION64_PATH") || getenv("NV_NSIGHT_INJECTION_PORT_BASE") ||
-                     getenv("NV_SANITIZER_INJECTION_PORT_BASE"));
-    return known > 1;
-}
-
-bool gs_profiler_records(void)
-{
-    return traces_kernels || reads_counters || gs_profiler_is_injected();
-}
+#include "shim/session.h"
 
 static bool is_kernels(const void *word)
 {
@@ -40,12 +23,13 @@ static int claim(void *real, void *const word[6], _Atomic bool *state_or_null, b
 }
 
 #define KERNELS_HOOK(name, kind, value) \
-    GS_WORDS_HOOK(name, claim(real, word, is_kernels(kind) ? &traces_kernels : NULL, value))
+    GS_WORDS_HOOK(name,                 \
+                  claim(real, word, is_kernels(kind) ? &gs_session.traces_kernels : NULL, value))
 
 KERNELS_HOOK(cupti_enable, word[0], true)
 KERNELS_HOOK(cupti_disable, word[0], false)
 KERNELS_HOOK(cupti_enable_context, word[1], true)
 KERNELS_HOOK(cupti_disable_context, word[1], false)
-GS_WORDS_HOOK(cupti_finalize, claim(real, word, &traces_kernels, false))
-GS_WORDS_HOOK(cupti_counters, claim(real, word, &reads_counters, true))
+GS_WORDS_HOOK(cupti_finalize, claim(real, word, &gs_session.traces_kernels, false))
+GS_WORDS_HOOK(cupti_counters, claim(real, word, &gs_session.reads_counters, true))
 GS_WORDS_HOOK(cupti_claim, claim(real, word, NULL, false))

@@ -1,16 +1,11 @@
-#include "shim/launches.h"
-
+/* The hooks on the driver's launches of kernels. */
 #include "shim/forwarding.h"
 #include "shim/sampling.h"
 #include "shim/session.h"
 #include "shim/speed.h"
+#include "shim/timing.h"
 
-static _Thread_local uint64_t launches;
-
-uint64_t gs_launches_of_thread(void)
-{
-    return launches;
-}
+_Thread_local uint64_t gs_own_launches;
 
 /* Returns whether this is the launch's first way through us. */
 static bool begin(int hook, struct gs_launch_request launch)
@@ -19,9 +14,9 @@ static bool begin(int hook, struct gs_launch_request launch)
         return false;
     gs_in_driver = true;
     launch.stream = gs_hook_stream(hook, launch.stream);
-    launches += !gs_inside;
+    gs_own_launches += !gs_inside;
     if (gs_inside)
-        gs_sampling_launch_in_call(&launch);
+        gs_timing_launch_in_call(&launch);
     else
         gs_sampling_begin_launch(&launch);
     return true;
@@ -30,7 +25,7 @@ static bool begin(int hook, struct gs_launch_request launch)
 static int end(bool began, int result)
 {
     if (began && !gs_inside)
-        gs_sampling_end_launch(result == CUDA_SUCCESS);
+        gs_sampling_end(result == CUDA_SUCCESS);
     gs_in_driver &= !began;
     return result;
 }
