@@ -4,7 +4,7 @@
 #include "shim/output.h"
 #include "shim/speed.h"
 
-enum { MOST_CLASSES = 12000, LATEST_SAMPLES = 8 };
+enum { MOST_CLASSES = 12000 };
 
 /* Past the limit, kernels share the first class and graphs the second. */
 static struct gs_launch_class classes[MOST_CLASSES];
@@ -35,11 +35,18 @@ void gs_launch_class_restart(const void *graph)
     class->weight = 0;
 }
 
+/* A sample may hold another process's time slice, so one that stands far out is cut down. */
 void gs_launch_class_add_sample(struct gs_launch_class *class, uint64_t ns)
 {
-    uint32_t weight = GS_MIN(class->weight + 1, LATEST_SAMPLES);
-    class->mean_ns = (class->mean_ns * (weight - 1) + ns + weight / 2) / weight;
-    class->weight = weight;
+    size_t earlier = class->weight++, count = GS_MIN(earlier + 1, GS_COUNT(class->latest_ns));
+    uint64_t sum = 0, most = 0, second = 0;
+    class->latest_ns[earlier % GS_COUNT(class->latest_ns)] = ns;
+    for (size_t i = 0; i < count; i++) {
+        sum += class->latest_ns[i];
+        second = GS_MAX(second, GS_MIN(most, class->latest_ns[i]));
+        most = GS_MAX(most, class->latest_ns[i]);
+    }
+    class->mean_ns = (second && most > 4 * second ? sum - most + 4 * second : sum) / count;
 }
 
 void gs_launch_classes_collect(void)

@@ -10,9 +10,9 @@
 struct gs_launch_class {
     _Alignas(64) struct gs_schedule schedule;
     struct gs_known_kernel *_Atomic kernel; /* NULL until its first turn */
-    _Atomic uint32_t weight;                /* of the samples in its mean */
+    _Atomic uint32_t weight;                /* how many samples it has had */
     /* The collector's. */
-    uint64_t mean_ns, counted, timed;
+    uint64_t latest_ns[8], mean_ns, counted, timed;
 };
 
 /* A graph has no blocks. */

@@ -10,9 +10,9 @@
 
 enum {
     RING = 256,
-    NEIGHBOURS = 32,     /* the earlier calls that each is compared with */
-    FIRST_BUDGET = 1024, /* calls; then NEIGHBOURS a second, or under --verify all that fit */
-    FIRST_CALLS = 2,     /* of a series, which are watched even before a second stream is seen */
+    NEIGHBOURS = 32,         /* the earlier calls that each is compared with */
+    FIRST_BUDGET = 1024,     /* calls; then NEIGHBOURS a second, or under --verify all that fit */
+    FIRST_CALLS = 2,         /* of the first series, watched even before a second stream is seen */
     LEAST_OVERLAP_NS = 2000, /* events tell time to half a microsecond */
 };
 
@@ -52,7 +52,8 @@ static bool is_wanted(const struct gs_invocation *invocation)
     if (!several_users && atomic_load_explicit(&last_user, memory_order_relaxed) != user &&
         atomic_exchange(&last_user, user))
         several_users = true;
-    return several_users || invocation->series->inspections <= FIRST_CALLS;
+    return several_users ||
+           (invocation->series->inspections <= FIRST_CALLS && claimed < NEIGHBOURS);
 }
 
 static GS_RARE bool make_events(struct watch *watch)

@@ -44,6 +44,10 @@ class Sampling(TimingCase):
         self.assertAlmostEqual(report["gpu_busy"], min(2e9 / report["wall_ns"], 1), delta=0.01)
         self.assertEqual({problem["clock"] for problem in report["problems"]}, {DELAYED})
 
+    def test_one_preempted_launch_does_not_speak_for_the_others(self):
+        totals = self.kernel_totals(self.scenario("kernel_is_preempted").trace)
+        self.assertLess(totals["own_kernel", "outside_ns"], 2 * 8 * 1000)
+
     def test_a_sample_whose_delay_ran_out_is_dropped(self):
         run = self.scenario("delays_run_out")
         self.assertEqual([self.clocks(run.trace, m) for m in (1, 2)], [{DELAYED: 1}, {}])

@@ -44,6 +44,15 @@ SCENARIO(delays_run_out)
     own_kernels(1000, 20);
 }
 
+/* One launch in the midst of many takes a thousand times as long. */
+SCENARIO(kernel_is_preempted)
+{
+    begin();
+    own_kernels(1000, 3);
+    own_kernels(1000 + 61 * 16000, 1);
+    own_kernels(1000, 4);
+}
+
 SCENARIO(delays_always_run_out)
 {
     standin_delays->run_out = true;
