@@ -17,7 +17,7 @@ enum {
     CALIBRATIONS = 9,           /* of which the median counts */
     PAIRS_PER_CALIBRATION = 64, /* after those */
     KNOWN_NS = 4096,            /* of the kernel in a calibration, by its own clock */
-    START_NS = 900,             /* what CUPTI counts beyond that, on Hopper */
+    START_NS = 720, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
 };
 
 struct pair {

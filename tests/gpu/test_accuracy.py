@@ -7,6 +7,7 @@ from on_gpu import PROGRAMS, TIMINGS, GpuTestCase, summary, times
 
 COMMAND = PROGRAMS / "plain", "sizes"
 TOLERANCES = {64: 0.10, 2048: 0.05, 4096: 0.05}
+LAUNCH_JITTER_NS = 300  # which a pair of events sees, and CUPTI does not
 
 
 class Accuracy(GpuTestCase):
@@ -26,6 +27,7 @@ class Accuracy(GpuTestCase):
                         f" ({ours[0]} to {ours[-1]}); Nsight Systems {median(theirs):.0f} ns"
                         f" over {len(theirs)}; {error:+.1%}"
                     )
-                    self.assertLessEqual(abs(error), tolerance)
+                    jitter = LAUNCH_JITTER_NS / median(theirs) if timing == "sampled" else 0
+                    self.assertLessEqual(abs(error), max(tolerance, jitter))
                     if timing == "all":
                         self.assertEqual(len(ours), len(theirs))
