@@ -34,7 +34,8 @@ static void write_burst(bool ended)
 static GS_RARE void follow(const struct gs_invocation *invocation)
 {
     struct gs_series *series = invocation->series;
-    if (series != burst.series || gs_own_launches != burst.launches || invocation->capturing) {
+    if (!burst.series || series != burst.series || gs_own_launches != burst.launches ||
+        invocation->capturing) {
         if (burst.series && burst.calls >= SHORTEST)
             write_burst(true);
         bool starts = gs_arguments_are_new(series) && !series->has_burst && !invocation->capturing;

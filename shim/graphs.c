@@ -151,7 +151,8 @@ void gs_graphs_copy(const void *copy, CUgraph graph, bool is_new_executable)
     }
     if (plan && is_new_executable && plan->child_nodes > 0) {
         free(it->nodes);
-        it->nodes = calloc(it->node_count = own_nodes, sizeof(CUgraphNode));
+        it->node_count = own_nodes;
+        it->nodes = calloc(own_nodes + 1, sizeof(CUgraphNode));
         if (!it->nodes || gs_cu.GraphGetNodes(graph, it->nodes, &it->node_count))
             it->node_count = 0;
     }

@@ -38,7 +38,7 @@ void gs_launch_class_restart(const void *graph)
 /* A sample may hold another process's time slice, so one that stands far out is cut down. */
 void gs_launch_class_add_sample(struct gs_launch_class *class, uint64_t ns)
 {
-    size_t earlier = class->weight++, count = GS_MIN(earlier + 1, GS_COUNT(class->latest_ns));
+    size_t earlier = class->weight++, count = 1 + GS_MIN(earlier, GS_COUNT(class->latest_ns) - 1);
     uint64_t sum = 0, most = 0, second = 0;
     class->latest_ns[earlier % GS_COUNT(class->latest_ns)] = ns;
     for (size_t i = 0; i < count; i++) {

@@ -48,5 +48,5 @@ int gs_schedule_try(struct gs_schedule *schedule, uint64_t launches)
 
 void gs_schedule_restart(struct gs_schedule *schedule)
 {
-    schedule->due = schedule->tries = schedule->samples = 0;
+    schedule->due = 0, schedule->tries = 0, schedule->samples = 0;
 }
