@@ -123,7 +123,7 @@ void gs_scratch_return(struct gs_scratch *scratch)
     allocate_if_absent(scratch, true);
 }
 
-static bool enter(struct gs_scratch *scratch)
+bool gs_scratch_enter_if_present(struct gs_scratch *scratch)
 {
     if (pthread_rwlock_tryrdlock(&scratch->presence) != 0)
         return false;
@@ -135,7 +135,7 @@ static bool enter(struct gs_scratch *scratch)
 
 size_t gs_scratch_size(struct gs_scratch *scratch)
 {
-    if (!enter(scratch))
+    if (!gs_scratch_enter_if_present(scratch))
         return 0;
     size_t size = scratch->size;
     gs_scratch_leave(scratch);
@@ -145,11 +145,11 @@ size_t gs_scratch_size(struct gs_scratch *scratch)
 bool gs_scratch_enter(struct gs_scratch *scratch)
 {
     enum { MISSES_PER_TRY = 64 }; /* asking for the free memory is slow */
-    if (enter(scratch))
+    if (gs_scratch_enter_if_present(scratch))
         return true;
     if (scratch->misses++ % MISSES_PER_TRY == 0)
         allocate_if_absent(scratch, false);
-    return enter(scratch);
+    return gs_scratch_enter_if_present(scratch);
 }
 
 void gs_scratch_leave(struct gs_scratch *scratch)

@@ -72,8 +72,10 @@ bool gs_scratch_vacate(struct gs_scratch *scratch);
 /* Takes as much again, if it is free. */
 void gs_scratch_return(struct gs_scratch *scratch);
 
-/* What follows, and all work on buffers, goes between these. False while there is no memory. */
+/* What follows, and all work on buffers, goes between entering and leaving. False while there is no
+   memory. The first may take it again, so the scratch's context must be current. */
 bool gs_scratch_enter(struct gs_scratch *scratch);
+bool gs_scratch_enter_if_present(struct gs_scratch *scratch);
 void gs_scratch_leave(struct gs_scratch *scratch);
 
 size_t gs_scratch_largest(const struct gs_scratch *scratch, enum gs_buffer_kind kind);

@@ -189,9 +189,9 @@ static void replace_calls(struct twin *twin, struct part part, const struct gs_i
 }
 
 /* Enters the scratch, and drops a twin that uses memory which has since been given up. */
-static bool enter(struct twin *twin, struct gs_verifier *verifier)
+static bool enter(struct twin *twin, struct gs_verifier *verifier, bool (*how)(struct gs_scratch *))
 {
-    bool entered = gs_scratch_enter(&verifier->scratch);
+    bool entered = how(&verifier->scratch);
     if (twin->owner && (!entered || twin->generation != verifier->scratch.generation))
         drop(twin, GS_CAUSE_no_memory);
     if (entered)
@@ -206,7 +206,7 @@ static void follow(struct twin *twin, struct part part, bool is_child, CUgraph g
     struct gs_verifier *verifier = twin->verifier;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     bool pushed = verifier && gs_verifier_push(verifier, &mode);
-    bool entered = pushed && enter(twin, verifier);
+    bool entered = pushed && enter(twin, verifier, gs_scratch_enter);
     if (entered && !is_child && !twin->owner)
         twin->owner = gs_owner_create();
     struct gs_instrumented fresh;
@@ -441,7 +441,7 @@ static bool launch_ours(struct twin *twin, gs_graph_launcher *launch, CUstream s
 {
     struct gs_verifier *verifier = twin->verifier;
     CUstreamCaptureMode mode = gs_driver_relax();
-    bool entered = enter(twin, verifier);
+    bool entered = enter(twin, verifier, gs_scratch_enter_if_present);
     if (twin->ours && twin->has_new_scratch &&
         !gs_scratch_zero(&verifier->scratch, twin->owner, stream))
         drop(twin, GS_CAUSE_no_memory);

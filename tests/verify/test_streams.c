@@ -319,6 +319,20 @@ TEST(scratch_that_was_given_up_is_not_used_again)
     rig_verifier = usual;
 }
 
+/* Another GPU's context may be current at a launch, and would get the memory. */
+TEST(a_launch_takes_no_scratch)
+{
+    struct gs_verifier *usual = rig_replace_verifier(16 << 20);
+    CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5));
+    assert_true(gs_verifier_vacate(rig_verifier));
+    assert_int_equal(launch(executable, 1).unchecked[GS_CAUSE_no_memory], 2);
+    assert_int_equal(gs_scratch_size(&rig_verifier->scratch), 0);
+    update(executable, CAPTURE(.beta = 0.5));
+    assert_int_equal(launch(executable, 1).fine, 2);
+    destroy_executable(executable);
+    rig_verifier = usual;
+}
+
 TEST(a_budget_thins_the_checks_in_a_graph)
 {
     CUgraphExec executable = instantiate(CAPTURE(.beta = 0.5, .rest = 50));
@@ -423,6 +437,7 @@ int main(void)
         cmocka_unit_test(a_disabled_product_is_unchecked_until_it_is_enabled),
         cmocka_unit_test(a_product_that_was_edited_is_unchecked_in_clones_too),
         cmocka_unit_test(scratch_that_was_given_up_is_not_used_again),
+        cmocka_unit_test(a_launch_takes_no_scratch),
         cmocka_unit_test(a_budget_thins_the_checks_in_a_graph),
         cmocka_unit_test(graphs_share_one_budget),
         cmocka_unit_test(streams_do_not_share_scratch),
