@@ -290,7 +290,7 @@ static int add_checks(struct work *work)
 int gs_instrument(struct gs_instrumented *copy, const struct gs_instrumenting *task)
 {
     struct work work = {task, copy, .listed = NULL};
-    *copy = (struct gs_instrumented){0};
+    *copy = (struct gs_instrumented){.has_user_objects = task->notes->has_user_objects};
     /* The program may trap on floating-point exceptions, or read their flags. */
     fenv_t theirs;
     feholdexcept(&theirs);

@@ -17,8 +17,9 @@ struct gs_graph_call {
 
 struct gs_instrumented {
     CUgraph graph;
-    CUgraphNode *handles; /* the copies of the original's nodes, then the added ones */
-    size_t *call_of;      /* for each of the former, or GS_NO_NODE */
+    bool has_user_objects; /* of the program's */
+    CUgraphNode *handles;  /* the copies of the original's nodes, then the added ones */
+    size_t *call_of;       /* for each of the former, or GS_NO_NODE */
     size_t node_count, handle_count;
     struct gs_graph_call *calls; /* by their first nodes */
     size_t call_count;

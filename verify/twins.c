@@ -272,7 +272,6 @@ static void prepare(struct twin *twin, CUgraph graph, const struct gs_notes *not
              !(twin->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) &&
              !gs_cu.EventCreate(&twin->launched, CU_EVENT_DISABLE_TIMING))
         twin->home = twin->verifier = verifier;
-    twin->flags &= ~(cuuint64_t)CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD;
     gs_verifier_pop(mode);
 }
 
@@ -304,7 +303,8 @@ void gs_twin_update(CUgraphExec executable, CUgraph graph)
         for (size_t i = 0; twin->verifier && !pairs && i < twin->outline.count; i++)
             if (twin->changes[i] & DISABLED)
                 drop_for_good(twin, GS_CAUSE_graph_changed);
-        if (!twin->is_paired)
+        /* The copy that we keep would keep the earlier graph's user objects too. */
+        if (!twin->is_paired || twin->copy.has_user_objects)
             destroy_ours(twin);
         twin->is_paired = pairs;
         follow(twin, whole_of(twin), false, graph, &outline, &notes);

@@ -201,10 +201,15 @@ CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+static void release_objects(struct graph *graph)
+{
+    while (graph->object_count > 0)
+        cuUserObjectRelease((CUuserObject)graph->objects[--graph->object_count], 1);
+}
+
 CUresult cuGraphDestroy(CUgraph hGraph)
 {
-    while (GRAPH(hGraph)->object_count > 0)
-        cuUserObjectRelease((CUuserObject)GRAPH(hGraph)->objects[--GRAPH(hGraph)->object_count], 1);
+    release_objects(GRAPH(hGraph));
     GRAPH(hGraph)->count = 0;
     return CUDA_SUCCESS;
 }
@@ -304,8 +309,12 @@ static bool update(struct graph *executable, const struct graph *graph)
 CUresult cuGraphExecUpdate(CUgraphExec hGraphExec, CUgraph hGraph,
                            CUgraphExecUpdateResultInfo *resultInfo)
 {
-    return update(GRAPH(hGraphExec), GRAPH(hGraph)) ? CUDA_SUCCESS
-                                                    : CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+    if (!update(GRAPH(hGraphExec), GRAPH(hGraph)))
+        return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+    release_objects(GRAPH(hGraphExec));
+    for (int i = 0; i < GRAPH(hGraph)->object_count; i++)
+        cuGraphRetainUserObject((CUgraph)hGraphExec, (CUuserObject)GRAPH(hGraph)->objects[i], 1, 0);
+    return CUDA_SUCCESS;
 }
 
 static struct node *find(struct graph *executable, CUgraphNode origin)

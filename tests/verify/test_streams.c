@@ -205,6 +205,30 @@ TEST(an_update_may_change_what_the_checks_need)
     await_no_buffers();
 }
 
+static void raise_flag(void *flag)
+{
+    *(_Atomic bool *)flag = true;
+}
+
+TEST(an_update_lets_go_of_the_earlier_graphs_user_objects)
+{
+    static _Atomic bool destroyed;
+    CUgraph graph = CAPTURE(.beta = 0.5);
+    CUuserObject object;
+    DRIVER(cuUserObjectCreate, &object, (void *)&destroyed, raise_flag, 1,
+           CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    DRIVER(cuGraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
+    gs_notes_user_object(graph);
+    CUgraphExec executable = instantiate(graph);
+    assert_false(destroyed);
+    update(executable, CAPTURE(.beta = 0.5));
+    assert_int_equal(launch(executable, 1).fine, 2);
+    /* The real driver destroys it when it likes. */
+    assert_true(destroyed || rig_is_real);
+    destroy_executable(executable);
+    await_no_buffers();
+}
+
 TEST(each_instance_has_its_own_scratch_and_graphs_leave_some_for_other_calls)
 {
     struct gs_verifier *roomy = rig_replace_verifier(2 << 20);
@@ -431,6 +455,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_launch_of_a_graph_is_checked_also_after_an_update),
         cmocka_unit_test(an_update_may_change_what_the_checks_need),
+        cmocka_unit_test(an_update_lets_go_of_the_earlier_graphs_user_objects),
         cmocka_unit_test(each_instance_has_its_own_scratch_and_graphs_leave_some_for_other_calls),
         cmocka_unit_test(branches_share_scratch_only_where_the_graph_orders_them),
         cmocka_unit_test(a_replaced_child_graph_keeps_its_scratch),
