@@ -15,7 +15,7 @@ static struct slot {
     _Atomic(CUcontext) context;
     struct gs_verifier *_Atomic verifier;
     _Atomic bool making;
-    _Atomic uint64_t next_try;
+    _Atomic uint64_t next_try, vacated_at;
 } slots[MOST_CONTEXTS];
 static _Atomic int used;
 
@@ -30,11 +30,9 @@ static struct slot *find(CUcontext context)
 static struct slot *find_or_claim(CUcontext context)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    struct slot *slot = find(context);
-    if (slot)
-        return slot;
     pthread_mutex_lock(&lock);
-    if (!(slot = find(context)) && !(slot = find(NULL)) && used < MOST_CONTEXTS)
+    struct slot *slot = find(context);
+    if (!slot && !(slot = find(NULL)) && used < MOST_CONTEXTS)
         slot = &slots[used++];
     if (slot)
         slot->context = context;
@@ -58,9 +56,9 @@ struct gs_verifier *gs_verifier_here(void)
 {
     CUcontext context = NULL;
     gs_cu.CtxGetCurrent(&context);
-    if (context && !find(context))
-        context = gs_verifier_context();
-    struct slot *slot = context ? find_or_claim(context) : NULL;
+    struct slot *slot = context ? find(context) : NULL;
+    if (context && !slot && (context = gs_verifier_context()))
+        slot = find_or_claim(context);
     if (!slot || slot->verifier)
         return slot ? slot->verifier : NULL;
     /* The driver may call the loader, so others wait without a lock, and not for ever. */
@@ -103,15 +101,18 @@ static bool may_free(CUcontext context)
     return idle;
 }
 
-/* Gives scratch up, or takes it again where that did not help. */
-static bool make_room(size_t bytes, bool returning)
+/* Gives scratch up, or takes it again where that did not help. True if some has gone `since`. */
+static bool make_room(size_t bytes, uint64_t since, bool returning)
 {
     bool vacated = false, held = gs_workers_hold_collector();
-    for (struct slot *slot = slots; held && slot < slots + used; slot++)
-        if (slot->verifier && returning)
+    for (struct slot *slot = slots; held && slot < slots + used; slot++) {
+        if (slot->verifier && returning && slot->vacated_at >= since)
             gs_verifier_return(slot->verifier);
-        else if (slot->verifier && gs_verifier_stands_in_way(slot->verifier, bytes))
-            vacated |= may_free(slot->context) && gs_verifier_vacate(slot->verifier);
+        else if (slot->verifier && !returning && gs_verifier_stands_in_way(slot->verifier, bytes) &&
+                 may_free(slot->context) && gs_verifier_vacate(slot->verifier))
+            slot->vacated_at = gs_now();
+        vacated |= slot->vacated_at >= since;
+    }
     if (held)
         gs_workers_release_collector();
     return vacated;
@@ -122,8 +123,9 @@ int gs_retry_with_room(int result, void *real, void *const word[6], size_t bytes
     if (result != CUDA_ERROR_OUT_OF_MEMORY || gs_in_driver || !gs_checking_is_on())
         return result;
     int saved_errno = errno;
-    if (make_room(bytes, false) && (result = gs_forward_once(real, word, NULL, after)))
-        make_room(bytes, true);
+    uint64_t now = gs_now(), lately = now - GS_SECOND; /* another thread may have been quicker */
+    if (make_room(bytes, lately, false) && (result = gs_forward_once(real, word, NULL, after)))
+        make_room(bytes, now, true);
     errno = saved_errno;
     return result;
 }

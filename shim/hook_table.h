@@ -114,6 +114,7 @@
     GS_V2_HOOKS(X, cuArray3DCreate, allocate_some)                           \
     X(cuMipmappedArrayCreate, driver, allocate_some)                         \
     X(cuCtxSetLimit, driver, allocate_some)                                  \
+    GS_STREAM_HOOKS(X, cuGraphUpload, allocate_some)                         \
     GS_STREAM_HOOKS(X, cuMemAllocAsync, allocate_async)                      \
     GS_STREAM_HOOKS(X, cuMemAllocFromPoolAsync, allocate_from_pool)          \
     GS_STREAM_HOOKS(X, cuMemFreeAsync, free_async)                           \

@@ -1,5 +1,4 @@
-/* Reads a call's pointer arrays and scalars from the GPU, in stream order, before the call is made.
- */
+/* Reads a call's pointer arrays and scalars from the GPU, in stream order, before the call. */
 #ifndef GS_SHIM_READBACK_H
 #define GS_SHIM_READBACK_H
 
@@ -17,10 +16,8 @@ struct gs_readback_piece {
 /* After a handle is created. */
 void gs_readback_prepare(void);
 
-/*
- * Fills each piece's copy. Only with `may_queue` does it wait behind the stream's work, and then
- * not for long, since that may be waiting for this thread. False if it did not read them.
- */
+/* Fills each piece's copy. Only with `may_queue` does it wait behind the stream's work, and then
+   not for long, since that may be waiting for this thread. False if it did not read them. */
 bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece *pieces,
                  size_t count);
 
