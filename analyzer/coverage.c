@@ -82,6 +82,7 @@ struct gs_coverage gs_coverage_of(const struct gs_model *model)
             coverage.rest_of_graphs_ns += fmax(graphs - own->graph_ns, 0);
             busy_ns += inside + outside;
             has_total &= is_enough(own->eager, process->kernel_launches) &&
+                         is_enough(process->kernel_launches, (struct gs_launch_counts){0}) &&
                          is_enough(process->graph_launches, (struct gs_launch_counts){0});
             has_share &= is_enough(own->in_graphs, (struct gs_launch_counts){0});
         } else {

@@ -82,3 +82,21 @@ void gs_options_reset(struct gs_options *options)
         if (gs_option_table[i].fallback)
             gs_option_parse(&gs_option_table[i], gs_option_table[i].fallback, options);
 }
+
+json_t *gs_options_to_json(const struct gs_options *values)
+{
+    json_t *options = json_object();
+    for (const struct gs_option *option = gs_option_table;
+         option < gs_option_table + gs_option_count; option++) {
+        const void *member = (const char *)values + option->offset;
+        if (option->kind == GS_OPTION_NUMBER && *(const double *)member > 0)
+            json_object_set_new(options, option->flag, json_real(*(const double *)member));
+        if (option->kind != GS_OPTION_CHOICE)
+            continue;
+        const char *choice = option->value;
+        for (int passed = 0; passed < *(const int *)member; passed++)
+            choice += strcspn(choice, "|") + 1;
+        json_object_set_new(options, option->flag, json_stringn(choice, strcspn(choice, "|")));
+    }
+    return options;
+}

@@ -2,6 +2,7 @@
 #ifndef GS_CORE_OPTIONS_H
 #define GS_CORE_OPTIONS_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -36,5 +37,8 @@ void gs_options_reset(struct gs_options *options);
 
 /* False, with nothing changed, for a value that the option does not take. Keeps `text`. */
 bool gs_option_parse(const struct gs_option *option, const char *text, struct gs_options *options);
+
+/* The numbers and choices, by their flags' names. */
+json_t *gs_options_to_json(const struct gs_options *values);
 
 #endif

@@ -15,11 +15,10 @@ enum {
 
 static void check_stream(struct gs_inspector *inspector)
 {
-    CUcontext own, current;
+    CUcontext own;
     CUdevice device;
     if (gs_cu.StreamGetCtx(inspector->call->stream, &own) != CUDA_SUCCESS ||
-        gs_cu.CtxGetCurrent(&current) != CUDA_SUCCESS || own == current ||
-        gs_cu.CtxPushCurrent(own) != CUDA_SUCCESS)
+        own == gs_current_context() || gs_cu.CtxPushCurrent(own) != CUDA_SUCCESS)
         return;
     CUresult result = gs_cu.CtxGetDevice(&device);
     gs_cu.CtxPopCurrent(&own);

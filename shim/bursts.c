@@ -66,8 +66,3 @@ void gs_burst_after(void)
     burst.launches = gs_own_launches;
     burst.returned = gs_now();
 }
-
-void gs_burst_forget(void)
-{
-    burst.series = NULL;
-}

@@ -35,6 +35,12 @@ bool gs_stream_is_usable(CUstream stream)
            gs_cu.StreamIsCapturing(stream, &status) != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
 }
 
+bool gs_stream_is_foreign(CUstream stream)
+{
+    CUcontext own;
+    return stream && !gs_cu.StreamGetCtx(stream, &own) && own != gs_current_context();
+}
+
 bool gs_capture_of(CUstream stream, CUgraph *graph)
 {
     CUstreamCaptureStatus status;

@@ -14,6 +14,7 @@ bool gs_stream_is_captured(CUstream stream);
 /* Whether we may put work of our own on the stream. It is no stream at all, or work on the default
    stream would end a capture; a call that cuBLAS refuses, or that is empty, does no such harm. */
 bool gs_stream_is_usable(CUstream stream);
+bool gs_stream_is_foreign(CUstream stream); /* to the current context */
 
 void gs_captures_count(int change);
 

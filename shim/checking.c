@@ -1,7 +1,6 @@
 #include "shim/checking.h"
 
 #include <fenv.h>
-#include <stdlib.h>
 
 #include "shim/checking_budget.h"
 #include "shim/checking_contexts.h"

@@ -45,7 +45,8 @@ static bool may_load(bool first_try)
 {
     uint64_t deadline = gs_now() + (first_try ? GS_SECOND : 0);
     enum gs_stop stop;
-    while ((stop = gs_gpus_fall_idle()) == GS_STILL_BUSY && gs_now() < deadline)
+    while ((stop = gs_gpus_fall_idle(true, 5 * GS_MILLISECOND)) == GS_STILL_BUSY &&
+           gs_now() < deadline)
         continue;
     if (stop == GS_STOPPED)
         gs_captures_allow();
@@ -54,8 +55,7 @@ static bool may_load(bool first_try)
 
 struct gs_verifier *gs_verifier_here(void)
 {
-    CUcontext context = NULL;
-    gs_cu.CtxGetCurrent(&context);
+    CUcontext context = gs_current_context();
     struct slot *slot = context ? find(context) : NULL;
     if (context && !slot && (context = gs_verifier_context()))
         slot = find_or_claim(context);

@@ -45,7 +45,6 @@ static void add_memory_without_context(json_t *record, const char *uuid)
 /* These are the driver's calls, so the runtime's last error stays as it is. */
 static void add_gpu_state(json_t *record, bool creates_handle)
 {
-    CUcontext context = NULL;
     CUdevice device;
     int version = 0;
     if (!gs_gpu_find_driver()) {
@@ -54,7 +53,7 @@ static void add_gpu_state(json_t *record, bool creates_handle)
     }
     if (gs_cu.DriverGetVersion(&version) == CUDA_SUCCESS)
         json_object_set_new(record, "driver", json_integer(version));
-    gs_cu.CtxGetCurrent(&context);
+    CUcontext context = gs_current_context();
     size_t free_bytes, total_bytes;
     CUresult error =
         context ? gs_cu.MemGetInfo(&free_bytes, &total_bytes) : CUDA_ERROR_INVALID_CONTEXT;

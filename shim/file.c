@@ -99,36 +99,17 @@ int gs_file_append(struct gs_file *file, const void *bytes, size_t size)
     return error;
 }
 
-/* A zero byte reads as lost data, and needs neither room nor a descriptor. */
-static int end_with_zero(const struct gs_file *file)
+/* A zero byte needs neither room nor a descriptor. */
+void gs_file_mark_damaged(const struct gs_file *file)
 {
     struct stat now;
-    bool is_there =
-        stat(file->path, &now) == 0 && now.st_dev == file->device && now.st_ino == file->inode;
-    /* Growing a file past the limit would raise SIGXFSZ. */
-    struct rlimit limit;
-    if (!is_there || now.st_size == 0 || getrlimit(RLIMIT_FSIZE, &limit) != 0 ||
-        (rlim_t)now.st_size >= limit.rlim_cur)
-        return -1;
-    return truncate(file->path, now.st_size + 1);
-}
-
-void gs_file_append_last(struct gs_file *file, const char *line, size_t size)
-{
-    enum { MOST_GIVEN_UP = 1 << 16 };
-    char tail[1024];
-    uint64_t end = file->size;
-    while (end > 0 && file->size - end < MOST_GIVEN_UP) {
-        if (gs_file_append(file, line, size) == 0)
-            return;
-        uint64_t start = end - GS_MIN(end, sizeof tail);
-        ssize_t got = gs_file_read(file, tail, end - start - 1, start);
-        const char *newline = got > 0 ? memrchr(tail, '\n', (size_t)got) : NULL;
-        end = newline ? start + (uint64_t)(newline + 1 - tail) : start;
-        if (got < 0 || ((newline || end == 0) && ftruncate(file->descriptor, (off_t)end) != 0))
-            break;
-    }
-    end_with_zero(file);
+    struct rlimit limit; /* growing a file past it would raise SIGXFSZ */
+    if (stat(file->path, &now) != 0 || now.st_dev != file->device || now.st_ino != file->inode ||
+        getrlimit(RLIMIT_FSIZE, &limit) != 0 || (rlim_t)now.st_size > limit.rlim_cur)
+        return;
+    off_t zero = now.st_size - ((rlim_t)now.st_size == limit.rlim_cur);
+    if (zero > 0 && (truncate(file->path, zero) != 0 || truncate(file->path, zero + 1) != 0))
+        gs_say("%s reads as the trace of a process that was killed", file->path);
 }
 
 ssize_t gs_file_read(struct gs_file *file, void *bytes, size_t size, uint64_t offset)

@@ -22,9 +22,8 @@ int gs_file_create(struct gs_file *file, const char *folder, const char *name);
 /* On failure the file still ends after a whole append, if it can be cut back. */
 int gs_file_append(struct gs_file *file, const void *bytes, size_t size);
 
-/* Gives up the file's last lines, if that makes room for this one. Failing that, the
-   file ends in a way that reads as damage. Only closing may follow. */
-void gs_file_append_last(struct gs_file *file, const char *line, size_t size);
+/* Ends the file in a way that reads as lost data. Only closing may follow. */
+void gs_file_mark_damaged(const struct gs_file *file);
 
 /* The number of bytes read, or a negative errno. */
 ssize_t gs_file_read(struct gs_file *file, void *bytes, size_t size, uint64_t offset);

@@ -1,6 +1,5 @@
 #include "shim/header.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -101,24 +100,6 @@ static json_t *find_frameworks(void)
     return frameworks;
 }
 
-static json_t *describe_options(void)
-{
-    json_t *options = json_object();
-    for (const struct gs_option *option = gs_option_table;
-         option < gs_option_table + gs_option_count; option++) {
-        const void *member = (const char *)&gs_session.options + option->offset;
-        if (option->kind == GS_OPTION_NUMBER && *(const double *)member > 0)
-            json_object_set_new(options, option->flag, json_real(*(const double *)member));
-        if (option->kind != GS_OPTION_CHOICE)
-            continue;
-        const char *choice = option->value;
-        for (int passed = 0; passed < *(const int *)member; passed++)
-            choice += strcspn(choice, "|") + 1;
-        json_object_set_new(options, option->flag, json_stringn(choice, strcspn(choice, "|")));
-    }
-    return options;
-}
-
 /* With LD_PRELOAD alone, a run is all that descends from the first process that had us loaded. */
 static json_t *name_run(const struct gs_launch *launch)
 {
@@ -152,8 +133,8 @@ json_t *gs_header_make(void)
         GS_VERSION, "program", gs_text_to_json(program), "script", find_script(program, command),
         "command", gs_session.options.command_line ? command : NULL, "host", gs_text_to_json(host),
         "pid", (int)getpid(), "run", name_run(&launch), "started", started, "started_ns",
-        (json_int_t)now, "options", describe_options(), "environment", read_environment(),
-        "frameworks", find_frameworks());
+        (json_int_t)now, "options", gs_options_to_json(&gs_session.options), "environment",
+        read_environment(), "frameworks", find_frameworks());
     json_decref(command);
     if (launch.launcher)
         json_object_update_new(header, json_pack("{ss so* sI sI}", "launcher", launch.launcher,

@@ -134,6 +134,7 @@
     GS_V2_HOOKS(X, cuCtxDestroy, context_destroy)                            \
     X(cuCtxDetach, driver, context_destroy)                                  \
     X(cuGreenCtxDestroy, driver, green_context_destroy)                      \
+    X(cuDevicePrimaryCtxRetain, driver, primary_retain)                      \
     GS_V2_HOOKS(X, cuDevicePrimaryCtxReset, primary_end)                     \
     GS_V2_HOOKS(X, cuDevicePrimaryCtxRelease, primary_end)                   \
     X(cuptiSubscribe, cupti, cupti_claim)                                    \

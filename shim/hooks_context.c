@@ -1,4 +1,6 @@
 /* The hooks that follow the driver's contexts. */
+#include <pthread.h>
+
 #include "shim/checking.h"
 #include "shim/forwarding.h"
 #include "shim/pairs.h"
@@ -18,14 +20,36 @@ static bool primary_is_active(CUdevice device)
 
 enum context_kind { CREATED, PRIMARY, GREEN };
 
+/* A thread that revived a primary context before we had dropped our part would find that stale. */
+static pthread_mutex_t lives = PTHREAD_MUTEX_INITIALIZER;
+
+static bool is_ours_to_follow(void)
+{
+    return !gs_in_driver && gs_session.started && !gs_session.gpu_closed;
+}
+
+static int retain(void *real, void *const word[6])
+{
+    if (!is_ours_to_follow())
+        return gs_forward(real, word, NULL, NULL);
+    pthread_mutex_lock(&lives);
+    int result = gs_forward_once(real, word, NULL, NULL);
+    pthread_mutex_unlock(&lives);
+    return result;
+}
+GS_WORDS_HOOK(primary_retain, retain(real, word))
+
 /* Our events and memory end with their context. A primary one ends only if it becomes inactive. */
-static int end_context_and_ours(void *real, void *const word[6], enum context_kind kind)
+static int end_context(void *real, void *const word[6], enum context_kind kind)
 {
     bool primary = kind == PRIMARY;
     CUdevice device = (CUdevice)(intptr_t)word[0];
     CUcontext context = kind == CREATED ? word[0] : NULL;
-    if (!gs_session.started || gs_session.gpu_closed)
+    if (!is_ours_to_follow())
         return gs_forward(real, word, NULL, NULL);
+    gs_in_driver = true;
+    if (primary)
+        pthread_mutex_lock(&lives);
     if (kind == GREEN && word[0])
         gs_cu.CtxFromGreenCtx(&context, word[0]);
     if (primary && primary_is_active(device) &&
@@ -42,15 +66,8 @@ static int end_context_and_ours(void *real, void *const word[6], enum context_ki
     }
     if (held)
         gs_workers_release_collector();
-    return result;
-}
-
-static int end_context(void *real, void *const word[6], enum context_kind kind)
-{
-    if (gs_in_driver)
-        return gs_forward(real, word, NULL, NULL);
-    gs_in_driver = true;
-    int result = end_context_and_ours(real, word, kind);
+    if (primary)
+        pthread_mutex_unlock(&lives);
     gs_in_driver = false;
     return result;
 }

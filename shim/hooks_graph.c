@@ -124,7 +124,7 @@ CHANGE_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)
 static void instantiated(void *const word[6])
 {
     gs_graphs_copy(*(void **)word[0], word[1], true);
-    gs_launch_class_restart(*(void **)word[0]);
+    gs_launch_class_renew(*(void **)word[0], true);
     FOR_CHECKS(gs_twin_instantiate(*(void **)word[0], word[1]));
 }
 GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? instantiated : NULL))
@@ -132,6 +132,7 @@ GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? in
 static void updated(void *const word[6])
 {
     gs_graphs_copy(word[0], word[1], false);
+    gs_launch_class_renew(word[0], false);
     FOR_CHECKS(gs_twin_update(word[0], word[1]));
 }
 GRAPH_HOOK(graph_update, NULL, updated)
@@ -144,7 +145,7 @@ static bool is_spared(const struct gs_plan *plan)
             return false;
     for (size_t i = 0; i < plan->count; i++)
         gs_checking_spare(plan->calls[i].series);
-    return true;
+    return plan->count > 0;
 }
 
 static int launch_graph(void *real, void *const word[6], CUstream stream)

@@ -43,14 +43,12 @@ static bool primaries_fall_idle(CUcontext except, uint64_t deadline)
     return idle;
 }
 
-static enum gs_stop fall_idle(bool all_gpus)
+enum gs_stop gs_gpus_fall_idle(bool all_gpus, uint64_t patience_ns)
 {
-    /* An idle GPU answers within some microseconds. */
-    uint64_t deadline = gs_now() + (all_gpus ? 5 * GS_MILLISECOND : GS_MILLISECOND / 5);
-    CUcontext current = NULL;
+    uint64_t deadline = gs_now() + patience_ns;
+    CUcontext current = gs_current_context();
     if (!gs_captures_exclude())
         return GS_CAPTURING;
-    gs_cu.CtxGetCurrent(&current);
     if ((!current || gs_context_falls_idle(current, deadline)) &&
         (!all_gpus || primaries_fall_idle(current, deadline)))
         return GS_STOPPED;
@@ -58,19 +56,22 @@ static enum gs_stop fall_idle(bool all_gpus)
     return GS_STILL_BUSY;
 }
 
-enum gs_stop gs_gpus_fall_idle(void)
+/* Older drivers ask through the default stream, which would make later work wait for earlier. */
+static bool may_ask_in_mid_run(void)
 {
-    return fall_idle(true);
+    int version = 0;
+    return !gs_session.has_few_queues && !gs_cu.DriverGetVersion(&version) && version >= 12050;
 }
 
 bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_handle)
 {
-    if (attempts->done ||
-        !(at_new_handle || (gs_now() >= attempts->next && !gs_session.has_few_queues)))
+    if (attempts->done || !(at_new_handle || (gs_now() >= attempts->next && may_ask_in_mid_run())))
         return false;
+    /* An idle GPU answers within microseconds, unless another process has its time slice. */
+    uint64_t patience_us = at_new_handle && !attempts->pause ? 20000 : all_gpus ? 5000 : 200;
     attempts->pause = GS_MIN(2 * attempts->pause + GS_MILLISECOND, GS_SECOND);
     attempts->next = gs_now() + attempts->pause;
-    if (fall_idle(all_gpus) != GS_STOPPED)
+    if (gs_gpus_fall_idle(all_gpus, 1000 * patience_us) != GS_STOPPED)
         return false;
     if (!atomic_exchange(&attempts->done, true))
         return true;

@@ -9,9 +9,9 @@
 
 enum gs_stop { GS_STOPPED, GS_STILL_BUSY, GS_CAPTURING };
 
-/* Waits a few milliseconds. If they stop, the program's captures, but not its launches, are held
-   back until gs_captures_allow. */
-enum gs_stop gs_gpus_fall_idle(void);
+/* All, or just the current context. If they stop, the program's captures, but not its launches, are
+   held back until gs_captures_allow. */
+enum gs_stop gs_gpus_fall_idle(bool all_gpus, uint64_t patience_ns);
 
 /* While captures are excluded: whether what the context has now is done by then. */
 bool gs_context_falls_idle(CUcontext context, uint64_t deadline);
@@ -22,11 +22,8 @@ struct gs_attempts {
     _Atomic bool done;
 };
 
-/*
- * True once, if a try is due and finds all GPUs idle, or just the current context; captures are
- * then held back as above. A try is always due at a new handle, whose making mostly empties the
- * GPU.
- */
+/* True once, if a try is due and they stop. One is always due at a new handle, whose making mostly
+   empties the GPU. */
 bool gs_idle_attempt(struct gs_attempts *attempts, bool all_gpus, bool at_new_handle);
 
 #endif

@@ -1,7 +1,6 @@
 #include "shim/kernels.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <xxhash.h>
 
 #include "core/print.h"
@@ -22,8 +21,8 @@ struct gs_known_kernel {
 };
 
 static struct gs_known_kernel further = {.name = "(further kernels)"},
-                              unnamed = {.name = "(unnamed kernels)"},
-                              graphs = {.name = "(CUDA graphs)"};
+                              unnamed = {.name = "(unnamed kernels)"};
+struct gs_known_kernel gs_all_graphs = {.name = "(CUDA graphs)"};
 static struct gs_known_kernel kernels[MOST_KERNELS], *described;
 static struct gs_map by_name = {.bits = 13}, uses = {.bits = 17};
 
@@ -60,14 +59,9 @@ struct gs_launched_kernel gs_kernel_launched(const struct gs_launch_request *lau
         gs_kernel_named(name), {grid[0], grid[1], grid[2]}, {block[0], block[1], block[2]}};
 }
 
-struct gs_known_kernel *gs_kernel_for_graphs(void)
-{
-    return &graphs;
-}
-
 static struct gs_known_kernel *describe(struct gs_known_kernel *kernel)
 {
-    if (!kernel->number && kernel != &graphs && gs_output_fullness() >= GS_RESERVE)
+    if (!kernel->number && kernel != &gs_all_graphs && gs_output_fullness() >= GS_RESERVE)
         kernel = &further;
     if (kernel->number)
         return kernel;
@@ -76,7 +70,7 @@ static struct gs_known_kernel *describe(struct gs_known_kernel *kernel)
     described = kernel;
     gs_output_add(GS_RECORD_kernel, json_pack("{si so so*}", "kernel", kernel->number, "name",
                                               gs_text_to_json(kernel->name), "graphs",
-                                              kernel == &graphs ? json_true() : NULL));
+                                              kernel == &gs_all_graphs ? json_true() : NULL));
     return kernel;
 }
 

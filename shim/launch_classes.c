@@ -16,7 +16,10 @@ static GS_RARE struct gs_launch_class *make(uint64_t key, bool is_graph)
     size_t place = class_count < MOST_CLASSES ? class_count++ : MOST_CLASSES;
     if (place < MOST_CLASSES && gs_map_put(&by_key, key, (uintptr_t)&classes[place]))
         return &classes[place];
-    classes[is_graph].kernel = is_graph ? gs_kernel_for_graphs() : gs_kernel_named(NULL);
+    if (!classes[is_graph].kernel)
+        gs_remark("folded", "only the first %d kinds of other launches are timed apart",
+                  MOST_CLASSES);
+    classes[is_graph].kernel = is_graph ? &gs_all_graphs : gs_kernel_named(NULL);
     return &classes[is_graph];
 }
 
@@ -28,11 +31,12 @@ struct gs_launch_class *gs_launch_class_of(const void *function_or_graph, uint64
     return class ? class : make(key, blocks == 0);
 }
 
-void gs_launch_class_restart(const void *graph)
+void gs_launch_class_renew(const void *graph, bool is_new)
 {
     struct gs_launch_class *class = gs_launch_class_of(graph, 0);
-    gs_schedule_restart(&class->schedule);
-    class->weight = 0;
+    gs_schedule_hasten(&class->schedule, is_new ? 0 : 16);
+    if (is_new)
+        class->weight = 0;
 }
 
 /* A sample may hold another process's time slice, so one that stands far out is cut down. */

@@ -18,8 +18,8 @@ struct gs_launch_class {
 /* A graph has no blocks. */
 struct gs_launch_class *gs_launch_class_of(const void *function_or_graph, uint64_t blocks);
 
-/* A new executable graph may have the address of an old one. */
-void gs_launch_class_restart(const void *graph);
+/* An update may change a graph's time, and a new graph may have the address of an old one. */
+void gs_launch_class_renew(const void *graph, bool is_new);
 
 /* With the collector held. The second adds the launches so far to their kernels' totals. */
 void gs_launch_class_add_sample(struct gs_launch_class *class, uint64_t ns);

@@ -1,7 +1,5 @@
 #include "shim/lines.h"
 
-#include <stdlib.h>
-
 #include "core/print.h"
 #include "shim/output.h"
 #include "shim/session.h"

@@ -5,8 +5,6 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "shim/lookup.h"
-
 static bool same_text(const char *left, const char *right)
 {
     while (*left && *left == *right)

@@ -19,6 +19,9 @@ struct gs_question {
     const char *name, *version;
 };
 
+/* False leaves the question, perhaps reworded, to the real dlvsym, or without a version dlsym. */
+bool gs_lookup(struct gs_question *question, const void *caller, void **value);
+
 /* What our dlsym does next: jump to `forward` with the question, which may have been changed, or
    without one return `value`. */
 struct gs_answer {

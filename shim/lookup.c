@@ -1,5 +1,4 @@
-#include "shim/lookup.h"
-
+/* Lookups of the names that we hook: where the real lookup succeeds, the caller gets a thunk. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
@@ -8,6 +7,7 @@
 
 #include "shim/binding.h"
 #include "shim/host.h"
+#include "shim/linker.h"
 #include "shim/module.h"
 
 /* What RTLD_DEFAULT would give the caller without us: the global scope, then its own libraries. */

@@ -75,7 +75,8 @@ static void stop_recording(int error)
     gs_say("cannot write %s: %s; recording stops here", output.file.path, strerror(-error));
     gs_rewrite_abandon(&output.rewrite);
     /* Without it the trace would pass for that of a process that was killed. */
-    gs_file_append_last(&output.file, line, sizeof line - 1);
+    if (gs_file_append(&output.file, line, sizeof line - 1) != 0)
+        gs_file_mark_damaged(&output.file);
     gs_file_close(&output.file);
     output.target = NULL;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "core/quartiles.h"
 #include "shim/captures.h"
 #include "shim/delay.h"
 #include "shim/idle.h"
@@ -17,6 +18,7 @@ enum {
     CALIBRATIONS = 9,           /* of which the median counts */
     PAIRS_PER_CALIBRATION = 64, /* after those */
     KNOWN_NS = 4096,            /* of the kernel in a calibration, by its own clock */
+    PREEMPTED_NS = 50000,       /* a calibration that long held another process's time slice */
     START_NS = 720, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
 };
 
@@ -25,6 +27,7 @@ struct pair {
     struct timer *timer;
     CUevent before, after;
     CUstream stream;
+    struct lane *lane;
     uint32_t number, delay_ns;
     bool succeeded;
     struct pair *prev, *next;
@@ -40,21 +43,22 @@ static struct timer {
     uint32_t made;
     _Atomic uint32_t uncalibrated; /* pairs since the last calibration */
     int open;
-    struct {
-        CUstream stream;
+    struct lane {
+        const void *stream;
         int open;
     } lanes[2];
     /* The collector's. */
-    uint32_t calibrations, failed_calibrations, known_ns[CALIBRATIONS];
+    uint32_t calibrations, failed_calibrations;
+    double known_ns[CALIBRATIONS];
+    int64_t overhead_ns; /* what a delayed pair reads beyond its kernels; 0 while not known */
     struct timer *next;
 } * _Atomic timers;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct timer *current_timer(void)
 {
-    CUcontext context = NULL;
+    CUcontext context = gs_current_context();
     struct timer *timer = NULL, *unused = NULL;
-    gs_cu.CtxGetCurrent(&context);
     pthread_mutex_lock(&lock);
     for (timer = context ? timers : NULL; timer && timer->context != context; timer = timer->next)
         unused = timer->context ? unused : timer;
@@ -84,15 +88,17 @@ bool gs_events_make_pair(CUevent *before, CUevent *after)
  * it ends. A kernel that is not cuBLAS's may be waiting for a later launch, which must find a queue
  * free. So such kernels are sampled on only two streams at once.
  */
-static bool count_in_lane(struct timer *timer, CUstream stream, int change)
+static struct lane *enter_lane(struct timer *timer, CUstream stream)
 {
-    __typeof__(&timer->lanes[0]) lane = NULL;
+    static _Thread_local char own_stream;
+    const void *key = stream == CU_STREAM_PER_THREAD ? (void *)&own_stream : stream;
+    struct lane *lane = NULL;
     for (size_t i = 0; i < GS_COUNT(timer->lanes); i++)
-        if (timer->lanes[i].open ? timer->lanes[i].stream == stream : !lane)
+        if (timer->lanes[i].open ? timer->lanes[i].stream == key : !lane)
             lane = &timer->lanes[i];
     if (lane)
-        lane->stream = stream, lane->open += change;
-    return lane != NULL;
+        lane->stream = key, lane->open++;
+    return lane;
 }
 
 static void put_back(struct pair *pair)
@@ -100,7 +106,7 @@ static void put_back(struct pair *pair)
     pthread_mutex_lock(&lock);
     pair->timer->open--;
     if (pair->sample.class)
-        count_in_lane(pair->timer, pair->stream, -1);
+        pair->lane->open--;
     DL_PREPEND(pair->timer->idle, pair);
     pthread_mutex_unlock(&lock);
 }
@@ -112,7 +118,7 @@ static struct pair *take_pair(struct timer *timer, CUstream stream, const struct
     if (!timer->idle && timer->open < most_open && (timer->idle = calloc(1, sizeof *timer->idle)))
         *timer->idle = (struct pair){.timer = timer, .number = timer->made++, .prev = timer->idle};
     struct pair *pair = timer->open < most_open ? timer->idle : NULL;
-    if (pair && (!sample->class || count_in_lane(timer, stream, 1))) {
+    if (pair && (!sample->class || (pair->lane = enter_lane(timer, stream)))) {
         DL_DELETE(timer->idle, pair);
         pair->sample = *sample, pair->stream = stream;
         timer->open++;
@@ -174,9 +180,7 @@ GS_RARE struct gs_sample *gs_pair_begin(CUstream stream, const struct gs_sample 
                                         uint32_t delay_ns, int most_open)
 {
     struct timer *timer = current_timer();
-    CUcontext own;
-    if (!timer ||
-        (stream && gs_cu.StreamGetCtx(stream, &own) == CUDA_SUCCESS && own != timer->context))
+    if (!timer)
         return NULL;
     if (delay_ns && timer->uncalibrated >= PAIRS_PER_CALIBRATION)
         calibrate(timer, stream, most_open);
@@ -191,39 +195,32 @@ GS_RARE void gs_pairs_prepare(bool at_new_handle)
     if (!timer || !gs_idle_attempt(&timer->loading, false, at_new_handle))
         return;
     CUstreamCaptureMode mode = gs_driver_relax();
-    if (gs_cu.MemHostAlloc((void **)&timer->delays, GS_MOST_PAIRS * sizeof *timer->delays,
-                           CU_MEMHOSTALLOC_DEVICEMAP) == CUDA_SUCCESS &&
-        gs_cu.ModuleLoadData(&module, gs_delay_image) == CUDA_SUCCESS &&
-        gs_cu.ModuleGetFunction(&kernel, module, "gemmscope_delay") == CUDA_SUCCESS)
+    if (gs_cu.ModuleLoadData(&module, gs_delay_image) == CUDA_SUCCESS &&
+        gs_cu.ModuleGetFunction(&kernel, module, "gemmscope_delay") == CUDA_SUCCESS &&
+        gs_cu.MemHostAlloc((void **)&timer->delays, GS_MOST_PAIRS * sizeof *timer->delays,
+                           CU_MEMHOSTALLOC_DEVICEMAP) == CUDA_SUCCESS)
         timer->delay_kernel = kernel;
     else
         gs_remark("timing", "our delay kernel could not be loaded, perhaps for want of GPU memory; "
                             "GPU times include launch gaps");
     for (int i = 0; i < CALIBRATIONS; i++)
-        calibrate(timer, CU_STREAM_LEGACY, GS_MOST_PAIRS);
+        calibrate(timer, CU_STREAM_PER_THREAD, GS_MOST_PAIRS);
     gs_driver_restore(mode);
     gs_captures_allow();
-}
-
-static int by_value(const void *left, const void *right)
-{
-    return GS_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
-/* What a delayed pair reads beyond its kernels; 0 while that is not known. */
-static int64_t overhead_ns(const struct timer *timer)
-{
-    uint32_t sorted[CALIBRATIONS], count = GS_MIN(timer->calibrations, CALIBRATIONS);
-    memcpy(sorted, timer->known_ns, sizeof sorted);
-    qsort(sorted, count, sizeof *sorted, by_value);
-    return count ? GS_MAX((int64_t)sorted[count / 2] - KNOWN_NS - START_NS, 1) : 0;
 }
 
 static void note_calibration(struct timer *timer, int64_t ns)
 {
     timer->failed_calibrations = ns ? 0 : timer->failed_calibrations + 1;
-    if (ns)
-        timer->known_ns[timer->calibrations++ % CALIBRATIONS] = (uint32_t)GS_MIN(ns, UINT32_MAX);
+    if (ns && ns < PREEMPTED_NS) {
+        double sorted[CALIBRATIONS];
+        timer->known_ns[timer->calibrations++ % CALIBRATIONS] = (double)ns;
+        memcpy(sorted, timer->known_ns, sizeof sorted);
+        double median = gs_quartiles_of(sorted, GS_MIN(timer->calibrations, CALIBRATIONS)).median;
+        timer->overhead_ns = GS_MAX((int64_t)median - KNOWN_NS - START_NS, 1);
+    }
+    if (!timer->overhead_ns)
+        timer->uncalibrated = PAIRS_PER_CALIBRATION;
     if (timer->failed_calibrations < CALIBRATIONS)
         return;
     timer->delay_kernel = NULL;
@@ -250,12 +247,12 @@ static bool read_pair(struct pair *pair, void (*take)(const struct gs_sample *))
         note_calibration(pair->timer, ns);
         return true;
     }
-    int64_t overhead = overhead_ns(pair->timer);
+    int64_t overhead = pair->timer->overhead_ns;
     /* A gap between two kernels, which CUPTI leaves out, is about half a pair's overhead. */
     if (sample->delayed && ns > 0)
         ns = overhead ? GS_MAX(ns - overhead - sample->gaps * overhead / 2, START_NS) : 0;
     sample->gpu_ns = (uint64_t)GS_MAX(ns, 0);
-    sample->cost_ns = spun_ns + 2 * (uint64_t)overhead;
+    sample->cost_ns = GS_MIN(spun_ns, pair->delay_ns) + 2 * (uint64_t)overhead;
     take(sample);
     return true;
 }

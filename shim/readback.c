@@ -29,8 +29,7 @@ static struct reader *reader_of(CUcontext context)
 void gs_readback_prepare(void)
 {
     static pthread_mutex_t claiming = PTHREAD_MUTEX_INITIALIZER;
-    CUcontext context = NULL;
-    gs_cu.CtxGetCurrent(&context);
+    CUcontext context = gs_current_context();
     pthread_mutex_lock(&claiming);
     CUstreamCaptureMode mode = gs_driver_relax();
     struct reader *reader = context && !reader_of(context) ? reader_of(NULL) : NULL;
@@ -72,8 +71,7 @@ static bool copy_and_wait(struct reader *reader, CUstream stream,
 bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece *pieces,
                  size_t count)
 {
-    CUcontext context = NULL;
-    gs_cu.CtxGetCurrent(&context);
+    CUcontext context = gs_current_context();
     struct reader *reader = context ? reader_of(context) : NULL;
     if (!reader || (may_queue ? pthread_mutex_lock : pthread_mutex_trylock)(&reader->lock) != 0)
         return false;

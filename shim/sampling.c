@@ -1,7 +1,6 @@
 #include "shim/sampling.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include "shim/attachment.h"
 #include "shim/captures.h"
@@ -21,24 +20,18 @@ static _Thread_local struct {
     uint64_t host_ns;
 } current;
 
-/* Otherwise a delay would show on a profiler's timeline, or always run out. */
-static bool may_delay(void)
+bool gs_sampling_may_delay(void)
 {
     return !(gs_session.launches_block || gs_session.has_injected_tool ||
              gs_session.traces_kernels || gs_session.reads_counters);
-}
-
-void gs_sampling_prepare(void)
-{
-    if (may_delay())
-        gs_pairs_prepare(true);
 }
 
 static void begin_pair(CUstream stream, struct gs_schedule *schedule, struct gs_sample sample,
                        uint32_t delay_ns)
 {
     sample.start = gs_now();
-    current.sample = gs_pair_begin(stream, &sample, may_delay() ? delay_ns : 0, current.most_open);
+    current.sample =
+        gs_pair_begin(stream, &sample, gs_sampling_may_delay() ? delay_ns : 0, current.most_open);
     current.host_ns = gs_now() - sample.start;
     schedule->samples += current.sample != NULL;
 }
@@ -57,8 +50,8 @@ static GS_RARE void end_pair(bool succeeded)
 
 static GS_RARE void choose_call(const struct gs_invocation *invocation)
 {
-    bool all = gs_session.options.timing == GS_TIMING_ALL, delays = may_delay();
-    if (delays)
+    bool all = gs_session.options.timing == GS_TIMING_ALL, delays = gs_sampling_may_delay();
+    if (delays && !gs_stopwatch_runs())
         gs_pairs_prepare(false);
     /* Between plain events, a first call would show the time that it takes to load its kernel. */
     if (!all && (invocation->spared || (invocation->is_first && !delays)))
@@ -66,7 +59,8 @@ static GS_RARE void choose_call(const struct gs_invocation *invocation)
     current.most_open = all ? GS_MOST_PAIRS
                             : gs_schedule_try(&invocation->series->schedule,
                                               gs_own_launches + invocation->name.number);
-    current.call = current.most_open ? invocation : NULL;
+    current.call =
+        current.most_open && !gs_stream_is_foreign(invocation->call.stream) ? invocation : NULL;
 }
 
 void gs_sampling_begin_call(const struct gs_invocation *invocation)
@@ -83,8 +77,10 @@ static bool may_overlap(const CUlaunchConfig *config)
     return false;
 }
 
-static GS_RARE void follow_call(const struct gs_launch_request *launch)
+void gs_sampling_launch_in_call(const struct gs_launch_request *launch)
 {
+    if (!current.call)
+        return;
     int saved_errno = errno;
     const struct gs_invocation *call = current.call;
     struct gs_launched_kernel use = gs_kernel_launched(launch, true);
@@ -104,12 +100,6 @@ static GS_RARE void follow_call(const struct gs_launch_request *launch)
     errno = saved_errno;
 }
 
-void gs_sampling_launch_in_call(const struct gs_launch_request *launch)
-{
-    if (current.call)
-        follow_call(launch);
-}
-
 static GS_RARE void choose_launch(struct gs_launch_class *class,
                                   const struct gs_launch_request *launch)
 {
@@ -118,12 +108,11 @@ static GS_RARE void choose_launch(struct gs_launch_class *class,
     bool is_graph = launch->grid[0] == 0;
     bool spared = gs_stopwatch_runs() && count > 1 && count <= GS_MOST_SPARED;
     current.most_open = spared ? 0 : gs_schedule_try(&class->schedule, gs_own_launches);
-    bool chosen = current.most_open && may_delay() && !gs_session.has_few_queues &&
-                  gs_stream_is_usable(launch->stream);
+    bool chosen = current.most_open && gs_sampling_may_delay() && !gs_session.has_few_queues &&
+                  gs_stream_is_usable(launch->stream) && !gs_stream_is_foreign(launch->stream);
     /* A module's end may leave a kernel's address to another. */
     if (chosen || !class->kernel)
-        class->kernel =
-            is_graph ? gs_kernel_for_graphs() : gs_kernel_launched(launch, chosen).kernel;
+        class->kernel = is_graph ? &gs_all_graphs : gs_kernel_launched(launch, chosen).kernel;
     if (chosen) /* a graph takes the host longer to launch */
         begin_pair(launch->stream, &class->schedule, (struct gs_sample){.class = class},
                    is_graph ? 5 * GS_DELAY_NS : GS_DELAY_NS);
@@ -133,12 +122,14 @@ static GS_RARE void choose_launch(struct gs_launch_class *class,
 void gs_sampling_begin_launch(const struct gs_launch_request *launch)
 {
     if (!gs_session.started || gs_session.options.timing == GS_TIMING_OFF ||
-        gs_session.gpu_closed || gs_is_paused() || gs_attachment_is_expected() ||
+        gs_session.gpu_closed || gs_attachment_is_expected() ||
         gs_stream_is_captured(launch->stream))
         return;
     struct gs_launch_class *class = gs_launch_class_of(
         launch->function, (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2]);
-    if (gs_schedule_count(&class->schedule))
+    if (gs_is_paused())
+        gs_pause_took_effect();
+    else if (gs_schedule_count(&class->schedule))
         choose_launch(class, launch);
 }
 

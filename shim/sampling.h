@@ -5,8 +5,8 @@
 #include "shim/kernels.h"
 #include "shim/recorder.h"
 
-/* After a handle is created. */
-void gs_sampling_prepare(void);
+/* Otherwise a delay would show on a profiler's timeline, or always run out. */
+bool gs_sampling_may_delay(void);
 
 /* Around a call, or a launch outside any. A call's pair begins at its first launch. */
 void gs_sampling_begin_call(const struct gs_invocation *invocation);

@@ -46,7 +46,9 @@ int gs_schedule_try(struct gs_schedule *schedule, uint64_t launches)
     return ranks[rank].most_open;
 }
 
-void gs_schedule_restart(struct gs_schedule *schedule)
+void gs_schedule_hasten(struct gs_schedule *schedule, uint32_t most_tries)
 {
-    schedule->due = 0, schedule->tries = 0, schedule->samples = 0;
+    schedule->due = GS_MIN(schedule->due, schedule->count + most_tries);
+    schedule->tries = GS_MIN(schedule->tries, most_tries);
+    schedule->samples = GS_MIN(schedule->samples, most_tries);
 }

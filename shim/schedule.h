@@ -25,7 +25,8 @@ static inline bool gs_schedule_count(struct gs_schedule *schedule)
  */
 int gs_schedule_try(struct gs_schedule *schedule, uint64_t launches);
 
-void gs_schedule_restart(struct gs_schedule *schedule);
+/* Goes back to the pace that it had after this many tries. */
+void gs_schedule_hasten(struct gs_schedule *schedule, uint32_t most_tries);
 
 /* Time that sampling took, on the host or on the GPU. */
 void gs_schedule_charge(uint64_t ns);

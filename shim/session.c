@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "shim/attachment.h"
-#include "shim/bursts.h"
 #include "shim/captures.h"
 #include "shim/circumstances.h"
 #include "shim/error_log.h"
@@ -22,7 +21,6 @@
 #include "shim/site.h"
 #include "shim/speed.h"
 #include "shim/thread.h"
-#include "shim/walks.h"
 #include "shim/workers.h"
 
 struct gs_session gs_session;
@@ -105,8 +103,6 @@ static void forget_in_child(void)
     gs_output_forget();
     gs_series_forget();
     gs_error_log_forget();
-    gs_walk_forget();
-    gs_burst_forget();
     gs_sites_forget();
     gs_regions_forget();
     gs_kernels_forget();

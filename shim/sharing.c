@@ -58,8 +58,7 @@ static bool is_wanted(const struct gs_invocation *invocation)
 
 static GS_RARE bool make_events(struct watch *watch)
 {
-    CUcontext context = NULL;
-    gs_cu.CtxGetCurrent(&context);
+    CUcontext context = gs_current_context();
     if (watch->context == context)
         return context != NULL;
     if (watch->context) {

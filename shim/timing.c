@@ -7,6 +7,7 @@
 #include "shim/cupti.h"
 #include "shim/gpu.h"
 #include "shim/output.h"
+#include "shim/pairs.h"
 #include "shim/sampling.h"
 #include "shim/session.h"
 #include "shim/speed.h"
@@ -19,8 +20,8 @@ void gs_timing_prepare(const struct gs_library *library)
     if (gs_session.options.timing == GS_TIMING_OFF || !gs_gpu_current())
         return;
     gs_attachment_try(library, true);
-    if (!gs_attachment_records())
-        gs_sampling_prepare();
+    if (!gs_attachment_records() && gs_sampling_may_delay())
+        gs_pairs_prepare(true);
 }
 
 static uint32_t nodes_so_far(const struct gs_invocation *invocation)

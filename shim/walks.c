@@ -124,8 +124,3 @@ void gs_walk_before(const struct gs_invocation *invocation)
     if (walk.series || gs_arguments_are_new(invocation->series))
         follow(invocation);
 }
-
-void gs_walk_forget(void)
-{
-    walk.series = NULL;
-}

@@ -7,6 +7,4 @@
 /* Before a product. A walk starts only at one of a series' first calls. */
 void gs_walk_before(const struct gs_invocation *invocation);
 
-void gs_walk_forget(void);
-
 #endif

@@ -12,7 +12,6 @@
 #include "shim/sharing.h"
 #include "shim/thread.h"
 #include "shim/timing.h"
-#include "verify/driver.h"
 
 static const uint64_t WRITE_PERIOD = 40000000, COLLECT_PERIOD = 25000000, LINGER = 200000000;
 

@@ -53,9 +53,8 @@ static CUcontext primary_context(void)
 
 CUcontext gs_verifier_context(void)
 {
-    CUcontext context = NULL;
+    CUcontext context = gs_current_context();
     void *green = NULL;
-    gs_cu.CtxGetCurrent(&context);
     return context && !gs_cu.StreamGetGreenCtx(NULL, &green) && green ? primary_context() : context;
 }
 

@@ -22,8 +22,7 @@ static bool copy_node(CUgraphNode *copy, CUgraph graph, const struct gs_outline_
     CUDA_HOST_NODE_PARAMS host = {0};
     CUgraph child;
     CUevent event;
-    CUcontext context = NULL;
-    gs_cu.CtxGetCurrent(&context);
+    CUcontext context = gs_current_context();
     switch (node->type) {
     case CU_GRAPH_NODE_TYPE_KERNEL:
         return !gs_cu.GraphKernelNodeGetParams(node->handle, &kernel) &&

@@ -141,6 +141,14 @@ extern struct gs_driver gs_cu;
 /* Fills gs_cu from a handle on libcuda. The shim passes the real dlsym, past its own hook. */
 void gs_driver_load(void *library, void *(*lookup)(void *, const char *));
 
+/* NULL if this thread has none. */
+static inline CUcontext gs_current_context(void)
+{
+    CUcontext context = NULL;
+    gs_cu.CtxGetCurrent(&context);
+    return context;
+}
+
 /*
  * While a program captures a graph in global mode, many calls on any thread would invalidate the
  * capture. Between these two, this thread's calls do not.

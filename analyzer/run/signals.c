@@ -25,9 +25,9 @@ static sigset_t forwarded(void)
     return signals;
 }
 
-static int take_pending(const sigset_t *signals)
+static int take_pending(const sigset_t *signals, siginfo_t *info_or_null)
 {
-    return sigtimedwait(signals, NULL, &(struct timespec){0});
+    return sigtimedwait(signals, info_or_null, &(struct timespec){0});
 }
 
 pid_t gs_signals_fork(void)
@@ -112,7 +112,8 @@ int gs_signals_forward(pid_t program, struct gs_bystander bystander)
         poll(news, GS_COUNT(news), news[0].fd < 0 ? 0 : -1);
         if (news[1].revents & POLLHUP)
             news[1].fd = -1;
-        int number = take_pending(&signals);
+        siginfo_t info = {0};
+        int number = take_pending(&signals, &info);
         if (number == SIGCHLD)
             continue;
         usleep(PATIENCE_US);
@@ -122,13 +123,14 @@ int gs_signals_forward(pid_t program, struct gs_bystander bystander)
             sigemptyset(&shared);
         /* This changes nothing, but waits for a signal that is on its way through the group. */
         setpgid(0, getpgrp());
-        while (take_pending(&shared) > 0)
+        while (take_pending(&shared, NULL) > 0)
             continue;
-        if (number > 0 && !sigismember(&shared, number))
+        /* What the program sends to its parent is not meant for itself. */
+        if (number > 0 && !sigismember(&shared, number) && info.si_pid != program)
             kill(program, number);
     }
     /* What came while the program ran was meant for it. */
-    while (take_pending(&signals) > 0)
+    while (take_pending(&signals, NULL) > 0)
         continue;
     close(news[0].fd);
     return status;

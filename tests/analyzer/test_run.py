@@ -125,6 +125,10 @@ class Transparency(RunCase):
             run = self.wrap("sh", "-c", f"ulimit -c 0; kill -{number:d} $$", status=-number)
             self.assertIn("gemmscope report", run.stderr)
 
+    def test_a_signal_from_the_program_to_its_parent_does_not_come_back(self):
+        run = self.wrap("sh", "-c", "kill -USR1 $PPID; sleep 0.3; echo alive")
+        self.assertEqual(run.stdout, "alive\n")
+
     def test_ignored_and_blocked_signals_and_descriptors_are_inherited_as_they_are(self):
         def prepare():
             for number in (signal.SIGHUP, signal.SIGINT, signal.SIGCHLD):

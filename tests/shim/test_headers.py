@@ -25,7 +25,7 @@ WORD = 8
 FOLLOWED = (
     r"cu(Launch(Cooperative)?Kernel(?!MultiDevice)|Stream(Begin|End)|StreamWaitEvent|GetProcAddress"
     r"|Event(Create(_|$)|Destroy|Record|Elapsed|Query|Synchronize)"
-    r"|Ctx(Destroy|Detach)|GreenCtxDestroy|DevicePrimaryCtxRe(set|lease)"
+    r"|Ctx(Destroy|Detach)|GreenCtxDestroy|DevicePrimaryCtxRe(set|lease|tain)"
     r"|Graph(Launch|Instantiate|AddNode|ExecUpdate|Exec\w*NodeSet|NodeSet))"
 )
 

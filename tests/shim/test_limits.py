@@ -110,7 +110,8 @@ class Limits(ScenarioCase):
             limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))
             run = self.traced(PROGRAMS / "on_host", "rounds", preexec_fn=limit)
             self.assertBlinds(run)
-            self.assertTrue(run.trace.notices("recording"))
+            ending = next(run.out.rglob("*.jsonl")).read_bytes()[-80:]
+            self.assertRegex(ending, b'(stops here"}\n|\0)$')
 
     def test_a_trace_that_stops_for_want_of_a_descriptor_passes_no_gate(self):
         if SANITIZE:

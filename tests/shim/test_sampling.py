@@ -54,6 +54,9 @@ class Sampling(TimingCase):
         self.assertEqual(self.kernel_totals(run.trace), {("own_kernel", "launches"): 20})
         self.assertHas(self.report(run), {"gpu_busy": None, "seen_share": None})
 
+    def test_kernels_that_ran_during_a_pause_leave_the_busy_time_unknown(self):
+        self.assertIsNone(self.report(self.scenario("kernels_run_while_paused"))["gpu_busy"])
+
     def test_plain_events_stand_in_where_no_delay_works(self):
         for scenario, reason in (("delays_always_run_out", "wait"), ("gpu_is_full", "memory")):
             with self.subTest(scenario):
@@ -108,6 +111,7 @@ class Sampling(TimingCase):
 
     def test_kernels_that_may_wait_block_few_hardware_queues(self):
         self.assertEqual(self.scenario("kernels_wait_on_many_streams").stdout, "2 ")
+        self.assertEqual(self.scenario("kernels_wait_on_many_threads").stdout, "2 ")
         run = self.scenario("kernels_wait_on_many_streams", env={"CUDA_DEVICE_MAX_CONNECTIONS": 1})
         self.assertEqual(run.stdout, "0 ")
 

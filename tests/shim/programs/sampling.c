@@ -1,8 +1,10 @@
 /* What the default timing samples, and what it keeps away from, on the stand-in driver. */
 #include <cupti.h>
 #include <dlfcn.h>
+#include <gemmscope.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "gpus.h"
 
@@ -123,6 +125,36 @@ SCENARIO(kernels_wait_on_many_streams)
     for (int i = 0; i < 4; i++)
         own_kernel_on(&streams[i], 1000 + (uint64_t)i);
     print_delays();
+}
+
+static void *launch_on_own_stream(void *ns)
+{
+    use_gpu(0);
+    own_kernel_on(CU_STREAM_PER_THREAD, (uintptr_t)ns);
+    return NULL;
+}
+
+/* Each thread's own stream has the same name. */
+SCENARIO(kernels_wait_on_many_threads)
+{
+    pthread_t threads[4];
+    begin();
+    standin_hold(true);
+    for (uintptr_t i = 0; i < 4; i++) {
+        CHECK(pthread_create(&threads[i], NULL, launch_on_own_stream, (void *)(1000 + i)) == 0);
+        nanosleep(&(struct timespec){0, 20000000}, NULL);
+    }
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    print_delays();
+}
+
+SCENARIO(kernels_run_while_paused)
+{
+    begin();
+    gemmscope_pause();
+    own_kernels(1000, 100);
+    gemmscope_resume();
 }
 
 extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz;
