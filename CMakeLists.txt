@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gemmscope VERSION 0.1.0 LANGUAGES C ASM
+project(gemmscope VERSION 0.2.0 LANGUAGES C ASM
   DESCRIPTION "Says which cuBLAS calls of a program fail, are wrong or are slow")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 import cublas_log
 from on_gpu import HERE, PROGRAMS, GpuTestCase, digests, summary, times, together, total
+from support import GEMMSCOPE
 from workloads import WORKLOADS
 
 STEPS = 4
@@ -21,13 +22,15 @@ class Workloads(GpuTestCase):
         caches = {name: self.folder() for name in ("TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR")}
         return run(*command, env=caches | (env or {}), timeout=170)
 
-    def check(self, *command, shadow=False):
+    def check(self, *command, shadow=False, graphs_alone=False):
         jobs = {
             "bare": lambda: self.start(self.execute, command),
             "traced": lambda: self.start(self.traced, command),
             # Two runs may differ in their calls: XLA captures a graph anew when its buffers move.
             "logged": lambda: self.start(self.traced, command, cublas_log.ENVIRONMENT),
         }
+        if graphs_alone:  # by default, a product that is never called eagerly has no time
+            jobs["timed"] = lambda: self.start(self.traced, command, {"GEMMSCOPE_TIMING": "all"})
         if shadow:
             jobs["shadow"] = lambda: self.start(self.traced, command, {"GEMMSCOPE_TEST_SHADOW": 1})
         runs = together(jobs)
@@ -40,7 +43,7 @@ class Workloads(GpuTestCase):
         with self.subTest("the same calls as cuBLAS logs"):
             self.check_counts(runs["logged"].result())
         with self.subTest("repeated problems are timed"):
-            self.check_timed(traced)
+            self.check_timed(runs["timed"].result() if graphs_alone else traced)
         with self.subTest("no notice"):
             self.assertEqual(traced.trace.notices(), [])
         with self.subTest("no false alarm"):
@@ -101,7 +104,8 @@ class Workloads(GpuTestCase):
         self.assertReplayed(self.check_workload("torch-graph"), 2)
 
     def test_jax(self):
-        run = self.check_workload("jax", shadow=True)
+        run = self.check_workload("jax", shadow=True, graphs_alone=True)
+        self.assertIn("--timing=all", self.execute(GEMMSCOPE, "report", run.out).stdout)
         self.assertIn("jax", run.trace.header["frameworks"])
         # XLA may put its products in graphs, whose launches the logs do not show.
         self.assertEqual(total(launching(run), "calls"), 5 * STEPS, summary(run))

@@ -6,7 +6,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static const struct standin_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 720};
+static const struct standin_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 380};
 static _Thread_local const struct gs_delay *holding;
 static _Thread_local int events_behind_delay;
 struct standin_delays *const standin_delays = &(struct standin_delays){0};
