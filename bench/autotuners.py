@@ -64,7 +64,9 @@ def choices(tuner, tool, kernels, threads):
         )
         if done.returncode or (tool.output and not list(Path(folder).glob(tool.output))):
             sys.exit(f"{tool.title} failed:\n{done.stderr[-3000:]}")
-    return [word == "True" for word in done.stdout.splitlines()[-1].split()]
+    chosen = done.stdout.splitlines()[-1]
+    print(f"{tool.title}: {chosen}", file=sys.stderr)
+    return [word == "True" for word in chosen.split()]
 
 
 def compare(options):
