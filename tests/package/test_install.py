@@ -176,6 +176,7 @@ class OldSystem(InstallCase):
         bare = ["bwrap", "--proc", "/proc", "--bind", root, "/home", "--chdir", "/home"]
         bare += [word for to, source in mounts.items() for word in ("--ro-bind", source, to)]
         bare += ["--setenv", "LD_LIBRARY_PATH", f"/home/{cublas}:/home/driver"]
+        bare += ["--setenv", "GEMMSCOPE_TIMING", "all"]
         return self.report_of("/opt/gemmscope/bin/gemmscope", "/program", "steps", 3, through=bare)
 
     @unittest.skipIf(EMULATOR, "the emulator is not in the root")
