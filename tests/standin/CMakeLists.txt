@@ -17,6 +17,7 @@ foreach(major 12 13)
   target_link_options(standin_cublas${major} PRIVATE LINKER:--default-symver)
 endforeach()
 
-gs_standin(standin_cuda driver cuda 1 driver.c driver_graphs.c driver_kernels.c driver_memory.c)
+gs_standin(standin_cuda driver cuda 1
+  driver.c driver_captures.c driver_graphs.c driver_kernels.c driver_memory.c)
 gs_standin(standin_cupti 13 cupti 13 cupti.c)
 target_link_libraries(standin_cupti PRIVATE standin_cuda cupti_headers pthread)

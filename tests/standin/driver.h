@@ -92,6 +92,7 @@ void standin_wait_for_gpus(void);
 uint64_t standin_time_of_event(void);
 uint32_t standin_begin_launch(const char *kernel);
 void standin_run(struct standin_kernel kernel, uint32_t correlation, uint64_t node);
+CUgraph standin_capture_of(CUstream stream);
 CUgraphNode standin_capture(CUstream stream, struct standin_kernel kernel);
 void standin_unsafe_in_capture(void);
 

@@ -1,4 +1,4 @@
-/* The stand-in driver's streams, captures and graphs. */
+/* The stand-in driver's graphs. */
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -6,18 +6,10 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static _Thread_local CUstreamCaptureMode thread_mode;
-static atomic_int global_captures;
-static atomic_bool invalidated;
 static _Atomic uint64_t last_id;
 
 /* A new graph takes the address of the last one destroyed, under any allocator. */
 static _Atomic(CUgraph) spare;
-
-static CUgraph capture_of(CUstream stream)
-{
-    return (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD ? stream->capture : NULL;
-}
 
 static CUgraphNode add_node(CUgraph graph, struct standin_kernel kernel)
 {
@@ -28,61 +20,7 @@ static CUgraphNode add_node(CUgraph graph, struct standin_kernel kernel)
 
 CUgraphNode standin_capture(CUstream stream, struct standin_kernel kernel)
 {
-    return capture_of(stream) ? stream->last = add_node(stream->capture, kernel) : NULL;
-}
-
-void standin_unsafe_in_capture(void)
-{
-    if (global_captures > 0 && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL)
-        invalidated = true;
-}
-
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
-{
-    CUstreamCaptureMode old = thread_mode;
-    thread_mode = *mode;
-    *mode = old;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
-{
-    *hStream = (struct CUstream_st){.capture_id = ++last_id,
-                                    .global = mode == CU_STREAM_CAPTURE_MODE_GLOBAL};
-    global_captures += hStream->global;
-    return cuGraphCreate(&hStream->capture, 0);
-}
-
-CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
-{
-    global_captures -= hStream->global;
-    *phGraph = hStream->capture;
-    hStream->capture = NULL;
-    return invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
-}
-
-CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus)
-{
-    *captureStatus =
-        capture_of(hStream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamGetCaptureInfo_v2(CUstream hStream, CUstreamCaptureStatus *captureStatus_out,
-                                   cuuint64_t *id_out, CUgraph *graph_out,
-                                   const CUgraphNode **dependencies_out,
-                                   size_t *numDependencies_out)
-{
-    bool active = capture_of(hStream);
-    if (active && id_out)
-        *id_out = hStream->capture_id;
-    if (active && graph_out)
-        *graph_out = hStream->capture;
-    if (active && dependencies_out)
-        *dependencies_out = &hStream->last;
-    if (active && numDependencies_out)
-        *numDependencies_out = hStream->last != NULL;
-    return cuStreamIsCapturing(hStream, captureStatus_out);
+    return standin_capture_of(stream) ? stream->last = add_node(stream->capture, kernel) : NULL;
 }
 
 CUresult cuGraphCreate(CUgraph *phGraph, unsigned flags)
@@ -169,7 +107,7 @@ CUresult cuGraphExecDestroy(CUgraphExec hGraphExec)
 CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream)
 {
     CUgraph executable = (CUgraph)hGraphExec;
-    if (capture_of(hStream))
+    if (standin_capture_of(hStream))
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     uint32_t correlation = standin_begin_launch(NULL);
     for (size_t i = 0; i < executable->count; i++)

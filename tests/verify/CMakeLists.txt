@@ -1,5 +1,6 @@
 # A stand-in driver that runs the checking kernels on the host.
-add_library(computing_cuda SHARED host_kernels.c host_graphs.c ../standin/driver.c)
+add_library(computing_cuda SHARED host_kernels.c host_graphs.c ../standin/driver.c
+  ../standin/driver_captures.c)
 set_target_properties(computing_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY driver C_VISIBILITY_PRESET default)
 target_link_libraries(computing_cuda PRIVATE gs_core cuda_headers pthread ${CMAKE_DL_LIBS})

@@ -1,5 +1,5 @@
 /*
- * Captures and graphs for the driver that computes. A launch takes its nodes in a random order that
+ * Graphs for the driver that computes. A launch takes its nodes in a random order that
  * their edges allow, so that a missing edge shows.
  */
 #include <stdlib.h>
@@ -97,78 +97,14 @@ CUresult cuGraphNodeGetDependencies_v1(CUgraphNode hNode, CUgraphNode *dependenc
     return CUDA_SUCCESS;
 }
 
-static _Thread_local CUstreamCaptureMode thread_mode;
-static _Atomic int global_captures;
-static _Atomic bool invalidated;
-
-static CUgraph capture_of(CUstream stream)
-{
-    return (uintptr_t)stream > (uintptr_t)CU_STREAM_PER_THREAD ? stream->capture : NULL;
-}
-
 CUgraphNode standin_capture(CUstream stream, struct standin_kernel kernel)
 {
-    if (!capture_of(stream))
+    if (!standin_capture_of(stream))
         return NULL;
     CUgraphNode node = (CUgraphNode)add_node(stream->capture, kernel);
     if (stream->last)
         cuGraphAddDependencies_v1(stream->capture, &stream->last, &node, 1);
     return stream->last = node;
-}
-
-void standin_unsafe_in_capture(void)
-{
-    if (global_captures > 0 && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL)
-        invalidated = true;
-}
-
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
-{
-    CUstreamCaptureMode old = thread_mode;
-    thread_mode = *mode;
-    *mode = old;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode)
-{
-    static _Atomic uint64_t last_id;
-    *hStream = (struct CUstream_st){.capture_id = ++last_id,
-                                    .global = mode == CU_STREAM_CAPTURE_MODE_GLOBAL};
-    global_captures += hStream->global;
-    return cuGraphCreate(&hStream->capture, 0);
-}
-
-CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph)
-{
-    global_captures -= hStream->global;
-    *phGraph = hStream->capture;
-    hStream->capture = NULL;
-    return invalidated ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
-}
-
-CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus)
-{
-    *captureStatus =
-        capture_of(hStream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
-    return CUDA_SUCCESS;
-}
-
-CUresult cuStreamGetCaptureInfo_v2(CUstream hStream, CUstreamCaptureStatus *captureStatus_out,
-                                   cuuint64_t *id_out, CUgraph *graph_out,
-                                   const CUgraphNode **dependencies_out,
-                                   size_t *numDependencies_out)
-{
-    bool active = capture_of(hStream);
-    if (active && id_out)
-        *id_out = hStream->capture_id;
-    if (active && graph_out)
-        *graph_out = hStream->capture;
-    if (active && dependencies_out)
-        *dependencies_out = &hStream->last;
-    if (active && numDependencies_out)
-        *numDependencies_out = hStream->last != NULL;
-    return cuStreamIsCapturing(hStream, captureStatus_out);
 }
 
 CUresult cuUserObjectCreate(CUuserObject *object_out, void *ptr, CUhostFn destroy,
