@@ -10,14 +10,6 @@
 #include "shim/workers.h"
 #include "verify/driver.h"
 
-static bool primary_is_active(CUdevice device)
-{
-    unsigned flags;
-    int active = 0;
-    gs_cu.DevicePrimaryCtxGetState(device, &flags, &active);
-    return active;
-}
-
 enum context_kind { CREATED, PRIMARY, GREEN };
 
 /* A thread that revived a primary context before we had dropped our part would find that stale. */
@@ -52,13 +44,12 @@ static int end_context(void *real, void *const word[6], enum context_kind kind)
         pthread_mutex_lock(&lives);
     if (kind == GREEN && word[0])
         gs_cu.CtxFromGreenCtx(&context, word[0]);
-    if (primary && primary_is_active(device) &&
-        gs_cu.DevicePrimaryCtxRetain(&context, device) == CUDA_SUCCESS)
-        gs_cu.DevicePrimaryCtxRelease(device);
+    if (primary)
+        context = gs_primary_context(device);
     gs_workers_collect(false);
     bool held = gs_workers_hold_collector();
     int result = gs_forward(real, word, NULL, NULL);
-    if (context && result == CUDA_SUCCESS && !(primary && primary_is_active(device))) {
+    if (context && result == CUDA_SUCCESS && !(primary && gs_primary_is_active(device))) {
         gs_pairs_context_ended(context);
         gs_sharing_context_ended(context);
         gs_readback_context_ended(context);

@@ -29,12 +29,11 @@ bool gs_context_falls_idle(CUcontext context, uint64_t deadline)
 static bool primaries_fall_idle(CUcontext except, uint64_t deadline)
 {
     CUcontext primary;
-    unsigned flags;
-    int active, count = 0;
+    int count = 0;
     bool idle = true;
     gs_cu.DeviceGetCount(&count);
     for (CUdevice device = 0; idle && device < count; device++) {
-        if (gs_cu.DevicePrimaryCtxGetState(device, &flags, &active) || !active ||
+        if (!gs_primary_is_active(device) ||
             gs_cu.DevicePrimaryCtxRetain(&primary, device) != CUDA_SUCCESS)
             continue;
         idle = primary == except || gs_context_falls_idle(primary, deadline);

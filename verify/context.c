@@ -33,34 +33,19 @@ static bool load_kernels(struct gs_verifier *verifier)
     return true;
 }
 
-static bool is_active(CUdevice device)
-{
-    int active = 0;
-    gs_cu.DevicePrimaryCtxGetState(device, &(unsigned){0}, &active);
-    return active;
-}
-
-/* NULL unless it is active. */
-static CUcontext primary_context(void)
-{
-    CUcontext primary = NULL;
-    CUdevice device;
-    if (!gs_cu.CtxGetDevice(&device) && is_active(device) &&
-        !gs_cu.DevicePrimaryCtxRetain(&primary, device))
-        gs_cu.DevicePrimaryCtxRelease(device);
-    return primary;
-}
-
 CUcontext gs_verifier_context(void)
 {
     CUcontext context = gs_current_context();
     void *green = NULL;
-    return context && !gs_cu.StreamGetGreenCtx(NULL, &green) && green ? primary_context() : context;
+    CUdevice device;
+    if (!context || gs_cu.StreamGetGreenCtx(NULL, &green) || !green)
+        return context;
+    return gs_cu.CtxGetDevice(&device) ? NULL : gs_primary_context(device);
 }
 
 bool gs_verifier_is_orphaned(const struct gs_verifier *verifier)
 {
-    return verifier->in_primary && !is_active(verifier->device);
+    return verifier->in_primary && !gs_primary_is_active(verifier->device);
 }
 
 static bool read_device(struct gs_verifier *verifier)
@@ -73,7 +58,8 @@ static bool read_device(struct gs_verifier *verifier)
         gs_cu.DeviceGetAttribute(&verifier->sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
                                  device))
         return false;
-    verifier->device = device, verifier->in_primary = verifier->context == primary_context();
+    verifier->device = device,
+    verifier->in_primary = verifier->context == gs_primary_context(device);
     verifier->surroundings = gs_surroundings_read(10 * major + minor);
     return true;
 }
@@ -161,9 +147,8 @@ bool gs_verifier_stands_in_way(struct gs_verifier *verifier, size_t bytes)
     /* A GPU with room to spare is not the one that was asked. */
     if (bytes)
         return bytes <= free_bytes + ours && free_bytes < bytes + ours;
-    CUcontext current = NULL;
     CUdevice device = verifier->device;
-    if (gs_cu.CtxGetCurrent(&current) == CUDA_SUCCESS && current)
+    if (gs_current_context())
         gs_cu.CtxGetDevice(&device);
     return device == verifier->device;
 }

@@ -29,3 +29,18 @@ void gs_driver_restore(CUstreamCaptureMode mode)
 {
     gs_cu.ThreadExchangeStreamCaptureMode(&mode);
 }
+
+bool gs_primary_is_active(CUdevice device)
+{
+    int active = 0;
+    gs_cu.DevicePrimaryCtxGetState(device, &(unsigned){0}, &active);
+    return active;
+}
+
+CUcontext gs_primary_context(CUdevice device)
+{
+    CUcontext primary = NULL;
+    if (gs_primary_is_active(device) && !gs_cu.DevicePrimaryCtxRetain(&primary, device))
+        gs_cu.DevicePrimaryCtxRelease(device);
+    return primary;
+}

@@ -149,6 +149,10 @@ static inline CUcontext gs_current_context(void)
     return context;
 }
 
+bool gs_primary_is_active(CUdevice device);
+/* NULL unless it is active. The caller gets no reference to it. */
+CUcontext gs_primary_context(CUdevice device);
+
 /*
  * While a program captures a graph in global mode, many calls on any thread would invalidate the
  * capture. Between these two, this thread's calls do not.
