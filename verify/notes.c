@@ -3,25 +3,40 @@
 #include <stdlib.h>
 
 #include "verify/outline.h"
-#include "verify/table.h"
 #include "verify/twins.h"
 
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
 struct record {
-    struct gs_row row;
+    CUgraph graph;
     CUgraph home; /* for the body of a conditional node, the outermost graph */
     bool has_bodies;
     struct gs_notes notes;
+    UT_hash_handle hh;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct gs_table records;
+static struct record *records;
+
+static struct record *find(CUgraph graph)
+{
+    struct record *record;
+    HASH_FIND_PTR(records, &graph, record);
+    return record;
+}
 
 static struct record *find_or_add(CUgraph graph)
 {
-    struct record *record = gs_table_find(&records, graph);
-    if (!record && (record = calloc(1, sizeof *record)))
-        gs_table_add(&records, &record->row, graph);
-    return record;
+    struct record *record = find(graph);
+    if (record || !(record = calloc(1, sizeof *record)))
+        return record;
+    record->graph = graph;
+    HASH_ADD_PTR(records, graph, record);
+    if (record->hh.tbl)
+        return record;
+    free(record);
+    return NULL;
 }
 
 static void free_note(struct gs_note *note)
@@ -39,22 +54,23 @@ void gs_notes_free(struct gs_notes *notes)
     notes->list = NULL;
 }
 
-static const void *a_body_of(CUgraph graph)
+static struct record *a_body_of(CUgraph graph)
 {
-    GS_EACH_ROW (struct record, record, records)
+    for (struct record *record = records; record; record = record->hh.next)
         if (record->home == graph)
-            return record->row.handle;
+            return record;
     return NULL;
 }
 
 void gs_notes_forget(CUgraph graph)
 {
     pthread_mutex_lock(&lock);
-    struct record *record = gs_table_remove(&records, graph);
+    struct record *record = find(graph);
     for (bool has_bodies = record && record->has_bodies; record;) {
+        HASH_DEL(records, record);
         gs_notes_free(&record->notes);
         free(record);
-        record = has_bodies ? gs_table_remove(&records, a_body_of(graph)) : NULL;
+        record = has_bodies ? a_body_of(graph) : NULL;
     }
     pthread_mutex_unlock(&lock);
 }
@@ -214,7 +230,7 @@ static struct gs_note *copy_note(const struct gs_note *note)
 struct gs_notes gs_notes_of(CUgraph graph)
 {
     pthread_mutex_lock(&lock);
-    const struct record *record = gs_table_find(&records, graph);
+    const struct record *record = find(graph);
     struct gs_notes notes = record ? record->notes : (struct gs_notes){0};
     const struct gs_note *note = notes.list;
     for (notes.list = NULL; note; note = note->next) {
@@ -259,7 +275,7 @@ void gs_notes_copy(CUgraph graph, CUgraphNode child, CUgraph original)
 void gs_notes_edited(CUgraphNode node)
 {
     pthread_mutex_lock(&lock);
-    GS_EACH_ROW (struct record, record, records)
+    for (struct record *record = records; record; record = record->hh.next)
         for (struct gs_note *note = record->notes.list; note; note = note->next)
             for (size_t i = 0; i < note->node_count; i++)
                 if (note->nodes[i] == node)
@@ -279,7 +295,7 @@ void gs_notes_user_object(CUgraph graph)
 void gs_notes_end(const struct gs_verifier *verifier)
 {
     pthread_mutex_lock(&lock);
-    GS_EACH_ROW (struct record, record, records)
+    for (struct record *record = records; record; record = record->hh.next)
         for (struct gs_note *note = record->notes.list; note; note = note->next)
             if (note->verifier == verifier)
                 note->verifier = NULL, note->check.cause = GS_CAUSE_no_kernels;
@@ -343,7 +359,7 @@ CUdeviceptr gs_notes_repay(CUdeviceptr address)
         CUdeviceptr theirs = loan->theirs;
         *loan = check->loans[--check->loan_count];
         pthread_mutex_lock(&lock);
-        struct record *record = gs_table_find(&records, check->graph);
+        struct record *record = find(check->graph);
         if (record)
             record->notes.repaid++;
         pthread_mutex_unlock(&lock);

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "verify/instrument.h"
-#include "verify/table.h"
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
 
 enum { DISABLED = 1, SET = 2 };
 
 struct twin {
-    struct gs_row row;
+    UT_hash_handle hh;
     CUgraphExec theirs, ours; /* ours is NULL while `cause` says why */
     int cause;
     pthread_mutex_t lock;
@@ -32,13 +34,20 @@ struct twin {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct gs_table twins;
+static struct twin *twins;
+
+static struct twin *find(CUgraphExec executable)
+{
+    struct twin *twin;
+    HASH_FIND_PTR(twins, &executable, twin);
+    return twin;
+}
 
 /* NULL, or the twin with its lock held. */
 static struct twin *hold(CUgraphExec executable)
 {
     pthread_mutex_lock(&lock);
-    struct twin *twin = gs_table_find(&twins, executable);
+    struct twin *twin = find(executable);
     pthread_mutex_unlock(&lock);
     if (twin)
         pthread_mutex_lock(&twin->lock);
@@ -249,8 +258,13 @@ static struct twin *add_twin(CUgraphExec executable)
     twin->theirs = executable, twin->cause = GS_CAUSE_graph_changed;
     pthread_mutex_init(&twin->lock, NULL);
     pthread_mutex_lock(&lock);
-    gs_table_add(&twins, &twin->row, executable);
+    HASH_ADD_PTR(twins, theirs, twin);
+    bool added = twin->hh.tbl;
     pthread_mutex_unlock(&lock);
+    if (!added) {
+        free(twin);
+        return NULL;
+    }
     pthread_mutex_lock(&twin->lock);
     return twin;
 }
@@ -400,7 +414,9 @@ void gs_twin_set(CUgraphExec executable, CUgraphNode node, gs_node_setter *set, 
 void gs_twin_destroy(CUgraphExec executable)
 {
     pthread_mutex_lock(&lock);
-    struct twin *twin = gs_table_remove(&twins, executable);
+    struct twin *twin = find(executable);
+    if (twin)
+        HASH_DEL(twins, twin);
     pthread_mutex_unlock(&lock);
     if (!twin)
         return;
@@ -494,7 +510,7 @@ CUresult gs_twin_launch(gs_graph_launcher *launch, CUgraphExec executable, CUstr
 void gs_twins_end(const struct gs_verifier *verifier)
 {
     pthread_mutex_lock(&lock);
-    GS_EACH_ROW (struct twin, twin, twins) {
+    for (struct twin *twin = twins; twin; twin = twin->hh.next) {
         if (twin->home != verifier)
             continue;
         pthread_mutex_lock(&twin->lock);
