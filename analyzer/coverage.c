@@ -45,10 +45,10 @@ static int64_t wall_time(const struct gs_model *model)
 
 static bool was_paused(const struct gs_process *process)
 {
-    size_t index;
-    json_t *notice;
-    json_array_foreach(gs_records_of(process->records, GS_RECORD_notice), index,
-                       notice) if (strcmp(gs_text_at(notice, "topic"), "paused") == 0) return true;
+    const json_t *notices = gs_records_of(process->records, GS_RECORD_notice);
+    for (size_t i = 0; i < json_array_size(notices); i++)
+        if (strcmp(gs_text_at(json_array_get(notices, i), "topic"), "paused") == 0)
+            return true;
     return false;
 }
 

@@ -109,9 +109,9 @@ static void print_timing(struct gs_page *page, const struct gs_summary *summary)
                     "Calls in graphs take their times from the same problems' eager calls.");
     if (summary->untimed_in_graphs)
         gs_page_say(page, 0,
-                    "%s in graphs had no timed eager call to take a time from; `gemmscope run "
-                    "--timing=all`, "
-                    "if it gets CUPTI, or `gemmscope replay` will time them.",
+                    "%s in graphs had no timed eager call to take a time from; "
+                    "`gemmscope run --timing=all`, if it gets CUPTI, "
+                    "or `gemmscope replay` will time them.",
                     gs_counted(summary->untimed_in_graphs, "call").text);
     if (summary->model->time.by_events)
         gs_page_say(page, 0,
