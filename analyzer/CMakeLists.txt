@@ -2,7 +2,7 @@ gs_dependency(zlib zlib.h zlib1g-dev libz.a)
 
 # All but main, so that tests can link it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/commands/main.c)
 add_library(gs_analyzer STATIC ${sources} render/html/embed.S)
 target_link_libraries(gs_analyzer PUBLIC gs_core gs_verify uthash zlib ${CMAKE_DL_LIBS})
 
@@ -21,7 +21,7 @@ set_source_files_properties(render/html/embed.S PROPERTIES OBJECT_DEPENDS "${pag
 file(RELATIVE_PATH library_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(gs_analyzer PRIVATE GS_LIBDIR_FROM_BINDIR="${library_folder}")
 
-add_executable(gemmscope_command main.c)
+add_executable(gemmscope_command commands/main.c)
 target_link_libraries(gemmscope_command PRIVATE gs_analyzer)
 set_target_properties(gemmscope_command PROPERTIES
   OUTPUT_NAME gemmscope RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

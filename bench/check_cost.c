@@ -6,10 +6,10 @@
  */
 #include <stdlib.h>
 
-#include "core/quartiles.h"
+#include "core/base/quartiles.h"
 #include "tests/verify/rig.h"
-#include "verify/invoke.h"
-#include "verify/job.h"
+#include "verify/cuda/invoke.h"
+#include "verify/kernels/job.h"
 
 enum { ROUNDS = 5, COPIES = 8, BATCH = 16, LARGEST = 256 << 20 };
 enum mode { BARE, SCREENED, AUDITED, FULL, MODES };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "tests/verify/rig.h"
-#include "verify/invoke.h"
+#include "verify/cuda/invoke.h"
 
 enum { SIDE = 64, STREAMS = 32, FIRST = 1024, LAST = 70000 };
 enum kind { FIRST_CHECK, SCREEN_ALONE, FULL, KINDS };

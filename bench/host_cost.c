@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "bench/small_calls.h"
-#include "core/quartiles.h"
+#include "core/base/quartiles.h"
 
 enum { MOST_ROUNDS = 1000 };
 

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 # Each call passes through these too, so they are optimized with the rest.
-list(APPEND sources ../core/api.c ../core/classic.c ../core/operands.c ../core/problem.c)
+list(APPEND sources ../core/cublas/api.c ../core/call/classic.c ../core/call/operands.c ../core/call/problem.c)
 add_library(gs_shim SHARED ${sources} thunks.S)
 gs_embed_kernels(gs_shim delay.cu gs_delay_image)
 target_link_libraries(gs_shim PRIVATE

@@ -6,7 +6,7 @@
 #include "shim/readable.h"
 #include "shim/scalars.h"
 #include "shim/speed.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 enum {
     FIRST_CALLS = 16,

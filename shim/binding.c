@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/enums.h"
+#include "core/cublas/enums.h"
 #include "shim/linker.h"
 #include "shim/map.h"
 #include "shim/module.h"

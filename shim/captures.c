@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "shim/gpu.h"
 #include "shim/host.h"
 #include "shim/map.h"

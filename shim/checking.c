@@ -8,7 +8,7 @@
 #include "shim/linker.h"
 #include "shim/output.h"
 #include "shim/session.h"
-#include "verify/job.h"
+#include "verify/kernels/job.h"
 
 /* A thread's check in progress. */
 struct progress {

@@ -9,7 +9,7 @@
 #include "shim/output.h"
 #include "shim/session.h"
 #include "shim/speed.h"
-#include "verify/invoke.h"
+#include "verify/cuda/invoke.h"
 
 static void add_memory(json_t *record, unsigned long long free_bytes,
                        unsigned long long total_bytes)

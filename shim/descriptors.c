@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "core/fields.h"
+#include "core/cublas/fields.h"
 #include "shim/host.h"
 #include "shim/output.h"
 #include "shim/readable.h"

@@ -1,4 +1,4 @@
-/* The attributes of cuBLASLt's descriptors, as the structs of core/fields.h. */
+/* The attributes of cuBLASLt's descriptors, as the structs of core/cublas/fields.h. */
 #ifndef GS_SHIM_DESCRIPTORS_H
 #define GS_SHIM_DESCRIPTORS_H
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "shim/host.h"
 
 /* Programs count on getting the lowest free numbers, and assign low ones with dup2. */

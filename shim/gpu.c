@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "core/trace.h"
+#include "core/trace/trace.h"
 #include "shim/linker.h"
 #include "shim/module.h"
 

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 /* Fills gs_cu if the driver is in the process. Never call it with a lock of ours held. */
 bool gs_gpu_find_driver(void);

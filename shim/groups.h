@@ -2,8 +2,8 @@
 #ifndef GS_SHIM_GROUPS_H
 #define GS_SHIM_GROUPS_H
 
-#include "core/problem.h"
-#include "core/signatures.h"
+#include "core/call/problem.h"
+#include "core/cublas/signatures.h"
 
 /*
  * Gives the problem its groups, which last until this thread's next call. If the arrays cannot be

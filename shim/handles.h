@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_HANDLES_H
 #define GS_SHIM_HANDLES_H
 
-#include "core/problem.h"
+#include "core/call/problem.h"
 #include "shim/library.h"
 
 void gs_handle_created(struct gs_library *library, void *handle);

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/launcher.h"
-#include "core/trace.h"
+#include "core/run/launcher.h"
+#include "core/trace/trace.h"
 #include "shim/host.h"
 #include "shim/module.h"
 #include "shim/session.h"

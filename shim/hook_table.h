@@ -1,11 +1,11 @@
 /*
- * The functions that we intercept beside the entry points of core/api_table.h. The assembler reads
- * this file too. A row is X(symbol, library, handler): the C function is gs_hook_<handler>.
+ * The functions that we intercept beside the entry points of core/cublas/api_table.h. The assembler
+ * reads this file too. A row is X(symbol, library, handler): the C function is gs_hook_<handler>.
  */
 #ifndef GS_SHIM_HOOK_TABLE_H
 #define GS_SHIM_HOOK_TABLE_H
 
-#include "core/api_table.h"
+#include "core/cublas/api_table.h"
 
 /* Each hook has a thunk for each route by which a caller can reach a library. */
 #define GS_ROUTE_UNVERSIONED 0

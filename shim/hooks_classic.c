@@ -2,7 +2,7 @@
  */
 #include <errno.h>
 
-#include "core/classic.h"
+#include "core/call/classic.h"
 #include "shim/groups.h"
 #include "shim/handles.h"
 #include "shim/recorder.h"

@@ -8,7 +8,7 @@
 #include "shim/session.h"
 #include "shim/sharing.h"
 #include "shim/workers.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 enum context_kind { CREATED, PRIMARY, GREEN };
 

@@ -1,5 +1,5 @@
 /* The hooks that follow cuBLASLt's descriptors through their lives. */
-#include "core/fields.h"
+#include "core/cublas/fields.h"
 #include "shim/binding.h"
 #include "shim/descriptors.h"
 #include "shim/speed.h"

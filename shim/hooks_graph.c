@@ -11,7 +11,7 @@
 #include "shim/stopwatch.h"
 #include "shim/timing.h"
 #include "shim/workers.h"
-#include "verify/twins.h"
+#include "verify/graph/twins.h"
 
 /* Graphs matter only to a process that has called cuBLAS. */
 #define GRAPH_HOOK(name, before, after)                                                 \

@@ -1,6 +1,6 @@
 /* The hooks on the driver's allocations, which matter only under --verify. */
 #include "shim/checking_contexts.h"
-#include "verify/twins.h"
+#include "verify/graph/twins.h"
 
 static void lend(void *const word[6])
 {

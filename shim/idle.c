@@ -1,10 +1,10 @@
 #include "shim/idle.h"
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "shim/captures.h"
 #include "shim/host.h"
 #include "shim/session.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 bool gs_context_falls_idle(CUcontext context, uint64_t deadline)
 {

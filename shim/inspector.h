@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_INSPECTOR_H
 #define GS_SHIM_INSPECTOR_H
 
-#include "core/scalar_guess.h"
+#include "core/call/scalar_guess.h"
 #include "shim/memory.h"
 #include "shim/recorder.h"
 

@@ -3,12 +3,12 @@
 #include <pthread.h>
 #include <xxhash.h>
 
-#include "core/print.h"
+#include "core/trace/print.h"
 #include "shim/host.h"
 #include "shim/map.h"
 #include "shim/output.h"
 #include "shim/session.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 enum { MOST_KERNELS = 4096, LONGEST_NAME = 2047 };
 

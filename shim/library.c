@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "core/trace.h"
+#include "core/trace/trace.h"
 #include "shim/hook_table.h"
 #include "shim/linker.h"
 #include "shim/module.h"

@@ -1,6 +1,6 @@
 #include "shim/lines.h"
 
-#include "core/print.h"
+#include "core/trace/print.h"
 #include "shim/output.h"
 #include "shim/session.h"
 

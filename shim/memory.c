@@ -1,7 +1,7 @@
 #include "shim/memory.h"
 
 #include "shim/readable.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 struct allocation {
     enum { UNSURE, NOTHING, PAGEABLE, PINNED, DEVICE } kind;

@@ -2,9 +2,9 @@
 #ifndef GS_SHIM_MEMORY_H
 #define GS_SHIM_MEMORY_H
 
-#include "core/footprint.h"
-#include "core/misuse.h"
-#include "core/placement.h"
+#include "core/call/footprint.h"
+#include "core/call/placement.h"
+#include "core/trace/misuse.h"
 
 /* One call's questions. It keeps the last allocation, which the matrices of a batch often share. */
 struct gs_memory {

@@ -1,6 +1,6 @@
 #include "shim/misuses.h"
 
-#include "core/label.h"
+#include "core/call/label.h"
 #include "shim/host.h"
 #include "shim/map.h"
 #include "shim/output.h"

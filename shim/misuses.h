@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_MISUSES_H
 #define GS_SHIM_MISUSES_H
 
-#include "core/misuse.h"
+#include "core/trace/misuse.h"
 #include "shim/recorder.h"
 
 /* Once for each series, kind and argument. A folded series gives way to one that names the call. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unwind.h>
 
-#include "core/trace.h"
+#include "core/trace/trace.h"
 #include "shim/host.h"
 #include "shim/map.h"
 #include "shim/module.h"

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/label.h"
+#include "core/call/label.h"
 #include "shim/speed.h"
 
 static const uint32_t GREEN = 0xff76b900, RED = 0xffe02020;

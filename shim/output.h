@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_OUTPUT_H
 #define GS_SHIM_OUTPUT_H
 
-#include "core/trace.h"
+#include "core/trace/trace.h"
 
 /*
  * Guards the trace and all totals; a thread may take it again. While it is held the thread cannot

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "core/quartiles.h"
+#include "core/base/quartiles.h"
 #include "shim/captures.h"
 #include "shim/delay.h"
 #include "shim/idle.h"
 #include "shim/output.h"
 #include "shim/speed.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 extern const char gs_delay_image[];
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "shim/map.h"
 #include "shim/module.h"
 #include "shim/speed.h"

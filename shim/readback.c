@@ -4,9 +4,9 @@
 #include <sched.h>
 #include <string.h>
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "shim/host.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 static const uint64_t LONGEST_WAIT = 100000000, SHORTEST_WAIT = 200000;
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/trace.h"
+#include "core/trace/trace.h"
 #include "shim/map.h"
 
 enum { CHUNK = 2 << 20 }; /* longer than any line */

@@ -2,7 +2,7 @@
 #ifndef GS_SHIM_SCALARS_H
 #define GS_SHIM_SCALARS_H
 
-#include "core/operands.h"
+#include "core/call/operands.h"
 
 size_t gs_scalar_size(int64_t type);
 

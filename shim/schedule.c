@@ -1,6 +1,6 @@
 #include "shim/schedule.h"
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "shim/host.h"
 #include "shim/map.h"
 

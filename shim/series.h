@@ -4,8 +4,8 @@
 
 #include <stdatomic.h>
 
-#include "core/problem.h"
-#include "core/totals.h"
+#include "core/call/problem.h"
+#include "core/trace/totals.h"
 #include "shim/schedule.h"
 
 /* It lives as long as the process. */

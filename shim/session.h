@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#include "core/options.h"
+#include "core/run/options.h"
 
 extern struct gs_session {
     _Atomic bool started;

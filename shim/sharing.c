@@ -1,12 +1,12 @@
 #include "shim/sharing.h"
 
-#include "core/footprint.h"
+#include "core/call/footprint.h"
 #include "shim/host.h"
 #include "shim/misuses.h"
 #include "shim/pairs.h"
 #include "shim/session.h"
 #include "shim/speed.h"
-#include "verify/driver.h"
+#include "verify/cuda/driver.h"
 
 enum {
     RING = 256,

@@ -1,7 +1,7 @@
 #include "shim/walks.h"
 
-#include "core/footprint.h"
-#include "core/placement.h"
+#include "core/call/footprint.h"
+#include "core/call/placement.h"
 #include "shim/arguments.h"
 #include "shim/output.h"
 #include "shim/session.h"

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "analyzer/cli/help.h"
-#include "analyzer/commands.h"
-#include "analyzer/text.h"
-#include "core/options.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/util/text.h"
+#include "core/run/options.h"
 
 /* getopt_long returns this plus a flag's index. */
 enum { FIRST_INDEX = 0x100 };

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "analyzer/pool.h"
+#include "analyzer/util/pool.h"
 
 struct gs_flag {
     const char *name;  /* without its dashes; NULL ends a table */

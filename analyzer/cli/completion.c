@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analyzer/commands.h"
+#include "analyzer/commands/commands.h"
 
 static void offer(const char *typed, const char *candidate)
 {

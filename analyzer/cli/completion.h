@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_CLI_COMPLETION_H
 #define GS_ANALYZER_CLI_COMPLETION_H
 
-#include "analyzer/pool.h"
+#include "analyzer/util/pool.h"
 
 /*
  * Takes the words after "gemmscope", up to the one under the cursor. Prints what that one can

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analyzer/commands.h"
-#include "analyzer/text.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/util/text.h"
 
 static const char purpose[] =
     "Record a program's cuBLAS calls, and say which failed, are wrong or are slow.";

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "analyzer/analysis.h"
-#include "analyzer/origin.h"
+#include "analyzer/model/origin.h"
+#include "analyzer/report/analysis.h"
 
 enum gs_side { GS_BEFORE, GS_AFTER, GS_SIDES };
 

@@ -1,9 +1,9 @@
 /* Which findings are new, and which are cured. */
 #include <utlist.h>
 
+#include "analyzer/cublas/replays.h"
 #include "analyzer/diff/diff.h"
-#include "analyzer/replays.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 #define FATE_NAME(name) #name,
 const char *const gs_fate_names[] = {GS_FATES(FATE_NAME)};

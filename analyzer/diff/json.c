@@ -1,6 +1,6 @@
 #include "analyzer/diff/diff.h"
 #include "analyzer/render/walk.h"
-#include "core/label.h"
+#include "core/call/label.h"
 
 enum { DIFF_FORMAT = 1 };
 

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <utlist.h>
 
+#include "analyzer/cublas/precision.h"
 #include "analyzer/diff/diff.h"
-#include "analyzer/noise.h"
-#include "analyzer/precision.h"
 #include "analyzer/rules/verdicts.h"
-#include "analyzer/text.h"
+#include "analyzer/util/noise.h"
+#include "analyzer/util/text.h"
 
 /* With few times, only a change of another order counts. An error moves with the data. */
 static const double MARGIN = 0.1, MARGIN_OF_FEW = 1, ERROR_FACTOR = 4;

@@ -1,6 +1,6 @@
 #include "analyzer/diff/diff.h"
 #include "analyzer/render/page.h"
-#include "core/label.h"
+#include "core/call/label.h"
 
 enum { SHOWN = 10, NAMES_SHOWN = 3, INDENT = 12 };
 

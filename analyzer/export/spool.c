@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 enum { BATCH = 1 << 16 };
 

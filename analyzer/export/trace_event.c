@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "analyzer/model/sites.h"
 #include "analyzer/render/walk.h"
-#include "analyzer/sites.h"
-#include "analyzer/text.h"
-#include "core/label.h"
+#include "analyzer/util/text.h"
+#include "core/call/label.h"
 
 enum { RECENT_CALLS = 1 << 16, SORTED_LAST = 1 << 20 };
 

@@ -5,8 +5,8 @@
 #ifndef GS_ANALYZER_READ_BACKLOG_H
 #define GS_ANALYZER_READ_BACKLOG_H
 
-#include "analyzer/pool.h"
 #include "analyzer/read/lines.h"
+#include "analyzer/util/pool.h"
 
 struct gs_held_line {
     uint64_t number;

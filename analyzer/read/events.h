@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_READ_EVENTS_H
 #define GS_ANALYZER_READ_EVENTS_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* Some 36 years. No time is longer, so that a sum of a few cannot overflow. */
 #define GS_LONGEST_NS ((uint64_t)1 << 60)

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "analyzer/cublas/replays.h"
 #include "analyzer/read/backlog.h"
 #include "analyzer/read/events.h"
 #include "analyzer/read/lines.h"
 #include "analyzer/read/log.h"
 #include "analyzer/read/records.h"
 #include "analyzer/read/skim.h"
-#include "analyzer/replays.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 enum { DAMAGE_SHOWN = 10, BRACES_IN_HEADER = 32 };
 

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_READ_FILE_H
 #define GS_ANALYZER_READ_FILE_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 enum { GS_MAX_PROBLEMS = 1000000, GS_MAX_SERIES = 10000000 };
 

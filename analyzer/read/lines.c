@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "analyzer/pool.h"
-#include "analyzer/progress.h"
-#include "core/util.h"
+#include "analyzer/util/pool.h"
+#include "analyzer/util/progress.h"
+#include "core/base/util.h"
 
 enum { FIRST_CAPACITY = 1 << 16 };
 

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/progress.h"
+#include "analyzer/cublas/replays.h"
 #include "analyzer/read/file.h"
-#include "analyzer/replays.h"
-#include "analyzer/text.h"
-#include "core/options.h"
+#include "analyzer/util/progress.h"
+#include "analyzer/util/text.h"
+#include "core/run/options.h"
 
 enum { RUNS_NAMED = 3 };
 

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_READ_LOAD_H
 #define GS_ANALYZER_READ_LOAD_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 struct gs_input {
     char *const *paths; /* files and folders; none means the folder that `run` would write to */

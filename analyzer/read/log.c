@@ -4,11 +4,11 @@
 #include <time.h>
 #include <utlist.h>
 
+#include "analyzer/model/interval.h"
 #include "analyzer/read/file.h"
 #include "analyzer/read/log_values.h"
 #include "analyzer/read/records.h"
-#include "analyzer/text.h"
-#include "analyzer/window.h"
+#include "analyzer/util/text.h"
 
 enum { LONGEST_ERROR = 1000 };
 

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_READ_LOG_H
 #define GS_ANALYZER_READ_LOG_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 #include "analyzer/read/lines.h"
 
 struct gs_log_error {

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_READ_LOG_VALUES_H
 #define GS_ANALYZER_READ_LOG_VALUES_H
 
-#include "core/problem.h"
+#include "core/call/problem.h"
 
 struct gs_logged_call {
     struct gs_problem problem;

@@ -1,11 +1,11 @@
 #include "analyzer/read/records.h"
 
-#include "core/verdict.h"
+#include "core/trace/verdict.h"
 
 #include <utlist.h>
 
+#include "analyzer/model/interval.h"
 #include "analyzer/read/events.h"
-#include "analyzer/window.h"
 
 /* Equal texts become one pointer, which lives as long as the model. */
 static const char *kept_text_at(struct gs_scope *scope, const json_t *object, const char *key)

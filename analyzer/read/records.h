@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_READ_RECORDS_H
 #define GS_ANALYZER_READ_RECORDS_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 struct gs_scope {
     struct gs_model *model;

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_REFUSALS_CHECKS_H
 #define GS_ANALYZER_REFUSALS_CHECKS_H
 
-#include "analyzer/extents.h"
+#include "analyzer/cublas/extents.h"
 #include "analyzer/refusals/diagnosis.h"
 
 /* The text is the cause, a '\n', and the fix. */

@@ -6,7 +6,7 @@
 #ifndef GS_ANALYZER_REFUSALS_DIAGNOSIS_H
 #define GS_ANALYZER_REFUSALS_DIAGNOSIS_H
 
-#include "analyzer/platform.h"
+#include "analyzer/cublas/platform.h"
 
 /* What a change does to the result. */
 enum gs_effect { GS_KEEPS, GS_ALTERS };

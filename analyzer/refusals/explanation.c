@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-#include "analyzer/defects.h"
-#include "core/operands.h"
+#include "analyzer/cublas/defects.h"
+#include "core/call/operands.h"
 
 const json_t *gs_failure_of(const struct gs_series *series)
 {

@@ -1,7 +1,7 @@
 /* The combinations of types that each entry point has, and the nearest one to a call's. */
 #include "analyzer/refusals/checks.h"
 #include "analyzer/refusals/requirements.h"
-#include "core/classic.h"
+#include "core/call/classic.h"
 
 enum { EX = 1, GROUPED = 2, LT = 4, PLANAR = 8 };
 

@@ -3,7 +3,7 @@
 
 #include "analyzer/render/render.h"
 #include "analyzer/render/walk.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 /* Keys of the JSON report, and `findings`. */
 static const char problem_columns[] =

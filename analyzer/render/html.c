@@ -1,7 +1,7 @@
 /* The report as one page: the files of html/, around as much of the JSON report as fits. */
 #include "analyzer/render/render.h"
 #include "analyzer/render/walk.h"
-#include "analyzer/timeline.h"
+#include "analyzer/report/timeline.h"
 
 extern const char gs_html_page[], gs_html_style[], gs_html_script[];
 

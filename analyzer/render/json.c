@@ -1,11 +1,11 @@
 /* The report for programs. Lists are written an item at a time, so memory stays small. */
-#include "analyzer/origin.h"
-#include "analyzer/peaks.h"
-#include "analyzer/precision.h"
+#include "analyzer/cublas/peaks.h"
+#include "analyzer/cublas/precision.h"
+#include "analyzer/cublas/row_major.h"
+#include "analyzer/model/origin.h"
+#include "analyzer/model/sites.h"
 #include "analyzer/render/walk.h"
-#include "analyzer/row_major.h"
-#include "analyzer/sites.h"
-#include "core/label.h"
+#include "core/call/label.h"
 
 enum { REPORT_FORMAT = 1 };
 

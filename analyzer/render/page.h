@@ -2,9 +2,9 @@
 #ifndef GS_ANALYZER_RENDER_PAGE_H
 #define GS_ANALYZER_RENDER_PAGE_H
 
-#include "analyzer/origin.h"
-#include "analyzer/summary.h"
-#include "analyzer/text.h"
+#include "analyzer/model/origin.h"
+#include "analyzer/report/summary.h"
+#include "analyzer/util/text.h"
 
 struct gs_page {
     FILE *out;

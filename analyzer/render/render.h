@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_RENDER_RENDER_H
 #define GS_ANALYZER_RENDER_RENDER_H
 
-#include "analyzer/summary.h"
+#include "analyzer/report/summary.h"
 
 #define GS_FORMATS(X) \
     X(text)           \

@@ -1,5 +1,5 @@
 #include "analyzer/render/page.h"
-#include "core/label.h"
+#include "core/call/label.h"
 
 enum { SHOWN_OF_ONE_RULE = 8, SITES_SHOWN = 3, NAMES_SHOWN = 5 };
 

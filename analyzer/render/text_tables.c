@@ -1,11 +1,11 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/precision.h"
+#include "analyzer/cublas/precision.h"
+#include "analyzer/cublas/row_major.h"
+#include "analyzer/model/sites.h"
 #include "analyzer/render/page.h"
-#include "analyzer/row_major.h"
-#include "analyzer/sites.h"
-#include "core/label.h"
+#include "core/call/label.h"
 
 enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
 

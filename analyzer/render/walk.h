@@ -3,7 +3,7 @@
 #ifndef GS_ANALYZER_RENDER_WALK_H
 #define GS_ANALYZER_RENDER_WALK_H
 
-#include "analyzer/summary.h"
+#include "analyzer/report/summary.h"
 
 /* The sink only borrows each value. */
 struct gs_report_sink {

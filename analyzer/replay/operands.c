@@ -1,7 +1,7 @@
 /* Places and fills the operands of a call in the rig's arena. */
 #include <stdlib.h>
 
-#include "analyzer/extents.h"
+#include "analyzer/cublas/extents.h"
 #include "analyzer/replay/rig.h"
 
 /* A prime, so that no leading dimension repeats the pattern in every column. */

@@ -10,9 +10,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "analyzer/peaks.h"
+#include "analyzer/cublas/peaks.h"
 #include "analyzer/replay/lanes.h"
-#include "core/quartiles.h"
+#include "core/base/quartiles.h"
 
 enum {
     FEWEST_ROUNDS = 3,

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "analyzer/cublas/replays.h"
 #include "analyzer/replay/replay.h"
-#include "analyzer/replays.h"
 
 /* An output that is not finite says nothing about the product. */
 static bool is_judged(const struct gs_verdict *verdict)

@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "analyzer/cublas/replays.h"
 #include "analyzer/replay/tune.h"
-#include "analyzer/replays.h"
 
 struct job {
     struct gs_series *series;

@@ -2,8 +2,8 @@
 #ifndef GS_ANALYZER_REPLAY_REPLAY_H
 #define GS_ANALYZER_REPLAY_REPLAY_H
 
-#include "analyzer/analysis.h"
 #include "analyzer/replay/search.h"
+#include "analyzer/report/analysis.h"
 
 struct gs_replay_options {
     const char *cublas;  /* a library or its folder; NULL for the trace's, or the system's */

@@ -2,9 +2,9 @@
 #ifndef GS_ANALYZER_REPLAY_RIG_H
 #define GS_ANALYZER_REPLAY_RIG_H
 
-#include "analyzer/extents.h"
-#include "verify/driver.h"
-#include "verify/invoke.h"
+#include "analyzer/cublas/extents.h"
+#include "verify/cuda/driver.h"
+#include "verify/cuda/invoke.h"
 
 struct gs_rig {
     struct gs_cublas cublas;

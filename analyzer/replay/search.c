@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyzer/extents.h"
+#include "analyzer/cublas/extents.h"
 
 enum { OTHER_ANSWERS = 8 };
 

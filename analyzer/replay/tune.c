@@ -8,7 +8,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "analyzer/peaks.h"
+#include "analyzer/cublas/peaks.h"
 
 static const double LEAST_GAIN = 1.1, LEAST_GAIN_NS = 1000, MISSED = 1.06;
 

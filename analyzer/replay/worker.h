@@ -7,10 +7,10 @@
 
 #include <sys/types.h>
 
-#include "analyzer/extents.h"
-#include "analyzer/platform.h"
+#include "analyzer/cublas/extents.h"
+#include "analyzer/cublas/platform.h"
 #include "analyzer/replay/race.h"
-#include "core/verdict.h"
+#include "core/trace/verdict.h"
 
 /* One call to make. */
 struct gs_trial {

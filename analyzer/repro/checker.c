@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "analyzer/repro/program.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static const char views[] =
     "/* Where op(X)'s values lie in a buffer: the first, and the steps to the next of each index. "

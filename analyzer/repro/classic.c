@@ -1,9 +1,9 @@
-/* A classic call, printed from the lists of core/signatures.h. */
+/* A classic call, printed from the lists of core/cublas/signatures.h. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "analyzer/repro/program.h"
-#include "verify/invoke.h"
+#include "verify/cuda/invoke.h"
 
 struct parameter {
     const char *type, *name;

@@ -1,9 +1,9 @@
-/* A cuBLASLt call and its descriptors, printed from the tables of core/fields.h. */
+/* A cuBLASLt call and its descriptors, printed from the tables of core/cublas/fields.h. */
 #include <ctype.h>
 #include <inttypes.h>
 
 #include "analyzer/repro/program.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 /* A kind of descriptor: its functions' stem, its attributes' prefix, and the first attribute that
    is no argument of the function that makes it. */

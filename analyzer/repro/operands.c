@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "analyzer/repro/program.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 const char *gs_program_real(struct gs_program *program, double value)
 {

@@ -1,6 +1,6 @@
 #include "analyzer/repro/program.h"
 
-#include "core/label.h"
+#include "core/call/label.h"
 
 static const char check_macro[] = "#define CHECK(call) check_status((int)(call), #call)\n"
                                   "static void check_status(int status, const char *call)\n"

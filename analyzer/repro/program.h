@@ -2,8 +2,8 @@
 #ifndef GS_ANALYZER_REPRO_PROGRAM_H
 #define GS_ANALYZER_REPRO_PROGRAM_H
 
-#include "analyzer/extents.h"
-#include "analyzer/platform.h"
+#include "analyzer/cublas/extents.h"
+#include "analyzer/cublas/platform.h"
 
 struct gs_program {
     FILE *out;

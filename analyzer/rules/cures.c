@@ -1,6 +1,6 @@
 #include "analyzer/rules/cures.h"
 
-#include "core/verdict.h"
+#include "core/trace/verdict.h"
 
 enum { ANY_API = -1 };
 

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_RULES_CURES_H
 #define GS_ANALYZER_RULES_CURES_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* For a cause of an imprecise result or of an overflow. */
 const char *gs_cure(const struct gs_series *series, int cause);

@@ -1,7 +1,7 @@
 /* Calls that cuBLAS refused or could not make. */
+#include "analyzer/cublas/replays.h"
 #include "analyzer/refusals/explanation.h"
 #include "analyzer/refusals/requirements.h"
-#include "analyzer/replays.h"
 #include "analyzer/rules/rules.h"
 
 /* The calls of a problem in one process whose operands are alike, whatever their algorithm. */

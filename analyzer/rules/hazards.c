@@ -1,5 +1,5 @@
 /* Calls that cuBLAS accepted, and that are known to go wrong at times. */
-#include "analyzer/defects.h"
+#include "analyzer/cublas/defects.h"
 #include "analyzer/refusals/explanation.h"
 #include "analyzer/rules/rules.h"
 

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/origin.h"
+#include "analyzer/model/origin.h"
 #include "analyzer/rules/rules.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 void gs_rule_no_calls(const struct gs_model *model, struct gs_findings *findings)
 {

@@ -3,7 +3,7 @@
 
 #include "analyzer/read/log.h"
 #include "analyzer/rules/rules.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static void add_error(struct gs_findings *findings, const struct gs_process *process,
                       const struct gs_log_error *error)

@@ -2,7 +2,7 @@
 #include "analyzer/rules/peers.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static bool is_wrong(const struct gs_peer *member, const struct gs_map *wrong)
 {

@@ -2,7 +2,7 @@
 #include "analyzer/rules/cures.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static const struct loss {
     const char *rule, *title, *explanation;

@@ -1,7 +1,7 @@
 /* The arguments that the shim found faulty, in calls that cuBLAS did not refuse. */
 #include "analyzer/rules/rules.h"
-#include "analyzer/text.h"
-#include "core/misuse.h"
+#include "analyzer/util/text.h"
+#include "core/trace/misuse.h"
 
 /* A series is described as if it succeeds. If cuBLAS caught the fault, its refusal is the finding.
  */

@@ -7,7 +7,7 @@
 #include "analyzer/rules/cures.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 /* The episode that began a process's latest spell. */
 struct spell {

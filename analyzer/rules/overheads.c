@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analyzer/rules/rules.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 /* A pool of threads makes a handle for each, and a tuner queries for each shape. */
 enum { FEWEST_REPEATS = 32, MOST_PRODUCTS_EACH = 16, FEWEST_TRANSFORMS = 2 };

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <utlist.h>
 
-#include "analyzer/precision.h"
-#include "analyzer/text.h"
+#include "analyzer/cublas/precision.h"
+#include "analyzer/util/text.h"
 
 bool gs_can_have_peers(const struct gs_series *series)
 {

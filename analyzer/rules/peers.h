@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_RULES_PEERS_H
 #define GS_ANALYZER_RULES_PEERS_H
 
-#include "analyzer/findings.h"
+#include "analyzer/model/findings.h"
 
 /* What one GPU did of the calls that are alike. */
 struct gs_peer {

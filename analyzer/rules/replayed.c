@@ -1,6 +1,6 @@
 /* Adds what a replay showed to the findings, and reports the faults that only it met. */
-#include "analyzer/platform.h"
-#include "analyzer/replays.h"
+#include "analyzer/cublas/platform.h"
+#include "analyzer/cublas/replays.h"
 #include "analyzer/rules/rules.h"
 
 static bool was_alike(const json_t *replay, const struct gs_series *series)

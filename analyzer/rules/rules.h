@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_RULES_RULES_H
 #define GS_ANALYZER_RULES_RULES_H
 
-#include "analyzer/findings.h"
+#include "analyzer/model/findings.h"
 
 /* They run in this order, and a rule may amend the findings of those before it. */
 /* clang-format off */

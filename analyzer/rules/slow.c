@@ -1,8 +1,8 @@
 /* One finding for each cause of slow products, with what its fix would save. */
 #include <math.h>
 
-#include "analyzer/peaks.h"
-#include "analyzer/replays.h"
+#include "analyzer/cublas/peaks.h"
+#include "analyzer/cublas/replays.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/speed/advice.h"
 #include "analyzer/speed/estimate.h"

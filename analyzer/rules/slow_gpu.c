@@ -1,10 +1,10 @@
 /* A GPU that is slower than its peers on the same problems. */
 #include <utlist.h>
 
-#include "analyzer/noise.h"
 #include "analyzer/rules/peers.h"
 #include "analyzer/rules/rules.h"
-#include "analyzer/text.h"
+#include "analyzer/util/noise.h"
+#include "analyzer/util/text.h"
 
 /* Healthy GPUs of one model differ by up to a tenth under a power limit. */
 static const double MARGIN = 0.2, LEAST_SHARE_LOST = 0.02;

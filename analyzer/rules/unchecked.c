@@ -1,7 +1,7 @@
 /* What the checks did not cover, and under --verify=full how large the errors were. */
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static const struct reason {
     const char *text, *fix;

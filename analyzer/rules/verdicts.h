@@ -2,8 +2,8 @@
 #ifndef GS_ANALYZER_RULES_VERDICTS_H
 #define GS_ANALYZER_RULES_VERDICTS_H
 
-#include "analyzer/findings.h"
-#include "core/verdict.h"
+#include "analyzer/model/findings.h"
+#include "core/trace/verdict.h"
 
 struct gs_case {
     struct gs_episode episode; /* as its last line has it */

@@ -2,10 +2,10 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/defects.h"
+#include "analyzer/cublas/defects.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static const char report_it[] =
     "Try another cuBLAS release, and send NVIDIA the program that `gemmscope repro` prints.";

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "analyzer/run/signals.h"
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
 

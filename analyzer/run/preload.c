@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 static const char library_name[] = "libgemmscope.so";
 static const char separators[] = ": ";

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_RUN_PRELOAD_H
 #define GS_ANALYZER_RUN_PRELOAD_H
 
-#include "analyzer/pool.h"
+#include "analyzer/util/pool.h"
 
 /* LD_PRELOAD with our library added. NULL, after a line on stderr, if it cannot be found. */
 char *gs_preload_setting(struct gs_pool *pool);

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/text.h"
+#include "analyzer/util/text.h"
 
 /* A scheduler signals a job's processes one after another, and is given this long. */
 enum { PATIENCE_US = 50000 };

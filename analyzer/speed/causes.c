@@ -1,9 +1,9 @@
 #include "analyzer/speed/causes.h"
 
-#include "analyzer/precision.h"
+#include "analyzer/cublas/precision.h"
 #include "analyzer/refusals/checks.h"
 #include "analyzer/speed/waves.h"
-#include "core/label.h"
+#include "core/call/label.h"
 
 #define NAME(name, rule) #name,
 #define RULE(name, rule) rule,

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-#include "analyzer/peaks.h"
-#include "analyzer/precision.h"
+#include "analyzer/cublas/peaks.h"
+#include "analyzer/cublas/precision.h"
 #include "analyzer/speed/pace.h"
 #include "analyzer/speed/waves.h"
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analyzer/peaks.h"
-#include "core/label.h"
+#include "analyzer/cublas/peaks.h"
+#include "core/call/label.h"
 
 /*
  * What good kernels add to the roofline, fitted to replay's best times for seeds 1 to 4 of

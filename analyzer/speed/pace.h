@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_SPEED_PACE_H
 #define GS_ANALYZER_SPEED_PACE_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* With its launch, as replay times it; 0 if the GPU's peaks are unknown. Unless `cold`, operands
    that fit in the cache are taken to be there. */

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <utlist.h>
 
-#include "analyzer/families.h"
-#include "analyzer/replays.h"
+#include "analyzer/cublas/replays.h"
+#include "analyzer/model/families.h"
 #include "analyzer/speed/advice.h"
 #include "analyzer/speed/estimate.h"
 #include "analyzer/speed/gains.h"

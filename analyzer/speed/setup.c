@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyzer/peaks.h"
-#include "analyzer/precision.h"
-#include "analyzer/replays.h"
+#include "analyzer/cublas/peaks.h"
+#include "analyzer/cublas/precision.h"
+#include "analyzer/cublas/replays.h"
 #include "analyzer/speed/causes.h"
-#include "core/footprint.h"
+#include "core/call/footprint.h"
 
 /* A graph's loop is queued whole before it is timed, and a queue holds about a thousand. */
 enum { LONGEST_LOOP = 4096, LONGEST_QUEUED_LOOP = 256 };

@@ -2,8 +2,8 @@
 #ifndef GS_ANALYZER_SPEED_SETUP_H
 #define GS_ANALYZER_SPEED_SETUP_H
 
-#include "analyzer/platform.h"
-#include "core/placement.h"
+#include "analyzer/cublas/platform.h"
+#include "core/call/placement.h"
 
 struct gs_setup {
     struct gs_call call; /* of a loop: the batched call that would replace it */

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_SPEED_WAVES_H
 #define GS_ANALYZER_SPEED_WAVES_H
 
-#include "analyzer/model.h"
+#include "analyzer/model/model.h"
 
 /* All zeros if the trace does not tell. */
 struct gs_waves {

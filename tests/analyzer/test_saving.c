@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/cublas/replays.h"
 #include "analyzer/read/load.h"
-#include "analyzer/replays.h"
 #include "tests/support/cmocka.h"
 
 static const char end[] = "{\"record\":\"end\"}\n";

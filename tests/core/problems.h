@@ -2,7 +2,7 @@
 #ifndef GS_TESTS_CORE_PROBLEMS_H
 #define GS_TESTS_CORE_PROBLEMS_H
 
-#include "core/problem.h"
+#include "core/call/problem.h"
 
 /* TN, 100 x 32 x 12800. */
 static inline struct gs_problem plain_problem(int api, int input, int output, int compute)

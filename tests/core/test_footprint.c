@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "core/footprint.h"
+#include "core/call/footprint.h"
 #include "tests/support/cmocka.h"
 
 enum { ROOM = 4096 };

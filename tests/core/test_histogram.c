@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "core/histogram.h"
+#include "core/base/histogram.h"
 #include "tests/core/problems.h"
 #include "tests/support/cmocka.h"
 

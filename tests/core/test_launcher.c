@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/launcher.h"
+#include "core/run/launcher.h"
 #include "tests/support/cmocka.h"
 
 /* What is detected with these variables and no others. */

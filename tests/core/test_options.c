@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "core/options.h"
-#include "core/util.h"
+#include "core/base/util.h"
+#include "core/run/options.h"
 #include "tests/support/cmocka.h"
 
 static bool parse(const char *flag, const char *text, struct gs_options *options)

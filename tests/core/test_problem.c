@@ -1,4 +1,4 @@
-#include "core/label.h"
+#include "core/call/label.h"
 #include "tests/core/problems.h"
 #include "tests/support/cmocka.h"
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "core/scalar_guess.h"
+#include "core/call/scalar_guess.h"
 #include "tests/support/cmocka.h"
 
 static unsigned short seed[3] = {1, 7, 0};

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "core/label.h"
-#include "core/trace.h"
+#include "core/call/label.h"
+#include "core/trace/trace.h"
 #include "tests/core/problems.h"
 #include "tests/support/cmocka.h"
 

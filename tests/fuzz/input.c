@@ -9,9 +9,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analyzer/analysis.h"
-#include "analyzer/commands.h"
-#include "analyzer/symbols.h"
+#include "analyzer/commands/commands.h"
+#include "analyzer/model/symbols.h"
+#include "analyzer/report/analysis.h"
 
 static char path[32], other_path[32];
 

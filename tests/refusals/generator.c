@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "analyzer/extents.h"
-#include "core/classic.h"
+#include "analyzer/cublas/extents.h"
+#include "core/call/classic.h"
 
 static unsigned short state[3];
 static double chance;

@@ -2,7 +2,7 @@
 #ifndef GS_TESTS_REFUSALS_GENERATOR_H
 #define GS_TESTS_REFUSALS_GENERATOR_H
 
-#include "core/problem.h"
+#include "core/call/problem.h"
 
 enum { MAX_GROUPS = 3 };
 

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analyzer/defects.h"
+#include "analyzer/cublas/defects.h"
 #include "tests/support/cmocka.h"
 
 static const char introduction[] =
@@ -24,7 +24,8 @@ static const char introduction[] =
     "`int32-through-float`, `split-k-remainder` and `one-row-sums` have been seen on hardware by "
     "this\n"
     "project; the rest are as their sources describe them.\n\n"
-    "This page is made from [analyzer/defect_table.c](../analyzer/defect_table.c). After a change "
+    "This page is made from [analyzer/cublas/defect_table.c](../analyzer/cublas/defect_table.c). "
+    "After a change "
     "there,\n"
     "`GEMMSCOPE_TEST_UPDATE=1 ctest --test-dir build -R refusals/defects` writes it again.\n\n"
     "| Name | Trigger | Effect | Compute capability | From | Fixed in | Source |\n"

@@ -3,8 +3,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "analyzer/cublas/replays.h"
 #include "analyzer/replay/replay.h"
-#include "analyzer/replays.h"
 #include "tests/support/cmocka.h"
 
 static const char trace_format[] =

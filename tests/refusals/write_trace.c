@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analyzer/extents.h"
+#include "analyzer/cublas/extents.h"
 #include "analyzer/refusals/diagnosis.h"
-#include "core/trace.h"
+#include "core/trace/trace.h"
 #include "tests/refusals/generator.h"
 
 static void print(json_t *record)

@@ -1,4 +1,4 @@
-"""Programs written from the vendor's prototypes, so that they owe nothing to core/signatures.h."""
+"""Programs written from the vendor's prototypes, so that they owe nothing to core/cublas/signatures.h."""
 
 import re
 import subprocess

@@ -75,7 +75,7 @@ class Headers(TestCase):
     def output_of(self, statements):
         program = self.folder() / "program"
         source = f"""
-            #include "verify/invoke.h"
+            #include "verify/cuda/invoke.h"
             #include <stdio.h>
             {VENDORS}
             int main(void) {{ {statements} }}"""
@@ -118,8 +118,8 @@ class Headers(TestCase):
                     self.assertEqual(ours[name], widths)
 
     def test_each_function_that_we_call_is_declared_as_the_vendor_does(self):
-        driver = rows("verify/driver.h", "GS_DRIVER_FUNCTIONS(ROW)")
-        cublas = rows("verify/cublas.h", "GS_CUBLAS_FUNCTIONS(ROW)")
+        driver = rows("verify/cuda/driver.h", "GS_DRIVER_FUNCTIONS(ROW)")
+        cublas = rows("verify/cuda/cublas.h", "GS_CUBLAS_FUNCTIONS(ROW)")
         called = {symbol: rest for _, symbol, *rest in driver}
         called |= {f"cublas{name}": rest for name, *rest in cublas}
         ours = self.widths({n: [] if p == ["void"] else p for n, p in called.items()}, named=False)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "analyzer/peaks.h"
+#include "analyzer/cublas/peaks.h"
 
 static unsigned short state[3];
 

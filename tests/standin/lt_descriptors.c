@@ -1,7 +1,7 @@
 /* The stand-in libcublasLt's descriptors: each is its table's attributes, packed in order. */
 #include <stdlib.h>
 
-#include "core/fields.h"
+#include "core/cublas/fields.h"
 #include "standin.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

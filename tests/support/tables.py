@@ -10,8 +10,8 @@ from support import SOURCE
 def rows(table):
     """Each row of a macro such as GS_APIS, as a list of its columns' text."""
     program = f"""
-        #include "core/problem.h"
-        #include "core/records.h"
+        #include "core/call/problem.h"
+        #include "core/trace/records.h"
         #define ROW(...) @ __VA_ARGS__
         {table}(ROW)
     """

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/operands.h"
+#include "core/call/operands.h"
 #include "tests/verify/rig.h"
 
 static bool patterned;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "tests/verify/host_driver.h"
-#include "verify/job.h"
+#include "verify/kernels/job.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

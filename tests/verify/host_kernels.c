@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "tests/verify/host_driver.h"
-#include "verify/context.h"
+#include "verify/check/context.h"
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/save.h"
 #include "verify/kernels/sift.h"

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/problem.h"
+#include "core/call/problem.h"
 
 #define PATTERN_SHAPES(X) \
     X(constant)           \

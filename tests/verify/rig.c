@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/operands.h"
+#include "core/call/operands.h"
 
 _Thread_local struct gs_verifier *rig_verifier;
 _Thread_local CUstream rig_stream;

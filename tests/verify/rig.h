@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "tests/verify/patterns.h"
-#include "verify/verifier.h"
+#include "verify/check/verifier.h"
 
 #define RIG_DATA(X) \
     X(normal)       \

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "tests/verify/rig.h"
-#include "verify/arithmetic.h"
+#include "verify/plan/tolerance.h"
 
 #define NAME(name) #name,
 const char *const rig_data_names[] = {RIG_DATA(NAME)};

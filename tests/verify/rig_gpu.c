@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tests/verify/rig.h"
-#include "verify/invoke.h"
+#include "verify/cuda/invoke.h"
 
 const bool rig_is_real = true;
 static _Thread_local void *handle;

@@ -5,7 +5,7 @@
 #include "tests/standin/driver.h"
 #include "tests/verify/rig.h"
 #include "tests/verify/simulation.h"
-#include "verify/invoke.h"
+#include "verify/cuda/invoke.h"
 
 const bool rig_is_real = false;
 

@@ -3,7 +3,7 @@
 #include <complex.h>
 #include <stdlib.h>
 
-#include "core/operands.h"
+#include "core/call/operands.h"
 #include "tests/verify/rig.h"
 
 static int part_of(int64_t type)

@@ -6,7 +6,7 @@
 #ifndef GS_TESTS_VERIFY_SIMULATION_H
 #define GS_TESTS_VERIFY_SIMULATION_H
 
-#include "core/problem.h"
+#include "core/call/problem.h"
 
 void simulate(const struct gs_call *call);
 

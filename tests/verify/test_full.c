@@ -1,7 +1,7 @@
 /* A full check with the sieve must say what one in doubles alone says. */
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
-#include "verify/context.h"
+#include "verify/check/context.h"
 
 #define TN .transa = GS_OP_T
 

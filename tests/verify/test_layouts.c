@@ -6,10 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/operands.h"
+#include "core/call/operands.h"
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
-#include "verify/plan.h"
+#include "verify/plan/plan.h"
 
 static uint64_t dice, trials = 150;
 

@@ -7,7 +7,7 @@
 #ifndef GS_VERIFY_KERNELS_BLOCK_H
 #define GS_VERIFY_KERNELS_BLOCK_H
 
-#include "verify/job.h"
+#include "verify/kernels/job.h"
 
 #ifdef __CUDACC__
 

@@ -1,12 +1,12 @@
 /* Calls every classic product once, and prints its name, its status and a digest of its output. */
-#include "core/api.h" /* before cublas_v2.h, whose macros rename the legacy entry points */
+#include "core/cublas/api.h" /* before cublas_v2.h, whose macros rename the legacy entry points */
 
 #include <cublasXt.h>
 #include <cublas_v2.h>
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "core/signatures.h"
+#include "core/cublas/signatures.h"
 #include "tests/gpu/programs/common.h"
 
 enum { M = 48, N = 32, K = 16, LD = 64, STRIDE = LD * LD, BATCH = 2, WIDEST_ELEMENT = 16 };

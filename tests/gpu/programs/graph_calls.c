@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "core/util.h"
+#include "core/base/util.h"
 #include "tests/gpu/programs/common.h"
 
 enum { SIDE = 512, BYTES = 4 * SIDE * SIDE, WORKSPACE_BYTES = 32 << 20 };

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/util.h"
+#include "core/base/util.h"
 
 enum { STEPS = 60, SETS = 2, STREAMS = 5, GRAPHS = 3, EXECUTABLES = 4 };
 

@@ -1,5 +1,5 @@
 /* Random graphs, whose results depend on the order of all their nodes. */
-#include "core/util.h"
+#include "core/base/util.h"
 #include "tests/gpu/programs/sequences.h"
 
 uint32_t draw(uint64_t *random, uint32_t count)

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/quartiles.h"
+#include "core/base/quartiles.h"
 #include "tests/gpu/programs/common.h"
 
 enum { PIECE = 80 << 20, PIECES = 5, WORKSPACE = 32 << 20, PINNED = 8 << 20, ROUNDS = 9 };

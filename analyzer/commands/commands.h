@@ -1,0 +1,35 @@
+/* The subcommands. Each is a row here and a file that defines gs_command_<name>. */
+#ifndef GS_ANALYZER_COMMANDS_COMMANDS_H
+#define GS_ANALYZER_COMMANDS_COMMANDS_H
+
+#include "analyzer/cli/command.h"
+
+#define GS_COMMANDS(X) \
+    X(run)             \
+    X(report)          \
+    X(diff)            \
+    X(show)            \
+    X(replay)          \
+    X(repro)           \
+    X(export)
+
+#define GS_COMMAND_DECLARATION(name) extern const struct gs_command gs_command_##name;
+GS_COMMANDS(GS_COMMAND_DECLARATION)
+
+/* Ends with NULL. */
+extern const struct gs_command *const gs_commands[];
+
+/* NULL if there is none. */
+const struct gs_command *gs_command_named(const char *name);
+
+#define GS_EXITS(X)                                                               \
+    X(OK, "done, and any gate passed")                                            \
+    X(ERROR, "the input could not be read, or the output written")                \
+    X(USAGE, "a bad command or option")                                           \
+    X(FINDINGS, "there is a finding of a kind in --fail-on that is not accepted") \
+    X(BLIND, "there is none, but too little was seen to be sure")
+
+#define GS_EXIT_CONSTANT(name, meaning) GS_EXIT_##name,
+enum { GS_EXITS(GS_EXIT_CONSTANT) };
+
+#endif

@@ -1,0 +1,58 @@
+#include "analyzer/commands/commands.h"
+#include "analyzer/commands/request.h"
+#include "analyzer/export/trace_event.h"
+#include "analyzer/report/analysis.h"
+#include "analyzer/util/text.h"
+
+static const struct gs_flag flags[] = {GS_RUN_FLAGS, GS_FILTER_FLAGS, {0}};
+
+static void write_timeline(const struct gs_model *model, struct gs_spool *spool)
+{
+    uint64_t calls = gs_trace_events_write(stdout, model, spool);
+    if (calls < model->calls && !ferror(stdout))
+        gs_complain("%s of %s have a slice on the host; the others were launched by graphs, or "
+                    "have no line in the trace",
+                    gs_count(calls).text, gs_counted(model->calls, "call").text);
+    else if (model->calls == 0)
+        gs_complain("there is no product to show; `gemmscope report` gives the likely reasons");
+}
+
+static int export(struct gs_input input)
+{
+    struct gs_analysis analysis = {0};
+    struct gs_spool spool;
+    input.events = &spool.sink;
+    bool read = gs_spool_open(&spool) &&
+                gs_analysis_make(&analysis, &input, &(struct gs_gate){0}) &&
+                gs_spool_rewind(&spool);
+    if (read)
+        write_timeline(&analysis.model, &spool);
+    gs_spool_close(&spool);
+    gs_analysis_clear(&analysis);
+    return read ? GS_EXIT_OK : GS_EXIT_ERROR;
+}
+
+static int run(const struct gs_arguments *arguments)
+{
+    struct gs_request request;
+    gs_request_open(&request, arguments->operands, arguments->count);
+    const struct gs_given_flag *flag = arguments->flags;
+    while (flag->key && gs_request_take_flag(&request, flag))
+        flag++;
+    int status = flag->key ? GS_EXIT_USAGE : export(request.input);
+    gs_request_clear(&request);
+    return status;
+}
+
+const struct gs_command gs_command_export = {
+    .name = "export",
+    .summary = "write a timeline for Perfetto",
+    .operands = "[TRACE]...",
+    .about =
+        "Write each call and its GPU time as a timeline in the Trace Event format, for Perfetto.\n"
+        "A TRACE is as for `gemmscope report`.",
+    .examples = "gemmscope export > timeline.json      # then open it at ui.perfetto.dev\n"
+                "gemmscope export --rank 0 --time 60:62 > timeline.json",
+    .flags = flags,
+    .run = run,
+};

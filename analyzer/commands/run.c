@@ -1,0 +1,205 @@
+#include <errno.h>
+#include <limits.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "analyzer/commands/commands.h"
+#include "analyzer/render/page.h"
+#include "analyzer/render/render.h"
+#include "analyzer/replay/replay.h"
+#include "analyzer/report/analysis.h"
+#include "analyzer/run/child.h"
+#include "analyzer/run/preload.h"
+#include "core/run/launcher.h"
+#include "core/run/options.h"
+
+static const struct gs_flag flags[] = {
+    {"replay", NULL, 'r',
+     .help = "after the program ends, make its calls again and prove the fixes; see `gemmscope "
+             "replay`"},
+    GS_GATE_FLAGS,
+    {0},
+};
+
+struct run {
+    struct gs_gate gate;
+    char **command;
+    bool replay;
+
+    char *folder;
+    const char *id;
+    struct gs_launch launch;
+    int64_t started_ns;
+    bool id_is_fresh; /* so no older trace can have it */
+    char host[HOST_NAME_MAX + 1];
+    struct gs_pool pool;
+};
+
+static bool set_recording_option(const struct gs_option *option, const char *value)
+{
+    struct gs_options scratch = {0};
+    if (gs_option_parse(option, value, &scratch))
+        return setenv(option->variable, value, 1) == 0;
+    if (option->kind == GS_OPTION_NUMBER)
+        gs_complain("--%s takes a number from %.10g to %.10g, not '%s'", option->flag,
+                    option->least, option->most, value);
+    else
+        gs_complain("--%s takes %s, not '%s'", option->flag, option->value, value);
+    return false;
+}
+
+static bool take_flag(struct run *run, const struct gs_given_flag *flag)
+{
+    if (flag->key >= GS_RECORDING_FLAG) {
+        const struct gs_option *option = &gs_option_table[flag->key - GS_RECORDING_FLAG];
+        return set_recording_option(option, flag->value ? flag->value : option->bare);
+    }
+    if (gs_is_gate_flag(flag->key))
+        return gs_gate_take_flag(&run->gate, flag->key, flag->value);
+    run->replay = true;
+    return true;
+}
+
+/* Absolute, since the program may change its folder. */
+static bool choose_folder(struct run *run)
+{
+    const char *folder = gs_default_folder();
+    char here[PATH_MAX] = "";
+    if (*folder != '/' && !getcwd(here, sizeof here)) {
+        gs_complain("cannot find the current folder: %s", strerror(errno));
+        return false;
+    }
+    run->folder = gs_format(&run->pool, "%s%s%s", here, strlen(here) > 1 ? "/" : "", folder);
+    return true;
+}
+
+static void choose_id(struct run *run)
+{
+    const char *named = getenv("GEMMSCOPE_RUN");
+    run->launch = gs_launch_detect();
+    gethostname(run->host, sizeof run->host - 1);
+    run->id = named && *named ? named : run->launch.run;
+    run->id_is_fresh = !*run->id;
+    if (run->id_is_fresh)
+        gs_run_id_of_process(getpid(), run->launch.run);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->started_ns = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static bool has_text(const json_t *header, const char *key, const char *wanted)
+{
+    const char *text = json_string_value(json_object_get(header, key));
+    return text && strcmp(text, wanted) == 0;
+}
+
+/* Under a launcher the other ranks share the id. Where the program is a second launcher, as in
+   `srun gemmscope run torchrun`, its ranks are not ours, and the host tells. */
+static bool is_ours(const json_t *header, const void *context)
+{
+    const struct run *run = context;
+    if (!has_text(header, "run", run->id) ||
+        (!run->id_is_fresh && gs_integer_at(header, "started_ns") < run->started_ns))
+        return false;
+    if (!run->launch.launcher)
+        return true;
+    if (!has_text(header, "launcher", run->launch.launcher))
+        return has_text(header, "host", run->host);
+    return gs_integer_at(header, "rank") == run->launch.rank;
+}
+
+static void print_report(struct run *run, const struct gs_summary *summary, int ending)
+{
+    const char *fate = WIFSIGNALED(ending) ? gs_format(&run->pool, " The program died: %s.",
+                                                       strsignal(WTERMSIG(ending)))
+                                           : "";
+    if (run->launch.launcher) {
+        gs_complain("rank %ld: %s%s See `gemmscope report %s`.", run->launch.rank,
+                    gs_summary_line(&run->pool, summary), fate, gs_default_folder());
+        return;
+    }
+    /* stderr has no buffer. */
+    FILE *out = fdopen(dup(STDERR_FILENO), "w");
+    if (!out)
+        return;
+    fputc('\n', out);
+    gs_render_text(out, summary, false);
+    if (summary->processes > 0) {
+        fputc('\n', out);
+        gs_put_wrapped(
+            out, 0, 0,
+            gs_format(&run->pool, "Run %s is saved in %s.%s", run->id, gs_default_folder(), fate));
+    }
+    fclose(out);
+}
+
+/* The gate's status. */
+static int report(struct run *run, int ending)
+{
+    struct gs_input input = {.paths = &run->folder,
+                             .count = 1,
+                             .run = run->id,
+                             .wanted = is_ours,
+                             .context = run,
+                             .since_ns = run->started_ns,
+                             .one_rank = run->launch.launcher};
+    struct gs_analysis analysis;
+    int status = run->gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;
+    if (gs_analysis_make(&analysis, &input, &run->gate)) {
+        bool replay_failed =
+            run->replay && !gs_replay(&analysis, &(struct gs_replay_options){0}, &run->gate);
+        print_report(run, &analysis.summary, ending);
+        status = gs_gate_status(&run->gate, &analysis.model, &analysis.findings);
+        if (status == GS_EXIT_OK && run->gate.kinds && replay_failed) {
+            gs_complain("--fail-on cannot pass: the replay did not finish");
+            status = GS_EXIT_BLIND;
+        }
+    }
+    gs_analysis_clear(&analysis);
+    return status;
+}
+
+static int record(struct run *run)
+{
+    char *preload = gs_preload_setting(&run->pool);
+    if (!preload || !choose_folder(run))
+        return GS_EXIT_ERROR;
+    choose_id(run);
+    char *settings[] = {preload, gs_sanitizer_setting(&run->pool),
+                        gs_format(&run->pool, "GEMMSCOPE_OUT=%s", run->folder),
+                        gs_format(&run->pool, "GEMMSCOPE_RUN=%s", run->id), NULL};
+    int ending;
+    int verdict = gs_child_run(run->command, settings, &ending) ? report(run, ending) : GS_EXIT_OK;
+    int status = gs_child_pass_on(ending);
+    return status ? status : verdict;
+}
+
+static int run_program(const struct gs_arguments *arguments)
+{
+    struct run run = {.command = arguments->operands};
+    const struct gs_given_flag *flag = arguments->flags;
+    while (flag->key && take_flag(&run, flag))
+        flag++;
+    if (!flag->key && !arguments->count)
+        gs_complain("run needs a program, as in `gemmscope run -- python train.py`");
+    int status = flag->key || !arguments->count ? GS_EXIT_USAGE : record(&run);
+    gs_gate_clear(&run.gate);
+    gs_pool_clear(&run.pool);
+    return status;
+}
+
+const struct gs_command gs_command_run = {
+    .name = "run",
+    .summary = "run a program, record its cuBLAS calls and report on them",
+    .operands = "[--] PROGRAM [ARGUMENT]...",
+    .about = "Run a program, record its cuBLAS calls, and print the report on stderr.\n"
+             "The program's input, output, signals and exit status stay its own; --fail-on sets "
+             "the status only if the program succeeds. A flag outranks its variable.",
+    .examples = "gemmscope run -- python train.py\n"
+                "gemmscope run --verify --fail-on failed,wrong -- ./solver input.dat\n"
+                "mpirun -n 8 gemmscope run -o /shared/traces -- ./solver",
+    .flags = flags,
+    .runs_program = true,
+    .run = run_program,
+};

@@ -1,0 +1,68 @@
+#include "analyzer/model/findings.h"
+
+#include <utlist.h>
+
+#define KIND_NAME(name) #name,
+const char *const gs_finding_kind_names[] = {GS_FINDING_KIND_NAMES(KIND_NAME)};
+
+struct gs_finding *gs_finding_add_about(struct gs_findings *findings, enum gs_finding_kind kind,
+                                        const char *rule, const struct gs_problem_entry *problem,
+                                        const char *topic)
+{
+    struct gs_key key = gs_key_of_text(gs_key_of_text(GS_KEY(kind, problem), rule), topic);
+    void **slot = gs_map_slot(&findings->by_subject, key);
+    if (!*slot) {
+        struct gs_finding *finding = GS_NEW(&findings->pool, struct gs_finding, 1);
+        *finding = (struct gs_finding){.kind = kind, .rule = rule, .problem = problem};
+        DL_APPEND(findings->list, finding);
+        *slot = finding;
+    }
+    return *slot;
+}
+
+struct gs_finding *gs_finding_add(struct gs_findings *findings, enum gs_finding_kind kind,
+                                  const char *rule, const struct gs_problem_entry *problem)
+{
+    return gs_finding_add_about(findings, kind, rule, problem, NULL);
+}
+
+static void add_blame(struct gs_findings *findings, struct gs_finding *finding,
+                      const struct gs_series *series, const struct gs_process *process)
+{
+    const void *subject = series ? (const void *)series : process;
+    if (!gs_map_add(&findings->by_subject, GS_KEY(finding, subject)))
+        return;
+    struct gs_blame *blame = GS_NEW(&findings->pool, struct gs_blame, 1);
+    *blame = (struct gs_blame){.series = series, .process = process};
+    DL_APPEND(finding->blamed, blame);
+}
+
+void gs_finding_blame(struct gs_findings *findings, struct gs_finding *finding,
+                      const struct gs_series *series)
+{
+    add_blame(findings, finding, series, series->process);
+}
+
+void gs_finding_blame_process(struct gs_findings *findings, struct gs_finding *finding,
+                              const struct gs_process *process)
+{
+    add_blame(findings, finding, NULL, process);
+}
+
+static int compare_findings(const struct gs_finding *left, const struct gs_finding *right)
+{
+    int order = GS_COMPARE(left->kind, right->kind);
+    return order ? order : GS_COMPARE(right->weight, left->weight);
+}
+
+void gs_findings_sort(struct gs_findings *findings)
+{
+    DL_SORT(findings->list, compare_findings);
+}
+
+void gs_findings_clear(struct gs_findings *findings)
+{
+    gs_map_clear(&findings->by_subject);
+    gs_pool_clear(&findings->pool);
+    findings->list = NULL;
+}

@@ -1,0 +1,231 @@
+/*
+ * Traces in memory. Problems, sites, regions and kernels are merged across processes by value;
+ * libraries, GPUs, variants and series belong to one process. Every list runs through `next`.
+ *
+ * A record whose kind is in GS_RECORDS and has no row in read/records.c is kept as JSON in
+ * `records`: of its series if it has the key "series", else of its problem if it has "problem",
+ * else of its process. So a new kind needs no code here.
+ */
+#ifndef GS_ANALYZER_MODEL_MODEL_H
+#define GS_ANALYZER_MODEL_MODEL_H
+
+#include "analyzer/util/map.h"
+#include "analyzer/util/record.h"
+#include "core/trace/trace.h"
+
+#define GS_EACH(item, list) for (__typeof__(&*(list)) item = (list); item; item = item->next)
+
+struct gs_library {
+    const char *name, *version, *path; /* name is "cublas" or "cublasLt" */
+    int major, minor, patch;           /* 0 if unknown */
+    const struct gs_library *lt;       /* the cuBLASLt that a cublas calls, or NULL */
+    struct gs_library *prev, *next;
+};
+
+/* The text is kept, not copied. */
+void gs_library_set_version(struct gs_library *library, const char *version);
+
+#define GS_GPU_NUMBERS(X) \
+    X(ordinal)            \
+    X(compute_capability) \
+    X(sm_count)           \
+    X(memory_bytes)       \
+    X(clock_khz)          \
+    X(memory_clock_khz)   \
+    X(memory_bus_bits)    \
+    X(l2_bytes)           \
+    X(driver)
+
+struct gs_gpu {
+    const char *name, *uuid;
+    GS_GPU_NUMBERS(GS_FIELD_MEMBER) /* 0 if unknown */
+    struct gs_gpu *prev, *next;
+};
+
+/* Launches, and those of them whose time is known. */
+struct gs_launch_counts {
+    uint64_t all, timed;
+};
+
+/* One header and what followed it. Texts are never NULL; an absent one is empty. */
+struct gs_process {
+    const char *path; /* of the trace */
+    json_t *header, *records;
+    const char *program, *script, *host, *run, *launcher, *job;
+    int64_t pid, started_ns;
+    int64_t rank, ranks; /* -1 and 0 outside a launcher */
+    struct gs_library *libraries;
+    struct gs_gpu *gpus;
+    const struct gs_log *log; /* if it was read from cuBLASLt's log and not from a trace */
+    bool ended;
+    int64_t one_in;                 /* of the last `thinned` record; 1 if there is none */
+    uint64_t inside_ns, outside_ns; /* of kernels within and outside the calls seen */
+    uint64_t graphs_ns;             /* of graphs that were timed whole */
+    struct gs_launch_counts kernel_launches, graph_launches; /* outside calls, without CUPTI */
+    int64_t last_ns; /* the latest time on any line of totals, or at its end */
+    struct gs_process *prev, *next;
+};
+
+struct gs_frame {
+    const char *module, *build_id; /* of a native frame */
+    uint64_t address;
+    const char *file, *function; /* of a Python frame, or of a native one once it is resolved */
+    int64_t line;
+    bool user; /* the user's own code, not a framework's or the system's */
+};
+
+/* analyzer/model/sites.h puts one into words. Frames are innermost first. */
+struct gs_site {
+    struct gs_frame *native, *python;
+    size_t native_count, python_count;
+    struct gs_site *prev, *next;
+};
+
+struct gs_kernel {
+    const char *name; /* mangled */
+    uint64_t outside_ns;
+    bool is_graphs; /* it stands for whole graphs */
+    struct gs_kernel *prev, *next;
+};
+
+struct gs_kernel_use {
+    const struct gs_kernel *kernel;
+    int64_t grid[3], block[3];
+    struct gs_kernel_use *prev, *next;
+};
+
+struct gs_variant_entry {
+    struct gs_variant values;
+    struct gs_problem_entry *problem;
+    const struct gs_library *library; /* NULL if unknown */
+    const struct gs_gpu *gpu;         /* NULL if unknown */
+    struct gs_variant_entry *prev, *next;
+};
+
+/* GPU time over all calls, estimated from the timed ones. */
+struct gs_time {
+    double total_ns; /* 0 if none was timed */
+    bool by_events;  /* some of it is from CUDA events, and so includes launch gaps */
+    bool by_delayed_events;
+    bool from_eager; /* calls in graphs were given the time of eager ones */
+};
+
+void gs_time_add(struct gs_time *into, struct gs_time time);
+
+/* A series may have no calls: it is described before its first call, which can fail or not end. */
+struct gs_series {
+    struct gs_problem_entry *problem;
+    const struct gs_variant_entry *variant;
+    const struct gs_process *process;
+    const struct gs_site *site; /* NULL if unknown */
+    const char *region;         /* NULL outside regions; equal names are one pointer */
+    int64_t status;
+    double alpha[2], beta[2]; /* of its first call: real and imaginary */
+    bool alpha_known, beta_known;
+    struct gs_totals totals;
+    struct gs_time time;
+    uint64_t first_host_ns; /* of its first call, which may load code; 0 if unknown */
+    struct gs_part *part;   /* of its totals, if the model has a window */
+    bool left_out;          /* by a filter */
+    int64_t in_flight;      /* calls that had not returned when the trace ended */
+    struct gs_kernel_use *kernels;
+    json_t *records;
+    struct gs_series *prev, *next;
+};
+
+struct gs_problem_entry {
+    struct gs_problem values;
+    uint64_t hash;
+    char id[GS_ID_SIZE];
+    struct gs_variant_entry *variants;
+    struct gs_series *series;
+    json_t *records;
+
+    /* Over its series. Queries and handle creations that succeeded are no calls, and are in none
+       of these. */
+    struct gs_totals totals;
+    uint64_t failed;
+    struct gs_time time;
+    bool listed; /* reports list it: it has calls, captures, or a call in flight */
+
+    struct gs_problem_entry *prev, *next;
+};
+
+/* What the user knows of the machine that wrote a log. Zeros are unknown. */
+struct gs_log_platform {
+    int compute_capability;
+    const char *cublas;
+};
+
+/* All zeros is an empty model. */
+struct gs_model {
+    struct gs_process *processes;      /* by rank, then by start */
+    struct gs_problem_entry *problems; /* by GPU time, then by calls */
+    struct gs_site *sites;
+    struct gs_kernel *kernels;
+
+    /* Over its problems. */
+    uint64_t calls, failed, checked;
+    struct gs_time time;
+
+    uint64_t damaged_lines;
+    const char *first_damage;  /* "FILE:LINE: what" */
+    bool one_rank;             /* only one rank of the job was asked for */
+    size_t other_runs;         /* that the folders hold and that were not read */
+    const char *other_run_ids; /* the newest few */
+
+    struct gs_event_sink *events; /* while it is read; may be NULL */
+    struct gs_log_platform log_platform;
+    const struct gs_window *window; /* set before reading, for --time */
+    const char *filter;             /* the flags that narrowed it, or NULL */
+    struct gs_series *series_left_out;
+    struct gs_process *processes_left_out;
+
+    size_t problem_count, series_count;
+    struct gs_pool pool;
+    struct gs_map by_value;
+};
+
+/* The entry with these values, made if it is new. */
+struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct gs_problem *values);
+/* The entry with the values of another model's, or NULL. */
+struct gs_problem_entry *gs_model_same(const struct gs_model *model,
+                                       const struct gs_problem_entry *problem);
+/* Adds up and sorts, once all is read, and again after a filter. */
+void gs_model_finish(struct gs_model *model);
+void gs_model_clear(struct gs_model *model);
+
+/* When its first process started. */
+int64_t gs_model_start(const struct gs_model *model);
+
+/* The problem whose id begins so. NULL, after a line on stderr, unless there is exactly one. */
+struct gs_problem_entry *gs_model_find(const struct gs_model *model, const char *id);
+
+/* The records of one kind, in order: an array, or NULL, which jansson takes as an empty one. */
+json_t *gs_records_of(const json_t *records, enum gs_record kind);
+void gs_records_add(json_t **records, enum gs_record kind, json_t *record);
+
+/* From the header. The first two return NULL for what is not set. */
+const char *gs_process_option(const struct gs_process *process, const char *flag);
+const char *gs_process_variable(const struct gs_process *process, const char *variable);
+bool gs_process_has_framework(const struct gs_process *process, const char *framework);
+bool gs_process_has_any_framework(const struct gs_process *process);
+
+/* Whether it is a product or a transform, not a query or the creation of a handle. */
+bool gs_problem_runs_on_gpu(const struct gs_problem *problem);
+
+/* Whether its calls count as calls: queries and handle creations do only when they fail. */
+bool gs_series_counts(const struct gs_series *series);
+
+static inline uint64_t gs_totals_checked(const struct gs_totals *totals)
+{
+    return totals->checked_whole + totals->checked_sampled;
+}
+
+/* The kernel times if there are any, else the event times, which may be empty too. */
+static inline const struct gs_histogram *gs_totals_times(const struct gs_totals *totals)
+{
+    return totals->kernel_ns.count ? &totals->kernel_ns : &totals->event_ns;
+}
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * --rank, --region, --time, --type and --api. The rules judge all that was read, since a peer or a
+ * later call may explain a fault; a filter then narrows the model and the findings.
+ */
+#ifndef GS_ANALYZER_REPORT_FILTER_H
+#define GS_ANALYZER_REPORT_FILTER_H
+
+#include "analyzer/cli/command.h"
+#include "analyzer/model/findings.h"
+#include "analyzer/model/interval.h"
+
+enum gs_filter_kind {
+    GS_FILTER_RANK,
+    GS_FILTER_REGION,
+    GS_FILTER_TIME,
+    GS_FILTER_TYPE,
+    GS_FILTER_API,
+    GS_FILTER_KINDS
+};
+
+/* A flag's key is GS_FILTER_FLAG plus its kind, and they are in that order. */
+enum { GS_FILTER_FLAG = 0x1000 };
+/* clang-format off */
+#define GS_FILTER_FLAGS                                                        \
+    {"rank", "LIST", GS_FILTER_FLAG + GS_FILTER_RANK,                          \
+     .help = "only these ranks, as in 0,4-7"},                                 \
+    {"region", "PATTERN", GS_FILTER_FLAG + GS_FILTER_REGION,                   \
+     .help = "only calls in this region or one inside it; * and ? match"},     \
+    {"time", "FROM:TO", GS_FILTER_FLAG + GS_FILTER_TIME,                       \
+     .help = "only these seconds of each process, as in 10: or 2.5:30"},       \
+    {"type", "LIST", GS_FILTER_FLAG + GS_FILTER_TYPE,                          \
+     .help = "only problems with such an operand or arithmetic, as in bf16,tf32"}, \
+    {"api", "LIST", GS_FILTER_FLAG + GS_FILTER_API,                            \
+     .help = "only these entry points, as in cublasLtMatmul,'*Batched*'"}
+/* clang-format on */
+
+/* All zeros lets everything through. A series must match one term of each kind that has any. */
+struct gs_filter {
+    struct gs_term *terms[GS_FILTER_KINDS];
+    struct gs_window window;
+    const char *text; /* the flags as they were given, or NULL */
+    struct gs_pool pool;
+};
+
+/* Takes the key of one of those flags. False after a line on stderr. */
+bool gs_filter_add(struct gs_filter *filter, int flag, const char *value);
+
+/* For the model, before it is read. NULL without --time. */
+const struct gs_window *gs_filter_window(const struct gs_filter *filter);
+
+/* A notice that blinds a gate always stays, and a term that matches no call adds one. */
+void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
+                     struct gs_findings *findings);
+void gs_filter_clear(struct gs_filter *filter);
+
+#endif

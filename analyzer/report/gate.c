@@ -1,0 +1,121 @@
+#include "analyzer/report/gate.h"
+
+#include "analyzer/commands/commands.h"
+#include "analyzer/util/text.h"
+
+#define AFTER_COMMA(name) "," #name
+
+static bool add_kinds(struct gs_gate *gate, const char *list)
+{
+    for (const char *at = list;; at++) {
+        at += strspn(at, " ");
+        size_t length = strcspn(at, ",");
+        int kind = 0;
+        while (kind < GS_FINDING_KINDS && (strlen(gs_finding_kind_names[kind]) != length ||
+                                           strncmp(gs_finding_kind_names[kind], at, length) != 0))
+            kind++;
+        if (kind == GS_FINDING_KINDS) {
+            gs_complain("--fail-on takes a list from %s, not '%s'",
+                        &GS_FINDING_KIND_NAMES(AFTER_COMMA)[1], list);
+            return false;
+        }
+        gate->kinds |= 1U << kind;
+        at += length;
+        if (!*at)
+            return true;
+    }
+}
+
+bool gs_gate_take_flag(struct gs_gate *gate, int flag, const char *value)
+{
+    if (flag == GS_FAIL_ON_FLAG)
+        return add_kinds(gate, value);
+    gs_map_add(&gate->accepted, gs_key_of_text(GS_KEY(0, 0), value));
+    return true;
+}
+
+static bool accepts(const struct gs_gate *gate, const char *name)
+{
+    return gs_map_get(&gate->accepted, gs_key_of_text(GS_KEY(0, 0), name));
+}
+
+void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings)
+{
+    GS_EACH (finding, findings->list) {
+        const char *id = finding->problem ? finding->problem->id : NULL;
+        finding->accepted =
+            accepts(gate, finding->rule) ||
+            (id && (accepts(gate, id) ||
+                    accepts(gate, gs_format(&findings->pool, "%s:%s", finding->rule, id))));
+    }
+}
+
+bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind)
+{
+    return gate->kinds >> kind & 1;
+}
+
+/* A process that ran products and checked none: its peers' checks say nothing of its GPU. */
+static const struct gs_process *unchecked_process(const struct gs_model *model)
+{
+    struct gs_map checked = {0};
+    const struct gs_process *found = NULL;
+    GS_EACH (problem, model->problems)
+        GS_EACH (series, problem->series)
+            if (gs_totals_checked(&series->totals) > 0)
+                gs_map_add(&checked, GS_KEY(series->process, 0));
+    GS_EACH (problem, model->problems)
+        GS_EACH (series, problem->series)
+            if (gs_apis[problem->values.api].kind == GS_KIND_PRODUCT &&
+                series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
+                !gs_map_get(&checked, GS_KEY(series->process, 0)))
+                found = series->process;
+    gs_map_clear(&checked);
+    return found;
+}
+
+static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
+                     const struct gs_findings *findings)
+{
+    const char *why = NULL, *where = "";
+    bool gates_results = gs_gate_has(gate, GS_WRONG) || gs_gate_has(gate, GS_LOSSY);
+    const struct gs_process *unchecked = gates_results ? unchecked_process(model) : NULL;
+    if (gs_gate_has(gate, GS_SLOW) && model->time.total_ns == 0)
+        why = "no call was timed";
+    if (gates_results && model->checked == 0) {
+        why = "no result was checked; record with --verify";
+    } else if (unchecked) {
+        why = "no result was checked in ";
+        where = unchecked->path;
+    }
+    if (model->calls == 0) {
+        why = "no call was seen";
+        where = "";
+    }
+    GS_EACH (finding, findings->list) {
+        if (!why && finding->blinds && !finding->accepted)
+            why = finding->title;
+    }
+    if (why)
+        gs_complain("--fail-on cannot pass: %s%s", why, where);
+    return why;
+}
+
+int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
+                   const struct gs_findings *findings)
+{
+    uint64_t count = 0;
+    GS_EACH (finding, findings->list)
+        count += gs_gate_has(gate, finding->kind) && !finding->accepted && !finding->known &&
+                 !finding->minor;
+    if (count > 0) {
+        gs_complain("--fail-on met %s", gs_counted(count, "finding").text);
+        return GS_EXIT_FINDINGS;
+    }
+    return gate->kinds && is_blind(gate, model, findings) ? GS_EXIT_BLIND : GS_EXIT_OK;
+}
+
+void gs_gate_clear(struct gs_gate *gate)
+{
+    gs_map_clear(&gate->accepted);
+}

@@ -1,0 +1,269 @@
+#include "analyzer/report/summary.h"
+
+#include <ctype.h>
+#include <utlist.h>
+
+#include "analyzer/cublas/precision.h"
+#include "analyzer/model/sites.h"
+
+#define GROUPING_NAME(name) #name,
+const char *const gs_grouping_names[] = {GS_GROUPINGS(GROUPING_NAME)};
+
+struct builder {
+    struct gs_summary *summary;
+    struct gs_map sums;
+};
+
+static struct gs_sum *sum_of(struct builder *builder, struct gs_sum **list, struct gs_key key)
+{
+    void **slot = gs_map_slot(&builder->sums, key);
+    if (!*slot) {
+        struct gs_sum *sum = GS_NEW(&builder->summary->pool, struct gs_sum, 1);
+        DL_APPEND(*list, sum);
+        *slot = sum;
+    }
+    return *slot;
+}
+
+static struct gs_sum *named_sum(struct builder *builder, struct gs_sum **list, const char *name)
+{
+    struct gs_sum *sum = sum_of(builder, list, gs_key_of_text(GS_KEY(list, 0), name));
+    sum->name = name;
+    return sum;
+}
+
+static void add_series(struct gs_sum *sum, const struct gs_series *series)
+{
+    const struct gs_problem *problem = &series->problem->values;
+    bool failed = series->status != GS_STATUS_SUCCESS;
+    sum->calls += series->totals.calls;
+    sum->failed += failed ? series->totals.calls : 0;
+    if (series->time.total_ns == 0)
+        return;
+    gs_time_add(&sum->time, series->time);
+    sum->flops += gs_problem_flops(problem) * (double)series->totals.calls;
+    sum->flops_unknown |= !gs_problem_has_sizes(problem);
+}
+
+/* How many problems would be in each family, if all chose it. */
+struct relatives {
+    void **count[GS_DIMENSIONS]; /* NULL where the problem has no such size */
+};
+
+/* One for each listed problem, in order. */
+static struct relatives *count_relatives(const struct gs_model *model, struct gs_map *counts)
+{
+    struct relatives *all = GS_NEW(&counts->pool, struct relatives, model->problem_count),
+                     *own = all;
+    GS_EACH (problem, model->problems) {
+        for (int by = 0; problem->listed && by < GS_DIMENSIONS; by++) {
+            if ((by == GS_BY_GROUPS) != (problem->values.group_count > 0))
+                continue;
+            own->count[by] = gs_map_slot(counts, gs_family_key(&problem->values, by));
+            *own->count[by] = (void *)((uintptr_t)*own->count[by] + 1);
+        }
+        own += problem->listed;
+    }
+    return all;
+}
+
+static struct gs_sum *join_largest_family(struct builder *builder,
+                                          const struct relatives *relatives,
+                                          const struct gs_problem_entry *problem)
+{
+    enum gs_dimension best = GS_BY_N;
+    uintptr_t most = 0;
+    for (int by = 0; by < GS_DIMENSIONS; by++) {
+        uintptr_t count = relatives->count[by] ? (uintptr_t)*relatives->count[by] : 1;
+        best = count > most ? (enum gs_dimension)by : best;
+        most = GS_MAX(most, count);
+    }
+    struct gs_key key = gs_family_key(&problem->values, best);
+    struct gs_sum *family = sum_of(builder, &builder->summary->families,
+                                   problem->values.modes.folded ? GS_KEY(0, problem) : key);
+    int64_t size = gs_problem_size(&problem->values, best);
+    family->dimension = best;
+    family->least = family->members ? GS_MIN(family->least, size) : size;
+    family->most = family->members ? GS_MAX(family->most, size) : size;
+    struct gs_member *member = GS_NEW(&builder->summary->pool, struct gs_member, 1);
+    member->problem = problem;
+    DL_APPEND(family->members, member);
+    family->member_count++;
+    return family;
+}
+
+static const char *types_name(struct gs_pool *pool, const struct gs_problem_entry *problem)
+{
+    if (problem->values.modes.folded)
+        return "other shapes";
+    const char *types = gs_precision_types(pool, &problem->values, gs_problem_precision(problem));
+    if (gs_apis[problem->values.api].kind == GS_KIND_TRANSFORM)
+        return gs_format(pool, "transform %s", types);
+    return *types ? types : "handle creation";
+}
+
+static void add_problem(struct builder *builder, struct gs_sum *family,
+                        const struct gs_problem_entry *problem)
+{
+    struct gs_summary *summary = builder->summary;
+    struct gs_sum *types = named_sum(builder, &summary->types, types_name(&summary->pool, problem));
+    GS_EACH (series, problem->series) {
+        if (series->totals.calls == 0 || !gs_series_counts(series))
+            continue;
+        add_series(family, series);
+        add_series(types, series);
+        if (series->region)
+            add_series(named_sum(builder, &summary->regions, series->region), series);
+    }
+    const struct gs_totals *totals = &problem->totals;
+    uint64_t ran = totals->calls - problem->failed;
+    uint64_t timed = GS_MIN(ran, totals->kernel_ns.count + totals->event_ns.count);
+    summary->problems++;
+    summary->ran += ran;
+    summary->timed += timed;
+    summary->event_timed += GS_MIN(timed, totals->event_ns.count);
+    summary->checked_sampled += totals->checked_sampled;
+    summary->inspected += totals->inspected;
+    summary->inspected_in_part += totals->inspected_in_part;
+    summary->replayed += totals->replayed;
+    summary->untimed_problems += ran > 0 && timed == 0;
+    summary->untimed_calls += timed == 0 ? ran : 0;
+    summary->untimed_in_graphs += timed == 0 ? totals->replayed : 0;
+}
+
+/* The qualified name in a mangled one. Its template arguments would fill several lines. */
+static const char *short_kernel_name(struct gs_pool *pool, const char *mangled)
+{
+    if (strncmp(mangled, "_Z", 2) != 0)
+        return mangled;
+    const char *name = NULL, *end = strchr(mangled, '\0');
+    char *at = (char *)mangled + 2;
+    bool nested = *at == 'N';
+    at += strspn(at, "NL");
+    for (int depth = 0; depth < (nested ? 8 : 1) && isdigit((unsigned char)*at); depth++) {
+        unsigned long length = strtoul(at, &at, 10);
+        if (length > (size_t)(end - at))
+            return mangled;
+        if (strncmp(at, "_GLOBAL__N", strlen("_GLOBAL__N")) != 0)
+            name = gs_format(pool, "%s%s%.*s", name ? name : "", name ? "::" : "", (int)length, at);
+        at += length;
+    }
+    return name ? name : mangled;
+}
+
+static void add_other_kernels(struct builder *builder)
+{
+    struct gs_summary *summary = builder->summary;
+    GS_EACH (kernel, summary->model->kernels)
+        if (kernel->outside_ns > 0 && !kernel->is_graphs)
+            named_sum(builder, &summary->other_kernels,
+                      short_kernel_name(&summary->pool, kernel->name))
+                ->time.total_ns += (double)kernel->outside_ns;
+    if (summary->coverage.rest_of_graphs_ns > 0)
+        named_sum(builder, &summary->other_kernels, "(the rest of the CUDA graphs)")
+            ->time.total_ns = summary->coverage.rest_of_graphs_ns;
+}
+
+static int compare_sums(const struct gs_sum *left, const struct gs_sum *right)
+{
+    int order = GS_COMPARE(right->time.total_ns, left->time.total_ns);
+    return order ? order : GS_COMPARE(right->calls, left->calls);
+}
+
+void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
+                     const struct gs_findings *findings)
+{
+    *summary = (struct gs_summary){.model = model, .findings = findings};
+    struct builder builder = {.summary = summary};
+    struct gs_map counts = {0};
+    const struct relatives *relatives = count_relatives(model, &counts);
+    GS_EACH (problem, model->problems)
+        if (problem->listed)
+            add_problem(&builder, join_largest_family(&builder, relatives++, problem), problem);
+    summary->coverage = gs_coverage_of(model);
+    if (summary->coverage.total_ns > 0)
+        add_other_kernels(&builder);
+    GS_EACH (process, model->processes)
+        summary->processes++;
+    GS_EACH (finding, findings->list) {
+        if (finding->kind != GS_SLOW || finding->accepted || finding->saved_ns <= 0)
+            continue;
+        *(finding->on_host ? &summary->saved_on_host_ns : &summary->saved_ns) += finding->saved_ns;
+        summary->saving_is_estimated |= finding->speedup <= 0;
+    }
+    struct gs_sum **lists[] = {&summary->families, &summary->types, &summary->regions,
+                               &summary->other_kernels};
+    for (size_t i = 0; i < GS_COUNT(lists); i++)
+        DL_SORT(*lists[i], compare_sums);
+    gs_map_clear(&counts);
+    gs_map_clear(&builder.sums);
+}
+
+/* A call's time is that of all its kernels, so they stay together. */
+static const char *kernels_name(struct gs_pool *pool, const struct gs_series *series)
+{
+    enum { MOST_NAMED = 8 };
+    const char *names[MOST_NAMED], *joined = NULL;
+    size_t count = 0;
+    GS_EACH (use, series->kernels) {
+        size_t at = 0;
+        while (at < count && names[at] != use->kernel->name)
+            at++;
+        if (at < count)
+            continue;
+        if (count == MOST_NAMED)
+            return gs_format(pool, "%s + ...", joined);
+        names[count++] = use->kernel->name;
+        joined = joined ? gs_format(pool, "%s + %s", joined, use->kernel->name) : use->kernel->name;
+    }
+    return joined;
+}
+
+static const char *group_name(struct builder *builder, const struct gs_series *series)
+{
+    struct gs_summary *summary = builder->summary;
+    if (summary->by == GS_GROUP_BY_region)
+        return series->region ? series->region : "(no region)";
+    if (summary->by == GS_GROUP_BY_kernel)
+        return series->kernels ? kernels_name(&summary->pool, series) : "(no kernel seen)";
+    void **words = gs_map_slot(&builder->sums, GS_KEY(0, series->site));
+    if (!*words)
+        *words = (void *)gs_site_text(&summary->pool, series->site);
+    return *words ? *words : "(no site)";
+}
+
+void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
+{
+    summary->by = by;
+    if (by == GS_GROUP_BY_problem)
+        return;
+    struct builder builder = {.summary = summary};
+    GS_EACH (problem, summary->model->problems)
+        GS_EACH (series, problem->series)
+            if (series->totals.calls > 0 && gs_series_counts(series))
+                add_series(named_sum(&builder, &summary->groups, group_name(&builder, series)),
+                           series);
+    DL_SORT(summary->groups, compare_sums);
+    gs_map_clear(&builder.sums);
+}
+
+void gs_summary_clear(struct gs_summary *summary)
+{
+    gs_pool_clear(&summary->pool);
+}
+
+static double tflops(double flops, double ns)
+{
+    return flops > 0 && ns > 0 ? flops / ns / 1000 : 0;
+}
+
+double gs_sum_tflops(const struct gs_sum *sum)
+{
+    return sum->flops_unknown ? 0 : tflops(sum->flops, sum->time.total_ns);
+}
+
+double gs_problem_tflops(const struct gs_problem_entry *problem)
+{
+    uint64_t median = gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5);
+    return tflops(gs_problem_flops(&problem->values), (double)median);
+}

@@ -1,0 +1,33 @@
+/* Pointers by a key of two numbers, which is often a 128-bit hash of a longer value. */
+#ifndef GS_ANALYZER_UTIL_MAP_H
+#define GS_ANALYZER_UTIL_MAP_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analyzer/util/pool.h"
+
+struct gs_key {
+    uint64_t high, low;
+};
+
+/* All zeros is an empty map. */
+struct gs_map {
+    struct gs_map_item *items;
+    struct gs_pool pool;
+};
+
+/* A key for these bytes. Chain calls through `seed` for a value in several pieces. */
+struct gs_key gs_key_of(struct gs_key seed, const void *bytes, size_t size);
+struct gs_key gs_key_of_text(struct gs_key seed, const char *text);
+#define GS_KEY(high, low) ((struct gs_key){(uint64_t)(high), (uint64_t)(low)})
+
+/* NULL if the key is absent. */
+void *gs_map_get(const struct gs_map *map, struct gs_key key);
+/* Where the key's value is kept. A new key's is NULL. */
+void **gs_map_slot(struct gs_map *map, struct gs_key key);
+/* True only the first time for each key: the map as a set. */
+bool gs_map_add(struct gs_map *map, struct gs_key key);
+void gs_map_clear(struct gs_map *map);
+
+#endif

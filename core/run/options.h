@@ -1,0 +1,44 @@
+/* The recording options: flags of `gemmscope run`, and the variables that the shim reads. */
+#ifndef GS_CORE_RUN_OPTIONS_H
+#define GS_CORE_RUN_OPTIONS_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum gs_verify_mode { GS_VERIFY_OFF, GS_VERIFY_ON, GS_VERIFY_FULL };
+enum gs_timing_mode { GS_TIMING_SAMPLED, GS_TIMING_ALL, GS_TIMING_OFF };
+enum gs_clock_choice { GS_CLOCK_AUTO, GS_CLOCK_EVENTS };
+
+struct gs_options {
+    const char *out, *run;
+    int verify, timing, clock; /* the enums above */
+    int command_line;
+    double verify_budget;           /* percent of run time; 0 checks every call */
+    double verify_memory, max_size; /* MiB */
+};
+
+struct gs_option {
+    const char *flag; /* without its dashes */
+    const char *variable;
+    const char *value;    /* for help: a word in capitals, or the choices between bars */
+    const char *fallback; /* NULL for none */
+    const char *bare;     /* what the flag alone means; NULL if it needs a value */
+    const char *help;
+    enum { GS_OPTION_TEXT, GS_OPTION_CHOICE, GS_OPTION_NUMBER } kind;
+    size_t offset;
+    double least, most;
+};
+
+extern const struct gs_option gs_option_table[];
+extern const size_t gs_option_count;
+
+void gs_options_reset(struct gs_options *options);
+
+/* False, with nothing changed, for a value that the option does not take. Keeps `text`. */
+bool gs_option_parse(const struct gs_option *option, const char *text, struct gs_options *options);
+
+/* The numbers and choices, by their flags' names. */
+json_t *gs_options_to_json(const struct gs_options *values);
+
+#endif

@@ -1,0 +1,196 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "core/trace/misuse.h"
+
+#define DETAIL(...) snprintf(text->detail, sizeof text->detail, __VA_ARGS__)
+#define FIX(...) snprintf(text->fix, sizeof text->fix, __VA_ARGS__)
+
+struct name {
+    char text[48];
+};
+
+/* As the entry point's documentation calls it. */
+static struct name name_of(const struct gs_problem *problem, enum gs_pointer pointer, int64_t item)
+{
+    const struct gs_api *api = &gs_apis[problem->api];
+    bool has_d = api->traits & GS_TRAIT_LT && api->kind != GS_KIND_TRANSFORM;
+    const char *letters = api->traits & GS_TRAIT_GEMV ? "Axyy" : has_d ? "ABCD" : "ABCC";
+    struct name name;
+    if (pointer > GS_POINTER_d)
+        snprintf(name.text, sizeof name.text, "%s", gs_pointer_names[pointer]);
+    else if (item > 0)
+        snprintf(name.text, sizeof name.text, "%carray[%" PRId64 "]", letters[pointer], item - 1);
+    else
+        snprintf(name.text, sizeof name.text, "%c%s", letters[pointer],
+                 gs_layout_of(problem, pointer)->batch_mode == GS_BATCH_MODE_POINTER_ARRAY ? "array"
+                                                                                           : "");
+    return name;
+}
+
+static const char *type_name(int64_t type)
+{
+    static const char *const names[] = {
+        [GS_R_32F] = "float",         [GS_R_64F] = "double",          [GS_R_16F] = "__half",
+        [GS_C_32F] = "cuComplex",     [GS_C_64F] = "cuDoubleComplex", [GS_R_32I] = "int32_t",
+        [GS_R_16BF] = "__nv_bfloat16"};
+    return (uint64_t)type < GS_COUNT(names) && names[type] ? names[type]
+                                                           : "value of the scale type";
+}
+
+/* One matrix's elements, if the stride is what an int makes of them. */
+static int64_t unwrapped_stride(const struct gs_layout *layout)
+{
+    int64_t lines = layout->order == GS_ORDER_ROW ? layout->rows : layout->cols, elements;
+    bool wraps = !__builtin_mul_overflow(layout->ld, lines, &elements) && elements > INT32_MAX &&
+                 (int32_t)(uint32_t)elements == layout->strided_batch_offset;
+    return wraps && layout->batch_count > 1 ? elements : 0;
+}
+
+static void describe_bounds(const struct gs_misuse *misuse, const struct gs_problem *problem,
+                            const char *name, struct gs_misuse_text *text)
+{
+    char shape[200] = "";
+    const struct gs_layout *layout =
+        misuse->pointer <= GS_POINTER_d ? gs_layout_of(problem, misuse->pointer) : NULL;
+    bool strided = layout && layout->batch_mode == GS_BATCH_MODE_STRIDED;
+    if (strided || (layout && misuse->item && !problem->group_count)) {
+        int used =
+            snprintf(shape, sizeof shape, " It is %" PRId64 " x %" PRId64 " with ld %" PRId64,
+                     layout->rows, layout->cols, layout->ld);
+        snprintf(shape + used, sizeof shape - (size_t)used,
+                 strided && layout->batch_count > 1 ? ", in a batch of %" PRId64
+                                                      " with stride %" PRId64 "."
+                                                    : ".",
+                 layout->batch_count, layout->strided_batch_offset);
+    }
+    if (misuse->below > 0)
+        DETAIL("%s reaches %" PRId64 " bytes below the start of its allocation.%s", name,
+               misuse->below, shape);
+    else
+        DETAIL("%s needs %" PRId64 " bytes from its pointer on, and its allocation has %" PRId64
+               ".%s",
+               name, misuse->needs, misuse->has, shape);
+    if (strided && unwrapped_stride(layout))
+        FIX("The stride is what %" PRId64 " becomes in an int. Compute it in long long.",
+            unwrapped_stride(layout));
+    else if (strided && layout->strided_batch_offset < 0)
+        FIX("A negative stride often comes from a product that overflowed an int: compute it in "
+            "long long.");
+    else
+        FIX("Allocate more, or correct the size, leading dimension, stride or batch count.");
+}
+
+static void describe_memory(const struct gs_misuse *misuse, const char *name,
+                            struct gs_misuse_text *text)
+{
+    if (misuse->kind == GS_MISUSE_NULL_POINTER) {
+        DETAIL("%s is null, and the call uses it.", name);
+        FIX("Check that its allocation succeeded.");
+    } else if (misuse->kind == GS_MISUSE_FREED_MEMORY) {
+        DETAIL("%s points into no allocation, of the GPU or of the host.", name);
+        FIX("Keep the memory until the call has finished on its stream, and check the arithmetic "
+            "that made the pointer.");
+    } else if (misuse->kind == GS_MISUSE_HOST_MEMORY) {
+        DETAIL("%s points to pageable host memory, which this GPU cannot read.", name);
+        FIX("Copy it to memory from cudaMalloc, and pass that.");
+    } else {
+        DETAIL("%s is on GPU %" PRId64 ", and the call runs on GPU %" PRId64
+               ", which has no access to it.",
+               name, misuse->has, misuse->needs);
+        FIX("Copy it to GPU %" PRId64 ", or call cudaDeviceEnablePeerAccess.", misuse->needs);
+    }
+}
+
+static void describe_scalar(const struct gs_misuse *misuse, const struct gs_problem *problem,
+                            const char *name, struct gs_misuse_text *text)
+{
+    bool lt = gs_apis[problem->api].traits & GS_TRAIT_LT;
+    const char *setting = lt ? "set the descriptor's POINTER_MODE to CUBLASLT_POINTER_MODE"
+                             : "call cublasSetPointerMode with CUBLAS_POINTER_MODE";
+    if (misuse->kind == GS_MISUSE_SCALAR_ON_DEVICE) {
+        DETAIL("%s points to GPU memory, and in host pointer mode cuBLAS reads it on the host.",
+               name);
+        FIX("Pass a host value, or %s_DEVICE.", setting);
+    } else if (misuse->kind == GS_MISUSE_SCALAR_ON_HOST) {
+        DETAIL("%s points to pageable host memory, and in device pointer mode the GPU reads it.%s",
+               name,
+               lt ? "" : " The handle keeps its mode, so an earlier call may have left it so.");
+        FIX("Pass a device pointer, or %s_HOST.", setting);
+    } else {
+        DETAIL("%s holds the %s %g, but the call reads it as a %s, which gives %g.", name,
+               type_name(misuse->has), misuse->meant, type_name(misuse->needs), misuse->read);
+        FIX("Pass alpha and beta as %s: the %s type decides that.", type_name(misuse->needs),
+            lt ? "scale" : "compute");
+    }
+}
+
+static void describe_sharing(const struct gs_misuse *misuse, const char *name,
+                             struct gs_misuse_text *text)
+{
+    double overlap = (double)misuse->has / 1e3;
+    if (misuse->kind == GS_MISUSE_SHARED_OUTPUT) {
+        DETAIL("A call on another stream used the memory of %s, and the two ran side by side for "
+               "%.0f us.",
+               name, overlap);
+        FIX("Order the streams with an event, or give each call its own output.");
+    } else if (misuse->kind == GS_MISUSE_SHARED_WORKSPACE) {
+        if (misuse->risk)
+            DETAIL("Calls on two streams have the same workspace. They were not seen to overlap, "
+                   "which "
+                   "is safe only if the program orders them.");
+        else
+            DETAIL("A call from another stream or thread has the same workspace, and the two ran "
+                   "side by "
+                   "side for %.0f us. Each may overwrite the other's partial sums.",
+                   overlap);
+        FIX("Give each stream and thread its own workspace.");
+    } else {
+        DETAIL(misuse->risk
+                   ? "Two threads were inside cuBLAS with one handle. That is safe only while "
+                     "it has no workspace of yours and neither changes its settings."
+               : misuse->has
+                   ? "A thread changed the handle's stream or modes during another thread's call."
+                   : "Two threads were inside cuBLAS with one handle, and so with one workspace.");
+        FIX("Create a handle for each thread.");
+    }
+}
+
+void gs_misuse_describe(const struct gs_misuse *misuse, const struct gs_problem *problem,
+                        struct gs_misuse_text *text)
+{
+    struct name name = name_of(problem, misuse->pointer, misuse->item);
+    struct name other = name_of(problem, misuse->other, misuse->other_item);
+    if (misuse->kind <= GS_MISUSE_FOREIGN_MEMORY) {
+        describe_memory(misuse, name.text, text);
+    } else if (misuse->kind == GS_MISUSE_OUT_OF_BOUNDS) {
+        describe_bounds(misuse, problem, name.text, text);
+    } else if (misuse->kind == GS_MISUSE_MISALIGNED) {
+        DETAIL("%s is aligned to %" PRId64 " bytes, and the call's kernel assumes %" PRId64 ".",
+               name.text, misuse->has, misuse->needs);
+        FIX(gs_apis[problem->api].traits & GS_TRAIT_LT
+                ? "Align it, or give the heuristics its real alignment with "
+                  "CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_*."
+                : "Align it, by padding the offset that made the pointer.");
+    } else if (misuse->kind <= GS_MISUSE_SCALAR_TYPE) {
+        describe_scalar(misuse, problem, name.text, text);
+    } else if (misuse->kind == GS_MISUSE_OVERLAP && strcmp(name.text, other.text) == 0) {
+        DETAIL("The matrices of the batch %s overlap each other, and the call writes them all at "
+               "once.",
+               name.text);
+        FIX("Give the output a batch stride that keeps its matrices apart.");
+    } else if (misuse->kind == GS_MISUSE_OVERLAP) {
+        DETAIL("The call writes %s, which shares memory with %s.", name.text, other.text);
+        FIX("Give %s memory of its own. Only C may be the output too, with the same pointer and "
+            "layout.",
+            name.text);
+    } else if (misuse->kind <= GS_MISUSE_SHARED_HANDLE) {
+        describe_sharing(misuse, name.text, text);
+    } else {
+        const char *thing = misuse->kind == GS_MISUSE_FOREIGN_HANDLE ? "handle" : "stream";
+        DETAIL("The %s was made on GPU %" PRId64 ", and the current GPU is %" PRId64 ".", thing,
+               misuse->has, misuse->needs);
+        FIX("Keep a %s for each GPU, or call cudaSetDevice(%" PRId64 ") first.", thing,
+            misuse->has);
+    }
+}

@@ -1,0 +1,134 @@
+/* What a check found in one call. The kernels fill it in, so it holds no pointer. */
+#ifndef GS_CORE_TRACE_VERDICT_H
+#define GS_CORE_TRACE_VERDICT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* From the least to the most grave. A call has the gravest of its elements'. */
+#define GS_OUTCOMES(X)                                                   \
+    X(fine)                                                              \
+    X(unchecked) /* the cause says why */                                \
+    X(imprecise) /* within what the settings allow, and poor */          \
+    X(saturated) /* clamped to the largest value of the output's type */ \
+    X(poisoned)  /* an operand brought in a NaN or an infinity */        \
+    X(overflow)  /* finite operands left the range of a type */          \
+    X(wrong)     /* beyond what the settings allow */
+
+#define GS_CAUSES(X)          \
+    X(unknown)                \
+    /* wrong */               \
+    X(through_float)          \
+    X(bias_ignored)           \
+    X(addend_ignored)         \
+    X(alpha_ignored)          \
+    X(scale_ignored)          \
+    X(activation_ignored)     \
+    X(conjugation_ignored)    \
+    X(other_layout)           \
+    X(lower_precision)        \
+    X(dropped_terms)          \
+    /* imprecise, overflow */ \
+    X(half_accumulation)      \
+    X(fast_accumulation)      \
+    X(rounded_inputs)         \
+    X(narrow_partial_sums)    \
+    X(output_range)           \
+    X(accumulator_range)      \
+    /* poisoned */            \
+    X(operand_a)              \
+    X(operand_b)              \
+    X(operand_c)              \
+    X(operand_bias)           \
+    X(operand_aux)            \
+    X(operand_scalar)         \
+    /* unchecked */           \
+    X(unknown_setting)        \
+    X(opaque_call)            \
+    X(bad_arguments)          \
+    X(overwritten_input)      \
+    X(no_accuracy_promised)   \
+    X(no_memory)              \
+    X(no_kernels)             \
+    X(being_timed)            \
+    X(unfinished)             \
+    X(graph_kind)             \
+    X(graph_memory)           \
+    X(graph_changed)
+
+#define GS_OUTPUTS(X) \
+    X(d)              \
+    X(aux)            \
+    X(bias_gradient)  \
+    X(amax)
+
+/* Of the wrong elements, when the call was made again on scratch outputs. */
+#define GS_REPEATS(X) \
+    X(not_tried)      \
+    X(same)           \
+    X(different)
+
+#define GS_OUTCOME_CONSTANT(name) GS_OUTCOME_##name,
+#define GS_CAUSE_CONSTANT(name) GS_CAUSE_##name,
+#define GS_OUTPUT_CONSTANT(name) GS_OUTPUT_##name,
+#define GS_REPEAT_CONSTANT(name) GS_REPEAT_##name,
+enum { GS_OUTCOMES(GS_OUTCOME_CONSTANT) GS_OUTCOME_COUNT };
+enum { GS_CAUSES(GS_CAUSE_CONSTANT) GS_CAUSE_COUNT };
+enum { GS_OUTPUTS(GS_OUTPUT_CONSTANT) GS_OUTPUT_COUNT };
+enum { GS_REPEATS(GS_REPEAT_CONSTANT) GS_REPEAT_COUNT };
+
+/* The matrices that other_layout found to be in the other order. */
+enum { GS_FLIPPED_A = 1, GS_FLIPPED_B = 2, GS_FLIPPED_D = 4 };
+
+#define GS_VERDICT_INTEGERS(X)                                  \
+    X(batch) /* the worst element */                            \
+    X(row)                                                      \
+    X(column)                                                   \
+    X(imaginary)                                                \
+    X(examined)   /* elements that were computed again */       \
+    X(affected)   /* those of them with this outcome */         \
+    X(first_term) /* dropped_terms: where in k, and how many */ \
+    X(terms)                                                    \
+    X(flipped)     /* other_layout */                           \
+    X(approximate) /* the cause explains most of the error, not all of it */
+
+#define GS_VERDICT_REALS(X)                                         \
+    X(got) /* at the worst element */                               \
+    X(expected)                                                     \
+    X(allowed)                                                      \
+    X(error)       /* root mean square, relative to the result's */ \
+    X(usual_error) /* the most that the best settings would have left */
+
+#define GS_VERDICT_INTEGER(name) int64_t name;
+#define GS_VERDICT_REAL(name) double name;
+struct gs_verdict {
+    int32_t outcome, cause, output, repeat;
+    GS_VERDICT_INTEGERS(GS_VERDICT_INTEGER)
+    GS_VERDICT_REALS(GS_VERDICT_REAL)
+};
+
+/* A run of one series' calls with one outcome and cause: the trace's `verdict` record. */
+struct gs_episode {
+    int64_t number;         /* in the process, in the order of their first calls */
+    int64_t first, last;    /* when those calls' results were read, in the trace's time */
+    int64_t first_check;    /* how many of the series' checks came before it, plus one */
+    int64_t count;          /* of calls */
+    bool ended;             /* later calls of the series were clean */
+    struct gs_verdict what; /* of its first call */
+};
+
+#ifndef __CUDACC__
+struct json_t;
+
+extern const char *const gs_outcome_names[GS_OUTCOME_COUNT];
+extern const char *const gs_cause_names[GS_CAUSE_COUNT];
+extern const char *const gs_output_names[GS_OUTPUT_COUNT];
+extern const char *const gs_repeat_names[GS_REPEAT_COUNT];
+
+/* Adds its keys to `object`. */
+void gs_episode_to_json(const struct gs_episode *episode, struct json_t *object);
+/* NULL, or the key whose value is not what the format says. */
+const char *gs_episode_from_json(const struct json_t *object, struct gs_episode *episode);
+#endif
+
+#endif

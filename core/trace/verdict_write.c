@@ -1,0 +1,29 @@
+#include "core/trace/trace.h"
+#include "core/trace/verdict.h"
+
+#define NAME(name) #name,
+const char *const gs_outcome_names[] = {GS_OUTCOMES(NAME)};
+const char *const gs_cause_names[] = {GS_CAUSES(NAME)};
+const char *const gs_output_names[] = {GS_OUTPUTS(NAME)};
+const char *const gs_repeat_names[] = {GS_REPEATS(NAME)};
+
+void gs_episode_to_json(const struct gs_episode *episode, json_t *object)
+{
+    const struct gs_verdict *what = &episode->what;
+    json_object_set_new(object, "episode", json_integer(episode->number));
+    json_object_set_new(object, "outcome", json_string(gs_outcome_names[what->outcome]));
+    json_object_set_new(object, "cause", json_string(gs_cause_names[what->cause]));
+    json_object_set_new(object, "count", json_integer(episode->count));
+    json_object_set_new(object, "first", json_integer(episode->first));
+    json_object_set_new(object, "last", json_integer(episode->last));
+    json_object_set_new(object, "first_check", json_integer(episode->first_check));
+    json_object_set_new(object, "ended", json_boolean(episode->ended));
+    if (what->outcome == GS_OUTCOME_unchecked)
+        return;
+    json_object_set_new(object, "output", json_string(gs_output_names[what->output]));
+    json_object_set_new(object, "repeat", json_string(gs_repeat_names[what->repeat]));
+#define WRITE_INTEGER(name) json_object_set_new(object, #name, json_integer(what->name));
+#define WRITE_REAL(name) json_object_set_new(object, #name, gs_real_to_json(what->name));
+    GS_VERDICT_INTEGERS(WRITE_INTEGER)
+    GS_VERDICT_REALS(WRITE_REAL)
+}

@@ -1,0 +1,159 @@
+/* Launches the checks of calls that run at once, and notes those that are captured. */
+#include "verify/check/repeat.h"
+#include "verify/graph/notes.h"
+
+static bool launch(const struct gs_steps *steps, struct gs_step step)
+{
+    /* Each kernel waits for the one before it itself, so its launch can begin early. */
+    CUlaunchAttribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+    CUlaunchConfig config = {.gridDimX = step.blocks,
+                             .gridDimY = 1,
+                             .gridDimZ = 1,
+                             .blockDimX = GS_THREADS,
+                             .blockDimY = 1,
+                             .blockDimZ = 1,
+                             .sharedMemBytes = step.shared_bytes,
+                             .hStream = steps->check->destination.stream,
+                             .attrs = &early,
+                             .numAttrs = steps->verifier->launches_early};
+    return gs_cu.LaunchKernelEx(&config, step.kernel, (void *[]){step.job}, NULL) == CUDA_SUCCESS;
+}
+
+static struct gs_steps steps_of(struct gs_verifier *verifier, const struct gs_check *check,
+                                const struct gs_call *call)
+{
+    return (struct gs_steps){verifier, check, call, .product_count = gs_plan_products(call),
+                             .take = launch};
+}
+
+static int find_destination(struct gs_verifier *verifier, struct gs_check *check, CUstream stream)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph graph = NULL;
+    unsigned long long id = 0;
+    check->serial = ++verifier->serial;
+    if (stream && gs_cu.StreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL))
+        return GS_CAUSE_bad_arguments;
+    if (status == CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        check->graph = graph;
+    else if (status != CU_STREAM_CAPTURE_STATUS_NONE || gs_cu.StreamGetId(stream, &id))
+        return GS_CAUSE_bad_arguments;
+    check->destination = (struct gs_destination){.stream = stream, .lane = id};
+    return 0;
+}
+
+static bool reachable(uintptr_t address)
+{
+    CUdeviceptr on_device;
+    return gs_cu.PointerGetAttribute(&on_device, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, address) ==
+           CUDA_SUCCESS;
+}
+
+/* cuBLAS has not seen the call yet and may refuse it, so it has not vouched for the pointers. */
+static bool can_read_addend(const struct gs_call *call, const struct gs_job *job)
+{
+    if (job->beta.address && !reachable((uintptr_t)job->beta.address))
+        return false;
+    if (job->c.indirect)
+        return reachable((uintptr_t)job->c.base);
+    struct gs_span c = gs_addend_span(call, job);
+    return reachable(c.begin) && reachable(c.end - 1);
+}
+
+/* These two return the cause that leaves the call unchecked, or 0. */
+static int prepare(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call)
+{
+    const struct gs_steps steps = steps_of(verifier, check, call);
+    struct gs_tour tour = {.steps = &steps};
+    check->generation = verifier->scratch.generation;
+    while (gs_tour_on(&tour)) {
+        const struct gs_job *job = &tour.product.job;
+        if (tour.saved && job->c.base && !can_read_addend(call, job))
+            return GS_CAUSE_bad_arguments;
+        if (check->repeat_with && !tour.windowed)
+            gs_repeat_prepare(verifier, check, call, job);
+    }
+    if (tour.cause || tour.saved == 0)
+        return tour.cause;
+    check->saved =
+        gs_scratch_take(&verifier->scratch, GS_BUFFER_PLAIN, tour.saved, &check->destination);
+    return !check->saved ? GS_CAUSE_no_memory : gs_steps_before(&steps) ? 0 : GS_CAUSE_no_kernels;
+}
+
+static int enqueue(const struct gs_steps *steps, struct gs_buffer **state)
+{
+    struct gs_needs needs = gs_steps_needs(steps);
+    if (needs.cause || needs.jobs == 0)
+        return needs.cause;
+    if (needs.saved && !steps->check->saved)
+        return GS_CAUSE_overwritten_input;
+    *state = gs_scratch_take(&steps->verifier->scratch, GS_BUFFER_STATE, needs.state,
+                             &steps->check->destination);
+    if (!*state)
+        return GS_CAUSE_no_memory;
+    return gs_steps_after(steps, &needs, *state) ? 0 : GS_CAUSE_no_kernels;
+}
+
+void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
+                    const struct gs_call *call)
+{
+    bool keeps_nothing =
+        call->problem.modes.beta_is_zero && call->problem.group_count == 0 && !check->repeat_with;
+    CUstreamCaptureMode mode = gs_driver_relax();
+    check->begun = true;
+    check->cause = find_destination(verifier, check, call->stream);
+    if (check->graph) {
+        gs_note_begin(verifier, check);
+    } else if (!check->cause && !keeps_nothing) {
+        bool entered = gs_scratch_enter(&verifier->scratch);
+        check->cause = entered ? prepare(verifier, check, call) : GS_CAUSE_no_memory;
+        if (entered)
+            gs_scratch_leave(&verifier->scratch);
+    }
+    gs_driver_restore(mode);
+}
+
+static bool finish(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call,
+                   bool succeeded)
+{
+    /* The program may have needed the memory in mid-call. */
+    if ((check->saved || check->repeated) && check->generation != verifier->scratch.generation) {
+        check->cause = GS_CAUSE_no_memory;
+        return false;
+    }
+    const struct gs_steps steps = steps_of(verifier, check, call);
+    struct gs_buffer *state = NULL;
+    if (succeeded && !check->cause)
+        check->cause = enqueue(&steps, &state);
+    bool enqueued = state && !check->cause;
+    if (!enqueued && (state || check->saved || check->repeated))
+        gs_steps_abandon(&steps, state);
+    struct gs_buffer *buffers[] = {state, check->saved, check->repeated};
+    for (size_t i = 0; i < GS_COUNT(buffers); i++)
+        if (buffers[i])
+            gs_scratch_give_back(&verifier->scratch, buffers[i], check->serial);
+    verifier->awaited += enqueued;
+    return enqueued;
+}
+
+bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call,
+                  bool succeeded)
+{
+    bool comes = false;
+    CUstreamCaptureMode mode = gs_driver_relax();
+    if (succeeded && !check->begun)
+        check->cause = find_destination(verifier, check, call->stream);
+    if (check->graph) {
+        comes = gs_note_end(verifier, check, call, succeeded);
+    } else if (gs_scratch_enter(&verifier->scratch)) {
+        comes = finish(verifier, check, call, succeeded);
+        gs_scratch_leave(&verifier->scratch);
+    } else if (!check->cause) {
+        const struct gs_steps steps = steps_of(verifier, check, call);
+        struct gs_needs needs = gs_steps_needs(&steps);
+        check->cause = needs.cause || needs.jobs == 0 ? needs.cause : GS_CAUSE_no_memory;
+    }
+    gs_driver_restore(mode);
+    return comes;
+}

@@ -1,0 +1,62 @@
+/* The kernels that check one call, for a stream or for a graph. Private to verify/. */
+#ifndef GS_VERIFY_CHECK_STEPS_H
+#define GS_VERIFY_CHECK_STEPS_H
+
+#include "verify/check/context.h"
+#include "verify/plan/plan.h"
+
+/* All that a check needs of a product. Unlike the call, it points at nothing on the host. */
+struct gs_product {
+    struct gs_job job;
+    bool must_save;
+};
+
+struct gs_step {
+    CUfunction kernel;
+    unsigned blocks, shared_bytes;
+    struct gs_job *job;
+};
+
+struct gs_steps {
+    struct gs_verifier *verifier;
+    const struct gs_check *check;
+    const struct gs_call *call;        /* or, once it has returned: */
+    const struct gs_product *products; /* its products */
+    int64_t product_count;
+    uint32_t place; /* among the calls of a graph */
+    bool (*take)(const struct gs_steps *steps, struct gs_step step);
+    void *context;
+};
+
+/* Returns the cause that leaves the call unchecked, or 0. `*batch` starts from 0. */
+int gs_product_of(const struct gs_steps *steps, int64_t index, int64_t *batch,
+                  struct gs_product *product);
+
+/* Goes through the products that have any output, each narrowed to what is saved of C. */
+struct gs_tour {
+    const struct gs_steps *steps;
+    int64_t index, batch;
+    size_t saved;
+    int cause;
+    bool windowed;
+    struct gs_product product;
+};
+bool gs_tour_on(struct gs_tour *tour);
+
+/* The bytes of scratch that the check takes. */
+struct gs_needs {
+    size_t saved, state;
+    int64_t jobs;
+    bool windowed;
+    int cause;
+};
+struct gs_needs gs_steps_needs(const struct gs_steps *steps);
+
+/* These are false if a step was not taken. */
+bool gs_steps_before(const struct gs_steps *steps);
+bool gs_steps_after(const struct gs_steps *steps, const struct gs_needs *needs,
+                    const struct gs_buffer *state);
+/* In place of the steps after: only frees the check's buffers. */
+bool gs_steps_abandon(const struct gs_steps *steps, const struct gs_buffer *state);
+
+#endif
