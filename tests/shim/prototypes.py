@@ -1,4 +1,4 @@
-"""Programs written from the vendor's prototypes, so that they owe nothing to core/cublas/signatures.h."""
+"""Programs written from the vendor's prototypes, which owe nothing to our own tables."""
 
 import re
 import subprocess
