@@ -7,7 +7,7 @@ add_executable(serving serving.c)
 target_link_libraries(serving PRIVATE gpu_common CUDA::cublas pthread)
 
 add_executable(own_cost own_cost.c)
-target_link_libraries(own_cost PRIVATE gs_settings cuda_headers standin_cublas13 standin_cuda pthread)
+target_link_libraries(own_cost PRIVATE gs_settings cuda_headers mock_cublas13 mock_cuda pthread)
 
 foreach(name check_cost check_sensitivity check_sweep)
   add_executable(${name} ${name}.c)
@@ -15,4 +15,4 @@ foreach(name check_cost check_sensitivity check_sweep)
 endforeach()
 
 add_executable(many_calls many_calls.c)
-target_link_libraries(many_calls PRIVATE gs_settings cuda_headers standin_cublas13 standin_cuda)
+target_link_libraries(many_calls PRIVATE gs_settings cuda_headers mock_cublas13 mock_cuda)

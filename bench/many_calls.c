@@ -1,7 +1,7 @@
 /*
  * usage: many_calls CALLS PROBLEMS
  *
- * Goes round so many problems on the tests' stand-in for cuBLAS, for the shim to write a trace of.
+ * Goes round so many problems on the tests' mock for cuBLAS, for the shim to write a trace of.
  */
 #include <cublas_v2.h>
 #include <cuda.h>
@@ -20,7 +20,7 @@ int main(int argc, char **argv)
         return 2;
     }
     const float one = 1, zero = 0;
-    /* The stand-in follows no pointer. */
+    /* The mock follows no pointer. */
     float *a = (float *)0x100000000, *b = (float *)0x200000000, *c = (float *)0x300000000;
     CUcontext context;
     cuDevicePrimaryCtxRetain(&context, 0);

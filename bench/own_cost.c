@@ -1,7 +1,7 @@
 /*
  * usage: own_cost classic|lt|lt-anew THREADS CALLS
  *
- * Prints the processor time of one empty product through the tests' stand-in for cuBLAS. What the
+ * Prints the processor time of one empty product through the tests' mock for cuBLAS. What the
  * shim adds to that is its own cost, without a GPU and without the driver's noise.
  */
 #include <cublasLt.h>

@@ -30,7 +30,7 @@ def survey(seed, indices, folder):
     """The configurations' outcomes as (index, id, status), and the report from their traces."""
     folder.mkdir(parents=True)
     outcomes = folder / "outcomes.txt"
-    program = BUILD / "tests/refusals/survey", seed, indices.start, len(indices), outcomes
+    program = BUILD / "tests/analyzer/refusals/survey", seed, indices.start, len(indices), outcomes
     gemmscope("run", "-o", folder, "--timing=off", "--", *program)
     rows = [line.split()[:3] for line in outcomes.read_text().splitlines()]
     return rows, json.loads(gemmscope("report", "--format", "json", folder))

@@ -1,6 +1,6 @@
 """Times the analyzer: python3 bench/report.py [PART]... It needs GNU time and PyPI's duckdb.
 
-The shim writes the traces, from calls to the tests' stand-ins for cuBLAS, the driver and CUPTI.
+The shim writes the traces, from calls to the tests' mocks for cuBLAS, the driver and CUPTI.
 """
 
 import functools

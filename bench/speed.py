@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(SOURCE / "tests/gpu"), str(SOURCE / "tests/speed")]
+sys.path[:0] = [str(SOURCE / "tests/gpu"), str(SOURCE / "tests/analyzer/speed")]
 
 from judging import score, without_replays  # noqa: E402
 
@@ -118,7 +118,7 @@ def survey():
     trace = options.folder / f"survey-{options.seed}"
     if not trace.exists():
         with gpu_alone():
-            program = options.build / "tests/speed/survey", options.seed, 0, options.count
+            program = options.build / "tests/analyzer/speed/survey", options.seed, 0, options.count
             gemmscope("run", "-o", trace, "--", *program)
             replay(trace)
     bare = trace.with_suffix(".jsonl")

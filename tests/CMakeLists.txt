@@ -1,5 +1,5 @@
-# Each function below takes GPU, which gives the label `gpu`, TIMEOUT <seconds> and
-# ENVIRONMENT <NAME=value>... A test is named <folder>/<name>, and exits 77 when it is skipped.
+# The folders mirror the source. A test is named <folder>/<name>, and exits 77 when it is skipped.
+# Those that need a GPU are all under gpu/, and have the label `gpu`.
 
 # GCC's sanitizer must come first in LD_PRELOAD, before the shim that it instruments.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND GEMMSCOPE_SANITIZE MATCHES "(a)ddress|(t)hread")
@@ -23,6 +23,7 @@ list(REMOVE_DUPLICATES include)
 list(JOIN include : test_include)
 set(GS_TEST_ENVIRONMENT
   GEMMSCOPE_TEST_BUILD=${PROJECT_BINARY_DIR}
+  GEMMSCOPE_TEST_CC=${CMAKE_C_COMPILER}
   GEMMSCOPE_TEST_TOOLKIT=${CUDAToolkit_LIBRARY_DIR}
   GEMMSCOPE_TEST_INCLUDE=${test_include}
   GEMMSCOPE_TEST_EMULATOR=${emulator}
@@ -32,43 +33,53 @@ set(GS_TEST_ENVIRONMENT
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1)
 
-# gs_test(NAME COMMAND program arguments...)
+# gs_test(NAME [SERIAL] [TIMEOUT seconds] [ENVIRONMENT NAME=value...] COMMAND program arguments...)
+# A serial test has the machine to itself. The functions below take the same options.
 function(gs_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test GPU TIMEOUT "COMMAND;ENVIRONMENT")
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  cmake_parse_arguments(PARSE_ARGV 1 test SERIAL TIMEOUT "COMMAND;ENVIRONMENT")
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${name})
   if(NOT test_TIMEOUT)
     set(test_TIMEOUT 180)
   endif()
-  add_test(NAME ${folder}/${name} COMMAND ${test_COMMAND})
-  set_tests_properties(${folder}/${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${test_TIMEOUT}
-    ENVIRONMENT "${GS_TEST_ENVIRONMENT};${test_ENVIRONMENT}")
-  if(test_GPU)
-    set_tests_properties(${folder}/${name} PROPERTIES LABELS gpu)
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${test_TIMEOUT}
+    RUN_SERIAL ${test_SERIAL} ENVIRONMENT "${GS_TEST_ENVIRONMENT};${test_ENVIRONMENT}")
+  if(name MATCHES ^gpu/)
+    set_tests_properties(${name} PROPERTIES LABELS gpu)
   endif()
 endfunction()
 
-# gs_cmocka_test(test_NAME.c [SOURCES more.c...] [LIBRARIES targets...]) makes the target
-# <folder>_test_NAME, linked with cmocka and gs_core.
-function(gs_cmocka_test file)
-  cmake_parse_arguments(PARSE_ARGV 1 test GPU TIMEOUT "SOURCES;LIBRARIES;ENVIRONMENT")
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-  cmake_path(GET file STEM stem)
-  add_executable(${folder}_${stem} ${file} ${test_SOURCES})
-  target_link_libraries(${folder}_${stem} PRIVATE ${test_LIBRARIES} gs_core cmocka)
-  string(REGEX REPLACE "^test_" "" name ${stem})
-  gs_test(${name} ${ARGN} COMMAND ${folder}_${stem})
-endfunction()
-
-# gs_python_test(test_NAME.py) runs a file of unittest cases, which can import `support`.
-function(gs_python_test file)
-  cmake_path(GET file STEM stem)
-  string(REGEX REPLACE "^test_" "" name ${stem})
+# gs_python_test(NAME) runs the unittest cases of test_NAME.py, which can import `support`.
+function(gs_python_test name)
   # Through env, so that PATH at test time chooses the Python.
-  gs_test(${name} ${ARGN} COMMAND env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  gs_test(${name} ${ARGN} COMMAND env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
 endfunction()
 
-file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(list IN LISTS lists)
-  cmake_path(GET list PARENT_PATH folder)
+# gs_folder_tests(LIBRARIES...) makes a test of each test_NAME.py and test_NAME.c in this folder. The
+# latter is the target <folder>_test_NAME, linked with cmocka and the libraries.
+function(gs_folder_tests)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py test_*.c)
+  foreach(file IN LISTS files)
+    string(REGEX REPLACE "^test_(.*)\\..*" "\\1" name ${file})
+    if(file MATCHES py$)
+      gs_python_test(${name})
+    else()
+      add_executable(${folder}_test_${name} ${file})
+      target_link_libraries(${folder}_test_${name} PRIVATE ${ARGN} cmocka)
+      gs_test(${name} COMMAND ${folder}_test_${name})
+    endif()
+  endforeach()
+endfunction()
+
+# gs_test_program(NAME LIBRARIES...) builds NAME from NAME.c, as the target <folder>_NAME.
+function(gs_test_program name)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  add_executable(${folder}_${name} ${name}.c)
+  set_target_properties(${folder}_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(${folder}_${name} PRIVATE ${ARGN})
+endfunction()
+
+foreach(folder mocks core verify shim analyzer package gpu)
   add_subdirectory(${folder})
 endforeach()

@@ -7,8 +7,9 @@
 
 /*
  * What good kernels add to the roofline, fitted to replay's best times for seeds 1 to 4 of
- * tests/speed/generator.c on an H200. The first two are nanoseconds: of any call, and of the chain
- * of steps along a long k. The others multiply the roofline's parts. The last row takes the rest.
+ * tests/analyzer/speed/generator.c on an H200. The first two are nanoseconds: of any call, and of
+ * the chain of steps along a long k. The others multiply the roofline's parts. The last row takes
+ * the rest.
  */
 static const struct pace {
     const char *unit;

@@ -1,4 +1,4 @@
-"""From a program through the shim to the report, on the stand-in for cuBLAS."""
+"""From a program through the shim to the report, on the mock for cuBLAS."""
 
 import json
 

@@ -1,5 +1,1 @@
-file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
-foreach(test IN LISTS tests)
-  gs_cmocka_test(${test})
-endforeach()
-gs_python_test(test_vendor.py)
+gs_folder_tests(gs_core)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import BUILD, GEMMSCOPE, TestCase
 
-HERE = Path(__file__).resolve().parent
+SOURCES = Path(__file__).resolve().parent
 PROGRAMS = BUILD / "tests/gpu/programs"
 
 # Each way of timing, and its clock.

@@ -11,7 +11,7 @@ from pathlib import Path
 from support import BUILD, EMULATOR, PROGRAMS, SOURCE, TOOLKIT, TestCase
 
 PROGRAM = PROGRAMS / "on_gpu"
-STANDIN = BUILD / "tests/standin"
+MOCKS = BUILD / "tests/mocks"
 DIST = BUILD / "dist"  # of scripts/package
 LOADER = os.environ.get("GEMMSCOPE_TEST_LOADER", "")
 PORTABLE = unittest.skipUnless(LOADER, "this is not a build of scripts/package")
@@ -169,7 +169,7 @@ class OldSystem(InstallCase):
             ("driver/libcuda.so.1", "driver/libcuda.so.1"),
         ):
             (root / place).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(STANDIN / library, root / place)
+            shutil.copy(MOCKS / library, root / place)
         libc = Path(LOADER).parent
         shutil.copy(self.loaded("libgcc_s.so.1"), root / "driver")  # for the program
         mounts = {"/lib64": libc, libc: libc, "/opt/gemmscope": prefix, "/program": program}

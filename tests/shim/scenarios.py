@@ -6,7 +6,7 @@ from pathlib import Path
 from support import BUILD, PROGRAMS, TestCase
 
 SOURCES = Path(__file__).parent / "programs"
-STANDIN = BUILD / "tests/standin"
+MOCKS = BUILD / "tests/mocks"
 SUCCESS = "CUBLAS_STATUS_SUCCESS"
 
 

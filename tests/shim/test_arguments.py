@@ -1,4 +1,4 @@
-"""Faulty arguments that one GPU cannot show, on the stand-in driver."""
+"""Faulty arguments that one GPU cannot show, on the mock driver."""
 
 import json
 import re
@@ -71,7 +71,7 @@ class Arguments(ScenarioCase):
 
     def test_only_a_first_call_waits_behind_its_stream_to_read_the_device(self):
         for busy, expected in (None, (3, 0)), (1, (1, 2)):
-            env = {"GEMMSCOPE_VERIFY": "on", "STANDIN_BUSY_STREAMS": busy}
+            env = {"GEMMSCOPE_VERIFY": "on", "MOCK_BUSY_STREAMS": busy}
             totals = (
                 self.scenario("scalars_on_the_device", env=env, quiet=False).trace.one(m=4).totals
             )

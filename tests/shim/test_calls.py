@@ -1,9 +1,9 @@
-"""What a trace says of a call, on the stand-in cuBLAS."""
+"""What a trace says of a call, on the mock cuBLAS."""
 
 import socket
 import time
 
-from scenarios import STANDIN, SUCCESS, ScenarioCase
+from scenarios import MOCKS, SUCCESS, ScenarioCase
 
 
 class Calls(ScenarioCase):
@@ -16,7 +16,7 @@ class Calls(ScenarioCase):
         self.assertTrue(before <= trace.header["started_ns"] <= time.time_ns())
         library = trace.one().library
         self.assertHas(library, {"name": "cublas", "version": "13.2.3"})
-        self.assertTrue((STANDIN / "13/libcublas.so.13").samefile(library["path"]))
+        self.assertTrue((MOCKS / "13/libcublas.so.13").samefile(library["path"]))
         (lt,) = (r for r in trace.records["library"] if r["library"] == library["lt_library"])
         self.assertHas(lt, {"name": "cublasLt", "version": "13.2.3"})
         self.assertEqual(len(trace.records["end"]), 1)
@@ -97,7 +97,7 @@ class Calls(ScenarioCase):
         self.assertEqual([line["status"] for s in trace.find(m=5) for line in s.lines["call"]], [7])
 
     def test_a_handle_that_cannot_be_made(self):
-        trace = self.scenario("no_handle", env={"STANDIN_NO_HANDLES": 1}).trace
+        trace = self.scenario("no_handle", env={"MOCK_NO_HANDLES": 1}).trace
         self.assertEqual(
             [(s.problem["api"], s.status) for s in trace.series if s.calls],
             [("cublasCreate_v2", "CUBLAS_STATUS_ALLOC_FAILED")],

@@ -4,7 +4,7 @@ import json
 import struct
 from pathlib import Path
 
-from scenarios import SOURCES, STANDIN, ScenarioCase
+from scenarios import MOCKS, SOURCES, ScenarioCase
 from support import newest_cublas, real_cublas
 from support.tables import constants
 
@@ -84,6 +84,6 @@ class Descriptors(ScenarioCase):
         self.check("more_than_are_shadowed", majors=[13])
 
     def test_the_test_mode_notices_a_stale_shadow(self):
-        words = [SOURCES / "descriptors.py", "changed_unseen", STANDIN / "13/libcublasLt.so.13"]
+        words = [SOURCES / "descriptors.py", "changed_unseen", MOCKS / "13/libcublasLt.so.13"]
         run = self.python(*words, env={"GEMMSCOPE_TEST_SHADOW": 1})
         self.assertEqual(len(run.trace.notices("recording")), 1)

@@ -69,7 +69,7 @@ class EntryPoints(TestCase):
     def build_echoes(self, header, calls, flags):
         library = self.folder() / "libcublas.so.13"
         link = ["-shared", "-fPIC", f"-Wl,-soname,{library.name},--default-symver,-Bsymbolic"]
-        sources = ["-DSTANDIN_MAJOR=13", SOURCE / "tests/standin/handle.c", "-xc", "-"]
+        sources = ["-DMOCK_MAJOR=13", SOURCE / "tests/mocks/handle.c", "-xc", "-"]
         source = prototypes.echoes(header, calls)
         self.execute("cc", *flags, *link, "-o", library, *sources, input=source)
         return library

@@ -1,4 +1,4 @@
-"""A captured product counts at each launch of its graph, on the stand-in driver."""
+"""A captured product counts at each launch of its graph, on the mock driver."""
 
 from scenarios import PROGRAMS, SUCCESS, ScenarioCase
 from support import SHIM, preload

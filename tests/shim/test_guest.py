@@ -2,7 +2,7 @@
 
 import sys
 
-from scenarios import SOURCES, STANDIN, ScenarioCase
+from scenarios import MOCKS, SOURCES, ScenarioCase
 from support import GEMMSCOPE, preload
 
 SECRET = "hunter2-c0ffee"
@@ -78,7 +78,7 @@ class Secrets(ScenarioCase):
         self.assertHas(run.trace.header, {"environment": {"CUBLAS_WORKSPACE_CONFIG": ":4096:8"}})
 
     def test_an_interpreters_script_is_named_and_nothing_else(self):
-        script, rest = SOURCES / "python_sites.py", [STANDIN / "13/libcublas.so.13", "free", SECRET]
+        script, rest = SOURCES / "python_sites.py", [MOCKS / "13/libcublas.so.13", "free", SECRET]
         env = {"PYTHONPATH": f"{SOURCES}:{SOURCES / 'site-packages'}"}
         for words, named in (
             ([script], True),

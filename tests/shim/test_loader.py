@@ -4,11 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
-from scenarios import PROGRAMS, STANDIN, ScenarioCase
+from scenarios import MOCKS, PROGRAMS, ScenarioCase
 from support import SHIM, preload
 from support.tables import rows
 
-CUBLAS = {major: STANDIN / f"{major}/libcublas.so.{major}" for major in (12, 13)}
+CUBLAS = {major: MOCKS / f"{major}/libcublas.so.{major}" for major in (12, 13)}
 PLUGIN = {major: PROGRAMS / f"plugin{major}.so" for major in (12, 13)}
 
 

@@ -1,4 +1,4 @@
-"""The default timing, on a stand-in driver where a product takes m microseconds."""
+"""The default timing, on a mock driver where a product takes m microseconds."""
 
 import json
 
@@ -28,7 +28,7 @@ class Sampling(TimingCase):
         trace = self.scenario("one_shape_after_another", 50, 1).trace
         self.assertEqual([self.clocks(trace, m) for m in range(1, 51)], [{DELAYED: 1}] * 50)
         (kernel,), (use,) = trace.records["kernel"], trace.one(m=50).lines["series_kernel"]
-        self.assertEqual(kernel["name"], "standin_gemm")
+        self.assertEqual(kernel["name"], "mock_gemm")
         self.assertHas(use, {"kernel": kernel["kernel"], "grid": [1, 2, 3], "block": [4, 5, 6]})
 
     def test_other_kernels_are_counted_and_timed(self):
@@ -57,7 +57,7 @@ class Sampling(TimingCase):
     def test_kernels_that_ran_during_a_pause_leave_the_busy_time_unknown(self):
         self.assertIsNone(self.report(self.scenario("kernels_run_while_paused"))["gpu_busy"])
 
-    def test_plain_events_stand_in_where_no_delay_works(self):
+    def test_plain_events_mock_where_no_delay_works(self):
         for scenario, reason in (("delays_always_run_out", "wait"), ("gpu_is_full", "memory")):
             with self.subTest(scenario):
                 trace = self.scenario(scenario).trace

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from scenarios import SOURCES, STANDIN, SUCCESS, ScenarioCase
+from scenarios import MOCKS, SOURCES, SUCCESS, ScenarioCase
 from support import listed_paths
 
 
@@ -53,7 +53,7 @@ class Native(ScenarioCase):
 class Python(ScenarioCase):
     def check(self, python):
         for gil in ("holding", "free"):
-            words = [SOURCES / "python_sites.py", STANDIN / "13/libcublas.so.13", gil]
+            words = [SOURCES / "python_sites.py", MOCKS / "13/libcublas.so.13", gil]
             env = {"PYTHONPATH": SOURCES / "site-packages"}
             trace = self.python(*words, python=python, env=env).trace
             stacks = [series.site["python"] for series in trace.products if series.shape[0] < 4]

@@ -1,8 +1,8 @@
-"""GPUs and their times, on a stand-in driver where a product takes m microseconds."""
+"""GPUs and their times, on a mock driver where a product takes m microseconds."""
 
 import shutil
 
-from scenarios import PROGRAMS, STANDIN
+from scenarios import MOCKS, PROGRAMS
 from support import SANITIZE
 from timing_case import CUPTI, TimingCase
 
@@ -20,7 +20,7 @@ class Timing(TimingCase):
             )
             self.assertEqual(len(trace.records["gpu_time"]), 5)
         gpu = trace.products[0].gpu
-        self.assertHas(gpu, {"name": "Stand-in 1", "compute_capability": 96, "driver": 13000})
+        self.assertHas(gpu, {"name": "Mock 1", "compute_capability": 96, "driver": 13000})
         self.assertHas(gpu, {"uuid": "GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1", "sm_count": 1016})
 
     def test_all_times_each_call_and_tells_its_kernel_from_others(self):
@@ -33,10 +33,10 @@ class Timing(TimingCase):
         )
         names = {record["kernel"]: record["name"] for record in trace.records["kernel"]}
         (use,) = series.lines["series_kernel"]
-        self.assertEqual((names[use["kernel"]], use["grid"][0]), ("standin_gemm", 4))
+        self.assertEqual((names[use["kernel"]], use["grid"][0]), ("mock_gemm", 4))
         self.assertEqual(
             self.kernel_totals(trace),
-            {("standin_gemm", "inside_ns"): 20e6, ("own_kernel", "outside_ns"): 30e6},
+            {("mock_gemm", "inside_ns"): 20e6, ("own_kernel", "outside_ns"): 30e6},
         )
 
     def test_a_context_that_cuctxdetach_ended_is_left_alone(self):
@@ -52,12 +52,12 @@ class Timing(TimingCase):
         self.assertCounts(trace, {10: 10, 30: 10})
         self.assertEqual(trace.records["gpu_time"] + trace.records["kernel"], [])
 
-    def test_events_stand_in_where_cupti_is_taken_or_unusable(self):
+    def test_events_mock_where_cupti_is_taken_or_unusable(self):
         folder = self.folder()
-        shutil.copy(STANDIN / "13/libcublas.so.13", folder)
+        shutil.copy(MOCKS / "13/libcublas.so.13", folder)
         shutil.copy(PROGRAMS / "nvtx_tool.so", folder / "libcupti.so.13")
         for env, clock in (
-            ({"STANDIN_CUPTI_TAKEN": 1}, "delayed_events"),
+            ({"MOCK_CUPTI_TAKEN": 1}, "delayed_events"),
             ({"CUDA_INJECTION64_PATH": "profiler.so"}, "events"),
             ({"LD_LIBRARY_PATH": folder}, "delayed_events"),
         ):

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from scenarios import PROGRAMS, STANDIN, ScenarioCase
+from scenarios import MOCKS, PROGRAMS, ScenarioCase
 
 NAMING = {"record", "kernel", "time"}
-CUPTI = STANDIN / "13/libcupti.so.13"
+CUPTI = MOCKS / "13/libcupti.so.13"
 
 
 class TimingCase(ScenarioCase):

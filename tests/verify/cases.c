@@ -202,7 +202,7 @@ static void green_contexts(void)
             DRIVER(cuDevResourceGenerateDesc, &description, &resource, 1);
             DRIVER(cuGreenCtxCreate, &green, description, 0, CU_GREEN_CTX_DEFAULT_STREAM);
         } else {
-            green = ((CUgreenCtx(*)(void))dlsym(rig_driver, "standin_green_context"))();
+            green = ((CUgreenCtx(*)(void))dlsym(rig_driver, "mock_green_context"))();
         }
         DRIVER(cuCtxFromGreenCtx, &context, green);
         DRIVER(cuCtxSetCurrent, context);

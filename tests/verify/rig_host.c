@@ -1,8 +1,8 @@
-/* The rig on the stand-in driver and the simulated cuBLAS. */
+/* The rig on the mock driver and the simulated cuBLAS. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "tests/standin/driver.h"
+#include "tests/mocks/driver.h"
 #include "tests/verify/rig.h"
 #include "tests/verify/simulation.h"
 #include "verify/cuda/invoke.h"
@@ -41,8 +41,8 @@ int rig_run(const struct gs_call *call)
     CUstreamCaptureMode mode = gs_driver_relax();
     void *kept = memcpy(rig_allocate(sizeof *call), call, sizeof *call);
     gs_driver_restore(mode);
-    ((__typeof__(standin_capture) *)dlsym(rig_driver, "standin_capture"))(
-        stream, (struct standin_kernel){"product", 0, run_node, kept});
+    ((__typeof__(mock_capture) *)dlsym(rig_driver, "mock_capture"))(
+        stream, (struct mock_kernel){"product", 0, run_node, kept});
     return GS_STATUS_SUCCESS;
 }
 
@@ -64,7 +64,7 @@ int rig_run_in_library(const struct trial *trial)
     if (!handle) {
         void *library = dlopen(RIG_CUBLAS, RTLD_NOW);
         gs_cublas_load(&rig_cublas, library, dlsym);
-        ((void (*)(int (*)(void)))dlsym(library, "standin_on_product"))(compute);
+        ((void (*)(int (*)(void)))dlsym(library, "mock_on_product"))(compute);
         ((int (*)(void **))rig_cublas.entry[GS_API_cublasCreate_v2])(&handle);
     }
     struct gs_call call = trial->asked;

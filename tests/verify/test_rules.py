@@ -2,8 +2,8 @@
 
 The traces were recorded on an H200, and then lost their call sites, folders and the GPU's UUID:
 
-    gemmscope run --verify --timing=off -- build/tests/verify/cases_gpu dropped_terms
-    gemmscope run --verify --timing=off -- build/tests/verify/cases_gpu half_overflow
+    gemmscope run --verify --timing=off -- build/tests/gpu/verify/cases dropped_terms
+    gemmscope run --verify --timing=off -- build/tests/gpu/verify/cases half_overflow
     gemmscope run --verify -- build/tests/gpu/programs/long_int8_sums 12.2.5/libcublas.so.12
 """
 

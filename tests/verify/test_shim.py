@@ -5,7 +5,7 @@ from support import BUILD, TestCase
 
 
 class OnHost(Findings, TestCase):
-    program = BUILD / "tests/verify/cases_host"
+    program = BUILD / "tests/verify/cases"
 
     def test_through_float(self):
         run = self.checked("through_float")
@@ -36,7 +36,7 @@ class OnHost(Findings, TestCase):
         self.assertIn("2 calls in 1 episode", self.notices("not-finite-input")[0]["message"])
 
     def test_no_memory_is_unchecked(self):
-        self.checked("healthy", STANDIN_NO_SCRATCH="1")
+        self.checked("healthy", MOCK_NO_SCRATCH="1")
         self.assertEqual(sorted(one["checked"] for one in self.json["problems"]), [0, 0, 1])
         self.assertIn("23 calls could not be checked", self.notices("unchecked")[0]["message"])
 

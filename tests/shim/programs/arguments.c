@@ -5,7 +5,7 @@
 
 static void declare_operands(CUdevice device, bool shared_with_peers)
 {
-    standin_declare((struct standin_allocation){DEVICE(0), 1 << 20, device, shared_with_peers});
+    mock_declare((struct mock_allocation){DEVICE(0), 1 << 20, device, shared_with_peers});
 }
 
 static void multiply(cublasHandle_t with, const float *a)
@@ -39,7 +39,7 @@ SCENARIO(stream_of_another_gpu)
     multiply(handle(), DEVICE(0));
 }
 
-/* The stand-in's GPUs read pageable memory. */
+/* The mock's GPUs read pageable memory. */
 SCENARIO(pageable_memory)
 {
     static float a[12];
@@ -68,7 +68,7 @@ SCENARIO(c_stands_in)
     scalars[1] = (float)number_argument(0);
     use_gpu(0);
     declare_operands(0, false);
-    standin_declare((struct standin_allocation){scalars, sizeof scalars, .device = 0});
+    mock_declare((struct mock_allocation){scalars, sizeof scalars, .device = 0});
     lt_describe(&problem, 4, 4);
     OK(cublasLtMatrixLayoutInit(&d, CUDA_R_16F, 4, 2, 4));
     OK(cublasLtMatmulDescSetAttribute(&problem.desc, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode,
@@ -87,7 +87,7 @@ SCENARIO(scalars_on_the_device)
     int mode = CUBLASLT_POINTER_MODE_DEVICE;
     use_gpu(0);
     declare_operands(0, false);
-    standin_declare((struct standin_allocation){scalars, sizeof scalars, .device = 0});
+    mock_declare((struct mock_allocation){scalars, sizeof scalars, .device = 0});
     lt_describe(&problem, 4, 4);
     OK(cublasLtMatmulDescSetAttribute(&problem.desc, CUBLASLT_MATMUL_DESC_POINTER_MODE, &mode,
                                       sizeof mode));
@@ -153,7 +153,7 @@ static void *intrude(void *unused)
 static cublasStatus_t let_another_thread_in(void)
 {
     pthread_t thread;
-    standin_on_product(NULL);
+    mock_on_product(NULL);
     OK(pthread_create(&thread, NULL, intrude, NULL));
     OK(pthread_join(thread, NULL));
     return CUBLAS_STATUS_SUCCESS;
@@ -167,7 +167,7 @@ SCENARIO(shares_a_handle)
     if (!argument_is(0, "plain"))
         OK(cublasSetWorkspace_v2(shared, DEVICE(4096), 4096));
     if (!argument_is(0, "in-turn"))
-        standin_on_product(let_another_thread_in);
+        mock_on_product(let_another_thread_in);
     multiply(shared, DEVICE(0));
     if (argument_is(0, "in-turn"))
         let_another_thread_in();

@@ -16,9 +16,9 @@ SCENARIO(call_facts)
 {
     OK(cublasSetStream_v2(handle(), (cudaStream_t)0x5000));
     gemms(1, 1);
-    standin_on_product(take_20_ms);
+    mock_on_product(take_20_ms);
     OK(scaled_gemm(1, &(float){0.1f}, &zero));
-    standin_on_product(refuse);
+    mock_on_product(refuse);
     CHECK(gemm(1) == CUBLAS_STATUS_NOT_SUPPORTED);
     printf("%d\n", getpid());
 }
@@ -92,7 +92,7 @@ SCENARIO(triangular_solve)
 {
     OK(cublasStrsm_v2(handle(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N,
                       CUBLAS_DIAG_UNIT, 4, 4, &one, DEVICE(0), 4, DEVICE(0), 4));
-    CHECK(standin_products() == 1);
+    CHECK(mock_products() == 1);
 }
 
 SCENARIO(no_handle)
@@ -114,7 +114,7 @@ SCENARIO(lt)
 {
     struct lt_problem problem;
     cublasLtMatmulHeuristicResult_t result;
-    lt_describe(&problem, STANDIN_HOPELESS_ROWS, STANDIN_HOPELESS_ROWS);
+    lt_describe(&problem, MOCK_HOPELESS_ROWS, MOCK_HOPELESS_ROWS);
     OK(query(&problem, &result));
     lt_describe(&problem, 9, 1);
     CHECK(query(&problem, &result) == CUBLAS_STATUS_NOT_SUPPORTED);
@@ -126,7 +126,7 @@ SCENARIO(lt)
                       DEVICE(32), 1ull << 32, (cudaStream_t)0x5000));
 
     lt_describe(&problem, 7, 7);
-    OK(cublasLtMatmulDescSetAttribute(&problem.desc, (int)STANDIN_NEW_ATTRIBUTE, &one, sizeof one));
+    OK(cublasLtMatmulDescSetAttribute(&problem.desc, (int)MOCK_NEW_ATTRIBUTE, &one, sizeof one));
     OK(lt_gemm(&problem, NULL));
 }
 
@@ -136,7 +136,7 @@ SCENARIO(queries_for_a_stream)
     cublasLtMatmulHeuristicResult_t result;
     cublasLtMatmulPreferenceOpaque_t preference;
     OK(cublasLtMatmulPreferenceInit(&preference));
-    for (int rows = STANDIN_HOPELESS_ROWS - 1, found; rows <= STANDIN_HOPELESS_ROWS; rows++) {
+    for (int rows = MOCK_HOPELESS_ROWS - 1, found; rows <= MOCK_HOPELESS_ROWS; rows++) {
         lt_describe(&problem, rows, rows);
         OK(cublasLtMatmulAlgoGetHeuristicForStream(problem.handle, &problem.desc, &problem.a,
                                                    &problem.b, &problem.c, &problem.c, &preference,
@@ -151,7 +151,7 @@ SCENARIO(new_attribute_in_a_copy)
     lt_describe(&problem, 7, 7);
     copy = problem;
     OK(cublasLtMatmulDescSetAttribute(arguments[0] ? &copy.desc : &problem.desc,
-                                      (int)STANDIN_NEW_ATTRIBUTE, &one, sizeof one));
+                                      (int)MOCK_NEW_ATTRIBUTE, &one, sizeof one));
     OK(lt_gemm(&copy, NULL));
 }
 
@@ -211,5 +211,5 @@ SCENARIO(pauses)
     OK(cublasSetMathMode(handle(), CUBLAS_PEDANTIC_MATH));
     gemmscope_resume();
     gemms(4, 1);
-    CHECK(standin_products() == 3);
+    CHECK(mock_products() == 3);
 }

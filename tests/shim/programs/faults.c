@@ -30,7 +30,7 @@ SCENARIO(dies_after_calls)
 SCENARIO(dies_in_first_call)
 {
     gemms(1, 1);
-    standin_on_product(die);
+    mock_on_product(die);
     gemm(2);
 }
 
@@ -44,7 +44,7 @@ static cublasStatus_t stall(void)
 SCENARIO(stalls_in_later_call)
 {
     for (int i = 0; i < 3; i++) {
-        standin_on_product(i == 2 ? stall : NULL);
+        mock_on_product(i == 2 ? stall : NULL);
         gemms(1, 1);
     }
 }
@@ -64,7 +64,7 @@ SCENARIO(rounds)
             gemms(100 * round + m, 10);
         sleep_ms(60);
     }
-    printf("%ld products\n", standin_products());
+    printf("%ld products\n", mock_products());
 }
 
 SCENARIO(takes_every_descriptor)

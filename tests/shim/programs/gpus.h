@@ -2,7 +2,7 @@
 #define GS_TESTS_SHIM_GPUS_H
 
 #include "products.h"
-#include "tests/standin/driver.h"
+#include "tests/mocks/driver.h"
 
 static inline CUcontext use_gpu(CUdevice device)
 {
@@ -35,9 +35,9 @@ static inline CUgraphExec instantiate(CUgraph graph)
 /* Each duration is another function, of one name. */
 static inline void own_kernel_on(CUstream stream, uint64_t ns)
 {
-    static _Thread_local struct standin_kernel kernels[61];
-    struct standin_kernel *kernel = &kernels[ns % 61];
-    *kernel = (struct standin_kernel){.name = "own_kernel", .ns = ns};
+    static _Thread_local struct mock_kernel kernels[61];
+    struct mock_kernel *kernel = &kernels[ns % 61];
+    *kernel = (struct mock_kernel){.name = "own_kernel", .ns = ns};
     OK(cuLaunchKernel((CUfunction)kernel, 1, 2, 3, 4, 5, 6, 0, stream, (void *[]){NULL}, NULL));
 }
 

@@ -1,4 +1,4 @@
-/* Graphs on the stand-in driver. */
+/* Graphs on the mock driver. */
 #include <dlfcn.h>
 #include <malloc.h>
 

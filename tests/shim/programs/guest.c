@@ -23,7 +23,7 @@ SCENARIO(keeps_errno)
     errno = EDOM;
     CHECK(handle() && errno == EDOM);
     lt_describe(&problem, 4, 4);
-    standin_on_product(change_errno);
+    mock_on_product(change_errno);
     for (int i = 0; i < 3; i++) {
         CHECK(errno == EDOM && gemm(1) == 0 && errno == ERANGE);
         errno = EDOM;

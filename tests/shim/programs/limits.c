@@ -43,7 +43,7 @@ SCENARIO(many_shapes)
     use_gpu(0);
     for (int m = 1; m <= number_argument(0); m++)
         gemms(m, 1);
-    standin_on_product(refuse);
+    mock_on_product(refuse);
     CHECK(gemm((int)number_argument(0) + 1) != 0);
     sleep_ms(200);
     print_peak_memory();
@@ -55,7 +55,7 @@ SCENARIO(many_shapes)
 
 SCENARIO(many_failures)
 {
-    standin_on_product(refuse);
+    mock_on_product(refuse);
     for (int m = 1; m <= number_argument(0); m++)
         CHECK(gemm(m) != 0);
 }

@@ -101,10 +101,10 @@ static void show(const char *scope, const char *name, void *found)
 
 static void show_lookups(const struct plugin *plugin, void *library)
 {
-    static const char *const names[] = {"cublasSgemm_v2",   "cublasLtMatmul",   "cublasSetMathMode",
-                                        "cublasZgemm3m",    "cublasGetError",   "cuGraphLaunch",
-                                        "cuGetProcAddress", "cuptiSubscribe",   "plugin",
-                                        "strverscmp",       "standin_products", "no_such_name"};
+    static const char *const names[] = {"cublasSgemm_v2",   "cublasLtMatmul", "cublasSetMathMode",
+                                        "cublasZgemm3m",    "cublasGetError", "cuGraphLaunch",
+                                        "cuGetProcAddress", "cuptiSubscribe", "plugin",
+                                        "strverscmp",       "mock_products",  "no_such_name"};
     const struct {
         const char *name;
         void *handle;

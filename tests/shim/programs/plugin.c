@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "plugin.h"
-#include "tests/standin/standin.h"
+#include "tests/mocks/cublas.h"
 
 static cublasStatus_t gemm(int m)
 {
@@ -44,7 +44,7 @@ static void look_up(void *library, const char *name, void **found)
 
 static long products(void)
 {
-    return standin_products();
+    return mock_products();
 }
 
 const struct plugin plugin = {gemm, create_by_tail_call, gemm_by_tail_call, look_up, products};

@@ -49,7 +49,7 @@ static void *work(void *number)
     }
     rest_if_sanitized();
     gemms(1 + index % SHAPES, half);
-    CHECK(standin_products() == 2 * half);
+    CHECK(mock_products() == 2 * half);
     if (child > 0)
         wait_for_success(child);
     destroy_handle();

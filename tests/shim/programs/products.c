@@ -60,5 +60,5 @@ SCENARIO(plain)
 {
     for (int i = 0; arguments[i] && *arguments[i] != '-'; i += 2)
         gemms((int)number_argument(i), number_argument(i + 1));
-    printf("%ld products\n", standin_products());
+    printf("%ld products\n", mock_products());
 }

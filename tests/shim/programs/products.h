@@ -1,11 +1,11 @@
-/* Products of m x 2 x 3 on the stand-in cuBLAS. Tests tell them apart by m. */
+/* Products of m x 2 x 3 on the mock cuBLAS. Tests tell them apart by m. */
 #ifndef GS_TESTS_SHIM_PRODUCTS_H
 #define GS_TESTS_SHIM_PRODUCTS_H
 
 #include <cublas.h>
 
 #include "scenario.h"
-#include "tests/standin/standin.h"
+#include "tests/mocks/cublas.h"
 
 extern const float one, zero;
 
@@ -28,7 +28,7 @@ struct lt_problem {
 void lt_describe(struct lt_problem *problem, int m, int ldc);
 cublasStatus_t lt_gemm(struct lt_problem *problem, cudaStream_t stream);
 
-/* For standin_on_product. */
+/* For mock_on_product. */
 cublasStatus_t refuse(void);
 
 #endif

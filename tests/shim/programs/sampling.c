@@ -1,4 +1,4 @@
-/* What the default timing samples, and what it keeps away from, on the stand-in driver. */
+/* What the default timing samples, and what it keeps away from, on the mock driver. */
 #include <cupti.h>
 #include <dlfcn.h>
 #include <gemmscope.h>
@@ -13,7 +13,7 @@ static struct CUstream_st streams[4];
 /* Prints how many kernels of gemmscope's have been launched since it last did. */
 static void print_delays(void)
 {
-    printf("%ld ", atomic_exchange(&standin_delays->launched, 0));
+    printf("%ld ", atomic_exchange(&mock_delays->launched, 0));
 }
 
 static void own_kernels(uint64_t ns, long count)
@@ -26,7 +26,7 @@ static void begin(void)
 {
     use_gpu(0);
     gemms(1, 1);
-    standin_delays->launched = 0;
+    mock_delays->launched = 0;
 }
 
 /* Takes the number of shapes, and the calls of each. Prints whether CUPTI is in the process. */
@@ -41,7 +41,7 @@ SCENARIO(one_shape_after_another)
 SCENARIO(delays_run_out)
 {
     begin();
-    standin_delays->run_out = true;
+    mock_delays->run_out = true;
     gemms(2, 20);
     own_kernels(1000, 20);
 }
@@ -57,7 +57,7 @@ SCENARIO(kernel_is_preempted)
 
 SCENARIO(delays_always_run_out)
 {
-    standin_delays->run_out = true;
+    mock_delays->run_out = true;
     begin();
     OK(cuDevicePrimaryCtxRelease(0)); /* which has gemmscope collect */
     gemms(2, 5);
@@ -65,7 +65,7 @@ SCENARIO(delays_always_run_out)
 
 SCENARIO(gpu_is_full)
 {
-    standin_delays->no_memory = true;
+    mock_delays->no_memory = true;
     begin();
     gemms(2, 5);
 }
@@ -81,7 +81,7 @@ SCENARIO(prints_delays)
 SCENARIO(gpu_never_finishes_new_shapes)
 {
     begin();
-    standin_hold(true);
+    mock_hold(true);
     for (int m = 2; m < 1000; m++)
         gemms(m, 2);
     print_delays();
@@ -121,7 +121,7 @@ SCENARIO(graph_beside_other_work)
 SCENARIO(kernels_wait_on_many_streams)
 {
     begin();
-    standin_hold(true);
+    mock_hold(true);
     for (int i = 0; i < 4; i++)
         own_kernel_on(&streams[i], 1000 + (uint64_t)i);
     print_delays();
@@ -139,7 +139,7 @@ SCENARIO(kernels_wait_on_many_threads)
 {
     pthread_t threads[4];
     begin();
-    standin_hold(true);
+    mock_hold(true);
     for (uintptr_t i = 0; i < 4; i++) {
         CHECK(pthread_create(&threads[i], NULL, launch_on_own_stream, (void *)(1000 + i)) == 0);
         nanosleep(&(struct timespec){0, 20000000}, NULL);
@@ -161,18 +161,18 @@ extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz;
 
 SCENARIO(launches_on_the_threads_own_stream)
 {
-    static struct standin_kernel kernel = {.name = "own_kernel", .ns = 1000};
+    static struct mock_kernel kernel = {.name = "own_kernel", .ns = 1000};
     __typeof__(cuLaunchKernel) *found;
     begin();
     OK(cuLaunchKernel_ptsz((CUfunction)&kernel, 1, 2, 3, 4, 5, 6, 0, NULL, (void *[]){0}, NULL));
-    CHECK(standin_delays->last_stream == CU_STREAM_PER_THREAD);
+    CHECK(mock_delays->last_stream == CU_STREAM_PER_THREAD);
     own_kernel(2000);
-    CHECK(standin_delays->last_stream == NULL);
+    CHECK(mock_delays->last_stream == NULL);
     OK(cuGetProcAddress("cuLaunchKernel", (void **)&found, 13000,
                         CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, NULL));
-    static struct standin_kernel other = {.name = "own_kernel", .ns = 1000};
+    static struct mock_kernel other = {.name = "own_kernel", .ns = 1000};
     OK(found((CUfunction)&other, 1, 2, 3, 4, 5, 6, 0, NULL, (void *[]){0}, NULL));
-    CHECK(standin_delays->last_stream == CU_STREAM_PER_THREAD);
+    CHECK(mock_delays->last_stream == CU_STREAM_PER_THREAD);
 }
 
 static CUevent start, stop;
@@ -291,7 +291,7 @@ SCENARIO(exits_while_cupti_comes)
     static long calls = 1;
     pthread_t thread;
     OK(atexit(tear_down));
-    standin_on_listen(attach_slowly);
+    mock_on_listen(attach_slowly);
     OK(pthread_create(&thread, NULL, launch_and_multiply, &calls));
     OK(pthread_detach(thread));
     while (!attaching)

@@ -17,7 +17,7 @@ SCENARIO(second_caller_fails)
 {
     for (int i = 0; i < 100; i++)
         OK(wrapper()); /* healthy */
-    standin_on_product(refuse);
+    mock_on_product(refuse);
     for (int i = 0; i < 100; i++)
         CHECK(wrapper() != 0); /* at fault */
 }

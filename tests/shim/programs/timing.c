@@ -1,4 +1,4 @@
-/* GPUs and their times, on the stand-in driver. */
+/* GPUs and their times, on the mock driver. */
 #include <cupti.h>
 #include <dlfcn.h>
 #include <limits.h>
@@ -34,7 +34,7 @@ SCENARIO(gpu_never_finishes)
 {
     use_gpu(0);
     gemms(1, 1);
-    standin_hold(true);
+    mock_hold(true);
     gemms(2, 20000);
 }
 
@@ -54,11 +54,11 @@ SCENARIO(green_context_ends)
     use_gpu(0);
     for (int m = 1; m <= 2; m++) {
         CUcontext context;
-        OK(cuCtxFromGreenCtx(&context, standin_green_context()));
+        OK(cuCtxFromGreenCtx(&context, mock_green_context()));
         OK(cuCtxSetCurrent(context));
         gemms(m, 5);
         use_gpu(0);
-        OK(cuGreenCtxDestroy(standin_green_context()));
+        OK(cuGreenCtxDestroy(mock_green_context()));
         sleep_ms(100);
     }
 }
@@ -94,9 +94,9 @@ SCENARIO(exits_from_a_signal_handler_in_malloc)
 SCENARIO(gpu_is_busy_at_first)
 {
     use_gpu(0);
-    standin_hold(true);
+    mock_hold(true);
     gemms(1, 5);
-    standin_hold(false);
+    mock_hold(false);
     for (int i = 0; i < 50; i++) {
         sleep_ms(20);
         gemms(2, 1);

@@ -1,0 +1,2 @@
+gs_test_program(write_trace refusals_generator)
+gs_folder_tests(gs_analyzer)

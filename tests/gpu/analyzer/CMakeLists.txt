@@ -1,0 +1,5 @@
+gs_python_test(log_input)
+gs_python_test(repro)
+gs_python_test(speed SERIAL)
+gpu_cases(refusals refusals Refusals)
+gpu_cases(full_gpu refusals FullGpu SERIAL)

@@ -1,0 +1,68 @@
+/* The mock driver's functions and launches. Its only module holds gemmscope's delay kernel. */
+#include <string.h>
+
+#include "driver.h"
+#include "shim/delay.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static const struct mock_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 380};
+static _Thread_local const struct gs_delay *holding;
+static _Thread_local int events_behind_delay;
+struct mock_delays *const mock_delays = &(struct mock_delays){0};
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    mock_wait_for_gpus();
+    *module = NULL;
+    return mock_delays->no_memory ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    *hfunc = (CUfunction)&delay_kernel;
+    return strcmp(name, delay_kernel.name) == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction hfunc)
+{
+    *name = ((const struct mock_kernel *)hfunc)->name;
+    return CUDA_SUCCESS;
+}
+
+uint64_t mock_time_of_event(void)
+{
+    return holding && ++events_behind_delay == 2 ? MOCK_PAIR_NS : 0;
+}
+
+static void hold_stream(struct gs_delay *delay, uint32_t limit_ns)
+{
+    mock_require(!holding || events_behind_delay >= 2, "a delay held no pair of events");
+    mock_require(!delay->released, "a delay was released before its launch");
+    delay->spun_ns = mock_delays->run_out ? limit_ns : 1200;
+    holding = delay, events_behind_delay = 0;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        void **extra)
+{
+    const struct mock_kernel *kernel = (const void *)f;
+    const unsigned sizes[] = {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ};
+    uint64_t ns = kernel->ns;
+    if (kernel == &delay_kernel) {
+        mock_delays->launched++;
+        mock_delays->last_stream = hStream;
+        if (*(struct gs_delay **)kernelParams[0])
+            hold_stream(*(struct gs_delay **)kernelParams[0], *(uint32_t *)kernelParams[1]);
+        else
+            ns += *(uint32_t *)kernelParams[1];
+    } else if (memcmp(sizes, (unsigned[]){1, 2, 3, 4, 5, 6}, sizeof sizes) != 0 || sharedMemBytes ||
+               !kernelParams || extra) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    return mock_launch(kernel->name, ns, hStream);
+}
+
+extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz __attribute__((alias("cuLaunchKernel")));
