@@ -12,7 +12,7 @@
 #include "verify/kernels/job.h"
 
 enum { ROUNDS = 5, COPIES = 8, BATCH = 16, LARGEST = 256 << 20 };
-enum mode { BARE, SCREENED, AUDITED, FULL, MODES };
+enum mode { BARE, BY_FREIVALDS, AUDITED, FULL, MODES };
 
 static CUevent began, ended;
 static char *room; /* for the copies of A and B */
@@ -111,7 +111,7 @@ static void measure(struct recipe recipe, bool full)
     double median[MODES];
     for (enum mode mode = BARE; mode < MODES; mode++)
         median[mode] = gs_quartiles_of(us[mode], ROUNDS).median;
-    double bare = median[BARE], check = median[SCREENED] - bare;
+    double bare = median[BARE], check = median[BY_FREIVALDS] - bare;
     double read = (bytes_of(&problem->a) + bytes_of(&problem->b) +
                    bytes_of(&problem->d) * (recipe.beta[0] != 0 ? 2 : 1)) /
                   bytes_per_us;

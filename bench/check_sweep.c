@@ -9,7 +9,7 @@
 #include "verify/cuda/invoke.h"
 
 enum { SIDE = 64, STREAMS = 32, FIRST = 1024, LAST = 70000 };
-enum kind { FIRST_CHECK, SCREEN_ALONE, FULL, KINDS };
+enum kind { FIRST_CHECK, FREIVALDS_ALONE, FULL, KINDS };
 
 static struct gs_verdict verdicts[LAST + 1][KINDS];
 static int64_t lost[LAST + 1];
@@ -85,9 +85,9 @@ static void sweep(const char *types, int64_t step)
     }
     printf("%s: %d shapes, %d wrong by the full check. First check: %d caught, %d named, %d "
            "missed, %d falsely flagged. "
-           "Screen alone: %d caught, %d falsely flagged.\n",
+           "Freivalds' test alone: %d caught, %d falsely flagged.\n",
            types, shapes, wrong, caught[FIRST_CHECK], named, wrong - caught[FIRST_CHECK],
-           flagged[FIRST_CHECK], caught[SCREEN_ALONE], flagged[SCREEN_ALONE]);
+           flagged[FIRST_CHECK], caught[FREIVALDS_ALONE], flagged[FREIVALDS_ALONE]);
     if (short_of_ones)
         printf("  Ones come out short for %d shapes; the full check gives the same count of terms "
                "for %d.\n",

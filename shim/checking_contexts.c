@@ -139,7 +139,7 @@ void gs_verifier_end(CUcontext context, void (*last_visit)(struct gs_verifier *)
         struct gs_verifier *verifier = atomic_exchange(&slot->verifier, NULL);
         if (verifier) {
             last_visit(verifier);
-            gs_verifier_free(verifier);
+            gs_verifier_destroy(verifier);
         }
         slot->next_try = 0;
         slot->context = NULL;

@@ -3,7 +3,7 @@
 #define GS_SHIM_CHECKING_CONTEXTS_H
 
 #include "shim/forwarding.h"
-#include "verify/check/verifier.h"
+#include "verify/check/check.h"
 
 /* The current context's, or NULL. Making it waits for the GPU, so that is done only when the GPU is
    idle. */

@@ -3,7 +3,7 @@
 #define GS_SHIM_CHECKING_WATCH_H
 
 #include "shim/series.h"
-#include "verify/check/verifier.h"
+#include "verify/check/check.h"
 
 /* It lives as long as the process. */
 struct gs_watch {

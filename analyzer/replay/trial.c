@@ -1,7 +1,7 @@
 /* One trial, inside the worker's child. */
 #include "analyzer/replay/rig.h"
 #include "analyzer/replay/worker.h"
-#include "verify/check/verifier.h"
+#include "verify/check/check.h"
 
 static struct gs_trial_result ended(enum gs_ending ending, CUresult error)
 {

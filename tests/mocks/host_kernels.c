@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 #include "tests/mocks/host_driver.h"
-#include "verify/check/context.h"
 #include "verify/kernels/confirm.h"
+#include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
-#include "verify/kernels/sift.h"
+#include "verify/verifier/verifier.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -42,15 +42,15 @@ void *host_keep(size_t size)
         gs_##work(__VA_ARGS__);        \
         pthread_mutex_unlock(&device); \
     }
-static struct gs_screen_shared screen_shared;
+static struct gs_freivalds_shared freivalds_shared;
 static struct gs_confirm_shared confirm_shared;
-static _Alignas(16) struct gs_sift_shared sift_shared;
+static _Alignas(16) struct gs_prefilter_shared prefilter_shared;
 KERNEL(save, save, job)
-KERNEL(sift, sift, job, &sift_shared)
-KERNEL(screen, screen, job, GS_TYPE_UNSET, &screen_shared)
-KERNEL(screen_bf16, screen, job, GS_R_16BF, &screen_shared)
-KERNEL(screen_fp16, screen, job, GS_R_16F, &screen_shared)
-KERNEL(screen_fp32, screen, job, GS_R_32F, &screen_shared)
+KERNEL(prefilter, prefilter, job, &prefilter_shared)
+KERNEL(freivalds, freivalds, job, GS_TYPE_UNSET, &freivalds_shared)
+KERNEL(freivalds_bf16, freivalds, job, GS_R_16BF, &freivalds_shared)
+KERNEL(freivalds_fp16, freivalds, job, GS_R_16F, &freivalds_shared)
+KERNEL(freivalds_fp32, freivalds, job, GS_R_32F, &freivalds_shared)
 KERNEL(confirm, confirm, job, &confirm_shared)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)

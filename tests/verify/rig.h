@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "tests/verify/patterns.h"
-#include "verify/check/verifier.h"
+#include "verify/check/check.h"
 
 #define RIG_DATA(X) \
     X(normal)       \

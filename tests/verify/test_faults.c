@@ -95,7 +95,7 @@ TEST(a_dropped_tile_of_k_is_located)
     assert_int_equal(verdict->terms, 64);
 }
 
-TEST(the_screen_finds_one_element_in_every_form)
+TEST(freivalds_finds_one_element_in_every_form)
 {
     const char *types[] = {"f64",       "f32",    "f16",  "bf16",
                            "e4m3>bf16", "i8>i32", "cf32", "planar f16"};
@@ -119,7 +119,7 @@ static void spoil_last_matrix(const struct trial *trial)
     rig_spoil_element(&last);
 }
 
-TEST(the_screen_finds_one_element_however_it_shares_out_its_work)
+TEST(freivalds_finds_one_element_however_it_shares_out_its_work)
 {
     const struct recipe recipes[] = {
         {.types = "f32", NULL, 5, 7, 3, 300, .beta = {1}, .in_place = true},
@@ -460,7 +460,7 @@ TEST(each_group_is_checked_with_its_own_scalars)
     assert_true(verdict->error > 0 && verdict->batch >= 2);
 }
 
-TEST(little_memory_means_passes_or_a_window)
+TEST(little_memory_means_passes_or_a_slice)
 {
     struct gs_verifier *roomy = rig_replace_verifier(1 << 20);
     for (uint64_t seed = 0; seed < 4; seed++) {
@@ -502,8 +502,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(one_dropped_term_shows_through_bf16_rounding),
         cmocka_unit_test(small_integers_leave_no_room_for_split_sums),
         cmocka_unit_test(a_dropped_tile_of_k_is_located),
-        cmocka_unit_test(the_screen_finds_one_element_in_every_form),
-        cmocka_unit_test(the_screen_finds_one_element_however_it_shares_out_its_work),
+        cmocka_unit_test(freivalds_finds_one_element_in_every_form),
+        cmocka_unit_test(freivalds_finds_one_element_however_it_shares_out_its_work),
         cmocka_unit_test(another_order_is_named),
         cmocka_unit_test(what_was_ignored_is_named),
         cmocka_unit_test(the_other_outputs_are_checked),
@@ -523,7 +523,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(what_is_not_understood_is_unchecked),
         cmocka_unit_test(a_vector_may_run_backwards),
         cmocka_unit_test(each_group_is_checked_with_its_own_scalars),
-        cmocka_unit_test(little_memory_means_passes_or_a_window),
+        cmocka_unit_test(little_memory_means_passes_or_a_slice),
         cmocka_unit_test(a_full_check_gives_the_size_of_a_fine_error),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

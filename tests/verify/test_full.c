@@ -1,7 +1,7 @@
-/* A full check with the sieve must say what one in doubles alone says. */
+/* A full check with the prefilter must say what one in doubles alone says. */
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
-#include "verify/check/context.h"
+#include "verify/verifier/verifier.h"
 
 #define TN .transa = GS_OP_T
 
@@ -27,13 +27,13 @@ static const struct recipe recipes[] = {
     {.types = "i8>i32", NULL, 16, 16, 8192, TN, .data = RIG_same_sign},
 };
 
-static struct gs_verdict check_fully(struct trial trial, bool sieve)
+static struct gs_verdict check_fully(struct trial trial, bool prefilter)
 {
     struct gs_result result;
-    bool able = rig_verifier->can_sift;
-    rig_verifier->can_sift = able && sieve, trial.check.full = true;
+    bool able = rig_verifier->can_prefilter;
+    rig_verifier->can_prefilter = able && prefilter, trial.check.full = true;
     bool ran = rig_try(&trial, &result);
-    rig_verifier->can_sift = able;
+    rig_verifier->can_prefilter = able;
     assert_true(ran && result.whole);
     return result.verdict;
 }
@@ -42,11 +42,11 @@ TEST(healthy_errors_have_the_same_size)
 {
     for (size_t i = 0; i < GS_COUNT(recipes); i++) {
         struct trial trial = rig_trial(&recipes[i]);
-        struct gs_verdict exact = check_fully(trial, false), sifted = check_fully(trial, true);
-        assert_int_equal(sifted.outcome, GS_OUTCOME_fine);
-        assert_int_equal(sifted.examined, exact.examined);
-        if (fabs(sifted.error - exact.error) > 0.25 * exact.error)
-            fail_msg("product %zu: an error of %g for %g", i, sifted.error, exact.error);
+        struct gs_verdict exact = check_fully(trial, false), prefiltered = check_fully(trial, true);
+        assert_int_equal(prefiltered.outcome, GS_OUTCOME_fine);
+        assert_int_equal(prefiltered.examined, exact.examined);
+        if (fabs(prefiltered.error - exact.error) > 0.25 * exact.error)
+            fail_msg("product %zu: an error of %g for %g", i, prefiltered.error, exact.error);
     }
 }
 
@@ -63,11 +63,11 @@ TEST(no_smaller_error_is_needed)
             *(check_fully(trial, false).outcome == GS_OUTCOME_wrong ? &found : &missed) = middle;
         }
         trial.amount = ldexp(1, found);
-        struct gs_verdict exact = check_fully(trial, false), sifted = check_fully(trial, true);
-        assert_int_equal(sifted.outcome, GS_OUTCOME_wrong);
-        assert_int_equal(sifted.affected, 1);
-        assert_int_equal(sifted.examined, exact.examined);
-        assert_true(sifted.row == exact.row && sifted.column == exact.column);
+        struct gs_verdict exact = check_fully(trial, false), prefiltered = check_fully(trial, true);
+        assert_int_equal(prefiltered.outcome, GS_OUTCOME_wrong);
+        assert_int_equal(prefiltered.affected, 1);
+        assert_int_equal(prefiltered.examined, exact.examined);
+        assert_true(prefiltered.row == exact.row && prefiltered.column == exact.column);
     }
 }
 

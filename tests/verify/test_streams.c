@@ -3,8 +3,8 @@
 
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
-#include "verify/check/context.h"
 #include "verify/graph/twins.h"
+#include "verify/verifier/verifier.h"
 
 #define TRIAL(...) rig_trial(&(struct recipe){.types = __VA_ARGS__})
 

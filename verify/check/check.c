@@ -1,6 +1,8 @@
 /* Launches the checks of calls that run at once, and notes those that are captured. */
-#include "verify/check/repeat.h"
-#include "verify/graph/notes.h"
+#include "verify/check/check.h"
+
+#include "verify/graph/twins.h"
+#include "verify/verifier/repeat.h"
 
 static bool launch(const struct gs_steps *steps, struct gs_step step)
 {
@@ -65,19 +67,19 @@ static bool can_read_addend(const struct gs_call *call, const struct gs_job *job
 static int prepare(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call)
 {
     const struct gs_steps steps = steps_of(verifier, check, call);
-    struct gs_tour tour = {.steps = &steps};
+    struct gs_cursor cursor = {.steps = &steps};
     check->generation = verifier->scratch.generation;
-    while (gs_tour_on(&tour)) {
-        const struct gs_job *job = &tour.product.job;
-        if (tour.saved && job->c.base && !can_read_addend(call, job))
+    while (gs_cursor_next(&cursor)) {
+        const struct gs_job *job = &cursor.product.job;
+        if (cursor.saved && job->c.base && !can_read_addend(call, job))
             return GS_CAUSE_bad_arguments;
-        if (check->repeat_with && !tour.windowed)
+        if (check->repeat_with && !cursor.sliced)
             gs_repeat_prepare(verifier, check, call, job);
     }
-    if (tour.cause || tour.saved == 0)
-        return tour.cause;
+    if (cursor.cause || cursor.saved == 0)
+        return cursor.cause;
     check->saved =
-        gs_scratch_take(&verifier->scratch, GS_BUFFER_PLAIN, tour.saved, &check->destination);
+        gs_scratch_take(&verifier->scratch, GS_BUFFER_PLAIN, cursor.saved, &check->destination);
     return !check->saved ? GS_CAUSE_no_memory : gs_steps_before(&steps) ? 0 : GS_CAUSE_no_kernels;
 }
 
@@ -156,4 +158,11 @@ bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const st
     }
     gs_driver_restore(mode);
     return comes;
+}
+
+void gs_verifier_destroy(struct gs_verifier *verifier)
+{
+    gs_twins_end(verifier);
+    gs_notes_end(verifier);
+    gs_verifier_free(verifier);
 }

@@ -1,4 +1,4 @@
-/* A graph of our own that does what one of the program's does. Private to verify/. */
+/* A graph of our own that does what one of the program's does. */
 #ifndef GS_VERIFY_GRAPH_COPY_H
 #define GS_VERIFY_GRAPH_COPY_H
 

@@ -1,4 +1,4 @@
-/* A copy of one of the program's graphs, with checks around its products. Private to verify/. */
+/* A copy of one of the program's graphs, with checks around its products. */
 #ifndef GS_VERIFY_GRAPH_INSTRUMENT_H
 #define GS_VERIFY_GRAPH_INSTRUMENT_H
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "verify/graph/outline.h"
-#include "verify/graph/twins.h"
 
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>

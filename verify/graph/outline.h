@@ -1,4 +1,4 @@
-/* A graph's nodes and edges, with those of its children. Private to verify/. */
+/* A graph's nodes and edges, with those of its children. */
 #ifndef GS_VERIFY_GRAPH_OUTLINE_H
 #define GS_VERIFY_GRAPH_OUTLINE_H
 

@@ -2,10 +2,10 @@
 #ifndef GS_VERIFY_KERNELS_COMPARE_H
 #define GS_VERIFY_KERNELS_COMPARE_H
 
+#include "verify/kernels/freivalds.h"
 #include "verify/kernels/reference.h"
-#include "verify/kernels/screen.h"
 
-/* A pick's key: the element's gravity, and its index in the job's window. */
+/* A pick's key: the element's gravity, and its index in the job's slice. */
 enum { GS_PICK_SHIFT = 44 };
 
 struct gs_compare_shared {
@@ -37,8 +37,8 @@ GS_INLINE uint64_t gs_index_of(const struct gs_job *job, struct gs_place at)
     return (uint64_t)(column * job->rows.count + at.row - job->rows.first);
 }
 
-/* The tiles that the sieve could not clear. */
-GS_INLINE unsigned *gs_unsifted(const struct gs_job *job)
+/* The tiles that the prefilter could not clear. */
+GS_INLINE unsigned *gs_uncleared(const struct gs_job *job)
 {
     return (unsigned *)(job->state + 1);
 }

@@ -170,8 +170,7 @@ GS_INLINE void gs_check_amax(const struct gs_job *job, struct gs_verdict *verdic
         if (!job->amax[aux])
             continue;
         double got = *job->amax[aux], least = gs_from_bits(evidence->amax_least[aux]);
-        double most =
-            job->full && !job->windowed ? gs_from_bits(evidence->amax_most[aux]) : INFINITY;
+        double most = job->full && !job->sliced ? gs_from_bits(evidence->amax_most[aux]) : INFINITY;
         if (!(got < least * (1 - 0x1p-23) - 0x1p-126 || got > most * (1 + 0x1p-23) + 0x1p-126))
             continue;
         struct gs_comparison it = {GS_OUTCOME_wrong,
@@ -245,7 +244,7 @@ GS_INLINE bool gs_covered_all(const struct gs_job *job)
     for (int i = 0; i < GS_STRIPS; i++)
         examined += evidence->strips[i] >> GS_STRIP_COUNT_SHIFT & 0xFF;
     return (job->linear && examined == evidence->suspects) ||
-           gs_window_elements(job) <= GS_RANDOM_PROBES;
+           gs_slice_elements(job) <= GS_RANDOM_PROBES;
 }
 
 GS_INLINE void gs_conclude(const struct gs_job *job, struct gs_confirm_shared *shared)

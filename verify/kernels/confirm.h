@@ -6,8 +6,8 @@
 
 GS_INLINE unsigned gs_compared_tiles(const struct gs_job *job)
 {
-    if (job->sifted)
-        return job->state->evidence.unsifted;
+    if (job->prefiltered)
+        return job->state->evidence.uncleared;
     int64_t strips = job->full ? job->batches.count * gs_strips_per_matrix(job)
                      : job->state->evidence.suspects ? GS_STRIPS
                                                      : 0;
@@ -17,7 +17,7 @@ GS_INLINE unsigned gs_compared_tiles(const struct gs_job *job)
 GS_INLINE void gs_compare_item(const struct gs_job *job, unsigned item,
                                struct gs_compare_shared *shared)
 {
-    unsigned tile = job->sifted ? gs_unsifted(job)[item] : item;
+    unsigned tile = job->prefiltered ? gs_uncleared(job)[item] : item;
     int64_t strip = tile / gs_tiles_per_strip(job);
     unsigned long long key = job->full ? 1 : job->state->evidence.strips[strip];
     if (!job->full)
@@ -25,8 +25,8 @@ GS_INLINE void gs_compare_item(const struct gs_job *job, unsigned item,
     if (key)
         gs_compare_tile(job, strip, tile % gs_tiles_per_strip(job), shared);
     GS_EACH_THREAD (t) {
-        if (t == 0 && job->sifted)
-            gs_unsifted(job)[item] = 0;
+        if (t == 0 && job->prefiltered)
+            gs_uncleared(job)[item] = 0;
     }
     gs_count_item(&job->state->compared);
 }

@@ -209,11 +209,11 @@ GS_OUTLINE double gs_element(const struct gs_matrix *matrix, int64_t batch, int6
 GS_OUTLINE double gs_factor_read(const struct gs_factor *factor, int64_t batch, int64_t index,
                                  int part)
 {
-    if (part && !factor->complex)
+    if (part && !factor->is_complex)
         return 0;
     int64_t offset = factor->vector ? batch * factor->batch_stride + index : 0;
     return gs_read(factor->address, factor->type, factor->bits,
-                   factor->complex ? 2 * offset + part : offset);
+                   factor->is_complex ? 2 * offset + part : offset);
 }
 
 GS_INLINE double gs_factor_at(const struct gs_factor *factor, int64_t batch, int64_t index,

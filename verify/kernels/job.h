@@ -8,18 +8,18 @@
 enum {
     GS_THREADS = 256,
     GS_TILE = 32,          /* the side of a tile of the exact comparison */
-    GS_STRIPS = 8,         /* strips of tiles that the screen can point at */
+    GS_STRIPS = 8,         /* strips of tiles that Freivalds' test can point at */
     GS_PICKED_PROBES = 32, /* the worst elements that the comparison met */
     GS_RANDOM_PROBES = 128,
     GS_PROBES = GS_PICKED_PROBES + GS_RANDOM_PROBES,
     GS_MOST_WEIGHTS = 1024, /* floats that a patch sums over; half as many doubles */
-    GS_SPAN = 8,            /* a thread of the screen covers a square of this side at each step */
+    GS_SPAN = 8, /* a thread of Freivalds' test covers a square of this side at each step */
     GS_PARTIALS = GS_THREADS * GS_SPAN + GS_THREADS / 2,
-    GS_SIFT_TILE = 128, /* the side of a tile of the tensor cores' product */
-    GS_SIFT_RUN = 64,   /* the terms that it reads at a time */
-    GS_SIFT_TERMS = 32, /* and those that the tensor cores may add up */
-    GS_SIFT_STAGES = 3,
-    GS_SIFT_SHARED_BYTES = 99 << 10,
+    GS_PREFILTER_TILE = 128, /* the side of a tile of the tensor cores' product */
+    GS_PREFILTER_RUN = 64,   /* the terms that it reads at a time */
+    GS_PREFILTER_TERMS = 32, /* and those that the tensor cores may add up */
+    GS_PREFILTER_STAGES = 3,
+    GS_PREFILTER_SHARED_BYTES = 99 << 10,
     GS_RING_ENTRIES = 8192,
 };
 
@@ -47,7 +47,7 @@ struct gs_factor {
     double value[2];
     int64_t batch_stride;
     int8_t type, bits;
-    bool complex, vector;
+    bool is_complex, vector;
 };
 
 /* How a value is rounded as it is stored. */
@@ -168,7 +168,7 @@ struct gs_evidence {
     unsigned long long amax_least[2], amax_most[2]; /* of D and aux, as the bits of doubles */
     double error_energy, result_energy;
     unsigned gradient_taken;
-    unsigned unsifted; /* tiles, whose numbers follow the state */
+    unsigned uncleared; /* tiles, whose numbers follow the state */
     int64_t gradient_row, gradient_batch;
     struct gs_comparison gradient;
 };
@@ -178,7 +178,8 @@ struct gs_counter {
     unsigned value;
 } __attribute__((aligned(128)));
 
-/* A stream's scratch memory: this, then the projections' vectors, which the screen leaves zero. */
+/* A stream's scratch memory: this, then the projections' vectors, which Freivalds' test leaves
+ * zero. */
 struct gs_state {
     struct gs_counter projected[2]; /* items of the first projection, and of the others */
     struct gs_counter judging;
@@ -213,19 +214,19 @@ struct gs_common {
 enum gs_activation { GS_LINEAR, GS_RELU, GS_GELU, GS_RELU_GRADIENT, GS_GELU_GRADIENT };
 enum gs_gradient { GS_NO_GRADIENT, GS_GRADIENT_OF_A, GS_GRADIENT_OF_B, GS_GRADIENT_OF_D };
 
-/* One window of one product. A call that is large or grouped is several jobs. */
+/* One slice of one product. A call that is large or grouped is several jobs. */
 struct gs_job {
     /* What every block reads first lies together, since each line of parameters is a wait. */
     struct gs_state *state; /* NULL in a confirmation or a save that has nothing to do */
     uint64_t serial, seed;
-    uint32_t ends[GS_PROJECTIONS + 1]; /* of the screen's items of each projection, and of all */
+    uint32_t ends[GS_PROJECTIONS + 1]; /* of each projection's items, and of all */
     uint32_t judged_per_matrix;        /* its lines, and places that pad them */
-    bool full, audit, captured, windowed, first, last;
-    bool linear;     /* the screen can hold D against the operands */
+    bool full, audit, captured, sliced, first, last;
+    bool linear;     /* Freivalds' test can hold D against the operands */
     bool by_columns; /* it has one residual for each column, not for each row */
     int8_t
-        usual_type; /* of all projections, if a kernel for it alone will do; else GS_TYPE_UNSET */
-    bool sifted;    /* a full check leaves to tensor cores what they can clear */
+        usual_type;   /* of all projections, if a kernel for it alone will do; else GS_TYPE_UNSET */
+    bool prefiltered; /* a full check leaves to tensor cores what they can clear */
     struct gs_projection projections[GS_PROJECTIONS];
 
     struct gs_matrix a, b, c, d, aux, bias;
@@ -252,13 +253,14 @@ struct gs_job {
     uint32_t tag;
 };
 
-/* A call's first checks, and later one in 64, look at some elements whatever the screen says. */
+/* A call's first checks, and later one in 64, look at some elements whatever Freivalds' test says.
+ */
 GS_PORTABLE bool gs_audit_due(uint64_t earlier_checks)
 {
     return (earlier_checks & (earlier_checks - 1)) == 0 || earlier_checks % 64 == 0;
 }
 
-/* Whether confirmation has work whatever the screen finds, in every launch. */
+/* Whether confirmation has work whatever Freivalds' test finds, in every launch. */
 GS_PORTABLE bool gs_always_confirms(const struct gs_job *job)
 {
     return job->full || !job->linear || job->gradient || job->audit;

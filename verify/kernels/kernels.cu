@@ -1,7 +1,7 @@
 /* Their names begin with gemmscope_, which is how timing leaves them out. */
 #include "verify/kernels/confirm.h"
+#include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
-#include "verify/kernels/sift.h"
 
 #define KERNEL(name, blocks_per_sm)                                         \
     extern "C" __global__ void __launch_bounds__(GS_THREADS, blocks_per_sm) \
@@ -17,26 +17,26 @@ KERNEL(save, 4)
     gs_save(&job);
 }
 
-#define SCREEN(name, usual_type)                                 \
-    KERNEL(name, 2)                                              \
-    {                                                            \
-        __shared__ __align__(16) struct gs_screen_shared shared; \
-        gs_screen(&job, usual_type, &shared);                    \
+#define FREIVALDS(name, usual_type)                                 \
+    KERNEL(name, 2)                                                 \
+    {                                                               \
+        __shared__ __align__(16) struct gs_freivalds_shared shared; \
+        gs_freivalds(&job, usual_type, &shared);                    \
     }
-SCREEN(screen, GS_TYPE_UNSET)
-SCREEN(screen_bf16, GS_R_16BF)
-SCREEN(screen_fp16, GS_R_16F)
-SCREEN(screen_fp32, GS_R_32F)
+FREIVALDS(freivalds, GS_TYPE_UNSET)
+FREIVALDS(freivalds_bf16, GS_R_16BF)
+FREIVALDS(freivalds_fp16, GS_R_16F)
+FREIVALDS(freivalds_fp32, GS_R_32F)
 
 /* Older GPUs lack its instructions, and it is not launched on them. */
-KERNEL(sift, 1)
+KERNEL(prefilter, 1)
 {
 #if __CUDA_ARCH__ >= 800
-    static_assert(sizeof(struct gs_sift_shared) <= GS_SIFT_SHARED_BYTES,
+    static_assert(sizeof(struct gs_prefilter_shared) <= GS_PREFILTER_SHARED_BYTES,
                   "it is launched with that");
     extern __shared__ __align__(128) char shared[];
     gs_follow();
-    gs_sift(&job, (struct gs_sift_shared *)shared);
+    gs_prefilter(&job, (struct gs_prefilter_shared *)shared);
 #endif
 }
 

@@ -180,12 +180,12 @@ GS_INLINE void gs_judge_probe(const struct gs_job *job, struct gs_place at, stru
     shared->comparison = it;
 }
 
-GS_INLINE uint64_t gs_window_elements(const struct gs_job *job)
+GS_INLINE uint64_t gs_slice_elements(const struct gs_job *job)
 {
     return (uint64_t)(job->batches.count * job->rows.count * job->columns.count);
 }
 
-/* Random probes are all different, and are all the elements of a small window. */
+/* Random probes are all different, and are all the elements of a small slice. */
 GS_INLINE bool gs_probe_place(const struct gs_job *job, int number, struct gs_place *at)
 {
     if (number < GS_PICKED_PROBES) {
@@ -193,7 +193,7 @@ GS_INLINE bool gs_probe_place(const struct gs_job *job, int number, struct gs_pl
         *at = gs_place_of(job, key & ((1ULL << GS_PICK_SHIFT) - 1));
         return key != 0;
     }
-    uint64_t elements = gs_window_elements(job), share = (uint64_t)(number - GS_PICKED_PROBES);
+    uint64_t elements = gs_slice_elements(job), share = (uint64_t)(number - GS_PICKED_PROBES);
     uint64_t first = elements * share / GS_RANDOM_PROBES;
     uint64_t count = elements * (share + 1) / GS_RANDOM_PROBES - first;
     *at =

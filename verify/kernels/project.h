@@ -1,7 +1,7 @@
 /*
- * The screen's matrix-vector products. With random weights x, D x must equal A (B x); or the same
- * from the left, when that is the shorter side. Each product also sums its terms' squares, from
- * which the tolerance follows.
+ * The matrix-vector products of Freivalds' test. With random weights x, D x must equal A (B x); or
+ * the same from the left, when that is the shorter side. Each product also sums its terms' squares,
+ * from which the tolerance follows.
  *
  * A small product's check is mostly the way to its first load and from its last, so the host has
  * worked out what it can.

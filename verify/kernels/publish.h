@@ -50,7 +50,7 @@ GS_INLINE void gs_open_job(const struct gs_job *job)
 GS_OUTLINE uint64_t gs_publish_verdict(const struct gs_job *job, struct gs_entry *entry)
 {
     struct gs_state *state = job->state;
-    uint64_t flags = (state->partial || job->windowed ? 0 : GS_ENTRY_WHOLE) |
+    uint64_t flags = (state->partial || job->sliced ? 0 : GS_ENTRY_WHOLE) |
                      (state->doubted ? GS_ENTRY_DOUBTED : 0);
     if (state->broken) {
         state->verdict.outcome = GS_OUTCOME_unchecked, state->verdict.cause = GS_CAUSE_unfinished;
@@ -77,7 +77,7 @@ GS_INLINE void gs_publish(const struct gs_job *job)
     uint64_t now = gs_gpu_clock(), ns = now > started ? now - started : 0;
     struct gs_entry *entry = &job->ring[position % GS_RING_ENTRIES];
     uint64_t flags = state->examined | state->broken ? gs_publish_verdict(job, entry)
-                     : job->windowed                 ? 0
+                     : job->sliced                   ? 0
                                                      : GS_ENTRY_WHOLE;
     flags |= job->rest > 0 ? GS_ENTRY_MAY_REST : 0;
     uint64_t lap = (position / GS_RING_ENTRIES + 1) << GS_LAP_SHIFT;

@@ -30,7 +30,7 @@ GS_INLINE unsigned gs_save_width(const struct gs_job *job, bool by_rows, unsigne
     return plain && bits % 16 == 0 ? 16 / (unsigned)bytes : 1;
 }
 
-/* The copy is packed, has the window's elements alone, and has fewer than 2^31 of them. */
+/* The copy is packed, has the slice's elements alone, and has fewer than 2^31 of them. */
 GS_INLINE void gs_save(const struct gs_job *job)
 {
     if (!job->saved_c.base || !gs_reads_addend(job))

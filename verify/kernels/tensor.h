@@ -8,13 +8,13 @@
 
 #include "verify/kernels/patch.h"
 
-enum { GS_FRAGMENT = 16, GS_RUN_ELEMENTS = GS_SIFT_TILE * GS_SIFT_RUN };
+enum { GS_FRAGMENT = 16, GS_RUN_ELEMENTS = GS_PREFILTER_TILE * GS_PREFILTER_RUN };
 
 /* Runs keep the order that they have in memory. Shuffling their pieces spreads them over banks. */
 GS_INLINE int gs_run_index(bool along_terms, int line, int term)
 {
-    return along_terms ? line * GS_SIFT_RUN + (term ^ (line & 7) * GS_SPAN)
-                       : term * GS_SIFT_TILE + (line ^ (term & 7) * GS_SPAN);
+    return along_terms ? line * GS_PREFILTER_RUN + (term ^ (line & 7) * GS_SPAN)
+                       : term * GS_PREFILTER_TILE + (line ^ (term & 7) * GS_SPAN);
 }
 
 #ifdef __CUDACC__
@@ -135,7 +135,8 @@ GS_INLINE struct gs_feed gs_feed_of(struct gs_view view, bool of_b, bool along_t
     const struct gs_matrix *matrix = view.matrix;
     int64_t line_stride = of_b ? matrix->column_stride : matrix->row_stride;
     int64_t term_stride = of_b ? matrix->row_stride : matrix->column_stride;
-    int bytes = matrix->bits / 8, lanes = (along_terms ? GS_SIFT_RUN : GS_SIFT_TILE) / GS_SPAN;
+    int bytes = matrix->bits / 8,
+        lanes = (along_terms ? GS_PREFILTER_RUN : GS_PREFILTER_TILE) / GS_SPAN;
     int start = t % lanes * GS_SPAN, first = t / lanes, apart = GS_THREADS / lanes;
     int length = along_terms ? depth : lines;
     int64_t pitch = (along_terms ? line_stride : term_stride) * bytes;
@@ -209,8 +210,9 @@ GS_INLINE void gs_feed_run(struct gs_feed *feed, bool along_terms, const struct 
     } else {
         gs_convert(*piece, feed->pitch, feed->aligned, matrix->type, run + feed->index);
     }
-    piece->address += along_terms ? GS_SIFT_RUN * matrix->bits / 8 : GS_FED_LINES * feed->pitch;
-    piece->length -= along_terms ? GS_SIFT_RUN : 0;
+    piece->address +=
+        along_terms ? GS_PREFILTER_RUN * matrix->bits / 8 : GS_FED_LINES * feed->pitch;
+    piece->length -= along_terms ? GS_PREFILTER_RUN : 0;
     piece->lines -= along_terms ? 0 : GS_FED_LINES;
 }
 
@@ -247,12 +249,12 @@ GS_INLINE int gs_own_column(int t, int right, int element)
     return gs_warp_column(t) + right * 8 + t % 4 * 2 + element % 2;
 }
 
-/* GS_SIFT_TERMS of them, from `term` on. The last three are constants. */
+/* GS_PREFILTER_TERMS of them, from `term` on. The last three are constants. */
 GS_INLINE void gs_multiply_terms(const uint16_t *a_run, const uint16_t *b_run, int term,
                                  struct gs_accumulators *own, int t, int type, bool a_along_terms,
                                  bool b_along_terms)
 {
-    enum { STEPS = GS_SIFT_TERMS / GS_FRAGMENT };
+    enum { STEPS = GS_PREFILTER_TERMS / GS_FRAGMENT };
     struct gs_fragment b[STEPS][2];
     GS_UNROLL
     for (int i = 0; i < 2 * STEPS; i++)

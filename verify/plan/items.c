@@ -140,10 +140,10 @@ static int usual_type(const struct gs_job *job)
 }
 
 /*
- * The sieve's errors must be far below those that it measures. They are if the call's sums are much
- * longer than its own, or are coarser by their types.
+ * The prefilter's errors must be far below those that it measures. They are if the call's sums are
+ * much longer than its own, or are coarser by their types.
  */
-static bool suits_sieve(const struct gs_job *job)
+static bool suits_prefilter(const struct gs_job *job)
 {
     const struct gs_matrix *a = &job->a, *b = &job->b;
     bool narrow = a->bits == 8 ? b->bits == 8 && (a->type == GS_R_8I) == (b->type == GS_R_8I)
@@ -152,21 +152,21 @@ static bool suits_sieve(const struct gs_job *job)
     return narrow && !a->scales && !b->scales && !job->arithmetic.wide && !job->amax[0] &&
            !job->amax[1] && is_plain(a, GS_MIN(a->row_stride, a->column_stride)) &&
            is_plain(b, GS_MIN(b->row_stride, b->column_stride)) &&
-           job->depth >= least_runs * GS_SIFT_RUN && job->depth < 1 << 30;
+           job->depth >= least_runs * GS_PREFILTER_RUN && job->depth < 1 << 30;
 }
 
-/* A full check needs room only to list the tiles that the sieve leaves. */
+/* A full check needs room only to list the tiles that the prefilter leaves. */
 size_t gs_items_of_full_check(struct gs_job *job, size_t room)
 {
     int64_t tiles = job->batches.count * gs_strips_per_matrix(job) * gs_tiles_per_strip(job);
     size_t size = sizeof(struct gs_state) + (size_t)tiles * sizeof(unsigned);
     job->usual_type = GS_TYPE_UNSET;
-    job->sifted = job->sifted && suits_sieve(job) && size <= room;
-    if (job->sifted)
+    job->prefiltered = job->prefiltered && suits_prefilter(job) && size <= room;
+    if (job->prefiltered)
         job->ends[GS_PROJECTIONS] =
-            (uint32_t)(job->batches.count * gs_ceiling(job->rows.count, GS_SIFT_TILE) *
-                       gs_ceiling(job->columns.count, GS_SIFT_TILE));
-    return job->sifted ? size : sizeof(struct gs_state);
+            (uint32_t)(job->batches.count * gs_ceiling(job->rows.count, GS_PREFILTER_TILE) *
+                       gs_ceiling(job->columns.count, GS_PREFILTER_TILE));
+    return job->prefiltered ? size : sizeof(struct gs_state);
 }
 
 static bool is_one(const struct gs_factor *factor)
@@ -202,7 +202,7 @@ static void plan_judges(struct gs_job *job)
         job->ends[GS_PROJECTIONS - 1] + (uint32_t)gs_ceiling(places, GS_THREADS);
 }
 
-size_t gs_items_of_screen(struct gs_job *job, int blocks)
+size_t gs_items_of_freivalds(struct gs_job *job, int blocks)
 {
     struct gs_range lines = gs_job_lines(job), across = gs_job_across(job), terms = {0, job->depth};
     lines.first *= job->parts, lines.count *= job->parts;

@@ -5,9 +5,9 @@
 #include "verify/kernels/job.h"
 
 /* `blocks` fit on the GPU at once. */
-size_t gs_items_of_screen(struct gs_job *job, int blocks);
+size_t gs_items_of_freivalds(struct gs_job *job, int blocks);
 
-/* Leaves `sifted` set only if the sieve suits the job, and its state fits in `room`. */
+/* Leaves `prefiltered` set only if the prefilter suits the job, and its state fits in `room`. */
 size_t gs_items_of_full_check(struct gs_job *job, size_t room);
 
 #endif

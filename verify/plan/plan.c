@@ -122,7 +122,7 @@ static int describe_scalar(const struct gs_call *call, bool is_beta, int64_t ind
         return GS_CAUSE_unknown_setting;
     *factor = (struct gs_factor){.type = (int8_t)part_type(desc->scale_type),
                                  .bits = (int8_t)type.bits,
-                                 .complex = type.parts == 2};
+                                 .is_complex = type.parts == 2};
     bool unused =
         gs_apis[call->problem.api].kind == GS_KIND_TRANSFORM && is_beta && !call->pointers.b;
     if (unused || (is_beta && mode == GS_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_ZERO))
@@ -348,7 +348,7 @@ static int describe_operands(const struct gs_call *call, const struct gs_problem
         (addend && (!agrees(&job->c, m, n, job) || c->batch_count != batch || job->c.bits < 8)) ||
         (reads && !job->alpha.address && (!to->a || (!to->b && !job->transform))) ||
         (batch > 1 && !job->d.indirect && job->d.batch_stride == 0) ||
-        (job->alpha.complex && job->parts == 1))
+        (job->alpha.is_complex && job->parts == 1))
         return GS_CAUSE_bad_arguments;
     return reads && (to->a == to->d || (to->b == to->d && !job->transform))
                ? GS_CAUSE_overwritten_input

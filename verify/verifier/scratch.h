@@ -3,8 +3,8 @@
  * does not shrink under it. Buffers are cut from that in a few sizes, and pass from one stream to
  * another once the device has said that it is done with them.
  */
-#ifndef GS_VERIFY_CHECK_SCRATCH_H
-#define GS_VERIFY_CHECK_SCRATCH_H
+#ifndef GS_VERIFY_VERIFIER_SCRATCH_H
+#define GS_VERIFY_VERIFIER_SCRATCH_H
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,10 +1,7 @@
-#include "verify/check/context.h"
+#include "verify/verifier/verifier.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
-
-#include "verify/graph/notes.h"
-#include "verify/graph/twins.h"
 
 extern const char gs_kernel_image[];
 
@@ -26,10 +23,11 @@ static bool load_kernels(struct gs_verifier *verifier)
                                    verifier->kernels[i]))
             return false;
     verifier->launches_early = architecture >= 90;
-    verifier->can_sift = architecture >= 80 &&
-                         gs_cu.FuncSetAttribute(verifier->kernels[GS_KERNEL_sift],
-                                                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                                GS_SIFT_SHARED_BYTES) == CUDA_SUCCESS;
+    verifier->can_prefilter =
+        architecture >= 80 &&
+        gs_cu.FuncSetAttribute(verifier->kernels[GS_KERNEL_prefilter],
+                               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                               GS_PREFILTER_SHARED_BYTES) == CUDA_SUCCESS;
     return true;
 }
 
@@ -112,8 +110,6 @@ struct gs_verifier *gs_verifier_create(size_t memory)
 
 void gs_verifier_free(struct gs_verifier *verifier)
 {
-    gs_twins_end(verifier);
-    gs_notes_end(verifier);
     gs_scratch_close(&verifier->scratch);
     gs_scratch_close(&verifier->loans);
     if (verifier->mailbox)

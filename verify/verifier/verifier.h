@@ -1,22 +1,49 @@
-/*
- * Checks calls' results on their own streams. Nothing here waits for the GPU, but for the creation
- * of a verifier, and nothing disturbs a capture. Any thread may make checks.
- *
- *     struct gs_check check = {.tag = 7, .audit = true};
- *     gs_check_begin(verifier, &check, &call);
- *     int status = gs_invoke(&cublas, &call);
- *     gs_check_end(verifier, &check, &call, status == GS_STATUS_SUCCESS);
- *     ...
- *     while (gs_verifier_take(verifier, &result))
- */
-#ifndef GS_VERIFY_CHECK_VERIFIER_H
-#define GS_VERIFY_CHECK_VERIFIER_H
+/* What the checks keep in one context: their kernels, their memory and their results. */
+#ifndef GS_VERIFY_VERIFIER_VERIFIER_H
+#define GS_VERIFY_VERIFIER_VERIFIER_H
 
 #include "core/trace/verdict.h"
-#include "verify/check/scratch.h"
 #include "verify/cuda/cublas.h"
+#include "verify/plan/tolerance.h"
+#include "verify/verifier/scratch.h"
 
-struct gs_verifier;
+#define GS_KERNEL_NAMES(X) \
+    X(save)                \
+    X(freivalds)           \
+    X(freivalds_bf16)      \
+    X(freivalds_fp16)      \
+    X(freivalds_fp32)      \
+    X(prefilter)           \
+    X(confirm)
+#define GS_KERNEL_CONSTANT(name) GS_KERNEL_##name,
+enum gs_kernel_name { GS_KERNEL_NAMES(GS_KERNEL_CONSTANT) GS_KERNELS };
+
+/* Our own pages, which the device writes. */
+struct gs_mailbox {
+    struct gs_entry ring[GS_RING_ENTRIES];
+    uint64_t finished[GS_MOST_BUFFERS];
+};
+
+struct gs_verifier {
+    CUcontext context;
+    CUdevice device;
+    bool in_primary;
+    CUmodule module;
+    CUfunction kernels[GS_KERNELS];
+    int sm_count;
+    bool launches_early, can_prefilter;
+    struct gs_surroundings surroundings;
+    struct gs_mailbox *mailbox, *mailbox_on_device;
+    struct gs_common *common;
+    uint64_t taken, lost;
+    _Atomic int64_t awaited; /* results that are sure to come */
+    _Atomic uint64_t serial;
+    struct gs_scratch scratch, loans;
+};
+
+/* Between these its context is current, and no call of this thread disturbs a capture. */
+bool gs_verifier_push(const struct gs_verifier *verifier, CUstreamCaptureMode *mode);
+void gs_verifier_pop(CUstreamCaptureMode mode);
 
 /* Where this thread's verifier belongs, or NULL. A green context's memory and kernels would outlive
    it, so it uses the verifier of its primary one. */
@@ -28,7 +55,8 @@ bool gs_verifier_is_orphaned(const struct gs_verifier *verifier);
    kernels do not load. Its device memory goes with the context, and its results can still be taken
    after that. */
 struct gs_verifier *gs_verifier_create(size_t memory);
-/* Once the context has ended. */
+
+/* Its own part of gs_verifier_destroy. */
 void gs_verifier_free(struct gs_verifier *verifier);
 
 /* Whether its scratch may be why this thread could not allocate so many bytes; 0 for unknown. */
@@ -39,11 +67,11 @@ bool gs_verifier_vacate(struct gs_verifier *verifier);
 void gs_verifier_return(struct gs_verifier *verifier);
 
 struct gs_check {
-    uint32_t tag;     /* comes back with the result */
-    bool full;        /* compute every element again */
-    bool audit;       /* compute some again even if the screen has no suspect */
-    bool noisy;       /* results like it were doubted and cleared, so the screen allows for that */
-    float rest;       /* in a graph, skip checks for this many times the length of the last */
+    uint32_t tag; /* comes back with the result */
+    bool full;    /* compute every element again */
+    bool audit;   /* compute some again even if Freivalds' test has no suspect */
+    bool noisy;   /* results like it were doubted and cleared, so Freivalds' test allows for that */
+    float rest;   /* in a graph, skip checks for this many times the length of the last */
     bool passed_over; /* a captured call gets no check, and must not stop those of others */
     /* With this, a call whose only output is D is made again on scratch memory, if there is room.
      */
@@ -64,20 +92,10 @@ struct gs_check {
     } loans[4];
 };
 
-/* Before the call. It may be left out, and then a call that overwrites C or is captured goes
-   unchecked. */
-void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
-                    const struct gs_call *call);
-
-/* Whether a result will come; for a call that went into a graph, whether verify/graph/twins.h will
-   answer for each launch. A call with no output has neither a result nor a cause. */
-bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call,
-                  bool succeeded);
-
 struct gs_result {
     uint32_t tag;
     bool whole;   /* every output element entered the check */
-    bool doubted; /* the screen had suspects, and none was wrong */
+    bool doubted; /* Freivalds' test had suspects, and none was wrong */
     uint64_t gpu_ns;
     struct gs_verdict verdict; /* all zeros for a fine result, unless the check was full */
 };

@@ -1,10 +1,10 @@
-#include "verify/check/steps.h"
+#include "verify/verifier/steps.h"
 
-#include "verify/check/repeat.h"
-#include "verify/plan/parts.h"
+#include "verify/plan/slices.h"
+#include "verify/verifier/repeat.h"
 
 /* As many as fit at once. */
-enum { SCREEN_BLOCKS_PER_SM = 2, CONFIRM_BLOCKS_PER_SM = 2, SAVE_BLOCKS_PER_SM = 8 };
+enum { FREIVALDS_BLOCKS_PER_SM = 2, CONFIRM_BLOCKS_PER_SM = 2, SAVE_BLOCKS_PER_SM = 8 };
 
 int gs_product_of(const struct gs_steps *steps, int64_t index, int64_t *batch,
                   struct gs_product *product)
@@ -19,29 +19,30 @@ int gs_product_of(const struct gs_steps *steps, int64_t index, int64_t *batch,
     if (cause)
         return cause;
     *batch += job->batches.count;
-    job->full = steps->check->full, job->sifted = job->full && steps->verifier->can_sift;
-    product->must_save = gs_window_must_save(steps->call, job);
+    job->full = steps->check->full, job->prefiltered = job->full && steps->verifier->can_prefilter;
+    product->must_save = gs_slice_must_save(steps->call, job);
     return 0;
 }
 
-bool gs_tour_on(struct gs_tour *tour)
+bool gs_cursor_next(struct gs_cursor *cursor)
 {
-    const struct gs_steps *steps = tour->steps;
+    const struct gs_steps *steps = cursor->steps;
     const struct gs_check *check = steps->check;
-    struct gs_job *job = &tour->product.job;
-    while (tour->index < steps->product_count) {
-        tour->cause = gs_product_of(steps, tour->index++, &tour->batch, &tour->product);
-        if (tour->cause)
+    struct gs_job *job = &cursor->product.job;
+    while (cursor->index < steps->product_count) {
+        cursor->cause = gs_product_of(steps, cursor->index++, &cursor->batch, &cursor->product);
+        if (cursor->cause)
             return false;
         if (gs_job_is_empty(job))
             continue;
-        if (!tour->product.must_save)
+        if (!cursor->product.must_save)
             return true;
-        size_t room = gs_scratch_largest(&steps->verifier->scratch, GS_BUFFER_PLAIN) - tour->saved;
-        uintptr_t place = check->saved ? check->saved->address + tour->saved : 0;
-        size_t used = gs_window_save(job, place, room, check->serial * 0x9E3779B97F4A7C15 >> 32);
-        tour->saved += used;
-        tour->windowed |= job->windowed;
+        size_t room =
+            gs_scratch_largest(&steps->verifier->scratch, GS_BUFFER_PLAIN) - cursor->saved;
+        uintptr_t place = check->saved ? check->saved->address + cursor->saved : 0;
+        size_t used = gs_slice_save(job, place, room, check->serial * 0x9E3779B97F4A7C15 >> 32);
+        cursor->saved += used;
+        cursor->sliced |= job->sliced;
         if (used)
             return true;
     }
@@ -52,13 +53,13 @@ struct gs_needs gs_steps_needs(const struct gs_steps *steps)
 {
     size_t room = gs_scratch_largest(&steps->verifier->scratch, GS_BUFFER_STATE), size;
     struct gs_needs needs = {0};
-    struct gs_tour tour = {.steps = steps};
+    struct gs_cursor cursor = {.steps = steps};
     struct gs_job pass;
-    while (gs_tour_on(&tour))
-        for (int64_t done = 0; (size = gs_window_next(&tour.product.job, room, 0, &done, &pass));
+    while (gs_cursor_next(&cursor))
+        for (int64_t done = 0; (size = gs_slice_next(&cursor.product.job, room, 0, &done, &pass));
              needs.jobs++)
             needs.state = GS_MAX(needs.state, size);
-    needs.saved = tour.saved, needs.windowed = tour.windowed, needs.cause = tour.cause;
+    needs.saved = cursor.saved, needs.sliced = cursor.sliced, needs.cause = cursor.cause;
     return needs;
 }
 
@@ -66,8 +67,9 @@ static bool take(const struct gs_steps *steps, enum gs_kernel_name kernel, int64
                  struct gs_job *job)
 {
     return steps->take(
-        steps, (struct gs_step){steps->verifier->kernels[kernel], (unsigned)GS_MAX(blocks, 1),
-                                kernel == GS_KERNEL_sift ? GS_SIFT_SHARED_BYTES : 0, job});
+        steps,
+        (struct gs_step){steps->verifier->kernels[kernel], (unsigned)GS_MAX(blocks, 1),
+                         kernel == GS_KERNEL_prefilter ? GS_PREFILTER_SHARED_BYTES : 0, job});
 }
 
 static int64_t at_most_per_sm(const struct gs_steps *steps, int64_t blocks, int most)
@@ -77,12 +79,12 @@ static int64_t at_most_per_sm(const struct gs_steps *steps, int64_t blocks, int 
 
 bool gs_steps_before(const struct gs_steps *steps)
 {
-    struct gs_tour tour = {.steps = steps};
-    for (size_t before = 0; gs_tour_on(&tour); before = tour.saved) {
-        int64_t pieces = (int64_t)(tour.saved - before) / GS_THREADS / 16;
-        if (tour.saved > before &&
+    struct gs_cursor cursor = {.steps = steps};
+    for (size_t before = 0; gs_cursor_next(&cursor); before = cursor.saved) {
+        int64_t pieces = (int64_t)(cursor.saved - before) / GS_THREADS / 16;
+        if (cursor.saved > before &&
             !take(steps, GS_KERNEL_save, at_most_per_sm(steps, pieces, SAVE_BLOCKS_PER_SM),
-                  &tour.product.job))
+                  &cursor.product.job))
             return false;
     }
     return true;
@@ -117,13 +119,13 @@ static enum gs_kernel_name first_kernel(const struct gs_job *job)
 {
     switch (job->usual_type) {
     case GS_R_16BF:
-        return GS_KERNEL_screen_bf16;
+        return GS_KERNEL_freivalds_bf16;
     case GS_R_16F:
-        return GS_KERNEL_screen_fp16;
+        return GS_KERNEL_freivalds_fp16;
     case GS_R_32F:
-        return GS_KERNEL_screen_fp32;
+        return GS_KERNEL_freivalds_fp32;
     default:
-        return job->sifted ? GS_KERNEL_sift : GS_KERNEL_screen;
+        return job->prefiltered ? GS_KERNEL_prefilter : GS_KERNEL_freivalds;
     }
 }
 
@@ -145,18 +147,18 @@ bool gs_steps_after(const struct gs_steps *steps, const struct gs_needs *needs,
     const struct gs_check *check = steps->check;
     const struct gs_owner *owner = check->destination.owner;
     size_t room = gs_scratch_largest(&verifier->scratch, GS_BUFFER_STATE);
-    int blocks = verifier->sm_count * SCREEN_BLOCKS_PER_SM;
-    struct gs_tour tour = {.steps = steps};
+    int blocks = verifier->sm_count * FREIVALDS_BLOCKS_PER_SM;
+    struct gs_cursor cursor = {.steps = steps};
     struct gs_job job;
-    for (int64_t taken = 0; gs_tour_on(&tour);) {
+    for (int64_t taken = 0; gs_cursor_next(&cursor);) {
         if (check->repeated)
-            gs_repeat_call(check, steps->call, &tour.product.job);
-        for (int64_t done = 0; gs_window_next(&tour.product.job, room, blocks, &done, &job);) {
+            gs_repeat_call(check, steps->call, &cursor.product.job);
+        for (int64_t done = 0; gs_slice_next(&cursor.product.job, room, blocks, &done, &job);) {
             job.state = (struct gs_state *)state->address;
             job.ring = verifier->mailbox_on_device->ring, job.common = verifier->common;
             job.serial = ++verifier->serial, job.tag = check->tag;
             job.seed = gs_scramble(job.serial);
-            job.audit = check->audit, job.windowed = needs->windowed, job.first = taken == 0;
+            job.audit = check->audit, job.sliced = needs->sliced, job.first = taken == 0;
             job.captured = owner, job.owner = owner ? owner->number : 0, job.place = steps->place;
             job.rest = owner ? check->rest : 0;
             if (++taken == needs->jobs)

@@ -1,4 +1,4 @@
-#include "verify/check/scratch.h"
+#include "verify/verifier/scratch.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -6,7 +6,7 @@
 #include "verify/kernels/job.h"
 
 enum { SMALLEST = 512 << 10 };
-_Static_assert(sizeof(struct gs_state) < SMALLEST * 3 / 4, "the screen's vectors need room");
+_Static_assert(sizeof(struct gs_state) < SMALLEST * 3 / 4, "the projections' vectors need room");
 
 static void release_owner(struct gs_owner *owner)
 {
@@ -100,8 +100,8 @@ bool gs_scratch_vacate(struct gs_scratch *scratch)
     deadline.tv_sec++;
     if (pthread_rwlock_timedwrlock(&scratch->presence, &deadline) != 0)
         return false;
-    bool lent = settle_owners(scratch) > 0 && scratch->buffers[0].kind == GS_BUFFER_LOAN;
-    bool vacated = scratch->base && !lent && gs_cu.MemFree(scratch->base) == CUDA_SUCCESS;
+    bool has_loans = settle_owners(scratch) > 0 && scratch->buffers[0].kind == GS_BUFFER_LOAN;
+    bool vacated = scratch->base && !has_loans && gs_cu.MemFree(scratch->base) == CUDA_SUCCESS;
     if (vacated)
         gs_scratch_close(scratch);
     pthread_rwlock_unlock(&scratch->presence);

@@ -1,13 +1,14 @@
-/* The screen: one read of each operand. It finds nothing wrong itself, and only names suspects. */
-#ifndef GS_VERIFY_KERNELS_SCREEN_H
-#define GS_VERIFY_KERNELS_SCREEN_H
+/* Freivalds' test: one read of each operand. It finds nothing wrong itself, and only names
+ * suspects. */
+#ifndef GS_VERIFY_KERNELS_FREIVALDS_H
+#define GS_VERIFY_KERNELS_FREIVALDS_H
 
 #include "verify/kernels/project.h"
 
 /* A strip's key: the rank of its worst line, its number of suspect lines, and its index. */
 enum { GS_STRIP_RANK_SHIFT = 48, GS_STRIP_COUNT_SHIFT = 40 };
 
-struct gs_screen_shared {
+struct gs_freivalds_shared {
     union {
         struct gs_project_shared project;
         struct {
@@ -99,7 +100,7 @@ GS_INLINE double gs_line_excess(const struct gs_job *job, const struct gs_judged
 
 /* What the bias adds to a line's weighted sum; for a row, still to be multiplied by its bias. */
 GS_INLINE void gs_sum_bias(const struct gs_job *job, int64_t batch, uint32_t seed,
-                           struct gs_screen_shared *shared)
+                           struct gs_freivalds_shared *shared)
 {
     struct gs_range across = gs_job_across(job);
     GS_EACH_THREAD (t) {
@@ -150,7 +151,7 @@ GS_INLINE void gs_leave_counters(struct gs_state *state, unsigned earlier_judges
 }
 
 GS_INLINE void gs_judge_lines(const struct gs_job *job, unsigned item, uint32_t seed,
-                              struct gs_screen_shared *shared)
+                              struct gs_freivalds_shared *shared)
 {
     struct gs_state *state = job->state;
     unsigned projected = job->ends[GS_PROJECTIONS - 1],
@@ -219,7 +220,8 @@ GS_INLINE struct gs_projection gs_projection_for(const struct gs_job *job, int w
  * An item waits for earlier ones. That blocks start in order is what single-pass scans rely on too.
  * A usual one finds its patch before the kernel before it has ended; no graph launches it so early.
  */
-GS_INLINE void gs_screen(const struct gs_job *job, int usual_type, struct gs_screen_shared *shared)
+GS_INLINE void gs_freivalds(const struct gs_job *job, int usual_type,
+                            struct gs_freivalds_shared *shared)
 {
     if (usual_type == GS_TYPE_UNSET)
         gs_follow();

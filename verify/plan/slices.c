@@ -1,10 +1,10 @@
-#include "verify/plan/parts.h"
+#include "verify/plan/slices.h"
 
 #include "verify/plan/items.h"
 
-enum { WINDOW_STEP = 256 };
+enum { SLICE_STEP = 256 };
 
-bool gs_window_must_save(const struct gs_call *call, const struct gs_job *job)
+bool gs_slice_must_save(const struct gs_call *call, const struct gs_job *job)
 {
     if (!job->c.base || gs_job_is_empty(job))
         return false;
@@ -18,18 +18,18 @@ static void narrow(struct gs_range *range, int64_t most, uint64_t turn)
 {
     if (range->count <= most)
         return;
-    if (most > WINDOW_STEP)
-        most -= most % WINDOW_STEP;
+    if (most > SLICE_STEP)
+        most -= most % SLICE_STEP;
     int64_t skipped = (int64_t)(turn % (uint64_t)gs_ceiling(range->count, most)) * most;
     *range = (struct gs_range){range->first + skipped, GS_MIN(most, range->count - skipped)};
 }
 
-size_t gs_window_save(struct gs_job *job, uintptr_t place, size_t room, uint64_t turn)
+size_t gs_slice_save(struct gs_job *job, uintptr_t place, size_t room, uint64_t turn)
 {
     int64_t parts = job->parts, bytes = job->c.bits / 8 * parts;
     int64_t most = GS_MIN((int64_t)(room - room % GS_MAX_ALIGNMENT) / bytes, 1 << 30);
     int64_t whole = job->batches.count * job->rows.count * job->columns.count;
-    job->windowed = whole > most;
+    job->sliced = whole > most;
     if (most == 0)
         return 0;
     bool by_rows = job->c.order <= GS_ORDER_ROW && job->c.row_stride > job->c.column_stride;
@@ -55,8 +55,8 @@ size_t gs_window_save(struct gs_job *job, uintptr_t place, size_t room, uint64_t
     return (size_t)gs_round_up(used, GS_MAX_ALIGNMENT);
 }
 
-size_t gs_window_next(const struct gs_job *whole, size_t room, int blocks, int64_t *done,
-                      struct gs_job *pass)
+size_t gs_slice_next(const struct gs_job *whole, size_t room, int blocks, int64_t *done,
+                     struct gs_job *pass)
 {
     *pass = *whole;
     /* Summing over the shorter side makes the least noise, and reads the smaller operand first. */
@@ -80,7 +80,7 @@ size_t gs_window_next(const struct gs_job *whole, size_t room, int blocks, int64
     pass->batches.count = GS_MAX(GS_MIN(most_batches, whole->batches.count - batch), 1);
     if (each > most_lines)
         *lines = (struct gs_range){lines->first + line,
-                                   GS_MIN(most_lines - most_lines % WINDOW_STEP, each - line)};
+                                   GS_MIN(most_lines - most_lines % SLICE_STEP, each - line)};
     *done += pass->batches.count * lines->count;
-    return pass->full ? gs_items_of_full_check(pass, room) : gs_items_of_screen(pass, blocks);
+    return pass->full ? gs_items_of_full_check(pass, room) : gs_items_of_freivalds(pass, blocks);
 }

@@ -1,9 +1,9 @@
-/* The kernels that check one call, for a stream or for a graph. Private to verify/. */
-#ifndef GS_VERIFY_CHECK_STEPS_H
-#define GS_VERIFY_CHECK_STEPS_H
+/* The kernels that check one call, for a stream or for a graph. */
+#ifndef GS_VERIFY_VERIFIER_STEPS_H
+#define GS_VERIFY_VERIFIER_STEPS_H
 
-#include "verify/check/context.h"
 #include "verify/plan/plan.h"
+#include "verify/verifier/verifier.h"
 
 /* All that a check needs of a product. Unlike the call, it points at nothing on the host. */
 struct gs_product {
@@ -33,21 +33,21 @@ int gs_product_of(const struct gs_steps *steps, int64_t index, int64_t *batch,
                   struct gs_product *product);
 
 /* Goes through the products that have any output, each narrowed to what is saved of C. */
-struct gs_tour {
+struct gs_cursor {
     const struct gs_steps *steps;
     int64_t index, batch;
     size_t saved;
     int cause;
-    bool windowed;
+    bool sliced;
     struct gs_product product;
 };
-bool gs_tour_on(struct gs_tour *tour);
+bool gs_cursor_next(struct gs_cursor *cursor);
 
 /* The bytes of scratch that the check takes. */
 struct gs_needs {
     size_t saved, state;
     int64_t jobs;
-    bool windowed;
+    bool sliced;
     int cause;
 };
 struct gs_needs gs_steps_needs(const struct gs_steps *steps);

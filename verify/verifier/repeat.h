@@ -1,8 +1,8 @@
-/* Making a call again, with D and the workspace in scratch memory. Private to verify/. */
-#ifndef GS_VERIFY_CHECK_REPEAT_H
-#define GS_VERIFY_CHECK_REPEAT_H
+/* Making a call again, with D and the workspace in scratch memory. */
+#ifndef GS_VERIFY_VERIFIER_REPEAT_H
+#define GS_VERIFY_VERIFIER_REPEAT_H
 
-#include "verify/check/context.h"
+#include "verify/verifier/verifier.h"
 
 /* Before the call: sets check->repeated, unless the call cannot be repeated harmlessly. */
 void gs_repeat_prepare(struct gs_verifier *verifier, struct gs_check *check,

@@ -1,4 +1,4 @@
-#include "verify/check/repeat.h"
+#include "verify/verifier/repeat.h"
 
 #include "verify/cuda/invoke.h"
 #include "verify/plan/plan.h"
