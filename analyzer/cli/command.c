@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "analyzer/cli/help.h"
-#include "analyzer/commands/commands.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 #include "core/run/options.h"
 
@@ -72,10 +73,10 @@ static bool take(struct gs_pool *pool, const struct gs_flag *flag, const char *n
 {
     *given = (struct gs_given_flag){flag->key, optarg, place_among_words(pool, flag, optarg)};
     if (optarg && flag->words && !flag->is_list && given->word < 0)
-        gs_complain("--%s takes %s, not '%s'", flag->name, flag->words + (*flag->words == '|'),
-                    optarg);
+        gs_print_error("--%s takes %s, not '%s'", flag->name, flag->words + (*flag->words == '|'),
+                       optarg);
     else if (!optarg && place_among_words(pool, flag, next_word) >= 0)
-        gs_complain("write --%s=%s, with an equals sign", flag->name, next_word);
+        gs_print_error("write --%s=%s, with an equals sign", flag->name, next_word);
     else
         return true;
     return false;

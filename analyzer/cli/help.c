@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/commands/commands.h"
+#include "analyzer/util/exit_status.h"
 #include "analyzer/util/text.h"
 
 static const char purpose[] =

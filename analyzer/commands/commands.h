@@ -22,14 +22,4 @@ extern const struct gs_command *const gs_commands[];
 /* NULL if there is none. */
 const struct gs_command *gs_command_named(const char *name);
 
-#define GS_EXITS(X)                                                               \
-    X(OK, "done, and any gate passed")                                            \
-    X(ERROR, "the input could not be read, or the output written")                \
-    X(USAGE, "a bad command or option")                                           \
-    X(FINDINGS, "there is a finding of a kind in --fail-on that is not accepted") \
-    X(BLIND, "there is none, but too little was seen to be sure")
-
-#define GS_EXIT_CONSTANT(name, meaning) GS_EXIT_##name,
-enum { GS_EXITS(GS_EXIT_CONSTANT) };
-
 #endif

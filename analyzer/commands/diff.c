@@ -2,6 +2,8 @@
 
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/request.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 static const struct gs_flag flags[] = {
@@ -44,12 +46,12 @@ static int gate_status(const struct gs_gate *gate, const struct gs_diff *diff)
     GS_EACH (finding, diff->sides[GS_BEFORE].findings.list) {
         if (!finding->accepted && (strcmp(finding->rule, "damaged-trace") == 0 ||
                                    strcmp(finding->rule, "recording") == 0)) {
-            gs_complain("--fail-on cannot pass: in the old run, %s", finding->title);
+            gs_print_error("--fail-on cannot pass: in the old run, %s", finding->title);
             return GS_EXIT_BLIND;
         }
     }
     if (gs_gate_has(gate, GS_SLOW) && diff->timed == 0) {
-        gs_complain("--fail-on cannot pass: no problem was timed often enough in both runs");
+        gs_print_error("--fail-on cannot pass: no problem was timed often enough in both runs");
         return GS_EXIT_BLIND;
     }
     return status;
@@ -86,7 +88,7 @@ static int compare(const struct request *request)
 static int run(const struct gs_arguments *arguments)
 {
     if (arguments->count != GS_SIDES) {
-        gs_complain("diff needs two traces or folders, as in `gemmscope diff before/ after/`");
+        gs_print_error("diff needs two traces or folders, as in `gemmscope diff before/ after/`");
         return GS_EXIT_USAGE;
     }
     struct request request = {0};

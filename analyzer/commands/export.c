@@ -2,6 +2,8 @@
 #include "analyzer/commands/request.h"
 #include "analyzer/export/trace_event.h"
 #include "analyzer/report/analysis.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 static const struct gs_flag flags[] = {GS_RUN_FLAGS, GS_FILTER_FLAGS, {0}};
@@ -10,11 +12,11 @@ static void write_timeline(const struct gs_model *model, struct gs_spool *spool)
 {
     uint64_t calls = gs_trace_events_write(stdout, model, spool);
     if (calls < model->calls && !ferror(stdout))
-        gs_complain("%s of %s have a slice on the host; the others were launched by graphs, or "
-                    "have no line in the trace",
-                    gs_count(calls).text, gs_counted(model->calls, "call").text);
+        gs_print_error("%s of %s have a slice on the host; the others were launched by graphs, or "
+                       "have no line in the trace",
+                       gs_count(calls).text, gs_counted(model->calls, "call").text);
     else if (model->calls == 0)
-        gs_complain("there is no product to show; `gemmscope report` gives the likely reasons");
+        gs_print_error("there is no product to show; `gemmscope report` gives the likely reasons");
 }
 
 static int export(struct gs_input input)

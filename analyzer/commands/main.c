@@ -5,6 +5,8 @@
 #include "analyzer/cli/completion.h"
 #include "analyzer/cli/help.h"
 #include "analyzer/commands/commands.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 #include "core/trace/trace.h"
 
@@ -30,9 +32,10 @@ static int dispatch(struct gs_pool *pool, int argc, char **argv)
     } else if (strcmp(argv[1], "--complete") == 0) {
         gs_complete(pool, argv + 2, argc - 2);
     } else {
-        gs_complain("'%s' is not a command; `gemmscope --help` lists them, and `gemmscope run -- "
-                    "PROGRAM` traces a program",
-                    argv[1]);
+        gs_print_error(
+            "'%s' is not a command; `gemmscope --help` lists them, and `gemmscope run -- "
+            "PROGRAM` traces a program",
+            argv[1]);
         return GS_EXIT_USAGE;
     }
     return GS_EXIT_OK;
@@ -45,6 +48,6 @@ int main(int argc, char **argv)
     gs_pool_clear(&pool);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    gs_complain("cannot write the output: %s", strerror(errno));
+    gs_print_error("cannot write the output: %s", strerror(errno));
     return GS_EXIT_ERROR;
 }

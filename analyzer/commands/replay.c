@@ -2,6 +2,7 @@
 
 #include "analyzer/commands/commands.h"
 #include "analyzer/render/page.h"
+#include "analyzer/util/exit_status.h"
 
 static const struct gs_flag flags[] = {
     {"cublas", "PATH", 'c',
@@ -38,7 +39,7 @@ static int run(const struct gs_arguments *arguments)
         gs_analysis_make(&analysis, &input, &gate) && gs_replay(&analysis, &options, &gate);
     if (worked) {
         struct gs_page page = gs_page_open(stdout, all);
-        gs_page_say(&page, 0, "%s", gs_summary_line(&page.pool, &analysis.summary));
+        gs_page_print(&page, 0, "%s", gs_summary_line(&page.pool, &analysis.summary));
         gs_page_findings(&page, &analysis.summary);
         gs_pool_clear(&page.pool);
     }

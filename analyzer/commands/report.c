@@ -3,6 +3,7 @@
 #include "analyzer/render/render.h"
 #include "analyzer/report/analysis.h"
 #include "analyzer/report/timeline.h"
+#include "analyzer/util/exit_status.h"
 #include "analyzer/util/text.h"
 
 #define RENDERER(name) gs_render_##name,

@@ -1,6 +1,8 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/commands/subject.h"
 #include "analyzer/repro/program.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 
 /* The variant of the gravest finding, else the one with the most calls. */
 static const struct gs_series *choose_series(const struct gs_analysis *analysis,
@@ -21,9 +23,9 @@ static int print(const struct gs_analysis *analysis, const struct gs_problem_ent
 {
     const struct gs_series *series = choose_series(analysis, problem);
     if (!series || problem->values.modes.folded) {
-        gs_complain("problem %s %s", problem->id,
-                    series ? "stands for many shapes, and none of them was kept"
-                           : "has no calls in the trace");
+        gs_print_error("problem %s %s", problem->id,
+                       series ? "stands for many shapes, and none of them was kept"
+                              : "has no calls in the trace");
         return GS_EXIT_ERROR;
     }
     struct gs_call call = gs_series_call(series);

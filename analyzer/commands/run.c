@@ -11,6 +11,8 @@
 #include "analyzer/report/analysis.h"
 #include "analyzer/run/child.h"
 #include "analyzer/run/preload.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "core/run/launcher.h"
 #include "core/run/options.h"
 
@@ -42,10 +44,10 @@ static bool set_recording_option(const struct gs_option *option, const char *val
     if (gs_option_parse(option, value, &scratch))
         return setenv(option->variable, value, 1) == 0;
     if (option->kind == GS_OPTION_NUMBER)
-        gs_complain("--%s takes a number from %.10g to %.10g, not '%s'", option->flag,
-                    option->least, option->most, value);
+        gs_print_error("--%s takes a number from %.10g to %.10g, not '%s'", option->flag,
+                       option->least, option->most, value);
     else
-        gs_complain("--%s takes %s, not '%s'", option->flag, option->value, value);
+        gs_print_error("--%s takes %s, not '%s'", option->flag, option->value, value);
     return false;
 }
 
@@ -67,7 +69,7 @@ static bool choose_folder(struct run *run)
     const char *folder = gs_default_folder();
     char here[PATH_MAX] = "";
     if (*folder != '/' && !getcwd(here, sizeof here)) {
-        gs_complain("cannot find the current folder: %s", strerror(errno));
+        gs_print_error("cannot find the current folder: %s", strerror(errno));
         return false;
     }
     run->folder = gs_format(&run->pool, "%s%s%s", here, strlen(here) > 1 ? "/" : "", folder);
@@ -115,8 +117,8 @@ static void print_report(struct run *run, const struct gs_summary *summary, int 
                                                        strsignal(WTERMSIG(ending)))
                                            : "";
     if (run->launch.launcher) {
-        gs_complain("rank %ld: %s%s See `gemmscope report %s`.", run->launch.rank,
-                    gs_summary_line(&run->pool, summary), fate, gs_default_folder());
+        gs_print_error("rank %ld: %s%s See `gemmscope report %s`.", run->launch.rank,
+                       gs_summary_line(&run->pool, summary), fate, gs_default_folder());
         return;
     }
     /* stderr has no buffer. */
@@ -152,7 +154,7 @@ static int report(struct run *run, int ending)
         print_report(run, &analysis.summary, ending);
         status = gs_gate_status(&run->gate, &analysis.model, &analysis.findings);
         if (status == GS_EXIT_OK && run->gate.kinds && replay_failed) {
-            gs_complain("--fail-on cannot pass: the replay did not finish");
+            gs_print_error("--fail-on cannot pass: the replay did not finish");
             status = GS_EXIT_BLIND;
         }
     }
@@ -182,7 +184,7 @@ static int run_program(const struct gs_arguments *arguments)
     while (flag->key && take_flag(&run, flag))
         flag++;
     if (!flag->key && !arguments->count)
-        gs_complain("run needs a program, as in `gemmscope run -- python train.py`");
+        gs_print_error("run needs a program, as in `gemmscope run -- python train.py`");
     int status = flag->key || !arguments->count ? GS_EXIT_USAGE : record(&run);
     gs_gate_clear(&run.gate);
     gs_pool_clear(&run.pool);

@@ -8,6 +8,7 @@
 #include "analyzer/cublas/row_major.h"
 #include "analyzer/model/sites.h"
 #include "analyzer/render/page.h"
+#include "analyzer/util/exit_status.h"
 #include "core/call/label.h"
 
 /* The values that differ from their defaults, on one line. */
@@ -41,7 +42,7 @@ static void print_row_major(struct gs_page *page, struct gs_problem problem)
         !(gs_apis[problem.api].traits & GS_TRAIT_GEMV))
         reading = "as above, since D is in row order";
     if (reading)
-        gs_page_say(page, 2, "row-major reading: %s", reading);
+        gs_page_print(page, 2, "row-major reading: %s", reading);
 }
 
 static void print_problem(struct gs_page *page, const struct gs_problem_entry *entry)
@@ -49,7 +50,7 @@ static void print_problem(struct gs_page *page, const struct gs_problem_entry *e
     const struct gs_problem *problem = &entry->values;
     struct gs_label label;
     gs_problem_label(problem, &label);
-    gs_page_say(page, 0, "%s (problem %s)", label.whole, entry->id);
+    gs_page_print(page, 0, "%s (problem %s)", label.whole, entry->id);
     if (gs_apis[problem->api].kind == GS_KIND_HANDLE || problem->modes.folded)
         return;
     gs_page_heading(page, "As cuBLAS reads it, in cuBLASLt's terms; defaults are left out");
@@ -60,8 +61,8 @@ static void print_problem(struct gs_page *page, const struct gs_problem_entry *e
         print_fields(page, 2, gs_format(&page->pool, "group %" PRId64, i), &gs_group_fields,
                      (const int64_t *)&problem->groups[i]);
     struct gs_precision precision = gs_problem_precision(entry);
-    gs_page_say(page, 2, "precision: %s%s%s", gs_precision_types(&page->pool, problem, precision),
-                precision.evidence ? ", by " : "", precision.evidence ? precision.evidence : "");
+    gs_page_print(page, 2, "precision: %s%s%s", gs_precision_types(&page->pool, problem, precision),
+                  precision.evidence ? ", by " : "", precision.evidence ? precision.evidence : "");
     for (int64_t i = 0; i < GS_MAX(problem->group_count, 1); i++)
         print_row_major(page, problem->group_count ? gs_problem_group(problem, i) : *problem);
 }
@@ -83,44 +84,45 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
                                         ? "no algorithm"
                                         : gs_value_name(GS_SET_STATUS, series->status).text));
     if (site)
-        gs_page_say(page, 2, "at %s", gs_one_line(&page->pool, site));
+        gs_page_print(page, 2, "at %s", gs_one_line(&page->pool, site));
     if (series->region)
-        gs_page_say(page, 2, "in region %s", gs_one_line(&page->pool, series->region));
+        gs_page_print(page, 2, "in region %s", gs_one_line(&page->pool, series->region));
     const struct gs_process *process = series->process;
     const char *who = process->log
                           ? "in a log"
                           : gs_format(&page->pool, "process %" PRId64 " on %s", process->pid,
                                       gs_one_line(&page->pool, process->host));
-    gs_page_say(page, 2, "%s, %s, with %s %s", who,
-                variant->gpu ? gs_one_line(&page->pool, variant->gpu->name) : "no known GPU",
-                variant->library ? variant->library->name : "no known",
-                variant->library ? gs_one_line(&page->pool, variant->library->version) : "library");
+    gs_page_print(page, 2, "%s, %s, with %s %s", who,
+                  variant->gpu ? gs_one_line(&page->pool, variant->gpu->name) : "no known GPU",
+                  variant->library ? variant->library->name : "no known",
+                  variant->library ? gs_one_line(&page->pool, variant->library->version)
+                                   : "library");
     if (gs_problem_runs_on_gpu(&series->problem->values))
-        gs_page_say(page, 2, "alpha %s, beta %s, workspace %s",
-                    scalar_text(page, series->alpha, series->alpha_known),
-                    scalar_text(page, series->beta, series->beta_known),
-                    variant->values.workspace_bytes < 0
-                        ? "the library's own"
-                        : gs_counted((uint64_t)variant->values.workspace_bytes, "byte").text);
+        gs_page_print(page, 2, "alpha %s, beta %s, workspace %s",
+                      scalar_text(page, series->alpha, series->alpha_known),
+                      scalar_text(page, series->beta, series->beta_known),
+                      variant->values.workspace_bytes < 0
+                          ? "the library's own"
+                          : gs_counted((uint64_t)variant->values.workspace_bytes, "byte").text);
     for (size_t i = 0; i < GS_VARIANT_SECTIONS; i++)
         print_fields(page, 2, gs_variant_sections[i].name, gs_variant_sections[i].fields,
                      gs_section_values(&gs_variant_sections[i], &variant->values));
     if (times->count)
-        gs_page_say(page, 2, "GPU time: median %s, of %s timed by %s",
-                    gs_duration((double)gs_histogram_quantile(times, 0.5)).text,
-                    gs_count(times->count).text,
-                    times != &totals->kernel_ns ? "CUDA events"
-                    : totals->delayed           ? "delayed CUDA events"
-                                                : "CUPTI");
+        gs_page_print(page, 2, "GPU time: median %s, of %s timed by %s",
+                      gs_duration((double)gs_histogram_quantile(times, 0.5)).text,
+                      gs_count(times->count).text,
+                      times != &totals->kernel_ns ? "CUDA events"
+                      : totals->delayed           ? "delayed CUDA events"
+                                                  : "CUPTI");
     if (series->status == GS_STATUS_SUCCESS && gs_problem_runs_on_gpu(&series->problem->values))
-        gs_page_say(page, 2, "results checked: %s", gs_count(gs_totals_checked(totals)).text);
+        gs_page_print(page, 2, "results checked: %s", gs_count(gs_totals_checked(totals)).text);
     GS_EACH (use, series->kernels)
-        gs_page_say(page, 2, "kernel: %s, grid %" PRId64 "x%" PRId64 "x%" PRId64,
-                    gs_one_line(&page->pool, use->kernel->name), use->grid[0], use->grid[1],
-                    use->grid[2]);
+        gs_page_print(page, 2, "kernel: %s, grid %" PRId64 "x%" PRId64 "x%" PRId64,
+                      gs_one_line(&page->pool, use->kernel->name), use->grid[0], use->grid[1],
+                      use->grid[2]);
     if (replay)
-        gs_page_say(page, 2, "replay on %s: %s", gs_replay_place(&page->pool, replay, series),
-                    gs_one_line(&page->pool, gs_text_at(replay, "account")));
+        gs_page_print(page, 2, "replay on %s: %s", gs_replay_place(&page->pool, replay, series),
+                      gs_one_line(&page->pool, gs_text_at(replay, "account")));
 }
 
 static bool concerns(const struct gs_finding *finding, const struct gs_problem_entry *problem)

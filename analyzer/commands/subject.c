@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "analyzer/commands/commands.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 const struct gs_flag gs_subject_flags[] = {GS_RUN_FLAGS, GS_LOG_FLAGS, {0}};
@@ -16,7 +18,7 @@ int gs_with_subject(const struct gs_arguments *arguments, gs_subject_handler *ha
     const char *id = arguments->count ? arguments->operands[input.count] : "";
     bool is_trace = id[strspn(id, "0123456789abcdef")] && access(id, F_OK) == 0;
     if (!*id || is_trace) {
-        gs_complain("end the command with a problem's id, which `gemmscope report` lists");
+        gs_print_error("end the command with a problem's id, which `gemmscope report` lists");
         return GS_EXIT_USAGE;
     }
 

@@ -1,7 +1,6 @@
 #include "analyzer/cublas/replays.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -10,6 +9,8 @@
 #include <zlib.h>
 
 #include "analyzer/cublas/platform.h"
+#include "analyzer/read/file.h"
+#include "analyzer/util/messages.h"
 
 struct gs_word gs_replay_key(const struct gs_series *series)
 {
@@ -85,14 +86,6 @@ const char *gs_replay_place(struct gs_pool *pool, const json_t *record,
                                                              : "");
 }
 
-const char *gs_replays_beside(struct gs_pool *pool, const char *path)
-{
-    size_t length = strlen(path);
-    if (fnmatch("*.gz", path, 0) == 0)
-        length -= strlen(".gz");
-    return gs_format(pool, "%.*s" GS_REPLAYS_SUFFIX, (int)length, path);
-}
-
 /* With no end it may still be recorded, on any host. After its end come exit handlers' calls. */
 static bool is_finished(const struct gs_process *process)
 {
@@ -131,8 +124,8 @@ bool gs_replays_save(const struct gs_process *process, const json_t *records)
         path = beside;
     bool saved = is_file && append(path, records);
     if (!saved)
-        gs_complain("the results cannot be saved in %s: %s", path,
-                    is_file ? strerror(errno) : "it is not a file");
+        gs_print_error("the results cannot be saved in %s: %s", path,
+                       is_file ? strerror(errno) : "it is not a file");
     gs_pool_clear(&pool);
     return saved;
 }

@@ -28,10 +28,6 @@ bool gs_replay_was_elsewhere(const json_t *record, const struct gs_series *serie
 const char *gs_replay_place(struct gs_pool *pool, const json_t *record,
                             const struct gs_series *series);
 
-/* The file that takes the records of a trace that may still grow. gzip does not change its name. */
-#define GS_REPLAYS_SUFFIX ".replay"
-const char *gs_replays_beside(struct gs_pool *pool, const char *path);
-
 /* Appends an array of records to the process's trace, plain or gzipped, or to the file beside it.
    False after a line on stderr. */
 bool gs_replays_save(const struct gs_process *process, const json_t *records);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "analyzer/model/origin.h"
+#include "analyzer/model/attribution.h"
 #include "analyzer/report/analysis.h"
 
 enum gs_side { GS_BEFORE, GS_AFTER, GS_SIDES };

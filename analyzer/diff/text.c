@@ -12,7 +12,7 @@ static void heading(struct gs_page *page, const char *text, size_t count)
 static void print_rest(struct gs_page *page, size_t count)
 {
     if (count > SHOWN && !page->all)
-        gs_page_say(page, 2, "and %s more, which --all shows", gs_count(count - SHOWN).text);
+        gs_page_print(page, 2, "and %s more, which --all shows", gs_count(count - SHOWN).text);
 }
 
 static void print_names(struct gs_page *page, int indent, const struct gs_name_change *changes)
@@ -52,12 +52,12 @@ static void print_change(struct gs_page *page, const struct gs_change *change)
            new_ns = (double)change->median_ns[GS_AFTER];
     const char *mark = change->by_events ? "~" : "";
     if (new_ns > 0)
-        gs_page_say(page, INDENT - 1, "median: %s%s -> %s%s, %.2f times as %s", mark,
-                    gs_duration(old_ns).text, mark, gs_duration(new_ns).text,
-                    GS_MAX(old_ns / new_ns, new_ns / old_ns), new_ns > old_ns ? "long" : "fast");
+        gs_page_print(page, INDENT - 1, "median: %s%s -> %s%s, %.2f times as %s", mark,
+                      gs_duration(old_ns).text, mark, gs_duration(new_ns).text,
+                      GS_MAX(old_ns / new_ns, new_ns / old_ns), new_ns > old_ns ? "long" : "fast");
     if (change->error[GS_AFTER] > 0)
-        gs_page_say(page, INDENT - 1, "relative error: %.2g -> %.2g", change->error[GS_BEFORE],
-                    change->error[GS_AFTER]);
+        gs_page_print(page, INDENT - 1, "relative error: %.2g -> %.2g", change->error[GS_BEFORE],
+                      change->error[GS_AFTER]);
     print_names(page, INDENT - 1, change->names);
 }
 
@@ -113,7 +113,7 @@ static void print_findings(struct gs_page *page, const struct gs_diff *diff, enu
                 print_briefly(page, fated->finding);
             }
             if (fated->note)
-                gs_page_say(page, in_full ? 2 : 4, "%s", fated->note);
+                gs_page_print(page, in_full ? 2 : 4, "%s", fated->note);
         }
     }
     print_rest(page, count);
@@ -128,17 +128,17 @@ void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all)
                                  gs_summary_line(&page.pool, &diff->sides[side].summary)));
     const char *filter = diff->sides[GS_AFTER].model.filter;
     if (filter)
-        gs_page_say(&page, 0, "Only calls that match %s.", gs_one_line(&page.pool, filter));
+        gs_page_print(&page, 0, "Only calls that match %s.", gs_one_line(&page.pool, filter));
     print_names(&page, 0, diff->setting);
     for (int fate = 0; fate < GS_FATE_COUNT; fate++)
         print_findings(&page, diff, fate);
     print_changes(&page, "Problems that changed", diff->changed);
     print_changes(&page, "Problems that came", diff->came);
     print_changes(&page, "Problems that went", diff->went);
-    gs_page_say(&page, 0,
-                "\nIn both runs: %s, %s with times to compare and %s with errors to compare.%s",
-                gs_counted(diff->shared, "problem").text, gs_count(diff->timed).text,
-                gs_count(diff->measured).text,
-                diff->shared && !diff->changed ? " None changed beyond the noise." : "");
+    gs_page_print(&page, 0,
+                  "\nIn both runs: %s, %s with times to compare and %s with errors to compare.%s",
+                  gs_counted(diff->shared, "problem").text, gs_count(diff->timed).text,
+                  gs_count(diff->measured).text,
+                  diff->shared && !diff->changed ? " None changed beyond the noise." : "");
     gs_pool_clear(&page.pool);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 enum { BATCH = 1 << 16 };
@@ -35,7 +36,7 @@ static void take(struct gs_event_sink *sink, const struct gs_event *event)
 static bool complain_unless(bool done)
 {
     if (!done)
-        gs_complain("cannot write a temporary file: %s", strerror(errno));
+        gs_print_error("cannot write a temporary file: %s", strerror(errno));
     return done;
 }
 

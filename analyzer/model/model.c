@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "analyzer/model/interval.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 /* Problems that share a hash have keys that count up. It leaves `key` at the first free one. */
@@ -190,9 +191,9 @@ struct gs_problem_entry *gs_model_find(const struct gs_model *model, const char 
         }
     }
     if (count == 0)
-        gs_complain("no problem has the id '%s'; `gemmscope report --all` lists them", id);
+        gs_print_error("no problem has the id '%s'; `gemmscope report --all` lists them", id);
     else if (count > 1)
-        gs_complain("%zu problems have an id that begins with '%s'", count, id);
+        gs_print_error("%zu problems have an id that begins with '%s'", count, id);
     return count == 1 ? found : NULL;
 }
 

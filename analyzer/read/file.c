@@ -1,15 +1,16 @@
 #include "analyzer/read/file.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "analyzer/cublas/replays.h"
 #include "analyzer/read/backlog.h"
 #include "analyzer/read/events.h"
 #include "analyzer/read/lines.h"
 #include "analyzer/read/log.h"
 #include "analyzer/read/records.h"
 #include "analyzer/read/skim.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 enum { DAMAGE_SHOWN = 10, BRACES_IN_HEADER = 32 };
@@ -49,7 +50,7 @@ void gs_file_note_damage(struct gs_model *model, const char *path, uint64_t line
     if (model->damaged_lines++ >= DAMAGE_SHOWN)
         return;
     const char *damage = gs_format(&model->pool, "%s:%" PRIu64 ": %s", path, line, what);
-    gs_complain("%s; passed over", damage);
+    gs_print_error("%s; passed over", damage);
     if (!model->first_damage)
         model->first_damage = damage;
 }
@@ -61,7 +62,7 @@ static void note_damage(struct reader *reader, const char *what)
 
 static void refuse(struct reader *reader, const char *why)
 {
-    gs_complain("%s: %s", reader->path, why);
+    gs_print_error("%s: %s", reader->path, why);
     reader->refused = true;
 }
 
@@ -297,6 +298,14 @@ static void read_next_line(struct reader *reader)
         gs_file_note_damage(reader->scope.model, reader->path, cut_at, "not JSON");
     if (reader->header_at)
         note_zeros(reader->scope.model, lines);
+}
+
+const char *gs_replays_beside(struct gs_pool *pool, const char *path)
+{
+    size_t length = strlen(path);
+    if (fnmatch("*.gz", path, 0) == 0)
+        length -= strlen(".gz");
+    return gs_format(pool, "%.*s" GS_REPLAYS_SUFFIX, (int)length, path);
 }
 
 /* What `replay` found while the trace was unfinished. */

@@ -16,6 +16,11 @@ bool gs_file_read(struct gs_model *model, const char *path, const char *run);
    empty or still on its first line, as when its process has only just started. */
 json_t *gs_file_header(const char *path, const char **why);
 
+/* The file that takes `replay` records for a trace that may still grow. gzip does not change its
+ * name. */
+#define GS_REPLAYS_SUFFIX ".replay"
+const char *gs_replays_beside(struct gs_pool *pool, const char *path);
+
 /* Counts a line that cannot be read, and names the first few on stderr. */
 void gs_file_note_damage(struct gs_model *model, const char *path, uint64_t line, const char *what);
 

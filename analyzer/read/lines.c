@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "analyzer/util/messages.h"
 #include "analyzer/util/pool.h"
-#include "analyzer/util/progress.h"
 #include "core/base/util.h"
 
 enum { FIRST_CAPACITY = 1 << 16 };

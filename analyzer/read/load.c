@@ -5,9 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/cublas/replays.h"
 #include "analyzer/read/file.h"
-#include "analyzer/util/progress.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 #include "core/run/options.h"
 
@@ -129,7 +128,8 @@ static bool read_path(struct loader *loader, const char *path)
     }
     free(entries);
     if (count == 0 && !loader->input->wanted) {
-        gs_complain("%s: the folder holds no trace (*.jsonl); `gemmscope run` records one", path);
+        gs_print_error("%s: the folder holds no trace (*.jsonl); `gemmscope run` records one",
+                       path);
         return false;
     }
     int64_t since_ns = loader->input->wanted ? loader->input->since_ns : INT64_MAX;
@@ -165,9 +165,9 @@ bool gs_input_take_flag(struct gs_input *input, int flag, const char *value)
     else
         input->log_platform.compute_capability = parts.major * 10 + parts.minor;
     if (flag == GS_LOG_CUBLAS_FLAG && !valid)
-        gs_complain("--log-cublas takes a version such as 12.4.5, not '%s'", value);
+        gs_print_error("--log-cublas takes a version such as 12.4.5, not '%s'", value);
     else if (flag == GS_LOG_GPU_FLAG && !(valid &= parts.minor < 10))
-        gs_complain("--log-gpu takes a compute capability such as 9.0, not '%s'", value);
+        gs_print_error("--log-gpu takes a compute capability such as 9.0, not '%s'", value);
     return valid;
 }
 
@@ -186,8 +186,8 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     model->events = input->events;
     model->log_platform = input->log_platform;
     if (input->count == 0 && access(gs_default_folder(), F_OK) != 0) {
-        gs_complain("no trace was named, and there is no folder %s; `gemmscope run` records one",
-                    gs_default_folder());
+        gs_print_error("no trace was named, and there is no folder %s; `gemmscope run` records one",
+                       gs_default_folder());
         return false;
     }
     bool loaded = input->count > 0 || read_path(&loader, gs_default_folder());
@@ -195,9 +195,9 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
         loaded =
             is_read_with_another(&loader, input->paths[i]) || read_path(&loader, input->paths[i]);
     if (loaded && !model->processes && !input->wanted) {
-        gs_complain("no trace belongs to the run '%s'%s%s", input->run,
-                    model->other_runs ? "; the runs, newest first, are " : "",
-                    model->other_runs ? model->other_run_ids : "");
+        gs_print_error("no trace belongs to the run '%s'%s%s", input->run,
+                       model->other_runs ? "; the runs, newest first, are " : "",
+                       model->other_runs ? model->other_run_ids : "");
         loaded = false;
     }
     gs_map_clear(&loader.files_read);

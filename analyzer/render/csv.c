@@ -3,6 +3,7 @@
 
 #include "analyzer/render/render.h"
 #include "analyzer/render/walk.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 /* Keys of the JSON report, and `findings`. */
@@ -83,8 +84,8 @@ static void note_finding(struct table *table, const json_t *finding)
 {
     const json_t *ids = json_object_get(finding, "problems");
     if (json_array_size(ids) == 0 && !gs_flag_at(finding, "accepted"))
-        gs_complain("%s: %s [%s]", gs_text_at(finding, "kind"), gs_text_at(finding, "title"),
-                    gs_text_at(finding, "rule"));
+        gs_print_error("%s: %s [%s]", gs_text_at(finding, "kind"), gs_text_at(finding, "title"),
+                       gs_text_at(finding, "rule"));
     for (size_t i = 0; i < json_array_size(ids); i++) {
         const char *id = json_string_value(json_array_get(ids, i));
         if (!json_object_get(table->findings, id))

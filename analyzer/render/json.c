@@ -2,7 +2,7 @@
 #include "analyzer/cublas/peaks.h"
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/row_major.h"
-#include "analyzer/model/origin.h"
+#include "analyzer/model/attribution.h"
 #include "analyzer/model/sites.h"
 #include "analyzer/render/walk.h"
 #include "core/call/label.h"
@@ -90,41 +90,41 @@ static json_t *site_json(const struct gs_mention *mention)
     return object;
 }
 
-/* It clears the origin. */
-static void put_origin(json_t *object, struct gs_origin *origin)
+/* It clears the attribution. */
+static void put_attribution(json_t *object, struct gs_attribution *attribution)
 {
     json_t *sites = json_array(), *ranks = json_array();
-    GS_EACH (site, origin->sites)
+    GS_EACH (site, attribution->sites)
         json_array_append_new(sites, site_json(site));
-    GS_EACH (rank, origin->ranks)
+    GS_EACH (rank, attribution->ranks)
         json_array_append_new(ranks, json_integer(((const struct gs_process *)rank->thing)->rank));
     put(object, "sites", sites);
-    put(object, "regions", texts(origin->regions));
+    put(object, "regions", texts(attribution->regions));
     put(object, "ranks", ranks);
-    gs_origin_clear(origin);
+    gs_attribution_clear(attribution);
 }
 
 json_t *gs_finding_json(const struct gs_finding *finding)
 {
-    struct gs_origin origin = {0};
-    gs_origin_add_finding(&origin, finding);
-    gs_origin_sort(&origin);
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_finding(&attribution, finding);
+    gs_attribution_sort(&attribution);
     json_t *object = json_object();
     put(object, "kind", text(gs_finding_kind_names[finding->kind]));
     put(object, "rule", text(finding->rule));
     put(object, "problem", text(finding->problem ? finding->problem->id : NULL));
     put(object, "title", text(finding->title));
     put(object, "message",
-        text(gs_format(&origin.seen.pool, "%s.%s%s", finding->title, finding->detail ? " " : "",
-                       finding->detail ? finding->detail : "")));
+        text(gs_format(&attribution.seen.pool, "%s.%s%s", finding->title,
+                       finding->detail ? " " : "", finding->detail ? finding->detail : "")));
     put(object, "fix", text(finding->fix));
     put(object, "proved", json_boolean(finding->proved));
     put(object, "speedup", measured(finding->speedup));
     put(object, "saved_ns", gs_whole_json(finding->saved_ns));
     put(object, "minor", json_boolean(finding->minor));
     put(object, "accepted", json_boolean(finding->accepted));
-    put(object, "problems", texts(origin.problems));
-    put_origin(object, &origin);
+    put(object, "problems", texts(attribution.problems));
+    put_attribution(object, &attribution);
     return object;
 }
 
@@ -151,9 +151,9 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     struct gs_precision precision = gs_problem_precision(problem);
     struct gs_label label;
     gs_problem_label(&problem->values, &label);
-    struct gs_origin origin = {0};
-    gs_origin_add_problem(&origin, problem);
-    gs_origin_sort(&origin);
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_problem(&attribution, problem);
+    gs_attribution_sort(&attribution);
 
     json_t *object = json_object();
     put(object, "id", text(problem->id));
@@ -163,8 +163,9 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "k", json_integer(shape.k));
     put(object, "batch", json_integer(shape.batch));
     put(object, "label", text(label.whole));
-    put(object, "row_major", text(gs_row_major_reading(&origin.seen.pool, &problem->values)));
-    put(object, "types", text(gs_precision_types(&origin.seen.pool, &problem->values, precision)));
+    put(object, "row_major", text(gs_row_major_reading(&attribution.seen.pool, &problem->values)));
+    put(object, "types",
+        text(gs_precision_types(&attribution.seen.pool, &problem->values, precision)));
     put(object, "precision_evidence", text(precision.evidence));
     put(object, "calls", gs_count_json(totals->calls));
     put(object, "failed", gs_count_json(problem->failed));
@@ -185,8 +186,8 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "tflops", measured(gs_problem_tflops(problem)));
     put_roofline(object, problem);
     put(object, "total_host_ns", gs_count_json(totals->host_ns));
-    put(object, "kernels", texts(origin.kernels));
-    put_origin(object, &origin);
+    put(object, "kernels", texts(attribution.kernels));
+    put_attribution(object, &attribution);
     return object;
 }
 

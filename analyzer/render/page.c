@@ -15,7 +15,7 @@ void gs_page_style(struct gs_page *page, const char *style)
         fprintf(page->out, "\033[%sm", style);
 }
 
-void gs_page_say(struct gs_page *page, int indent, const char *format, ...)
+void gs_page_print(struct gs_page *page, int indent, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -27,7 +27,7 @@ void gs_page_heading(struct gs_page *page, const char *text)
 {
     fputc('\n', page->out);
     gs_page_style(page, GS_BOLD);
-    gs_page_say(page, 0, "%s", text);
+    gs_page_print(page, 0, "%s", text);
     gs_page_style(page, GS_PLAIN);
 }
 

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_RENDER_PAGE_H
 #define GS_ANALYZER_RENDER_PAGE_H
 
-#include "analyzer/model/origin.h"
+#include "analyzer/model/attribution.h"
 #include "analyzer/report/summary.h"
 #include "analyzer/util/text.h"
 
@@ -21,8 +21,8 @@ struct gs_page {
 struct gs_page gs_page_open(FILE *out, bool all);
 void gs_page_style(struct gs_page *page, const char *style);
 /* A wrapped, harmless paragraph. */
-__attribute__((format(printf, 3, 4))) void gs_page_say(struct gs_page *page, int indent,
-                                                       const char *format, ...);
+__attribute__((format(printf, 3, 4))) void gs_page_print(struct gs_page *page, int indent,
+                                                         const char *format, ...);
 /* In bold, after a blank line. */
 void gs_page_heading(struct gs_page *page, const char *text);
 /* "a, b and 3 more" */

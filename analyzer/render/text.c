@@ -42,8 +42,8 @@ static void print_subject(struct gs_page *page, const struct gs_summary *summary
     if (summary->processes > 1)
         processes = gs_format(&page->pool, " (%s)", gs_counted(summary->processes, "process").text);
     gs_page_style(page, GS_BOLD);
-    gs_page_say(page, 0, "gemmscope report%s%s%s%s", phrase(page, ": ", &programs), processes,
-                phrase(page, " on ", &gpus), phrase(page, ", cuBLAS ", &versions));
+    gs_page_print(page, 0, "gemmscope report%s%s%s%s", phrase(page, ": ", &programs), processes,
+                  phrase(page, " on ", &gpus), phrase(page, ", cuBLAS ", &versions));
     gs_page_style(page, GS_PLAIN);
 }
 
@@ -94,29 +94,29 @@ const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summa
 static void print_timing(struct gs_page *page, const struct gs_summary *summary)
 {
     if (summary->timed == 0) {
-        gs_page_say(page, 0, "No call was timed, so problems are ranked by their calls.");
+        gs_page_print(page, 0, "No call was timed, so problems are ranked by their calls.");
     } else {
-        gs_page_say(page, 0, "Timed %s of %s%s.", gs_count(summary->timed).text,
-                    gs_counted(summary->ran, "call").text,
-                    summary->timed < summary->ran ? "; GPU time is estimated from those" : "");
+        gs_page_print(page, 0, "Timed %s of %s%s.", gs_count(summary->timed).text,
+                      gs_counted(summary->ran, "call").text,
+                      summary->timed < summary->ran ? "; GPU time is estimated from those" : "");
     }
     if (summary->timed > 0 && summary->untimed_problems)
-        gs_page_say(page, 0, "Not timed, and left out of the shares: %s with %s.",
-                    gs_counted(summary->untimed_problems, "problem").text,
-                    gs_counted(summary->untimed_calls, "call").text);
+        gs_page_print(page, 0, "Not timed, and left out of the shares: %s with %s.",
+                      gs_counted(summary->untimed_problems, "problem").text,
+                      gs_counted(summary->untimed_calls, "call").text);
     if (summary->model->time.from_eager)
-        gs_page_say(page, 0,
-                    "Calls in graphs take their times from the same problems' eager calls.");
+        gs_page_print(page, 0,
+                      "Calls in graphs take their times from the same problems' eager calls.");
     if (summary->untimed_in_graphs)
-        gs_page_say(page, 0,
-                    "%s in graphs had no timed eager call to take a time from; "
-                    "`gemmscope run --timing=all`, if it gets CUPTI, "
-                    "or `gemmscope replay` will time them.",
-                    gs_counted(summary->untimed_in_graphs, "call").text);
+        gs_page_print(page, 0,
+                      "%s in graphs had no timed eager call to take a time from; "
+                      "`gemmscope run --timing=all`, if it gets CUPTI, "
+                      "or `gemmscope replay` will time them.",
+                      gs_counted(summary->untimed_in_graphs, "call").text);
     if (summary->model->time.by_events)
-        gs_page_say(page, 0,
-                    "~ marks times from CUDA events, which include launch gaps and "
-                    "overstate small kernels.");
+        gs_page_print(page, 0,
+                      "~ marks times from CUDA events, which include launch gaps and "
+                      "overstate small kernels.");
 }
 
 static void print_checking(struct gs_page *page, const struct gs_summary *summary)
@@ -128,9 +128,9 @@ static void print_checking(struct gs_page *page, const struct gs_summary *summar
         asked |= mode && strcmp(mode, "off") != 0;
     }
     if (checked == 0) {
-        gs_page_say(page, 0, "Results were not checked%s.",
-                    asked ? ", although --verify was on"
-                          : "; `gemmscope run --verify` checks them");
+        gs_page_print(page, 0, "Results were not checked%s.",
+                      asked ? ", although --verify was on"
+                            : "; `gemmscope run --verify` checks them");
         return;
     }
     const char *sampled = "", *rest = "";
@@ -139,8 +139,8 @@ static void print_checking(struct gs_page *page, const struct gs_summary *summar
                             gs_count(summary->checked_sampled).text);
     if (checked < summary->ran)
         rest = gs_format(&page->pool, "; %s not checked", gs_count(summary->ran - checked).text);
-    gs_page_say(page, 0, "Checked %s of %s%s%s.", gs_count(checked).text,
-                gs_counted(summary->ran, "call").text, sampled, rest);
+    gs_page_print(page, 0, "Checked %s of %s%s%s.", gs_count(checked).text,
+                  gs_counted(summary->ran, "call").text, sampled, rest);
 }
 
 static void print_inspection(struct gs_page *page, const struct gs_summary *summary)
@@ -150,10 +150,10 @@ static void print_inspection(struct gs_page *page, const struct gs_summary *summ
         rest = gs_format(&page->pool, ", and in part on %s",
                          gs_count(summary->inspected_in_part).text);
     if (summary->inspected || summary->inspected_in_part)
-        gs_page_say(page, 0, "Arguments were checked on %s%s.",
-                    gs_counted(summary->inspected, "call").text, rest);
+        gs_page_print(page, 0, "Arguments were checked on %s%s.",
+                      gs_counted(summary->inspected, "call").text, rest);
     else
-        gs_page_say(page, 0, "Arguments were not checked.");
+        gs_page_print(page, 0, "Arguments were not checked.");
 }
 
 static void print_coverage(struct gs_page *page, const struct gs_summary *summary)
@@ -161,21 +161,21 @@ static void print_coverage(struct gs_page *page, const struct gs_summary *summar
     const struct gs_coverage *coverage = &summary->coverage;
     double sampled = coverage->total_ns;
     if (coverage->busy > 0)
-        gs_page_say(
+        gs_page_print(
             page, 0, "Kernels kept the GPU busy for %s of the %s since the first cuBLAS call.",
             gs_percent(coverage->busy, 1).text, gs_duration((double)coverage->wall_ns).text);
     if (sampled == 0) {
-        gs_page_say(page, 0,
-                    "The share of the program's GPU time that lay in these calls is unknown.");
+        gs_page_print(page, 0,
+                      "The share of the program's GPU time that lay in these calls is unknown.");
         return;
     }
     const char *unknown = "";
     if (coverage->unsampled_processes)
         unknown = gs_format(&page->pool, " (unknown for %s)",
                             gs_counted(coverage->unsampled_processes, "process").text);
-    gs_page_say(page, 0, "These calls took %s of the sampled GPU time%s.%s",
-                gs_percent(coverage->inside_ns, sampled).text, unknown,
-                summary->other_kernels ? " The largest other kernels, not checked:" : "");
+    gs_page_print(page, 0, "These calls took %s of the sampled GPU time%s.%s",
+                  gs_percent(coverage->inside_ns, sampled).text, unknown,
+                  summary->other_kernels ? " The largest other kernels, not checked:" : "");
     size_t shown = 0;
     GS_EACH (kernel, summary->other_kernels) {
         if (shown++ == KERNELS_SHOWN && !page->all)
@@ -191,22 +191,22 @@ void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
     struct gs_page page = gs_page_open(out, all);
     const struct gs_model *model = summary->model;
     print_subject(&page, summary);
-    gs_page_say(&page, 0, "%s", gs_summary_line(&page.pool, summary));
+    gs_page_print(&page, 0, "%s", gs_summary_line(&page.pool, summary));
     if (model->other_runs && model->processes)
-        gs_page_say(&page, 0, "This is run %s. Left out: %s (%s), which `--run ID|all` reads.",
-                    gs_one_line(&page.pool, model->processes->run),
-                    gs_counted(model->other_runs, "other run").text, model->other_run_ids);
+        gs_page_print(&page, 0, "This is run %s. Left out: %s (%s), which `--run ID|all` reads.",
+                      gs_one_line(&page.pool, model->processes->run),
+                      gs_counted(model->other_runs, "other run").text, model->other_run_ids);
     if (model->filter)
-        gs_page_say(&page, 0,
-                    "Only calls that match %s. The counts within a finding are of all calls.",
-                    gs_one_line(&page.pool, model->filter));
+        gs_page_print(&page, 0,
+                      "Only calls that match %s. The counts within a finding are of all calls.",
+                      gs_one_line(&page.pool, model->filter));
     gs_page_findings(&page, summary);
     gs_page_tables(&page, summary);
     if (summary->ran > 0) {
         fputc('\n', out);
         if (summary->replayed)
-            gs_page_say(&page, 0, "CUDA graphs launched %s of the calls.",
-                        gs_count(summary->replayed).text);
+            gs_page_print(&page, 0, "CUDA graphs launched %s of the calls.",
+                          gs_count(summary->replayed).text);
         print_timing(&page, summary);
         print_inspection(&page, summary);
         print_checking(&page, summary);

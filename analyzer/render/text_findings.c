@@ -36,51 +36,51 @@ static void print_sites(struct gs_page *page, const struct gs_mention *sites)
             gs_put_wrapped(page->out, 2, 5,
                            gs_format(&page->pool, "at %s", gs_one_line(&page->pool, site->text)));
     if (count > SITES_SHOWN && !page->all)
-        gs_page_say(page, 2, "and at %s", gs_counted(count - SITES_SHOWN, "more site").text);
+        gs_page_print(page, 2, "and at %s", gs_counted(count - SITES_SHOWN, "more site").text);
 }
 
-static void print_origin(struct gs_page *page, const struct gs_finding *finding,
-                         bool many_processes)
+static void print_attribution(struct gs_page *page, const struct gs_finding *finding,
+                              bool many_processes)
 {
-    struct gs_origin origin = {0};
-    gs_origin_add_finding(&origin, finding);
-    gs_origin_sort(&origin);
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_finding(&attribution, finding);
+    gs_attribution_sort(&attribution);
     if (finding->problem) {
         struct gs_label label;
         gs_problem_label(&finding->problem->values, &label);
-        gs_page_say(page, 2, "%s (problem %s)", label.whole, finding->problem->id);
+        gs_page_print(page, 2, "%s (problem %s)", label.whole, finding->problem->id);
     }
-    if (origin.problems && (origin.problems->next || !finding->problem))
-        gs_page_say(page, 2, "in %s %s", origin.problems->next ? "problems" : "problem",
-                    gs_page_list(page, origin.problems, NAMES_SHOWN));
-    print_sites(page, origin.sites);
-    if (origin.regions)
-        gs_page_say(page, 2, "in %s %s", origin.regions->next ? "regions" : "region",
-                    gs_page_list(page, origin.regions, NAMES_SHOWN));
+    if (attribution.problems && (attribution.problems->next || !finding->problem))
+        gs_page_print(page, 2, "in %s %s", attribution.problems->next ? "problems" : "problem",
+                      gs_page_list(page, attribution.problems, NAMES_SHOWN));
+    print_sites(page, attribution.sites);
+    if (attribution.regions)
+        gs_page_print(page, 2, "in %s %s", attribution.regions->next ? "regions" : "region",
+                      gs_page_list(page, attribution.regions, NAMES_SHOWN));
     struct gs_ranges ranks = {0};
-    GS_EACH (mention, origin.ranks) {
+    GS_EACH (mention, attribution.ranks) {
         const struct gs_process *process = mention->thing;
         gs_ranges_add(&ranks, process->rank, process->rank);
     }
-    if (origin.ranks)
-        gs_page_say(page, 2, "on %s %s", origin.ranks->next ? "ranks" : "rank", ranks.text);
-    if (origin.processes && many_processes)
-        gs_page_say(page, 2, "in %s", gs_page_list(page, origin.processes, NAMES_SHOWN));
-    gs_origin_clear(&origin);
+    if (attribution.ranks)
+        gs_page_print(page, 2, "on %s %s", attribution.ranks->next ? "ranks" : "rank", ranks.text);
+    if (attribution.processes && many_processes)
+        gs_page_print(page, 2, "in %s", gs_page_list(page, attribution.processes, NAMES_SHOWN));
+    gs_attribution_clear(&attribution);
 }
 
 void gs_page_finding(struct gs_page *page, const struct gs_finding *finding, bool many_processes)
 {
     print_title(page, finding);
-    print_origin(page, finding, many_processes);
+    print_attribution(page, finding, many_processes);
     if (finding->detail)
-        gs_page_say(page, 2, "%s", finding->detail);
+        gs_page_print(page, 2, "%s", finding->detail);
     if (finding->fix)
-        gs_page_say(page, 2, "Fix%s: %s", finding->proved ? " (proved by replay)" : "",
-                    finding->fix);
+        gs_page_print(page, 2, "Fix%s: %s", finding->proved ? " (proved by replay)" : "",
+                      finding->fix);
     if (finding->speedup > 0)
-        gs_page_say(page, 2, "Measured: %.*f times as fast.", finding->speedup < 10 ? 2 : 0,
-                    finding->speedup);
+        gs_page_print(page, 2, "Measured: %.*f times as fast.", finding->speedup < 10 ? 2 : 0,
+                      finding->speedup);
 }
 
 struct tally {
@@ -115,13 +115,13 @@ void gs_page_findings(struct gs_page *page, const struct gs_summary *summary)
     }
     GS_EACH (tally, tallies) {
         if (tally->count > SHOWN_OF_ONE_RULE)
-            gs_page_say(page, 0, "\n%s: %s more of [%s]; `gemmscope report --all` shows them.",
-                        gs_finding_kind_names[tally->first->kind],
-                        gs_count(tally->count - SHOWN_OF_ONE_RULE).text,
-                        gs_one_line(&page->pool, tally->first->rule));
+            gs_page_print(page, 0, "\n%s: %s more of [%s]; `gemmscope report --all` shows them.",
+                          gs_finding_kind_names[tally->first->kind],
+                          gs_count(tally->count - SHOWN_OF_ONE_RULE).text,
+                          gs_one_line(&page->pool, tally->first->rule));
     }
     if (minor)
-        gs_page_say(page, 0, "\n%s left out; `gemmscope report --all` shows %s.",
-                    gs_counted(minor, "minor gain").text, minor > 1 ? "them" : "it");
+        gs_page_print(page, 0, "\n%s left out; `gemmscope report --all` shows %s.",
+                      gs_counted(minor, "minor gain").text, minor > 1 ? "them" : "it");
     gs_map_clear(&by_rule);
 }

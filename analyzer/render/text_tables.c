@@ -132,21 +132,22 @@ static const char *joined(struct gs_page *page, const char *text, const char *be
 
 static const char *family_site(struct gs_page *page, const struct gs_sum *family)
 {
-    struct gs_origin origin = {0};
+    struct gs_attribution attribution = {0};
     GS_EACH (member, family->members)
-        gs_origin_add_problem(&origin, member->problem);
-    gs_origin_sort(&origin);
+        gs_attribution_add_problem(&attribution, member->problem);
+    gs_attribution_sort(&attribution);
     size_t sites = 0;
-    GS_EACH (site, origin.sites)
+    GS_EACH (site, attribution.sites)
         sites++;
     const char *text = "";
-    if (origin.sites) {
+    if (attribution.sites) {
         text = sites > 1 ? gs_format(&page->pool, "at %s sites, most at ", gs_count(sites).text)
                          : "at ";
         int room = GS_COLUMNS - ID_COLUMNS - (int)strlen(text);
-        text = joined(page, text, "", gs_site_text_within(&page->pool, origin.sites->thing, room));
+        text = joined(page, text, "",
+                      gs_site_text_within(&page->pool, attribution.sites->thing, room));
     }
-    gs_origin_clear(&origin);
+    gs_attribution_clear(&attribution);
     return text;
 }
 
@@ -264,7 +265,7 @@ void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
         summary->families ? summary->families->members->problem : NULL;
     const char *reading = top ? gs_row_major_reading(&page->pool, &top->values) : NULL;
     if (reading)
-        gs_page_say(page, 0, "In row-major terms, %s is %s.", top->id, reading);
+        gs_page_print(page, 0, "In row-major terms, %s is %s.", top->id, reading);
     print_table(page, summary, "Types", summary->types);
     print_table(page, summary, "Region", summary->regions);
 }

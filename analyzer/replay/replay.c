@@ -7,6 +7,7 @@
 
 #include "analyzer/cublas/replays.h"
 #include "analyzer/replay/tune.h"
+#include "analyzer/util/messages.h"
 
 struct job {
     struct gs_series *series;
@@ -126,7 +127,7 @@ static void plan(struct replay *replay, struct gs_analysis *analysis,
 static void say_once(struct replay *replay, const char *text)
 {
     if (gs_map_add(&replay->said, gs_key_of_text(GS_KEY(0, 0), text)))
-        gs_complain("%s", text);
+        gs_print_error("%s", text);
 }
 
 static void tell_differences(struct replay *replay, const struct gs_variant_entry *variant,
@@ -191,7 +192,7 @@ static bool run_job(struct replay *replay, const struct job *job)
         worker->library = job->library;
     }
     if (!gs_worker_start(worker)) {
-        gs_complain("cannot replay: %s", worker->station.error);
+        gs_print_error("cannot replay: %s", worker->station.error);
         return false;
     }
     struct gs_pool pool = {0};
@@ -240,7 +241,7 @@ static void tell_counts(struct replay *replay)
     if (replay->not_tried)
         text = gs_format(&replay->pool, "%s; %s could not be set up", text,
                          gs_count(replay->not_tried).text);
-    gs_complain("%s", text);
+    gs_print_error("%s", text);
 }
 
 bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options,
@@ -253,7 +254,7 @@ bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *opt
         return false;
     plan(&replay, analysis, only);
     if (only && !gs_problem_is_understood(&only->values))
-        gs_complain("problem %s has a setting that gemmscope cannot rebuild", only->id);
+        gs_print_error("problem %s has a setting that gemmscope cannot rebuild", only->id);
     replay.loops = gs_loops_of(&analysis->model);
     bool worked = true;
     for (const struct job *job = replay.jobs; job && worked; job = job->next)

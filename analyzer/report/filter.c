@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "analyzer/cublas/precision.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 struct gs_term {
@@ -27,7 +28,7 @@ static bool parse_ranks(struct gs_term *term)
         term->last = strtoll(end + 1, &end, 10);
     if (end > term->text && !*end && term->first >= 0 && term->first <= term->last)
         return true;
-    gs_complain("--rank takes numbers and ranges such as 0,4-7, not '%s'", term->text);
+    gs_print_error("--rank takes numbers and ranges such as 0,4-7, not '%s'", term->text);
     return false;
 }
 
@@ -50,11 +51,11 @@ static bool parse_window(struct gs_filter *filter, const char *text)
     const char *colon = strchr(text, ':');
     *window = (struct gs_window){0, INT64_MAX};
     if (filter->terms[GS_FILTER_TIME])
-        gs_complain("--time may be given once");
+        gs_print_error("--time may be given once");
     else if (!colon || !parse_seconds(text, colon, &window->from_ns) ||
              !parse_seconds(colon + 1, strchr(colon, '\0'), &window->to_ns) ||
              window->from_ns >= window->to_ns)
-        gs_complain("--time takes seconds as FROM:TO, such as 10: or 2.5:30, not '%s'", text);
+        gs_print_error("--time takes seconds as FROM:TO, such as 10: or 2.5:30, not '%s'", text);
     else
         return true;
     return false;

@@ -1,6 +1,7 @@
 #include "analyzer/report/gate.h"
 
-#include "analyzer/commands/commands.h"
+#include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 #define AFTER_COMMA(name) "," #name
@@ -15,8 +16,8 @@ static bool add_kinds(struct gs_gate *gate, const char *list)
                                            strncmp(gs_finding_kind_names[kind], at, length) != 0))
             kind++;
         if (kind == GS_FINDING_KINDS) {
-            gs_complain("--fail-on takes a list from %s, not '%s'",
-                        &GS_FINDING_KIND_NAMES(AFTER_COMMA)[1], list);
+            gs_print_error("--fail-on takes a list from %s, not '%s'",
+                           &GS_FINDING_KIND_NAMES(AFTER_COMMA)[1], list);
             return false;
         }
         gate->kinds |= 1U << kind;
@@ -97,7 +98,7 @@ static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
             why = finding->title;
     }
     if (why)
-        gs_complain("--fail-on cannot pass: %s%s", why, where);
+        gs_print_error("--fail-on cannot pass: %s%s", why, where);
     return why;
 }
 
@@ -109,7 +110,7 @@ int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
         count += gs_gate_has(gate, finding->kind) && !finding->accepted && !finding->known &&
                  !finding->minor;
     if (count > 0) {
-        gs_complain("--fail-on met %s", gs_counted(count, "finding").text);
+        gs_print_error("--fail-on met %s", gs_counted(count, "finding").text);
         return GS_EXIT_FINDINGS;
     }
     return gate->kinds && is_blind(gate, model, findings) ? GS_EXIT_BLIND : GS_EXIT_OK;

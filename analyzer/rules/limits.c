@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/model/origin.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/util/text.h"
 

@@ -1,9 +1,9 @@
 /* A GPU that is slower than its peers on the same problems. */
 #include <utlist.h>
 
+#include "analyzer/model/significance.h"
 #include "analyzer/rules/peers.h"
 #include "analyzer/rules/rules.h"
-#include "analyzer/util/noise.h"
 #include "analyzer/util/text.h"
 
 /* Healthy GPUs of one model differ by up to a tenth under a power limit. */

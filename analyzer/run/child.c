@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "analyzer/run/signals.h"
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_BY_SIGNAL = 128 };
@@ -70,10 +71,10 @@ bool gs_child_run(char **command, char **settings, int *status)
     int error = start(command, settings, &inherited, &child);
     if (error) {
         if (error == ENOENT && !strchr(command[0], '/') && access(command[0], F_OK) == 0)
-            gs_complain("%s is not on PATH: name its interpreter first, or write ./%s", command[0],
-                        command[0]);
+            gs_print_error("%s is not on PATH: name its interpreter first, or write ./%s",
+                           command[0], command[0]);
         else
-            gs_complain("cannot run %s: %s", command[0], strerror(error));
+            gs_print_error("cannot run %s: %s", command[0], strerror(error));
         *status = W_EXITCODE(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
     } else {
         let_go_of_streams();

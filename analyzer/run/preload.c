@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 static const char library_name[] = "libgemmscope.so";
@@ -20,7 +21,7 @@ static const char *find_library(struct gs_pool *pool)
         if (realpath(gs_format(pool, "%s/%s/%s", folder, places[i], library_name), found) &&
             access(found, R_OK) == 0)
             return gs_format(pool, "%s", found);
-    gs_complain("cannot find %s in %s or in %s from there", library_name, folder, places[1]);
+    gs_print_error("cannot find %s in %s or in %s from there", library_name, folder, places[1]);
     return NULL;
 }
 

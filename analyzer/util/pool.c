@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyzer/commands/commands.h"
+#include "analyzer/util/exit_status.h"
 
 void *gs_allocated(void *memory)
 {

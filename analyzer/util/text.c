@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <wchar.h>
 
-#include "analyzer/util/progress.h"
-
 __attribute__((format(printf, 1, 2))) static struct gs_word word(const char *format, ...)
 {
     struct gs_word result;
@@ -149,24 +147,23 @@ const char *gs_one_line(struct gs_pool *pool, const char *text)
     return line;
 }
 
-void gs_complain(const char *format, ...)
+void gs_ranges_add(struct gs_ranges *ranges, int64_t first, int64_t last)
 {
-    struct gs_pool pool = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = gs_vformat(&pool, format, arguments);
-    va_end(arguments);
-
-    /* One write, since the ranks of a job share stderr. */
-    char *line = NULL;
-    size_t size;
-    FILE *out = gs_allocated(open_memstream(&line, &size));
-    fputs("gemmscope: ", out);
-    gs_put_text(out, message, INT_MAX);
-    fputc('\n', out);
-    fclose(out);
-    gs_progress_wipe();
-    fputs(line, stderr);
-    free(line);
-    gs_pool_clear(&pool);
+    if (ranges->full)
+        return;
+    if (!*ranges->text || first - 1 != ranges->last) {
+        ranges->last_at = strlen(ranges->text);
+        ranges->first = first;
+    }
+    ranges->last = last;
+    ranges->full = ranges->last_at > sizeof ranges->text / 2;
+    char *at = ranges->text + ranges->last_at;
+    size_t room = sizeof ranges->text - ranges->last_at;
+    const char *comma = ranges->last_at ? ", " : "";
+    if (ranges->full)
+        snprintf(at, room, ", ...");
+    else if (ranges->first == last)
+        snprintf(at, room, "%s%" PRId64, comma, last);
+    else
+        snprintf(at, room, "%s%" PRId64 "-%" PRId64, comma, ranges->first, last);
 }

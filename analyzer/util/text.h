@@ -23,6 +23,15 @@ struct gs_word gs_percent(double part, double whole);        /* 12.5% */
 struct gs_word gs_value_name(enum gs_set set, int64_t value);
 #define GS_NAME(set, value) gs_value_name(GS_SET_##set, value).text
 
+/* Rising numbers as "0-3, 7", ending in "..." if there are many stretches. Start from zeros. */
+struct gs_ranges {
+    char text[96];
+    size_t last_at;
+    int64_t first, last;
+    bool full;
+};
+void gs_ranges_add(struct gs_ranges *ranges, int64_t first, int64_t last);
+
 /* What follows a path's last slash. */
 const char *gs_base_name(const char *path);
 
@@ -38,8 +47,5 @@ void gs_put_wrapped(FILE *out, int indent, int later_indent, const char *text);
 
 /* A name from a trace, made fit to stand in a paragraph: without newlines, and cut if very long. */
 const char *gs_one_line(struct gs_pool *pool, const char *text);
-
-/* One harmless line on stderr, after "gemmscope: ". */
-__attribute__((format(printf, 1, 2))) void gs_complain(const char *format, ...);
 
 #endif

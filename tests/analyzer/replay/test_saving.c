@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/cublas/replays.h"
+#include "analyzer/read/file.h"
 #include "analyzer/read/load.h"
 #include "tests/support/cmocka.h"
 

@@ -1,6 +1,7 @@
-#include "analyzer/util/progress.h"
+#include "analyzer/util/messages.h"
 
-#include <stdbool.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,4 +35,26 @@ void gs_progress_advance(const char *path, uint64_t bytes)
     gs_progress_wipe();
     columns_shown = fprintf(stderr, "Read %s MiB, now ", gs_count(bytes_read >> 20).text);
     columns_shown += gs_put_text(stderr, gs_base_name(path), NAME_COLUMNS);
+}
+
+void gs_print_error(const char *format, ...)
+{
+    struct gs_pool pool = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = gs_vformat(&pool, format, arguments);
+    va_end(arguments);
+
+    /* One write, since the ranks of a job share stderr. */
+    char *line = NULL;
+    size_t size;
+    FILE *out = gs_allocated(open_memstream(&line, &size));
+    fputs("gemmscope: ", out);
+    gs_put_text(out, message, INT_MAX);
+    fputc('\n', out);
+    fclose(out);
+    gs_progress_wipe();
+    fputs(line, stderr);
+    free(line);
+    gs_pool_clear(&pool);
 }

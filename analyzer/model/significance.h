@@ -1,6 +1,6 @@
 /* Whether two sets of GPU times differ by more than chance. */
-#ifndef GS_ANALYZER_UTIL_NOISE_H
-#define GS_ANALYZER_UTIL_NOISE_H
+#ifndef GS_ANALYZER_MODEL_SIGNIFICANCE_H
+#define GS_ANALYZER_MODEL_SIGNIFICANCE_H
 
 #include "core/base/histogram.h"
 

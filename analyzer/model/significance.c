@@ -1,4 +1,4 @@
-#include "analyzer/util/noise.h"
+#include "analyzer/model/significance.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Where some calls came from: their sites, regions and ranks, each said once. */
-#ifndef GS_ANALYZER_MODEL_ORIGIN_H
-#define GS_ANALYZER_MODEL_ORIGIN_H
+#ifndef GS_ANALYZER_MODEL_ATTRIBUTION_H
+#define GS_ANALYZER_MODEL_ATTRIBUTION_H
 
 #include "analyzer/model/findings.h"
 
@@ -12,8 +12,8 @@ struct gs_mention {
     struct gs_mention *prev, *next;
 };
 
-/* All zeros is an empty origin. */
-struct gs_origin {
+/* All zeros is an empty attribution. */
+struct gs_attribution {
     /* Once sorted: by GPU time, then by calls, but ranks in rising order. */
     struct gs_mention *sites, *regions, *problems, *kernels;
     struct gs_mention *ranks;     /* without text */
@@ -23,18 +23,11 @@ struct gs_origin {
 };
 
 /* The series of its calls, and not those of queries that succeeded. */
-void gs_origin_add_problem(struct gs_origin *origin, const struct gs_problem_entry *problem);
-void gs_origin_add_finding(struct gs_origin *origin, const struct gs_finding *finding);
-void gs_origin_sort(struct gs_origin *origin);
-void gs_origin_clear(struct gs_origin *origin);
-
-/* Rising numbers as "0-3, 7", ending in "..." if there are many stretches. Start from zeros. */
-struct gs_ranges {
-    char text[96];
-    size_t last_at;
-    int64_t first, last;
-    bool full;
-};
-void gs_ranges_add(struct gs_ranges *ranges, int64_t first, int64_t last);
+void gs_attribution_add_problem(struct gs_attribution *attribution,
+                                const struct gs_problem_entry *problem);
+void gs_attribution_add_finding(struct gs_attribution *attribution,
+                                const struct gs_finding *finding);
+void gs_attribution_sort(struct gs_attribution *attribution);
+void gs_attribution_clear(struct gs_attribution *attribution);
 
 #endif

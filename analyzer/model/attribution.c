@@ -1,0 +1,110 @@
+#include "analyzer/model/attribution.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#include "analyzer/model/sites.h"
+
+static struct gs_mention *mention(struct gs_attribution *attribution, struct gs_mention **list,
+                                  struct gs_key key, const char *text, const void *thing)
+{
+    void **slot = gs_map_slot(&attribution->seen, key);
+    if (!*slot) {
+        struct gs_mention *added = GS_NEW(&attribution->seen.pool, struct gs_mention, 1);
+        *added = (struct gs_mention){.text = text, .thing = thing};
+        DL_APPEND(*list, added);
+        *slot = added;
+    }
+    return *slot;
+}
+
+static void count(struct gs_attribution *attribution, struct gs_mention **list, const char *text,
+                  const void *thing, const struct gs_series *series)
+{
+    if (!text)
+        return;
+    struct gs_mention *found =
+        mention(attribution, list, gs_key_of_text(GS_KEY(list, 0), text), text, thing);
+    found->calls += series->totals.calls;
+    found->ns += series->time.total_ns;
+}
+
+static void add_process(struct gs_attribution *attribution, const struct gs_process *process)
+{
+    if (process->rank >= 0)
+        mention(attribution, &attribution->ranks, GS_KEY(0, process->rank), NULL, process);
+    else
+        mention(attribution, &attribution->processes, GS_KEY(process, 0),
+                gs_format(&attribution->seen.pool, "%s (pid %" PRId64 ")", process->program,
+                          process->pid),
+                process);
+}
+
+static void add_series(struct gs_attribution *attribution, const struct gs_series *series)
+{
+    /* A thousand ranks share a site, which is put into words once. */
+    void **words = gs_map_slot(&attribution->seen, GS_KEY(1, series->site));
+    if (!*words)
+        *words = (void *)gs_site_text(&attribution->seen.pool, series->site);
+    count(attribution, &attribution->sites, *words, series->site, series);
+    count(attribution, &attribution->regions, series->region, NULL, series);
+    count(attribution, &attribution->problems, series->problem->id, series->problem, series);
+    GS_EACH (use, series->kernels)
+        count(attribution, &attribution->kernels, use->kernel->name, use->kernel, series);
+    add_process(attribution, series->process);
+}
+
+void gs_attribution_add_problem(struct gs_attribution *attribution,
+                                const struct gs_problem_entry *problem)
+{
+    GS_EACH (series, problem->series)
+        if (series->in_flight ||
+            (gs_series_counts(series) && (series->totals.calls || series->totals.captured)))
+            add_series(attribution, series);
+}
+
+void gs_attribution_add_finding(struct gs_attribution *attribution,
+                                const struct gs_finding *finding)
+{
+    attribution->of_finding = true;
+    GS_EACH (blame, finding->blamed) {
+        if (blame->series)
+            add_series(attribution, blame->series);
+        else
+            add_process(attribution, blame->process);
+    }
+}
+
+static int compare_use(const struct gs_mention *left, const struct gs_mention *right)
+{
+    int order = GS_COMPARE(right->ns, left->ns);
+    return order ? order : GS_COMPARE(right->calls, left->calls);
+}
+
+static int compare_ownership(const struct gs_mention *left, const struct gs_mention *right)
+{
+    return GS_COMPARE(gs_site_frame(right->thing)->user, gs_site_frame(left->thing)->user);
+}
+
+static int compare_ranks(const struct gs_mention *left, const struct gs_mention *right)
+{
+    const struct gs_process *one = left->thing, *other = right->thing;
+    return GS_COMPARE(one->rank, other->rank);
+}
+
+void gs_attribution_sort(struct gs_attribution *attribution)
+{
+    struct gs_mention **lists[] = {&attribution->sites, &attribution->regions,
+                                   &attribution->problems, &attribution->kernels};
+    for (size_t i = 0; i < GS_COUNT(lists); i++)
+        DL_SORT(*lists[i], compare_use);
+    if (attribution->of_finding)
+        DL_SORT(attribution->sites, compare_ownership);
+    DL_SORT(attribution->ranks, compare_ranks);
+}
+
+void gs_attribution_clear(struct gs_attribution *attribution)
+{
+    gs_map_clear(&attribution->seen);
+    *attribution = (struct gs_attribution){0};
+}
