@@ -30,7 +30,7 @@ static void read_betas(const struct gs_call *call, size_t count, struct gs_group
             on_host && gs_scalar_is_zero((const char *)call->pointers.beta + i * size, type);
 }
 
-GS_RARE void gs_groups_describe(const struct gs_arguments *arguments, struct gs_call *call)
+GS_RARE void gs_groups_describe(const struct gs_classic_arguments *arguments, struct gs_call *call)
 {
     if (arguments->group_count <= 0) {
         call->problem.d.batch_count = arguments->group_count;

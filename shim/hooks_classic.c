@@ -12,7 +12,8 @@
 #define ARGUMENT(type, name) name
 #define MEMBER(type, name) .name = name
 
-static GS_USUAL void begin(struct gs_invocation *invocation, const struct gs_arguments *arguments)
+static GS_USUAL void begin(struct gs_invocation *invocation,
+                           const struct gs_classic_arguments *arguments)
 {
     struct gs_call *call = &invocation->call;
     struct gs_library *library = invocation->binding.library;
@@ -34,7 +35,8 @@ static GS_USUAL void begin(struct gs_invocation *invocation, const struct gs_arg
         bool recorded = GS_ENTER(&invocation);                                                     \
         int (*real)(GS_ARGUMENTS_##signature(PARAMETER, int##bits##_t)) = invocation.binding.real; \
         if (recorded)                                                                              \
-            begin(&invocation, &(struct gs_arguments){GS_ARGUMENTS_##signature(MEMBER, )});        \
+            begin(&invocation,                                                                     \
+                  &(struct gs_classic_arguments){GS_ARGUMENTS_##signature(MEMBER, )});             \
         int status = real(GS_ARGUMENTS_##signature(ARGUMENT, ));                                   \
         if (recorded)                                                                              \
             gs_call_end(&invocation, status);                                                      \
@@ -106,7 +108,7 @@ static int legacy_status(struct gs_invocation *invocation)
         struct gs_invocation invocation;                                                \
         bool recorded = GS_ENTER(&invocation);                                          \
         void (*real)(GS_ARGUMENTS_##form(PARAMETER, letter)) = invocation.binding.real; \
-        struct gs_arguments arguments = {GS_ARGUMENTS_##form(MEMBER, letter)};          \
+        struct gs_classic_arguments arguments = {GS_ARGUMENTS_##form(MEMBER, letter)};  \
         if (recorded)                                                                   \
             begin(&invocation, &arguments);                                             \
         else if (invocation.binding.library)                                            \

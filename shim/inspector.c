@@ -10,7 +10,7 @@ enum { OVERLAP_STEPS = 1 << 17 }; /* about a millisecond */
 void gs_inspector_report(struct gs_inspector *inspector, struct gs_misuse misuse)
 {
     if ((misuse.pointer == GS_POINTER_c || misuse.other == GS_POINTER_c) && !inspector->reads_c &&
-        gs_c_may_stand_in(inspector->call)) {
+        gs_c_may_be_placeholder(inspector->call)) {
         inspector->doubt = inspector->doubts_c ? inspector->doubt : misuse;
         inspector->doubts_c = true;
         return;

@@ -141,8 +141,9 @@ static void compare(const struct watch *earlier, const struct watch *later)
             bool atomic = ours[i].pointer == theirs[j].pointer &&
                           (ours[i].pointer == GS_POINTER_amax_d ||
                            ours[i].pointer == GS_POINTER_epilogue_aux_amax);
-            bool unread = (ours[i].pointer == GS_POINTER_c && gs_c_may_stand_in(&later->call)) ||
-                          (theirs[j].pointer == GS_POINTER_c && gs_c_may_stand_in(&earlier->call));
+            bool unread =
+                (ours[i].pointer == GS_POINTER_c && gs_c_may_be_placeholder(&later->call)) ||
+                (theirs[j].pointer == GS_POINTER_c && gs_c_may_be_placeholder(&earlier->call));
             if (!(ours[i].written || theirs[j].written) || atomic || unread ||
                 (one_stream && !workspace) || !gs_footprints_overlap(&ours[i], &theirs[j], &steps))
                 continue;

@@ -22,7 +22,7 @@ void gs_check_scaling(struct gs_diagnosis *diagnosis);
 void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis);
 void gs_check_orders(struct gs_diagnosis *diagnosis);
 void gs_check_sizes(struct gs_diagnosis *diagnosis);
-void gs_check_setup(struct gs_diagnosis *diagnosis);
+void gs_check_execution(struct gs_diagnosis *diagnosis);
 
 /* A, B, C and D are operands 0 to 3. */
 enum { GS_A, GS_B, GS_C, GS_D, GS_OPERAND_COUNT };

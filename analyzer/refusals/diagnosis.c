@@ -61,7 +61,7 @@ static void check_plain_call(struct gs_diagnosis *diagnosis)
     }
     gs_check_orders(diagnosis);
     gs_check_sizes(diagnosis);
-    gs_check_setup(diagnosis);
+    gs_check_execution(diagnosis);
 }
 
 /* Each group is checked as a plain batch, with the changes to what they share carried along. */

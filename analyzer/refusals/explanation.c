@@ -69,7 +69,7 @@ static struct gs_explanation explain_defect(const struct gs_defect *defect,
 
 struct gs_explanation gs_explain(const struct gs_series *series, struct gs_pool *pool)
 {
-    struct gs_explanation explanation = gs_explain_circumstances(series, pool);
+    struct gs_explanation explanation = gs_explain_external(series, pool);
     if (explanation.culprit)
         return explanation;
     struct gs_diagnosis diagnosis = gs_diagnosis_of_series(series, pool);
@@ -77,7 +77,7 @@ struct gs_explanation gs_explain(const struct gs_series *series, struct gs_pool 
     if (gs_certain_fault(&diagnosis))
         return gs_explain_faults(&diagnosis);
     struct gs_explanation mixed = gs_explain_mixed_libraries(series->variant->library, pool);
-    if (mixed.culprit == GS_CULPRIT_CIRCUMSTANCES)
+    if (mixed.culprit == GS_CULPRIT_EXTERNAL)
         return mixed;
 
     const struct gs_defect *defect =

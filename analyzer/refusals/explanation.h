@@ -9,7 +9,7 @@ enum gs_culprit {
     GS_CULPRIT_SUSPECT, /* the call has something that is sometimes refused */
     GS_CULPRIT_CALL,
     GS_CULPRIT_DEFECT,
-    GS_CULPRIT_CIRCUMSTANCES,
+    GS_CULPRIT_EXTERNAL,
 };
 
 struct gs_explanation {
@@ -24,9 +24,8 @@ struct gs_explanation gs_explain(const struct gs_series *series, struct gs_pool 
 struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis);
 
 /* UNKNOWN unless something other than the call's arguments made it fail. */
-struct gs_explanation gs_explain_circumstances(const struct gs_series *series,
-                                               struct gs_pool *pool);
-/* CIRCUMSTANCES if the library calls a cuBLASLt of another version, SUSPECT if that is only from
+struct gs_explanation gs_explain_external(const struct gs_series *series, struct gs_pool *pool);
+/* EXTERNAL if the library calls a cuBLASLt of another version, SUSPECT if that is only from
    another folder, else UNKNOWN. */
 struct gs_explanation gs_explain_mixed_libraries(const struct gs_library *library,
                                                  struct gs_pool *pool);

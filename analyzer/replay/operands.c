@@ -1,8 +1,8 @@
-/* Places and fills the operands of a call in the rig's arena. */
+/* Places and fills the operands of a call in the harness's arena. */
 #include <stdlib.h>
 
 #include "analyzer/cublas/extents.h"
-#include "analyzer/replay/rig.h"
+#include "analyzer/replay/harness.h"
 
 /* A prime, so that no leading dimension repeats the pattern in every column. */
 enum { PERIOD = 65521, LEVELS = 128, SLOT = 512 };
@@ -72,17 +72,17 @@ static double room_of(struct gs_extent extent)
            in_slots(matrices * sizeof(void *)) + SLOT;
 }
 
-static CUresult reserve(struct gs_rig *rig, double bytes)
+static CUresult reserve(struct gs_harness *harness, double bytes)
 {
-    if (bytes <= (double)rig->arena_bytes)
+    if (bytes <= (double)harness->arena_bytes)
         return CUDA_SUCCESS;
-    if (rig->arena)
-        gs_cu.MemFree(rig->arena);
-    rig->arena = rig->arena_bytes = 0;
+    if (harness->arena)
+        gs_cu.MemFree(harness->arena);
+    harness->arena = harness->arena_bytes = 0;
     size_t size = (size_t)fmin(fmax(bytes, 0x1p27), 0x1p60);
-    CUresult error = gs_cu.MemAlloc(&rig->arena, size);
+    CUresult error = gs_cu.MemAlloc(&harness->arena, size);
     if (!error)
-        rig->arena_bytes = size;
+        harness->arena_bytes = size;
     return error;
 }
 
@@ -121,14 +121,14 @@ static CUresult place(struct gs_call *call, enum gs_pointer pointer, CUdeviceptr
 }
 
 /* One alpha and one beta for each group. A scalar that the program could not give stays null. */
-static CUresult place_host_scalars(struct gs_rig *rig, struct gs_call *call)
+static CUresult place_host_scalars(struct gs_harness *harness, struct gs_call *call)
 {
     const struct gs_problem *problem = &call->problem;
     size_t count = (size_t)GS_MAX(problem->group_count, 1);
     size_t size = problem->group_count ? (size_t)gs_type_bits(problem->desc.scale_type) / 8
                                        : sizeof call->alpha.bytes;
-    free(rig->host_scalars);
-    char *alphas = rig->host_scalars = calloc(2 * count, sizeof call->alpha.bytes);
+    free(harness->host_scalars);
+    char *alphas = harness->host_scalars = calloc(2 * count, sizeof call->alpha.bytes);
     if (!alphas)
         return CUDA_ERROR_OUT_OF_MEMORY;
     char *betas = alphas + count * sizeof call->alpha.bytes;
@@ -147,14 +147,14 @@ static CUresult place_host_scalars(struct gs_rig *rig, struct gs_call *call)
     return CUDA_SUCCESS;
 }
 
-static void *handle_for(struct gs_rig *rig, const struct gs_api *api)
+static void *handle_for(struct gs_harness *harness, const struct gs_api *api)
 {
     int device = 0;
     if (api->signature != GS_SIGNATURE_xt_gemm)
-        return api->traits & GS_TRAIT_LT ? rig->lt_handle : rig->handle;
-    if (!rig->xt_handle && rig->cublas.XtCreate(&rig->xt_handle) == GS_STATUS_SUCCESS)
-        rig->cublas.XtDeviceSelect(rig->xt_handle, 1, &device);
-    return rig->xt_handle;
+        return api->traits & GS_TRAIT_LT ? harness->lt_handle : harness->handle;
+    if (!harness->xt_handle && harness->cublas.XtCreate(&harness->xt_handle) == GS_STATUS_SUCCESS)
+        harness->cublas.XtDeviceSelect(harness->xt_handle, 1, &device);
+    return harness->xt_handle;
 }
 
 static bool c_is_d(const struct gs_problem *problem)
@@ -168,17 +168,17 @@ static bool is_placed(const struct gs_call *call, enum gs_pointer pointer)
            !(pointer == GS_POINTER_c && c_is_d(&call->problem));
 }
 
-CUresult gs_rig_bind(struct gs_rig *rig, struct gs_call *call, enum gs_data data)
+CUresult gs_harness_bind(struct gs_harness *harness, struct gs_call *call, enum gs_data data)
 {
-    call->handle = handle_for(rig, &gs_apis[call->problem.api]);
-    call->stream = rig->stream;
+    call->handle = handle_for(harness, &gs_apis[call->problem.api]);
+    call->stream = harness->stream;
     call->pointers = (struct gs_pointers){0};
     double total = 0;
     for (enum gs_pointer pointer = 0; pointer < GS_POINTER_COUNT; pointer++)
         total += is_placed(call, pointer) ? room_of(gs_extent_of(call, pointer)) : 0;
-    CUresult error = reserve(rig, total);
+    CUresult error = reserve(harness, total);
 
-    CUdeviceptr next = rig->arena;
+    CUdeviceptr next = harness->arena;
     for (enum gs_pointer pointer = 0; !error && pointer < GS_POINTER_COUNT; pointer++) {
         if (!is_placed(call, pointer))
             continue;
@@ -187,5 +187,5 @@ CUresult gs_rig_bind(struct gs_rig *rig, struct gs_call *call, enum gs_data data
     }
     if (c_is_d(&call->problem))
         call->pointers.c = call->pointers.d;
-    return error ? error : place_host_scalars(rig, call);
+    return error ? error : place_host_scalars(harness, call);
 }

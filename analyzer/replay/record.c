@@ -39,26 +39,25 @@ static const char *describe(const struct gs_trial_result *result, struct gs_pool
                                : "ran, and its output was right";
 }
 
-json_t *gs_replay_record(const struct gs_series *series, const struct gs_station *station,
+json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_info *info,
                          const struct gs_search *search, struct gs_pool *pool)
 {
     const char *account = gs_format(
         pool, "the unchanged call %s%s", describe(&search->original, pool),
         search->other_cause ? ", for a reason that the trace's GPU and library do not have" : "");
-    if (search->mended)
+    if (search->fixed)
         account =
             gs_format(pool, "%s; the changed call %s", account, describe(&search->changed, pool));
     else if (search->reproduced)
         account = gs_format(pool, "%s; no change that was tried helps", account);
-    json_t *record =
-        json_pack("{ss ss ss sI so si ss ss sb sb sf so}", "record", "replay", "id",
-                  series->problem->id, "key", gs_replay_key(series).text, "when",
-                  (json_int_t)time(NULL), "gpu_name", gs_text_to_json(station->gpu_name),
-                  "compute_capability", station->platform.compute_capability, "version",
-                  gs_version_text(station->platform.version).text, "outcome",
-                  outcome_of(&search->original), "reproduced", search->reproduced, "proved",
-                  search->mended, "seconds", search->seconds, "account", gs_text_to_json(account));
-    if (search->mended)
+    json_t *record = json_pack(
+        "{ss ss ss sI so si ss ss sb sb sf so}", "record", "replay", "id", series->problem->id,
+        "key", gs_replay_key(series).text, "when", (json_int_t)time(NULL), "gpu_name",
+        gs_text_to_json(info->gpu_name), "compute_capability", info->platform.compute_capability,
+        "version", gs_version_text(info->platform.version).text, "outcome",
+        outcome_of(&search->original), "reproduced", search->reproduced, "proved", search->fixed,
+        "seconds", search->seconds, "account", gs_text_to_json(account));
+    if (search->fixed)
         json_object_update_new(record, json_pack("{ss so so ss}", "rule", search->change.rule,
                                                  "cause", gs_text_to_json(search->change.cause),
                                                  "fix", gs_text_to_json(search->change.fix),

@@ -13,7 +13,7 @@ struct job {
     struct gs_series *series;
     bool faulty, was_wrong;
     struct gs_library_choice library;
-    struct job *twin; /* another series of the same variant, whose speed may differ */
+    struct job *alike; /* another series of the same variant, whose speed may differ */
     struct job *next;
 };
 
@@ -109,8 +109,8 @@ static void plan(struct replay *replay, struct gs_analysis *analysis,
                 struct job *job = GS_NEW(&replay->pool, struct job, 1);
                 *job = (struct job){.series = series, .faulty = faulty, .was_wrong = was_wrong};
                 if (*first) {
-                    job->twin = (*first)->twin;
-                    (*first)->twin = job;
+                    job->alike = (*first)->alike;
+                    (*first)->alike = job;
                     continue;
                 }
                 job->library = choose_library(replay, series);
@@ -133,14 +133,13 @@ static void say_once(struct replay *replay, const char *text)
 static void tell_differences(struct replay *replay, const struct gs_variant_entry *variant,
                              struct gs_pool *pool)
 {
-    const struct gs_station *station = &replay->worker.station;
-    say_once(replay,
-             gs_format(pool, "replaying on %s with cuBLAS %s, %s", station->gpu_name,
-                       gs_version_text(station->platform.version).text, station->library_path));
-    if (variant->gpu && strcmp(variant->gpu->name, station->gpu_name) != 0)
+    const struct gs_worker_info *info = &replay->worker.info;
+    say_once(replay, gs_format(pool, "replaying on %s with cuBLAS %s, %s", info->gpu_name,
+                               gs_version_text(info->platform.version).text, info->library_path));
+    if (variant->gpu && strcmp(variant->gpu->name, info->gpu_name) != 0)
         say_once(replay, gs_format(pool, "the GPU differs from the trace's, which is %s",
                                    variant->gpu->name));
-    if (variant->library && gs_platform_of(variant).version != station->platform.version)
+    if (variant->library && gs_platform_of(variant).version != info->platform.version)
         say_once(
             replay,
             gs_format(
@@ -181,7 +180,7 @@ static void time_series(struct replay *replay, const struct gs_series *series)
     ++*(tuning.ns > 0 ? &replay->timed : &replay->untimed);
     if (tuning.ns > 0)
         add_record(replay, series, GS_RECORD_speed,
-                   gs_tuning_to_json(&tuning, series, key.text, &replay->worker.station));
+                   gs_tuning_to_json(&tuning, series, key.text, &replay->worker.info));
 }
 
 static bool run_job(struct replay *replay, const struct job *job)
@@ -192,7 +191,7 @@ static bool run_job(struct replay *replay, const struct job *job)
         worker->library = job->library;
     }
     if (!gs_worker_start(worker)) {
-        gs_print_error("cannot replay: %s", worker->station.error);
+        gs_print_error("cannot replay: %s", worker->info.error);
         return false;
     }
     struct gs_pool pool = {0};
@@ -203,13 +202,13 @@ static bool run_job(struct replay *replay, const struct job *job)
     replay->done++;
     replay->faulty += job->faulty || search.reproduced;
     replay->reproduced += search.reproduced;
-    replay->proved += search.mended;
+    replay->proved += search.fixed;
     replay->not_tried += search.original.ending == GS_NOT_TRIED;
 
     add_record(replay, job->series, GS_RECORD_replay,
-               gs_replay_record(job->series, &worker->station, &search, &pool));
+               gs_replay_record(job->series, &worker->info, &search, &pool));
     if (!replay->options->faulty_only && search.original.ending == GS_RAN)
-        for (const struct job *each = job; each; each = each->twin)
+        for (const struct job *each = job; each; each = each->alike)
             time_series(replay, each->series);
     gs_pool_clear(&pool);
     show_progress(replay);

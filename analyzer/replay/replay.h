@@ -19,7 +19,7 @@ bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *opt
                const struct gs_gate *gate);
 
 /* The record of one search. */
-json_t *gs_replay_record(const struct gs_series *series, const struct gs_station *station,
+json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_info *info,
                          const struct gs_search *search, struct gs_pool *pool);
 
 #endif

@@ -6,7 +6,7 @@
 
 enum { OTHER_ANSWERS = 8 };
 
-struct hunt {
+struct searcher {
     struct gs_worker *worker;
     struct gs_search *search;
     enum gs_data data;
@@ -46,10 +46,10 @@ static void tell_heuristics(struct gs_variant *variant)
     }
 }
 
-static struct gs_trial_result try_call(const struct hunt *hunt, const struct gs_call *call,
+static struct gs_trial_result try_call(const struct searcher *searcher, const struct gs_call *call,
                                        int answer)
 {
-    struct gs_trial trial = {.call = *call, .data = hunt->data};
+    struct gs_trial trial = {.call = *call, .data = searcher->data};
     if (gs_apis[call->problem.api].kind == GS_KIND_QUERY)
         make_product(&trial.call);
     if (trial.call.problem.api == GS_API_cublasLtMatmul && call->variant.algo.id < 0 &&
@@ -57,26 +57,26 @@ static struct gs_trial_result try_call(const struct hunt *hunt, const struct gs_
         tell_heuristics(&trial.call.variant);
         trial.answer = answer;
     }
-    return gs_worker_try(hunt->worker, &trial);
+    return gs_worker_try(searcher->worker, &trial);
 }
 
-static void keep(const struct hunt *hunt, struct gs_explanation change,
+static void keep(const struct searcher *searcher, struct gs_explanation change,
                  const struct gs_trial_result *result)
 {
-    hunt->search->mended = true;
-    hunt->search->change = change;
-    hunt->search->changed = *result;
+    searcher->search->fixed = true;
+    searcher->search->change = change;
+    searcher->search->changed = *result;
 }
 
 /* Runs the changed call, and keeps the change if the output is sound. */
-static bool mends(const struct hunt *hunt, const struct gs_diagnosis *diagnosis)
+static bool fixes(const struct searcher *searcher, const struct gs_diagnosis *diagnosis)
 {
     if (diagnosis->count == 0)
         return false;
-    struct gs_trial_result result = try_call(hunt, &diagnosis->call, hunt->asks);
+    struct gs_trial_result result = try_call(searcher, &diagnosis->call, searcher->asks);
     if (result.ending != GS_RAN || is_wrong(&result))
         return false;
-    keep(hunt, gs_explain_faults(diagnosis), &result);
+    keep(searcher, gs_explain_faults(diagnosis), &result);
     return true;
 }
 
@@ -92,12 +92,12 @@ static bool change(struct gs_diagnosis *diagnosis, bool (*step)(struct gs_diagno
     return true;
 }
 
-static bool mends_with_one(const struct hunt *hunt, const struct gs_diagnosis *base,
+static bool fixes_with_one(const struct searcher *searcher, const struct gs_diagnosis *base,
                            bool (*step)(struct gs_diagnosis *, int))
 {
     struct gs_diagnosis next = *base;
     for (int i = 0; change(&next, step, i); i++) {
-        if (next.count > base->count && mends(hunt, &next))
+        if (next.count > base->count && fixes(searcher, &next))
             return true;
         next = *base;
     }
@@ -105,53 +105,54 @@ static bool mends_with_one(const struct hunt *hunt, const struct gs_diagnosis *b
 }
 
 /* Piles the suspects up until the call runs, then leaves out each that it can do without. */
-static void mend_with_several(const struct hunt *hunt, const struct gs_diagnosis *base)
+static void fix_with_several(const struct searcher *searcher, const struct gs_diagnosis *base)
 {
     struct gs_diagnosis next = *base;
     uint64_t used = 0;
     for (int i = 0, before = next.count;
-         !hunt->search->mended && change(&next, gs_diagnose_suspect, i); i++, before = next.count) {
+         !searcher->search->fixed && change(&next, gs_diagnose_suspect, i);
+         i++, before = next.count) {
         used |= (uint64_t)(next.count > before) << i;
         if (next.count > before)
-            mends(hunt, &next);
+            fixes(searcher, &next);
     }
-    for (uint64_t bit = 1; hunt->search->mended && bit <= used / 2; bit *= 2) {
+    for (uint64_t bit = 1; searcher->search->fixed && bit <= used / 2; bit *= 2) {
         next = *base;
         for (int i = 0; (used & bit) && used >> i; i++)
             if ((used & ~bit) >> i & 1)
                 change(&next, gs_diagnose_suspect, i);
-        if ((used & bit) && mends(hunt, &next))
+        if ((used & bit) && fixes(searcher, &next))
             used &= ~bit;
     }
 }
 
-static void mend_refusal(const struct hunt *hunt, const struct gs_diagnosis *original)
+static void fix_refusal(const struct searcher *searcher, const struct gs_diagnosis *original)
 {
     struct gs_diagnosis ruled = *original;
     gs_diagnose(&ruled);
-    if (!mends(hunt, &ruled) && !mends_with_one(hunt, &ruled, gs_diagnose_suspect))
-        mend_with_several(hunt, &ruled);
+    if (!fixes(searcher, &ruled) && !fixes_with_one(searcher, &ruled, gs_diagnose_suspect))
+        fix_with_several(searcher, &ruled);
 }
 
-static void mend_wrong_result(struct hunt *hunt, const struct gs_diagnosis *original)
+static void fix_wrong_result(struct searcher *searcher, const struct gs_diagnosis *original)
 {
     /* Arguments that break a rule may be accepted, and read as something else. */
     struct gs_diagnosis ruled = *original;
     gs_diagnose(&ruled);
-    hunt->asks = true;
-    if (mends(hunt, &ruled) || mends_with_one(hunt, original, gs_try_setting))
+    searcher->asks = true;
+    if (fixes(searcher, &ruled) || fixes_with_one(searcher, original, gs_try_setting))
         return;
     struct gs_call call = original->call;
     call.variant.algo = gs_default_call.variant.algo;
     for (int answer = 1; answer <= OTHER_ANSWERS && call.problem.api == GS_API_cublasLtMatmul;
          answer++) {
-        struct gs_trial_result result = try_call(hunt, &call, answer);
+        struct gs_trial_result result = try_call(searcher, &call, answer);
         if (result.ending != GS_RAN || is_wrong(&result))
             continue;
         const char *fix = gs_format(
             original->pool, "Use the heuristics' answer number %d, which is algorithm %" PRId64 ".",
             answer, result.algo.id);
-        keep(hunt,
+        keep(searcher,
              (struct gs_explanation){GS_CULPRIT_CALL, "setting",
                                      "The result is wrong with this algorithm.", fix},
              &result);
@@ -160,20 +161,20 @@ static void mend_wrong_result(struct hunt *hunt, const struct gs_diagnosis *orig
 }
 
 /* Tries each of the two libraries with the partner in its own folder. */
-static void mend_mixed_libraries(const struct hunt *hunt, struct gs_explanation mixed,
-                                 const struct gs_diagnosis *original)
+static void fix_mixed_libraries(const struct searcher *searcher, struct gs_explanation mixed,
+                                const struct gs_diagnosis *original)
 {
-    const struct gs_library_choice *library = &hunt->worker->library;
+    const struct gs_library_choice *library = &searcher->worker->library;
     const char *paths[] = {library->names[0],
                            gs_library_beside(original->pool, library->lt, "libcublas")};
-    for (size_t i = 0; i < GS_COUNT(paths) && !hunt->search->mended; i++) {
+    for (size_t i = 0; i < GS_COUNT(paths) && !searcher->search->fixed; i++) {
         struct gs_worker matched = {.library.names = {paths[i]}};
-        struct hunt there = *hunt;
+        struct searcher there = *searcher;
         there.worker = &matched;
-        struct gs_trial_result result = try_call(&there, &original->call, hunt->asks);
+        struct gs_trial_result result = try_call(&there, &original->call, searcher->asks);
         gs_worker_stop(&matched);
         if (result.ending == GS_RAN && !is_wrong(&result))
-            keep(hunt, mixed, &result);
+            keep(searcher, mixed, &result);
     }
 }
 
@@ -197,19 +198,19 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
 {
     struct gs_search search = {0};
     struct gs_diagnosis traced = gs_diagnosis_of_series(series, pool), original = traced;
-    original.platform = worker->station.platform;
-    struct hunt hunt = {worker, &search, GS_DATA_SIGNED,
-                        original.call.variant.algo.id >= 0 ||
-                            gs_apis[original.call.problem.api].kind == GS_KIND_QUERY};
+    original.platform = worker->info.platform;
+    struct searcher searcher = {worker, &search, GS_DATA_SIGNED,
+                                original.call.variant.algo.id >= 0 ||
+                                    gs_apis[original.call.problem.api].kind == GS_KIND_QUERY};
     bool failed = series->status != GS_STATUS_SUCCESS;
     search.original =
-        gs_worker_try(worker, &(struct gs_trial){.call = original.call, .data = hunt.data});
+        gs_worker_try(worker, &(struct gs_trial){.call = original.call, .data = searcher.data});
     if (!failed && search.original.ending == GS_RAN && !is_wrong(&search.original)) {
         struct gs_trial_result provoked = gs_worker_try(
             worker, &(struct gs_trial){.call = original.call, .data = GS_DATA_POSITIVE});
         if (is_wrong(&provoked)) {
             search.original = provoked;
-            hunt.data = GS_DATA_POSITIVE;
+            searcher.data = GS_DATA_POSITIVE;
         }
     }
 
@@ -221,7 +222,7 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
         search.reproduced =
             search.original.ending == GS_REFUSED || search.original.ending == GS_FAULTED;
         if (search.reproduced)
-            mend_mixed_libraries(&hunt, traced_cause, &original);
+            fix_mixed_libraries(&searcher, traced_cause, &original);
         return search;
     }
     if (search.original.ending == GS_REFUSED) {
@@ -239,9 +240,9 @@ struct gs_search gs_search(struct gs_worker *worker, const struct gs_series *ser
         return search;
 
     if (is_wrong(&search.original))
-        mend_wrong_result(&hunt, &original);
+        fix_wrong_result(&searcher, &original);
     else
-        mend_refusal(&hunt, &original);
+        fix_refusal(&searcher, &original);
 
     return search;
 }

@@ -1,4 +1,4 @@
-/* Makes a series' call again, and if it goes wrong, looks for the best change that mends it. */
+/* Makes a series' call again, and if it goes wrong, looks for the best change that fixes it. */
 #ifndef GS_ANALYZER_REPLAY_SEARCH_H
 #define GS_ANALYZER_REPLAY_SEARCH_H
 
@@ -10,7 +10,7 @@ struct gs_search {
     bool reproduced;  /* it showed a fault; if the trace has one, that fault */
     bool other_cause; /* it was refused, but for a reason that only this GPU or library has */
     /* If a changed call ran without the fault: the change, and how that call ended. */
-    bool mended;
+    bool fixed;
     struct gs_explanation change;
     struct gs_trial_result changed;
     double seconds; /* that the search took */

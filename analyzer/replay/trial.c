@@ -1,5 +1,5 @@
 /* One trial, inside the worker's child. */
-#include "analyzer/replay/rig.h"
+#include "analyzer/replay/harness.h"
 #include "analyzer/replay/worker.h"
 #include "verify/check/check.h"
 
@@ -14,36 +14,37 @@ static struct gs_trial_result ended(enum gs_ending ending, CUresult error)
 
 static struct gs_verifier *verifier;
 
-static int call_and_check(struct gs_rig *rig, const struct gs_call *call, bool full)
+static int call_and_check(struct gs_harness *harness, const struct gs_call *call, bool full)
 {
     if (!verifier)
         verifier = gs_verifier_create((size_t)4 << 30);
     if (!verifier || !gs_problem_runs_on_gpu(&call->problem))
-        return gs_rig_call(rig, call);
+        return gs_harness_call(harness, call);
     /* A larger product is screened whole, and only its suspects are computed again. */
     struct gs_check check = {.full = full || gs_problem_flops(&call->problem) < 1e10,
                              .audit = true};
     gs_check_begin(verifier, &check, call);
-    int status = gs_rig_call(rig, call);
+    int status = gs_harness_call(harness, call);
     gs_check_end(verifier, &check, call, status == GS_STATUS_SUCCESS);
     return status;
 }
 
-struct gs_trial_result gs_trial_run(struct gs_rig *rig, const struct gs_trial *trial)
+struct gs_trial_result gs_trial_run(struct gs_harness *harness, const struct gs_trial *trial)
 {
     struct gs_call call = trial->call;
-    CUresult error = gs_rig_bind(rig, &call, trial->data);
+    CUresult error = gs_harness_bind(harness, &call, trial->data);
     if (error)
         return ended(GS_NOT_TRIED, error);
 
     struct gs_trial_result result = {.verdict.outcome = GS_OUTCOME_unchecked};
     struct gs_heuristic answer;
-    if (trial->answer > 0 && !(result.status = gs_rig_ask(rig, &call, trial->answer, &answer))) {
+    if (trial->answer > 0 &&
+        !(result.status = gs_harness_ask(harness, &call, trial->answer, &answer))) {
         call.algo = answer.algo;
         result.algo = call.variant.algo;
     }
     if (!result.status)
-        result.status = call_and_check(rig, &call, trial->full);
+        result.status = call_and_check(harness, &call, trial->full);
     if ((error = gs_cu.CtxSynchronize()))
         return ended(GS_FAULTED, error);
     result.ending = result.status ? GS_REFUSED : GS_RAN;

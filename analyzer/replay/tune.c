@@ -30,27 +30,29 @@ static const unsigned HELPERS =
 
 struct tuner {
     struct gs_worker *worker;
-    struct gs_suspect suspect;
+    struct gs_baseline baseline;
     struct gs_tuning tuning;
     unsigned kept;
     double error; /* of the call with the kept changes; negative until it is checked */
 };
 
-static void enter(const struct tuner *tuner, struct gs_race *race, unsigned causes, int answer)
+static void enter(const struct tuner *tuner, struct gs_benchmark *benchmark, unsigned causes,
+                  int answer)
 {
-    race->entrants[race->count++] = (struct gs_entrant){
-        gs_setup_without(&tuner->suspect, tuner->kept | causes, answer), tuner->tuning.cold};
+    benchmark->candidates[benchmark->count++] = (struct gs_candidate){
+        gs_setup_without(&tuner->baseline, tuner->kept | causes, answer), tuner->tuning.cold};
 }
 
-static struct gs_laps duel(const struct tuner *tuner, unsigned one, unsigned other, int answer)
+static struct gs_timings time_pair(const struct tuner *tuner, unsigned one, unsigned other,
+                                   int answer)
 {
-    struct gs_race race = {0};
-    enter(tuner, &race, one, answer);
-    enter(tuner, &race, other, answer);
-    return gs_worker_race(tuner->worker, &race);
+    struct gs_benchmark benchmark = {0};
+    enter(tuner, &benchmark, one, answer);
+    enter(tuner, &benchmark, other, answer);
+    return gs_worker_time(tuner->worker, &benchmark);
 }
 
-static bool is_clear_gain(const struct gs_lap *before, const struct gs_lap *after)
+static bool is_clear_gain(const struct gs_timing *before, const struct gs_timing *after)
 {
     return after->ns > 0 && before->ns >= LEAST_GAIN * after->ns &&
            before->ns - after->ns >= LEAST_GAIN_NS && before->low_ns > after->high_ns;
@@ -58,7 +60,7 @@ static bool is_clear_gain(const struct gs_lap *before, const struct gs_lap *afte
 
 static struct gs_trial_result check(const struct tuner *tuner, unsigned causes, int answer)
 {
-    struct gs_setup setup = gs_setup_without(&tuner->suspect, causes, answer);
+    struct gs_setup setup = gs_setup_without(&tuner->baseline, causes, answer);
     return gs_worker_try(tuner->worker, &(struct gs_trial){.call = setup.call,
                                                            .data = GS_DATA_ROUGH,
                                                            .answer = setup.answer,
@@ -67,63 +69,63 @@ static struct gs_trial_result check(const struct tuner *tuner, unsigned causes, 
 
 static double flops_without(const struct tuner *tuner, unsigned causes)
 {
-    struct gs_setup setup = gs_setup_without(&tuner->suspect, causes, 1);
+    struct gs_setup setup = gs_setup_without(&tuner->baseline, causes, 1);
     return gs_problem_flops(&setup.call.problem);
 }
 
 /* A change that was kept may already have made this one, as padding may round a size. */
 static bool changes_nothing(const struct tuner *tuner, unsigned causes, int answer)
 {
-    struct gs_setup before = gs_setup_without(&tuner->suspect, tuner->kept, answer),
-                    after = gs_setup_without(&tuner->suspect, tuner->kept | causes, answer);
+    struct gs_setup before = gs_setup_without(&tuner->baseline, tuner->kept, answer),
+                    after = gs_setup_without(&tuner->baseline, tuner->kept | causes, answer);
     return gs_setup_equal(&before, &after);
 }
 
 /* The mean of two copies of one setup. Its spread takes in their quartiles, and reaches past each
    copy by as much as the two differ. */
-static struct gs_lap lap_of_copies(const struct gs_lap *one, const struct gs_lap *other,
-                                   double scale)
+static struct gs_timing timing_of_copies(const struct gs_timing *one, const struct gs_timing *other,
+                                         double scale)
 {
     if (one->ns <= 0 || other->ns <= 0)
-        return (struct gs_lap){0};
+        return (struct gs_timing){0};
     double ns = (one->ns + other->ns) / 2, noise = fabs(one->ns - other->ns);
-    return (struct gs_lap){
+    return (struct gs_timing){
         scale * fmin(fmin(one->low_ns, other->low_ns), ns - 1.5 * noise), scale * ns,
         scale * fmax(fmax(one->high_ns, other->high_ns), ns + 1.5 * noise), one->algo};
 }
 
-/* A winner was picked for its luck too, so the figures come from a race of their own. Each side
-   runs twice in it, on different memory, and what parts two copies is noise. */
-static bool confirm(const struct tuner *tuner, unsigned causes, int answer, struct gs_lap *before,
-                    struct gs_lap *after)
+/* A winner was picked for its luck too, so the figures come from a benchmark of their own. Each
+   side runs twice in it, on different memory, and what parts two copies is noise. */
+static bool confirm(const struct tuner *tuner, unsigned causes, int answer,
+                    struct gs_timing *before, struct gs_timing *after)
 {
-    struct gs_race race = {0};
+    struct gs_benchmark benchmark = {0};
     for (int i = 0; i < 4; i++) {
-        enter(tuner, &race, i % 2 ? causes : 0, answer);
-        race.entrants[i].setup.copy = i / 2;
+        enter(tuner, &benchmark, i % 2 ? causes : 0, answer);
+        benchmark.candidates[i].setup.copy = i / 2;
     }
-    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
+    struct gs_timings timings = gs_worker_time(tuner->worker, &benchmark);
     double work = causes & GS_SLOW_BIT(wave) /* it does less */
                       ? flops_without(tuner, 0) / flops_without(tuner, causes)
                       : 1;
-    *before = lap_of_copies(&laps.lap[0], &laps.lap[2], 1);
-    *after = lap_of_copies(&laps.lap[1], &laps.lap[3], work);
+    *before = timing_of_copies(&timings.timing[0], &timings.timing[2], 1);
+    *after = timing_of_copies(&timings.timing[1], &timings.timing[3], work);
     return is_clear_gain(before, after);
 }
 
-/* 0 where the host cannot come to set the pace, or has done so in the race already. */
+/* 0 where the host cannot come to set the pace, or has done so in the benchmark already. */
 static double issue_ns(const struct tuner *tuner, unsigned causes, int answer, double gpu_ns)
 {
-    struct gs_race race = {.issuing = true};
-    if (gpu_ns > GS_LONGEST_LAUNCH_NS || tuner->suspect.setup.loop > 1)
+    struct gs_benchmark benchmark = {.issuing = true};
+    if (gpu_ns > GS_LONGEST_LAUNCH_NS || tuner->baseline.setup.loop > 1)
         return 0;
-    enter(tuner, &race, causes, answer);
-    return gs_worker_race(tuner->worker, &race).lap[0].ns;
+    enter(tuner, &benchmark, causes, answer);
+    return gs_worker_time(tuner->worker, &benchmark).timing[0].ns;
 }
 
 static bool keep(struct tuner *tuner, unsigned causes, int answer)
 {
-    struct gs_lap before, after;
+    struct gs_timing before, after;
     if (changes_nothing(tuner, causes, answer) || !confirm(tuner, causes, answer, &before, &after))
         return false;
     struct gs_trial_result result = check(tuner, tuner->kept | causes, answer);
@@ -132,7 +134,7 @@ static bool keep(struct tuner *tuner, unsigned causes, int answer)
         return false;
     if (tuner->error < 0)
         tuner->error = check(tuner, tuner->kept, 0).verdict.error;
-    double calls = (double)tuner->suspect.setup.loop;
+    double calls = (double)tuner->baseline.setup.loop;
     struct gs_gains *gains = &tuner->tuning.gains;
     gains->step[gains->count++] = (struct gs_gain){
         .earlier = tuner->kept,
@@ -158,8 +160,8 @@ static unsigned without_needless(const struct tuner *tuner, unsigned causes)
         unsigned fewer = causes & ~(1u << cause);
         if (fewer == causes || !fewer)
             continue;
-        struct gs_laps laps = duel(tuner, causes, fewer, 0);
-        if (laps.lap[1].ns > 0 && laps.lap[1].ns < MISSED * laps.lap[0].ns)
+        struct gs_timings timings = time_pair(tuner, causes, fewer, 0);
+        if (timings.timing[1].ns > 0 && timings.timing[1].ns < MISSED * timings.timing[0].ns)
             causes = fewer;
     }
     return causes;
@@ -167,47 +169,49 @@ static unsigned without_needless(const struct tuner *tuner, unsigned causes)
 
 static void try_stage(struct tuner *tuner, unsigned stage, unsigned helpers)
 {
-    struct gs_race race = {0};
-    enter(tuner, &race, 0, 0);
-    enter(tuner, &race, stage, 0);
+    struct gs_benchmark benchmark = {0};
+    enter(tuner, &benchmark, 0, 0);
+    enter(tuner, &benchmark, stage, 0);
     if (helpers)
-        enter(tuner, &race, stage | helpers, 0);
-    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
-    bool helped = laps.lap[1].ns > 0 ? is_clear_gain(&laps.lap[1], &laps.lap[2]) : helpers != 0;
-    if (is_clear_gain(&laps.lap[0], &laps.lap[1 + helped]))
+        enter(tuner, &benchmark, stage | helpers, 0);
+    struct gs_timings timings = gs_worker_time(tuner->worker, &benchmark);
+    bool helped = timings.timing[1].ns > 0 ? is_clear_gain(&timings.timing[1], &timings.timing[2])
+                                           : helpers != 0;
+    if (is_clear_gain(&timings.timing[0], &timings.timing[1 + helped]))
         keep(tuner, without_needless(tuner, helped ? stage | helpers : stage), 0);
 }
 
 static void try_algorithms(struct tuner *tuner)
 {
-    struct gs_race race = {0};
-    enter(tuner, &race, 0, 0);
-    while (race.count < GS_MOST_ENTRANTS)
-        enter(tuner, &race, GS_SLOW_BIT(algorithm), race.count);
-    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
+    struct gs_benchmark benchmark = {0};
+    enter(tuner, &benchmark, 0, 0);
+    while (benchmark.count < GS_MOST_CANDIDATES)
+        enter(tuner, &benchmark, GS_SLOW_BIT(algorithm), benchmark.count);
+    struct gs_timings timings = gs_worker_time(tuner->worker, &benchmark);
     for (;;) {
         int best = 0;
-        for (int rank = 1; rank < race.count; rank++)
-            if (is_clear_gain(&laps.lap[0], &laps.lap[rank]) &&
-                laps.lap[rank].ns < laps.lap[best].ns)
+        for (int rank = 1; rank < benchmark.count; rank++)
+            if (is_clear_gain(&timings.timing[0], &timings.timing[rank]) &&
+                timings.timing[rank].ns < timings.timing[best].ns)
                 best = rank;
         if (!best || keep(tuner, GS_SLOW_BIT(algorithm), best))
             return;
-        laps.lap[best].ns = 0;
+        timings.timing[best].ns = 0;
     }
 }
 
 /* The trace does not say what ran between two calls, but their time shows what it left cached. */
 static void choose_cache(struct tuner *tuner)
 {
-    const struct gs_setup *setup = &tuner->suspect.setup;
-    const struct gs_gpu *gpu = tuner->suspect.series->variant->gpu;
-    double traced = gs_traced_ns(tuner->suspect.series);
+    const struct gs_setup *setup = &tuner->baseline.setup;
+    const struct gs_gpu *gpu = tuner->baseline.series->variant->gpu;
+    double traced = gs_traced_ns(tuner->baseline.series);
     bool comparable = traced > 0 && setup->loop == 1 && gpu &&
-                      strcmp(gpu->name, tuner->worker->station.gpu_name) == 0;
-    struct gs_race race = {.count = 1 + comparable, .entrants = {{*setup, false}, {*setup, true}}};
-    struct gs_laps laps = gs_worker_race(tuner->worker, &race);
-    const struct gs_lap *warm = &laps.lap[0], *cold = &laps.lap[1];
+                      strcmp(gpu->name, tuner->worker->info.gpu_name) == 0;
+    struct gs_benchmark benchmark = {.count = 1 + comparable,
+                                     .candidates = {{*setup, false}, {*setup, true}}};
+    struct gs_timings timings = gs_worker_time(tuner->worker, &benchmark);
+    const struct gs_timing *warm = &timings.timing[0], *cold = &timings.timing[1];
     tuner->tuning.cold = is_clear_gain(cold, warm) && traced > sqrt(warm->ns * cold->ns);
     tuner->tuning.ns = (tuner->tuning.cold ? cold : warm)->ns / (double)setup->loop;
 }
@@ -217,11 +221,10 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
 {
     struct tuner tuner = {
         .worker = worker,
-        .suspect = {series, gs_setup_of(series, loops),
-                    worker->station.platform.compute_capability},
+        .baseline = {series, gs_setup_of(series, loops), worker->info.platform.compute_capability},
         .error = -1,
     };
-    unsigned possible = gs_possible_causes(&tuner.suspect), tried = 0;
+    unsigned possible = gs_possible_causes(&tuner.baseline), tried = 0;
     choose_cache(&tuner);
     if (tuner.tuning.ns == 0)
         return tuner.tuning;
@@ -237,12 +240,12 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
 }
 
 json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series *series,
-                          const char *key, const struct gs_station *station)
+                          const char *key, const struct gs_worker_info *info)
 {
     return json_pack("{ss ss ss sI so si ss sf sb so}", "record", "speed", "id",
                      series->problem->id, "key", key, "when", (json_int_t)time(NULL), "gpu_name",
-                     gs_text_to_json(station->gpu_name), "compute_capability",
-                     station->platform.compute_capability, "version",
-                     gs_version_text(station->platform.version).text, "ns", tuning->ns, "cold",
+                     gs_text_to_json(info->gpu_name), "compute_capability",
+                     info->platform.compute_capability, "version",
+                     gs_version_text(info->platform.version).text, "ns", tuning->ns, "cold",
                      tuning->cold, "gains", gs_gains_to_json(&tuning->gains));
 }

@@ -16,6 +16,6 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
 
 /* The `speed` record of a tuning. */
 json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series *series,
-                          const char *key, const struct gs_station *station);
+                          const char *key, const struct gs_worker_info *info);
 
 #endif

@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/replay/rig.h"
+#include "analyzer/replay/harness.h"
 
 enum { PATIENCE_SECONDS = 120 };
-enum request { TRIAL, RACE };
+enum request { TRIAL, BENCHMARK };
 
 static bool put(int socket, const void *bytes, size_t size)
 {
@@ -47,7 +47,7 @@ static void load_partner(const struct gs_library_choice *library)
     gs_pool_clear(&pool);
 }
 
-static bool serve_trial(int socket, struct gs_rig *rig)
+static bool serve_trial(int socket, struct gs_harness *harness)
 {
     struct gs_trial trial;
     if (!get(socket, &trial, sizeof trial))
@@ -55,18 +55,18 @@ static bool serve_trial(int socket, struct gs_rig *rig)
     struct gs_group *groups = gs_allocated(malloc(groups_size(&trial) + 1));
     trial.call.problem.groups = groups;
     bool alive = get(socket, groups, groups_size(&trial));
-    struct gs_trial_result result = gs_trial_run(rig, &trial);
+    struct gs_trial_result result = gs_trial_run(harness, &trial);
     free(groups);
     return alive && put(socket, &result, sizeof result);
 }
 
-static bool serve_race(int socket, struct gs_rig *rig)
+static bool serve_benchmark(int socket, struct gs_harness *harness)
 {
-    struct gs_race race;
-    if (!get(socket, &race, sizeof race))
+    struct gs_benchmark benchmark;
+    if (!get(socket, &benchmark, sizeof benchmark))
         return false;
-    struct gs_laps laps = gs_race_run(rig, &race);
-    return put(socket, &laps, sizeof laps);
+    struct gs_timings timings = gs_benchmark_run(harness, &benchmark);
+    return put(socket, &timings, sizeof timings);
 }
 
 static _Noreturn void serve(int socket, const struct gs_library_choice *library)
@@ -77,18 +77,18 @@ static _Noreturn void serve(int socket, const struct gs_library_choice *library)
     dup2(nowhere, STDERR_FILENO);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 
-    struct gs_rig rig;
+    struct gs_harness harness;
     load_partner(library);
-    const char *error = gs_rig_open(&rig, library->names);
-    struct gs_station station = {.platform = {rig.version, rig.compute_capability}};
-    snprintf(station.error, sizeof station.error, "%s", error ? error : "");
-    snprintf(station.gpu_name, sizeof station.gpu_name, "%s", rig.gpu_name);
-    snprintf(station.library_path, sizeof station.library_path, "%s",
-             error ? "" : rig.library_path);
+    const char *error = gs_harness_open(&harness, library->names);
+    struct gs_worker_info info = {.platform = {harness.version, harness.compute_capability}};
+    snprintf(info.error, sizeof info.error, "%s", error ? error : "");
+    snprintf(info.gpu_name, sizeof info.gpu_name, "%s", harness.gpu_name);
+    snprintf(info.library_path, sizeof info.library_path, "%s", error ? "" : harness.library_path);
     enum request request;
-    bool alive = put(socket, &station, sizeof station) && !error;
+    bool alive = put(socket, &info, sizeof info) && !error;
     while (alive && get(socket, &request, sizeof request))
-        alive = request == RACE ? serve_race(socket, &rig) : serve_trial(socket, &rig);
+        alive = request == BENCHMARK ? serve_benchmark(socket, &harness)
+                                     : serve_trial(socket, &harness);
     _exit(0);
 }
 
@@ -114,13 +114,13 @@ void gs_worker_stop(struct gs_worker *worker)
 
 bool gs_worker_start(struct gs_worker *worker)
 {
-    struct gs_station *station = &worker->station;
-    if (worker->child || worker->stand_in)
+    struct gs_worker_info *info = &worker->info;
+    if (worker->child || worker->mock_trial)
         return true;
     int ends[2];
     pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (child < 0) {
-        snprintf(station->error, sizeof station->error, "no child process: %s", strerror(errno));
+        snprintf(info->error, sizeof info->error, "no child process: %s", strerror(errno));
         return false;
     }
     close(ends[child == 0 ? 0 : 1]);
@@ -131,9 +131,9 @@ bool gs_worker_start(struct gs_worker *worker)
     setsockopt(worker->socket, SOL_SOCKET, SO_RCVTIMEO,
                &(struct timeval){.tv_sec = PATIENCE_SECONDS}, sizeof(struct timeval));
     errno = 0;
-    if (!get(worker->socket, station, sizeof *station))
-        snprintf(station->error, sizeof station->error, "cuBLAS did not start: %s", reap(worker));
-    if (*station->error)
+    if (!get(worker->socket, info, sizeof *info))
+        snprintf(info->error, sizeof info->error, "cuBLAS did not start: %s", reap(worker));
+    if (*info->error)
         gs_worker_stop(worker);
     return worker->child;
 }
@@ -141,10 +141,10 @@ bool gs_worker_start(struct gs_worker *worker)
 struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial)
 {
     struct gs_trial_result result = {.ending = GS_NOT_TRIED};
-    if (worker->stand_in)
-        return worker->stand_in(trial);
+    if (worker->mock_trial)
+        return worker->mock_trial(trial);
     if (!gs_worker_start(worker)) {
-        snprintf(result.what, sizeof result.what, "%.255s", worker->station.error);
+        snprintf(result.what, sizeof result.what, "%.255s", worker->info.error);
         return result;
     }
     errno = 0;
@@ -160,17 +160,18 @@ struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_t
     return result;
 }
 
-struct gs_laps gs_worker_race(struct gs_worker *worker, const struct gs_race *race)
+struct gs_timings gs_worker_time(struct gs_worker *worker, const struct gs_benchmark *benchmark)
 {
-    struct gs_laps laps = {0};
-    if (worker->race_stand_in)
-        return worker->race_stand_in(race);
+    struct gs_timings timings = {0};
+    if (worker->mock_benchmark)
+        return worker->mock_benchmark(benchmark);
     if (!gs_worker_start(worker))
-        return laps;
-    if (!put(worker->socket, &(enum request){RACE}, sizeof(enum request)) ||
-        !put(worker->socket, race, sizeof *race) || !get(worker->socket, &laps, sizeof laps))
-        laps = (struct gs_laps){.faulted = true};
-    if (laps.faulted)
+        return timings;
+    if (!put(worker->socket, &(enum request){BENCHMARK}, sizeof(enum request)) ||
+        !put(worker->socket, benchmark, sizeof *benchmark) ||
+        !get(worker->socket, &timings, sizeof timings))
+        timings = (struct gs_timings){.faulted = true};
+    if (timings.faulted)
         gs_worker_stop(worker);
-    return laps;
+    return timings;
 }

@@ -9,7 +9,7 @@
 
 #include "analyzer/cublas/extents.h"
 #include "analyzer/cublas/platform.h"
-#include "analyzer/replay/race.h"
+#include "analyzer/replay/benchmark.h"
 #include "core/trace/verdict.h"
 
 /* One call to make. */
@@ -38,7 +38,7 @@ struct gs_trial_result {
 };
 
 /* What the child found when it started. */
-struct gs_station {
+struct gs_worker_info {
     struct gs_platform platform;
     char gpu_name[128], library_path[1024];
     char error[1024]; /* empty if all is well */
@@ -57,24 +57,24 @@ const char *gs_library_beside(struct gs_pool *pool, const char *path, const char
 
 struct gs_worker {
     struct gs_library_choice library;
-    struct gs_station station;
+    struct gs_worker_info info;
     pid_t child; /* 0 while there is none */
     int socket;
     /* Tests set this to answer trials without a GPU. */
-    struct gs_trial_result (*stand_in)(const struct gs_trial *trial);
-    struct gs_laps (*race_stand_in)(const struct gs_race *race);
+    struct gs_trial_result (*mock_trial)(const struct gs_trial *trial);
+    struct gs_timings (*mock_benchmark)(const struct gs_benchmark *benchmark);
 };
 
-/* Starts a child unless one runs. False if it cannot work; station.error says why. */
+/* Starts a child unless one runs. False if it cannot work; info.error says why. */
 bool gs_worker_start(struct gs_worker *worker);
 struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial);
-/* Laps that could not be timed are all zeros. */
-struct gs_laps gs_worker_race(struct gs_worker *worker, const struct gs_race *race);
+/* Candidates that could not be timed are all zeros. */
+struct gs_timings gs_worker_time(struct gs_worker *worker, const struct gs_benchmark *benchmark);
 void gs_worker_stop(struct gs_worker *worker);
 
-struct gs_rig;
+struct gs_harness;
 
 /* The child's side of gs_worker_try. */
-struct gs_trial_result gs_trial_run(struct gs_rig *rig, const struct gs_trial *trial);
+struct gs_trial_result gs_trial_run(struct gs_harness *harness, const struct gs_trial *trial);
 
 #endif

@@ -10,10 +10,10 @@ struct parameter {
     size_t offset, size;
 };
 
-#define PARAMETER(type, name)                              \
-    {                                                      \
-#type, #name, offsetof(struct gs_arguments, name), \
-            sizeof(((struct gs_arguments *)0)->name)       \
+#define PARAMETER(type, name)                                      \
+    {                                                              \
+#type, #name, offsetof(struct gs_classic_arguments, name), \
+            sizeof(((struct gs_classic_arguments *)0)->name)       \
     }
 #define LIST(signature, ...) \
     [GS_SIGNATURE_##signature] = (const struct parameter[]){__VA_ARGS__, {0}},
@@ -81,7 +81,7 @@ static void print_group_array(struct gs_program *program, const char *name)
 }
 
 static const char *argument_text(struct gs_program *program, const struct parameter *parameter,
-                                 const struct gs_arguments *arguments)
+                                 const struct gs_classic_arguments *arguments)
 {
     const char *name = parameter->name, *bytes = (const char *)arguments + parameter->offset;
     if (strstr(name, "_array"))
@@ -165,7 +165,7 @@ void gs_program_classic(struct gs_program *program)
     print_handle(program);
     if (api->kind == GS_KIND_HANDLE)
         return;
-    struct gs_arguments arguments = gs_classic_arguments(program->call);
+    struct gs_classic_arguments arguments = gs_classic_arguments(program->call);
     const char *list = "";
     for (const struct parameter *one = parameters[api->signature]; one->name; one++)
         list = gs_format(&program->pool, "%s%s%s", list, *list ? ", " : "",

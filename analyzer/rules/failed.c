@@ -127,7 +127,7 @@ void gs_rule_mixed_libraries(const struct gs_model *model, struct gs_findings *f
     GS_EACH (process, model->processes) {
         GS_EACH (library, process->libraries) {
             struct gs_explanation mixed = gs_explain_mixed_libraries(library, &findings->pool);
-            if (mixed.culprit != GS_CULPRIT_CIRCUMSTANCES)
+            if (mixed.culprit != GS_CULPRIT_EXTERNAL)
                 continue;
             struct gs_finding *finding =
                 gs_finding_add_about(findings, GS_NOTICE, mixed.rule, NULL, mixed.cause);

@@ -1,5 +1,5 @@
 /* Results that the settings allow and that are still poor. One setting is one finding. */
-#include "analyzer/rules/cures.h"
+#include "analyzer/rules/accuracy_fixes.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
 #include "analyzer/util/text.h"
@@ -51,13 +51,13 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
     finding->detail =
         gs_format(pool, "The relative error is %.2g, where the types allow %.2g or less. %s %s",
                   it->error, it->usual_error, quote, explanation);
-    finding->fix = gs_cure(first->series, it->cause);
+    finding->fix = gs_accuracy_fix(first->series, it->cause);
 }
 
 void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *findings)
 {
     struct gs_tallies tallies = {0};
-    struct gs_map by_cure = {0};
+    struct gs_map by_fix = {0};
     GS_EACH (one,
              gs_cases_read(model, GS_OUTCOME_imprecise, GS_OUTCOME_saturated, &findings->pool)) {
         const struct gs_verdict *it = &one->episode.what;
@@ -70,16 +70,17 @@ void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *fin
             gs_rounding_setting(one->series, &asked);
         enum gs_finding_kind kind =
             asked && !gs_process_has_any_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
-        const void *topic = it->outcome == GS_OUTCOME_saturated ? (const void *)one->series->problem
-                                                                : gs_cure(one->series, it->cause);
-        void **slot = gs_map_slot(&by_cure, GS_KEY(topic, kind));
+        const void *topic = it->outcome == GS_OUTCOME_saturated
+                                ? (const void *)one->series->problem
+                                : gs_accuracy_fix(one->series, it->cause);
+        void **slot = gs_map_slot(&by_fix, GS_KEY(topic, kind));
         if (!*slot)
             *slot = gs_finding_add_about(findings, kind, rule, one->series->problem,
-                                         gs_cure(one->series, it->cause));
+                                         gs_accuracy_fix(one->series, it->cause));
         gs_tally_add(&tallies, findings, *slot, one);
     }
     GS_EACH (tally, tallies.list)
         word(&findings->pool, tally);
     gs_map_clear(&tallies.by_finding);
-    gs_map_clear(&by_cure);
+    gs_map_clear(&by_fix);
 }

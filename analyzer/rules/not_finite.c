@@ -4,7 +4,7 @@
  */
 #include <inttypes.h>
 
-#include "analyzer/rules/cures.h"
+#include "analyzer/rules/accuracy_fixes.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
 #include "analyzer/util/text.h"
@@ -107,8 +107,8 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally, uint64_t pa
         finding->fix =
             short_sums
                 ? gs_format(pool, "%s The output needs more range too: use BF16 or FP32 for it.",
-                            gs_cure(first->series, GS_CAUSE_half_accumulation))
-                : gs_cure(first->series, it->cause);
+                            gs_accuracy_fix(first->series, GS_CAUSE_half_accumulation))
+                : gs_accuracy_fix(first->series, it->cause);
         return;
     }
     const char *operand = operand_name(it->cause);

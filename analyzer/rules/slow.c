@@ -56,10 +56,10 @@ static const char *fix_of(struct gs_pool *pool, const struct gs_savings *savings
     int count = 0;
     for (const struct gs_saving *saving = leader; saving && count <= FIXES_SHOWN;
          saving = saving->member) {
-        struct gs_suspect suspect = gs_suspect_of(savings, saving);
+        struct gs_baseline baseline = gs_baseline_of(savings, saving);
         for (unsigned left = saving->gain.causes; left; left &= left - 1) {
             struct gs_advice advice =
-                gs_advice_on(&said.pool, &suspect, &saving->gain, gs_first_cause(left));
+                gs_advice_on(&said.pool, &baseline, &saving->gain, gs_first_cause(left));
             if (!gs_map_add(&said, gs_key_of_text(GS_KEY(0, 0), advice.fix)))
                 continue;
             if (++count > FIXES_SHOWN && saving != leader) {
@@ -191,10 +191,11 @@ static void report(const struct gs_model *model, struct gs_findings *findings,
     struct gs_finding *finding = gs_finding_add_about(
         findings, minor ? GS_NOTICE : GS_SLOW, gs_slow_rules[gs_first_cause(leader->gain.causes)],
         leader->series->problem, gs_format(pool, "%p", (const void *)leader));
-    struct gs_suspect suspect = gs_suspect_of(savings, leader);
+    struct gs_baseline baseline = gs_baseline_of(savings, leader);
     const char *causes = "";
     for (unsigned left = leader->gain.causes; left; left &= left - 1) {
-        struct gs_advice advice = gs_advice_on(pool, &suspect, &leader->gain, gs_first_cause(left));
+        struct gs_advice advice =
+            gs_advice_on(pool, &baseline, &leader->gain, gs_first_cause(left));
         finding->title = finding->title ? finding->title : advice.title;
         causes = gs_format(pool, "%s %s", causes, advice.cause);
     }

@@ -284,7 +284,7 @@ static struct gs_advice on_wave(const struct topic *topic)
                               "The saving is for the same work in all.", 0};
 }
 
-struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_suspect *suspect,
+struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_baseline *baseline,
                               const struct gs_gain *gain, enum gs_slow_cause cause)
 {
     static struct gs_advice (*const writers[GS_SLOW_COUNT])(const struct topic *) = {
@@ -308,10 +308,10 @@ struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_suspect *sus
     };
     unsigned all = gain->earlier | gain->causes;
     struct topic topic = {pool,
-                          suspect->series,
+                          baseline->series,
                           gain,
                           cause,
-                          gs_setup_without(suspect, all & ~(1u << cause), gain->answer),
-                          gs_setup_without(suspect, all, gain->answer)};
+                          gs_setup_without(baseline, all & ~(1u << cause), gain->answer),
+                          gs_setup_without(baseline, all, gain->answer)};
     return writers[cause](&topic);
 }

@@ -12,7 +12,7 @@ struct gs_advice {
 };
 
 /* For one of the gain's causes. */
-struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_suspect *suspect,
+struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_baseline *baseline,
                               const struct gs_gain *gain, enum gs_slow_cause cause);
 
 #endif

@@ -13,7 +13,7 @@ const char *const gs_slow_rules[GS_SLOW_COUNT] = {GS_SLOW_CAUSES(RULE)};
 enum { MEBIBYTE = 1 << 20, ROUND_SIZE = 64, MOST_GROWTH_ONE_IN = 16 };
 
 struct change {
-    const struct gs_suspect *suspect;
+    const struct gs_baseline *baseline;
     struct gs_setup *setup;
     struct gs_diagnosis *edit; /* holds the call, for the changes that refusals use too */
 };
@@ -167,7 +167,7 @@ static void give_workspace(const struct change *change)
 {
     struct gs_variant *variant = &change->edit->call.variant;
     variant->workspace_bytes = GS_MAX(variant->workspace_bytes,
-                                      recommended_workspace(change->suspect->compute_capability));
+                                      recommended_workspace(change->baseline->compute_capability));
     variant->alignment.workspace = GS_MAX_ALIGNMENT;
 }
 
@@ -203,7 +203,7 @@ static void ask_heuristics(struct gs_setup *setup, int answer)
 
 static void trim_wave(const struct change *change)
 {
-    struct gs_waves waves = gs_waves_of(change->suspect->series);
+    struct gs_waves waves = gs_waves_of(change->baseline->series);
     if (waves.trimmed_to)
         resize(change->edit, waves.trims_m ? GS_SLOW_m : GS_SLOW_n, waves.trimmed_to);
 }
@@ -212,7 +212,7 @@ static void remove_cause(const struct change *change, enum gs_slow_cause cause)
 {
     struct gs_diagnosis *edit = change->edit;
     struct gs_problem *problem = &edit->call.problem;
-    int capability = change->suspect->compute_capability;
+    int capability = change->baseline->compute_capability;
     switch (cause) {
     case GS_SLOW_memory:
         memset(change->setup->places, 0, sizeof change->setup->places);
@@ -269,14 +269,14 @@ static void remove_cause(const struct change *change, enum gs_slow_cause cause)
     }
 }
 
-struct gs_setup gs_setup_without(const struct gs_suspect *suspect, unsigned causes, int answer)
+struct gs_setup gs_setup_without(const struct gs_baseline *baseline, unsigned causes, int answer)
 {
     /* These decide which sizes are contiguous, and which matrices are packed. */
     static const enum gs_slow_cause first[] = {GS_SLOW_int8_layout, GS_SLOW_layout,
                                                GS_SLOW_spacing};
-    struct gs_setup setup = suspect->setup;
+    struct gs_setup setup = baseline->setup;
     struct gs_diagnosis edit = gs_diagnosis_of(&setup.call, (struct gs_platform){0}, NULL);
-    struct change change = {suspect, &setup, &edit};
+    struct change change = {baseline, &setup, &edit};
     unsigned left = causes;
     for (size_t i = 0; i < GS_COUNT(first); left &= ~(1u << first[i++]))
         if (left >> first[i] & 1)
@@ -302,14 +302,14 @@ static bool can_choose_algorithm(const struct gs_setup *setup)
             (problem->modes.math_mode == GS_TENSOR_OP_MATH && !gs_has_fp32_inputs(problem)));
 }
 
-unsigned gs_possible_causes(const struct gs_suspect *suspect)
+unsigned gs_possible_causes(const struct gs_baseline *baseline)
 {
-    const struct gs_setup *setup = &suspect->setup;
+    const struct gs_setup *setup = &baseline->setup;
     unsigned causes = 0;
     for (enum gs_slow_cause cause = 0; cause < GS_SLOW_COUNT; cause++) {
         struct gs_setup changed = *setup;
         struct gs_diagnosis edit = gs_diagnosis_of(&setup->call, (struct gs_platform){0}, NULL);
-        remove_cause(&(struct change){suspect, &changed, &edit}, cause);
+        remove_cause(&(struct change){baseline, &changed, &edit}, cause);
         changed.call = edit.call;
         bool possible = cause == GS_SLOW_stale       ? setup->call.variant.algo.id >= 0
                         : cause == GS_SLOW_algorithm ? can_choose_algorithm(setup)

@@ -43,17 +43,17 @@ enum { GS_FULL_ALIGNMENT = 16 };
 #define GS_LONGEST_LAUNCH_NS 40e3
 
 /* One series, as the program ran it. */
-struct gs_suspect {
+struct gs_baseline {
     const struct gs_series *series;
     struct gs_setup setup;
     int compute_capability; /* of the GPU that is judged; 0 if unknown */
 };
 
-/* The suspect's setup without those causes. `answer` is the rank for `algorithm`. */
-struct gs_setup gs_setup_without(const struct gs_suspect *suspect, unsigned causes, int answer);
+/* The baseline's setup without those causes. `answer` is the rank for `algorithm`. */
+struct gs_setup gs_setup_without(const struct gs_baseline *baseline, unsigned causes, int answer);
 
 /* The causes whose change would do something. That does not yet make the call slow. */
-unsigned gs_possible_causes(const struct gs_suspect *suspect);
+unsigned gs_possible_causes(const struct gs_baseline *baseline);
 
 /* One step from the program's call to a faster one. It follows the steps before it. */
 struct gs_gain {

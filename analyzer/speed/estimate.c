@@ -26,9 +26,9 @@ static bool ran_kernel(const struct gs_series *series, const char *part)
     return false;
 }
 
-static unsigned lost_alignment(const struct gs_suspect *suspect, unsigned possible)
+static unsigned lost_alignment(const struct gs_baseline *baseline, unsigned possible)
 {
-    const struct gs_problem *problem = &suspect->setup.call.problem;
+    const struct gs_problem *problem = &baseline->setup.call.problem;
     unsigned causes = GS_SLOW_BIT(spacing) | GS_SLOW_BIT(address);
     if (possible & GS_SLOW_BIT(int8_layout))
         return possible & (causes | GS_SLOW_BIT(int8_layout) | GS_SLOW_BIT(k));
@@ -38,61 +38,61 @@ static unsigned lost_alignment(const struct gs_suspect *suspect, unsigned possib
             gs_size_of(problem, gs_contiguous_size(problem, matrix)) > 1)
             causes |= 1u << gs_contiguous_size(problem, matrix);
     /* These kernels take only aligned operands. */
-    return ran_kernel(suspect->series, "nvjet") ? 0 : possible & causes;
+    return ran_kernel(baseline->series, "nvjet") ? 0 : possible & causes;
 }
 
 /* To split k, when the output has too few tiles for the GPU; and for Hopper's own kernels, some of
    which do not start without a little. */
-static bool wants_workspace(const struct gs_suspect *suspect)
+static bool wants_workspace(const struct gs_baseline *baseline)
 {
-    const struct gs_series *series = suspect->series;
+    const struct gs_series *series = baseline->series;
     const struct gs_gpu *gpu = series->variant->gpu;
-    struct gs_shape shape = gs_problem_shape(&suspect->setup.call.problem);
+    struct gs_shape shape = gs_problem_shape(&baseline->setup.call.problem);
     double tiles = ceil((double)shape.m / SMALL_TILE) * ceil((double)shape.n / SMALL_TILE) *
                    (double)shape.batch;
     return (gpu && shape.k >= LONG_K && tiles < (double)gpu->sm_count) ||
-           (suspect->compute_capability == HOPPER &&
-            suspect->setup.call.variant.workspace_bytes < SCRATCH_BYTES &&
+           (baseline->compute_capability == HOPPER &&
+            baseline->setup.call.variant.workspace_bytes < SCRATCH_BYTES &&
             ran_kernel(series, "cutlass_80_tensorop") &&
-            !(gs_possible_causes(suspect) & GS_ALIGNMENT_CAUSES));
+            !(gs_possible_causes(baseline) & GS_ALIGNMENT_CAUSES));
 }
 
-static unsigned shown_causes(const struct gs_suspect *suspect, unsigned possible)
+static unsigned shown_causes(const struct gs_baseline *baseline, unsigned possible)
 {
-    const char *arithmetic = gs_series_precision(suspect->series).arithmetic;
+    const char *arithmetic = gs_series_precision(baseline->series).arithmetic;
     bool in_tf32 = arithmetic && strcmp(arithmetic, "tf32") == 0;
-    unsigned causes = lost_alignment(suspect, possible) |
+    unsigned causes = lost_alignment(baseline, possible) |
                       (possible & (GS_SLOW_BIT(pedantic) | GS_SLOW_BIT(bf16)));
     if (!arithmetic || strcmp(arithmetic, "pedantic") == 0)
         causes |= possible & GS_SLOW_BIT(tf32);
     if (causes & GS_SLOW_BIT(tf32))
         causes &= ~GS_SLOW_BIT(pedantic);
-    if (possible & GS_SLOW_BIT(workspace) && wants_workspace(suspect))
+    if (possible & GS_SLOW_BIT(workspace) && wants_workspace(baseline))
         causes |= GS_SLOW_BIT(workspace);
     /* Hopper's tensor cores transpose 16-bit operands, but not wider ones. */
-    if (!causes && in_tf32 && suspect->compute_capability == HOPPER &&
+    if (!causes && in_tf32 && baseline->compute_capability == HOPPER &&
         possible & GS_SLOW_BIT(layout))
         causes = possible & (GS_SLOW_BIT(layout) | GS_SLOW_BIT(k));
     return causes;
 }
 
-static double healthy_ns(const struct gs_suspect *suspect, unsigned causes, bool cold)
+static double healthy_ns(const struct gs_baseline *baseline, unsigned causes, bool cold)
 {
-    struct gs_setup setup = gs_setup_without(suspect, causes, 0);
-    return gs_healthy_ns(&setup.call.problem, suspect->series->variant->gpu, cold) /
+    struct gs_setup setup = gs_setup_without(baseline, causes, 0);
+    return gs_healthy_ns(&setup.call.problem, baseline->series->variant->gpu, cold) /
            (double)setup.loop;
 }
 
 /* Without a time, or a peak to hold it against. */
-static bool is_surely_slow(const struct gs_suspect *suspect, unsigned causes)
+static bool is_surely_slow(const struct gs_baseline *baseline, unsigned causes)
 {
-    const struct gs_problem *problem = &suspect->series->problem->values;
-    const struct gs_gpu *gpu = suspect->series->variant->gpu;
+    const struct gs_problem *problem = &baseline->series->problem->values;
+    const struct gs_gpu *gpu = baseline->series->variant->gpu;
     struct gs_shape shape = gs_problem_shape(problem);
     if (causes & GS_SLOW_BIT(memory)) {
         bool on_host = false;
         for (int matrix = GS_POINTER_a; matrix <= GS_POINTER_b; matrix++)
-            on_host |= suspect->setup.places[matrix] == GS_PLACE_pinned;
+            on_host |= baseline->setup.places[matrix] == GS_PLACE_pinned;
         return on_host && gs_problem_bytes(problem) >= LARGE_BYTES;
     }
     if (causes & GS_SLOW_BIT(loop))
@@ -108,21 +108,21 @@ static bool is_surely_slow(const struct gs_suspect *suspect, unsigned causes)
                      GS_SLOW_BIT(bf16));
 }
 
-static bool pays(const struct gs_suspect *suspect, unsigned causes, struct gs_gain *gain)
+static bool pays(const struct gs_baseline *baseline, unsigned causes, struct gs_gain *gain)
 {
-    const struct gs_series *series = suspect->series;
+    const struct gs_series *series = baseline->series;
     double traced = gs_traced_ns(series);
     /* Weak evidence must not turn a cold cache into a finding. */
     bool cold = !(causes & ~(GS_SLOW_BIT(workspace) | GS_SLOW_BIT(layout) | GS_SLOW_BIT(wave))) ||
                 causes == GS_SLOW_BIT(memory);
     *gain = (struct gs_gain){.causes = causes};
-    double after = causes && traced > 0 ? healthy_ns(suspect, causes, cold) : 0;
+    double after = causes && traced > 0 ? healthy_ns(baseline, causes, cold) : 0;
     if (after <= 0)
-        return causes && is_surely_slow(suspect, causes);
+        return causes && is_surely_slow(baseline, causes);
     double before = traced + LAUNCH_NS * (series->kernels && series->kernels->next ? 2 : 1);
-    if (suspect->setup.paced_by_host && causes & GS_SLOW_BIT(loop))
+    if (baseline->setup.paced_by_host && causes & GS_SLOW_BIT(loop))
         before = fmax(before, HOST_NS);
-    else if (suspect->setup.loop > 1 && !(causes & GS_SLOW_BIT(loop))) /* still one by one */
+    else if (baseline->setup.loop > 1 && !(causes & GS_SLOW_BIT(loop))) /* still one by one */
         after = gs_healthy_ns(&series->problem->values, series->variant->gpu, cold);
     if (causes & GS_SLOW_BIT(wave)) {
         struct gs_waves waves = gs_waves_of(series);
@@ -139,24 +139,24 @@ static bool pays(const struct gs_suspect *suspect, unsigned causes, struct gs_ga
 
 /* Managed memory is as fast as any once its pages are on the GPU. So there the time must be one
    that the call's other causes do not explain. */
-static bool waits_for_memory(const struct gs_suspect *suspect, unsigned possible,
+static bool waits_for_memory(const struct gs_baseline *baseline, unsigned possible,
                              struct gs_gain *gain)
 {
-    if (!pays(suspect, possible & GS_SLOW_BIT(memory), gain))
+    if (!pays(baseline, possible & GS_SLOW_BIT(memory), gain))
         return false;
     enum gs_place worst = GS_PLACE_device;
     for (int matrix = 0; matrix < GS_MATRICES; matrix++)
-        worst = GS_MAX(worst, suspect->setup.places[matrix]);
-    bool has_others = shown_causes(suspect, possible) & ~GS_SLOW_BIT(tf32);
+        worst = GS_MAX(worst, baseline->setup.places[matrix]);
+    bool has_others = shown_causes(baseline, possible) & ~GS_SLOW_BIT(tf32);
     double least = worst == GS_PLACE_managed ? (has_others ? BEYOND_ANY_KERNEL : FAR_FASTER) : 0;
     return gain->before_ns >= least * gain->after_ns;
 }
 
-bool gs_estimate_gain(const struct gs_suspect *suspect, struct gs_gain *gain)
+bool gs_estimate_gain(const struct gs_baseline *baseline, struct gs_gain *gain)
 {
-    unsigned possible = gs_possible_causes(suspect);
-    return waits_for_memory(suspect, possible, gain) ||
-           pays(suspect, possible & GS_SLOW_BIT(loop), gain) ||
-           (suspect->setup.loop == 1 && (pays(suspect, shown_causes(suspect, possible), gain) ||
-                                         pays(suspect, possible & GS_SLOW_BIT(wave), gain)));
+    unsigned possible = gs_possible_causes(baseline);
+    return waits_for_memory(baseline, possible, gain) ||
+           pays(baseline, possible & GS_SLOW_BIT(loop), gain) ||
+           (baseline->setup.loop == 1 && (pays(baseline, shown_causes(baseline, possible), gain) ||
+                                          pays(baseline, possible & GS_SLOW_BIT(wave), gain)));
 }

@@ -8,6 +8,6 @@
 
 /* The first change that should bring such a gain; false if there is none. What
    would hold the changed call back in its turn, the trace cannot tell. */
-bool gs_estimate_gain(const struct gs_suspect *suspect, struct gs_gain *gain);
+bool gs_estimate_gain(const struct gs_baseline *baseline, struct gs_gain *gain);
 
 #endif

@@ -9,10 +9,10 @@
 #include "analyzer/speed/estimate.h"
 #include "analyzer/speed/gains.h"
 
-struct gs_suspect gs_suspect_of(const struct gs_savings *savings, const struct gs_saving *saving)
+struct gs_baseline gs_baseline_of(const struct gs_savings *savings, const struct gs_saving *saving)
 {
-    return (struct gs_suspect){saving->series, gs_setup_of(saving->series, &savings->loops),
-                               saving->compute_capability};
+    return (struct gs_baseline){saving->series, gs_setup_of(saving->series, &savings->loops),
+                                saving->compute_capability};
 }
 
 /* A series' time with the earlier gains made. */
@@ -83,23 +83,23 @@ static void add_series(struct gs_savings *savings, const struct gs_series *serie
                      : NULL;
     struct gs_saving saving = {series, .compute_capability =
                                            gs_platform_of(series->variant).compute_capability};
-    struct gs_suspect suspect = gs_suspect_of(savings, &saving);
+    struct gs_baseline baseline = gs_baseline_of(savings, &saving);
     struct gs_gains measured = gs_gains_from_json(record);
     /* That another GPU or library gains nothing does not clear the trace's. */
     if (record && measured.count == 0 && gs_replay_was_elsewhere(record, series))
         record = NULL;
     struct left left = {series->time.total_ns, series->time.total_ns};
-    bool unanswered = is_beyond_replay(&suspect.setup) &&
+    bool unanswered = is_beyond_replay(&baseline.setup) &&
                       gs_traced_ns(series) > GS_LARGE_GAIN * gs_number_at(record, "ns") &&
                       !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
-    if ((!record || unanswered) && gs_estimate_gain(&suspect, &saving.gain) &&
+    if ((!record || unanswered) && gs_estimate_gain(&baseline, &saving.gain) &&
         (!record || saving.gain.causes == GS_SLOW_BIT(memory)))
-        add_saving(savings, saving, &suspect.setup, &left);
+        add_saving(savings, saving, &baseline.setup, &left);
     saving.record = record;
     saving.compute_capability = (int)gs_integer_at(record, "compute_capability");
     for (int i = 0; i < measured.count; i++) {
         saving.gain = measured.step[i];
-        add_saving(savings, saving, &suspect.setup, &left);
+        add_saving(savings, saving, &baseline.setup, &left);
     }
 }
 
@@ -155,10 +155,10 @@ static void link_saving(struct gs_savings *savings, struct gs_map *keys, struct 
         break;
     case GS_SLOW_spacing:
     case GS_SLOW_rounding: {
-        struct gs_suspect suspect = gs_suspect_of(savings, saving);
+        struct gs_baseline baseline = gs_baseline_of(savings, saving);
         link_by(
             keys, saving,
-            GS_KEY(cause, gs_advice_on(&savings->pool, &suspect, &saving->gain, cause).subject));
+            GS_KEY(cause, gs_advice_on(&savings->pool, &baseline, &saving->gain, cause).subject));
         break;
     }
     case GS_SLOW_pedantic:

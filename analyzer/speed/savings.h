@@ -9,7 +9,7 @@ struct gs_saving {
     const struct gs_series *series;
     struct gs_gain gain;
     const json_t *record;       /* of the replay that measured it, or NULL */
-    int compute_capability;     /* as in struct gs_suspect */
+    int compute_capability;     /* as in struct gs_baseline */
     double before_ns, after_ns; /* over all the series' calls; equal if there is no estimate */
     int64_t loop;               /* as in struct gs_setup */
     double pace_ns; /* of the host for one changed call, if that bounds after_ns; or 0 */
@@ -30,7 +30,7 @@ struct gs_savings {
 void gs_savings_find(struct gs_savings *savings, const struct gs_model *model);
 void gs_savings_clear(struct gs_savings *savings);
 
-struct gs_suspect gs_suspect_of(const struct gs_savings *savings, const struct gs_saving *saving);
+struct gs_baseline gs_baseline_of(const struct gs_savings *savings, const struct gs_saving *saving);
 
 static inline enum gs_slow_cause gs_first_cause(unsigned causes)
 {

@@ -15,13 +15,13 @@ static const double SMALL_FLOPS = 2e9, SMALL_BYTES = 16e6, LEAST_EVENT_NS = 40e3
 
 struct loop {
     const struct gs_series *series;
-    const json_t *walk;
+    const json_t *record;
     uint64_t calls; /* of the problem at the site */
 };
 
-static bool has_ended(const json_t *walk)
+static bool has_ended(const json_t *record)
 {
-    return gs_flag_at(walk, "ended");
+    return gs_flag_at(record, "ended");
 }
 
 static struct gs_key site_key(const struct gs_series *series)
@@ -29,18 +29,18 @@ static struct gs_key site_key(const struct gs_series *series)
     return gs_key_of(GS_KEY(series->problem, series->site), &series->process, sizeof(void *));
 }
 
-static void add_walks(struct gs_loops *loops, const struct gs_series *series)
+static void add_loop_records(struct gs_loops *loops, const struct gs_series *series)
 {
     size_t i;
-    const json_t *walk;
-    json_array_foreach(gs_records_of(series->records, GS_RECORD_walk), i, walk)
+    const json_t *record;
+    json_array_foreach(gs_records_of(series->records, GS_RECORD_walk), i, record)
     {
         void **slot = gs_map_slot(&loops->by_site, site_key(series));
         struct loop *loop = *slot = *slot ? *slot : GS_NEW(&loops->by_site.pool, struct loop, 1);
-        if (!loop->walk ||
-            (has_ended(walk) && (!has_ended(loop->walk) || gs_integer_at(walk, "calls") >
-                                                               gs_integer_at(loop->walk, "calls"))))
-            *loop = (struct loop){series, walk, 0};
+        if (!loop->record || (has_ended(record) && (!has_ended(loop->record) ||
+                                                    gs_integer_at(record, "calls") >
+                                                        gs_integer_at(loop->record, "calls"))))
+            *loop = (struct loop){series, record, 0};
     }
 }
 
@@ -53,7 +53,7 @@ struct gs_loops gs_loops_of(const struct gs_model *model)
             gs_problem_bytes(&problem->values) > SMALL_BYTES)
             continue;
         GS_EACH (series, problem->series)
-            add_walks(&loops, series);
+            add_loop_records(&loops, series);
         GS_EACH (series, problem->series) {
             struct loop *loop = gs_map_get(&loops.by_site, site_key(series));
             if (loop && series->status == GS_STATUS_SUCCESS)
@@ -119,12 +119,12 @@ static void add_loop(struct gs_setup *setup, const struct loop *loop)
 {
     const struct gs_totals *totals = &loop->series->totals;
     bool paced = totals->replayed <= totals->calls / 2;
-    int64_t calls = has_ended(loop->walk) ? gs_integer_at(loop->walk, "calls")
-                                          : (int64_t)GS_MIN(loop->calls, LONGEST_LOOP);
+    int64_t calls = has_ended(loop->record) ? gs_integer_at(loop->record, "calls")
+                                            : (int64_t)GS_MIN(loop->calls, LONGEST_LOOP);
     int64_t steps[GS_MATRICES];
     for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
         int64_t bytes =
-            gs_integer_at(json_object_get(loop->walk, "steps"), gs_pointer_names[matrix]);
+            gs_integer_at(json_object_get(loop->record, "steps"), gs_pointer_names[matrix]);
         int bits = gs_type_bits(gs_layout_of(&setup->call.problem, matrix)->type);
         if (bytes > INT32_MAX || bytes < -INT32_MAX)
             return;

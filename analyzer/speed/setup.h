@@ -1,4 +1,4 @@
-/* A series' call with the circumstances that decide its speed. */
+/* A series' call with all else that decides its speed. */
 #ifndef GS_ANALYZER_SPEED_SETUP_H
 #define GS_ANALYZER_SPEED_SETUP_H
 
@@ -15,7 +15,7 @@ struct gs_setup {
     int copy;           /* in replay, setups that differ only in this have operands of their own */
 };
 
-/* The longest `walk` of each problem at each call site. All zeros has none. */
+/* The longest loop of each problem at each call site. All zeros has none. */
 struct gs_loops {
     struct gs_map by_site;
 };

@@ -8,7 +8,7 @@ static int operation_of_letter(char letter)
     return found ? (int)(found - letters) % 3 : letter ? (unsigned char)letter : -1;
 }
 
-static void describe_types(const struct gs_api *api, const struct gs_arguments *arguments,
+static void describe_types(const struct gs_api *api, const struct gs_classic_arguments *arguments,
                            struct gs_problem *problem)
 {
     bool typed = api->input_type == GS_ANY;
@@ -49,7 +49,7 @@ int64_t gs_classic_scale_type(int64_t compute_type, int64_t output_type)
     }
 }
 
-static void describe_shape(const struct gs_api *api, const struct gs_arguments *arguments,
+static void describe_shape(const struct gs_api *api, const struct gs_classic_arguments *arguments,
                            struct gs_problem *problem)
 {
     bool legacy = api->traits & GS_TRAIT_LEGACY;
@@ -79,7 +79,7 @@ static void describe_shape(const struct gs_api *api, const struct gs_arguments *
     gs_problem_set_shape(problem, &shape);
 }
 
-void gs_classic_describe(const struct gs_arguments *arguments, struct gs_call *call)
+void gs_classic_describe(const struct gs_classic_arguments *arguments, struct gs_call *call)
 {
     struct gs_problem *problem = &call->problem;
     const struct gs_api *api = &gs_apis[problem->api];

@@ -10,7 +10,7 @@
  * api set. It follows no pointer: the handle's modes, the scalars' values and a grouped call's
  * arrays are left to the caller.
  */
-void gs_classic_describe(const struct gs_arguments *arguments, struct gs_call *call);
+void gs_classic_describe(const struct gs_classic_arguments *arguments, struct gs_call *call);
 
 /* No classic argument says what alpha and beta are: the compute type decides. */
 int64_t gs_classic_scale_type(int64_t compute_type, int64_t output_type);

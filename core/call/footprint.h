@@ -43,7 +43,7 @@ bool gs_footprint_of_item(const struct gs_problem *problem, enum gs_pointer matr
 
 /* cuBLASLt takes no null C while beta is on the device, so a program whose beta is zero there
    passes another operand's pointer, whatever C's layout says. */
-static inline bool gs_c_may_stand_in(const struct gs_call *call)
+static inline bool gs_c_may_be_placeholder(const struct gs_call *call)
 {
     const struct gs_pointers *at = &call->pointers;
     return !call->beta.known && (at->c == at->d || at->c == at->a || at->c == at->b);

@@ -1,7 +1,7 @@
 /*
  * The arguments of the classic entry points, in order. GS_ARGUMENTS_<signature>(A, INT) is a list
  * of A(C type, name), where INT is int or int64_t. The same list declares a hook, forwards its
- * call, fills a struct gs_arguments, and makes the call again from one.
+ * call, fills a struct gs_classic_arguments, and makes the call again from one.
  */
 #ifndef GS_CORE_CUBLAS_SIGNATURES_H
 #define GS_CORE_CUBLAS_SIGNATURES_H
@@ -96,7 +96,7 @@ typedef struct {
     }
 
 /* Any classic call's arguments. Those that its signature lacks are zero. */
-struct gs_arguments {
+struct gs_classic_arguments {
     void *handle;
     const void *alpha, *beta, *a, *b, *c;
     int64_t m, n, k, lda, ldb, ldc, stride_a, stride_b, stride_c, batch;

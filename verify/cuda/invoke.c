@@ -9,12 +9,12 @@ static char letter_of_operation(int64_t operation)
     return (char)(operation < 0 ? 0 : operation);
 }
 
-struct gs_arguments gs_classic_arguments(const struct gs_call *call)
+struct gs_classic_arguments gs_classic_arguments(const struct gs_call *call)
 {
     const struct gs_problem *problem = &call->problem;
     struct gs_shape shape = gs_problem_shape(problem);
     bool gemv = gs_apis[problem->api].traits & GS_TRAIT_GEMV;
-    struct gs_arguments arguments = {
+    struct gs_classic_arguments arguments = {
         .handle = call->handle,
         .alpha = call->pointers.alpha,
         .beta = call->pointers.beta,
@@ -61,7 +61,7 @@ static const void *gather(const struct gs_problem *problem, size_t offset, size_
 }
 
 static void gather_groups(const struct gs_problem *problem, int64_t *room,
-                          struct gs_arguments *arguments)
+                          struct gs_classic_arguments *arguments)
 {
     size_t size = (size_t)gs_apis[problem->api].integer_bits / 8;
 #define GATHER(name, bytes) \
@@ -92,7 +92,7 @@ static void gather_groups(const struct gs_problem *problem, int64_t *room,
 #define LEGACY_CASES(letter) LEGACY_CASE(legacy_gemm, letter) LEGACY_CASE(legacy_gemv, letter)
 
 static int call_classic(const struct gs_cublas *cublas, int64_t api,
-                        const struct gs_arguments *arguments)
+                        const struct gs_classic_arguments *arguments)
 {
     void *entry = cublas->entry[api];
     bool wide = gs_apis[api].integer_bits == 64;
@@ -138,7 +138,7 @@ int gs_invoke_times(const struct gs_cublas *cublas, const struct gs_call *call, 
     if (gs_apis[problem->api].traits & GS_TRAIT_LT)
         return gs_invoke_lt(cublas, call, times);
 
-    struct gs_arguments arguments = gs_classic_arguments(call);
+    struct gs_classic_arguments arguments = gs_classic_arguments(call);
     int64_t *room = NULL;
     if (problem->group_count > 0) {
         room = calloc((size_t)problem->group_count * gs_group_fields.count, sizeof *room);

@@ -55,7 +55,7 @@ int gs_invoke_algo_check(const struct gs_cublas *cublas, const struct gs_call *c
 struct gs_algo gs_algo_read(const struct gs_cublas *cublas, const void *algo);
 
 /* The inverse of gs_classic_describe, less a grouped call's arrays. */
-struct gs_arguments gs_classic_arguments(const struct gs_call *call);
+struct gs_classic_arguments gs_classic_arguments(const struct gs_call *call);
 
 /* The address that a pointer attribute of gs_desc_fields has in this call, or NULL. */
 const void *gs_attribute_pointer(const struct gs_call *call, size_t field);

@@ -201,10 +201,10 @@ static void choose_classic(struct configuration *made, int64_t api)
     problem->api = api;
     unsigned traits = gs_apis[problem->api].traits;
     struct types types = choose_types(false);
-    struct gs_arguments arguments = {.type_a = (int)types.a,
-                                     .type_b = (int)types.b,
-                                     .type_c = (int)types.c,
-                                     .compute_type = (int)types.compute};
+    struct gs_classic_arguments arguments = {.type_a = (int)types.a,
+                                             .type_b = (int)types.b,
+                                             .type_c = (int)types.c,
+                                             .compute_type = (int)types.compute};
     arguments.algo =
         (int)(strays(0.5) ? ONE_OF(0, 5, 23, 24, 50, 100, 115, 116, -2) : ONE_OF(-1, -1, 99));
     gs_classic_describe(&arguments, call);

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/replay/rig.h"
+#include "analyzer/replay/harness.h"
 #include "tests/analyzer/refusals/generator.h"
 
 enum { SECONDS_EACH = 10, NO_GPU = 77 };
@@ -20,36 +20,36 @@ enum { SECONDS_EACH = 10, NO_GPU = 77 };
 /* How a child ends when the GPU has faulted: before or after it wrote the outcome. */
 enum { UNWRITTEN = 1, WRITTEN = 3 };
 
-static int make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcomes)
+static int make(struct gs_harness *harness, uint32_t seed, uint32_t index, FILE *outcomes)
 {
     struct configuration made;
     generate(seed, index, &made);
     struct gs_call *call = &made.call;
     /* A C scale of 0 can hang the GPU; other data does not matter here. */
-    if (gs_rig_bind(rig, call,
-                    call->problem.desc.c_scale_pointer ? GS_DATA_SIGNED : GS_DATA_NONE) !=
+    if (gs_harness_bind(harness, call,
+                        call->problem.desc.c_scale_pointer ? GS_DATA_SIGNED : GS_DATA_NONE) !=
         CUDA_SUCCESS)
         return UNWRITTEN;
     struct gs_heuristic answer = {0};
     /* An id that the library does not have for these types never gets as far as a call. */
     const struct gs_problem *problem = &call->problem;
     if (call->variant.algo.id >= 0 &&
-        rig->cublas.LtMatmulAlgoInit(call->handle, (int)problem->desc.compute_type,
-                                     (int)problem->desc.scale_type, (int)problem->a.type,
-                                     (int)problem->b.type, (int)problem->c.type,
-                                     (int)problem->d.type, (int)call->variant.algo.id, answer.algo))
+        harness->cublas.LtMatmulAlgoInit(
+            call->handle, (int)problem->desc.compute_type, (int)problem->desc.scale_type,
+            (int)problem->a.type, (int)problem->b.type, (int)problem->c.type, (int)problem->d.type,
+            (int)call->variant.algo.id, answer.algo))
         call->variant.algo.id = -1;
     int status = GS_STATUS_SUCCESS, count;
     if (made.asks) {
         made.query.pointers = call->pointers;
         made.query.handle = call->handle;
-        status = gs_invoke_heuristics(&rig->cublas, &made.query, &answer, 1, &count);
+        status = gs_invoke_heuristics(&harness->cublas, &made.query, &answer, 1, &count);
         call->algo = answer.algo;
     }
     if (status)
         call = &made.query;
     else
-        status = gs_rig_call(rig, call);
+        status = gs_harness_call(harness, call);
     bool faulted = gs_cu.CtxSynchronize() != CUDA_SUCCESS;
     if (faulted && status == GS_STATUS_SUCCESS)
         return UNWRITTEN;
@@ -58,7 +58,7 @@ static int make(struct gs_rig *rig, uint32_t seed, uint32_t index, FILE *outcome
     fprintf(outcomes, "%" PRIu32 " %s %d", index, id, status);
     if (call->algo || call->variant.algo.id >= 0) {
         struct gs_algo_needs needs;
-        gs_invoke_algo_check(&rig->cublas, call, &needs);
+        gs_invoke_algo_check(&harness->cublas, call, &needs);
         fprintf(outcomes, " %d %" PRId64, needs.unfit, needs.workspace_bytes);
         for (size_t i = 0; i < GS_COUNT(needs.alignment); i++)
             fprintf(outcomes, " %" PRId64, needs.alignment[i]);
@@ -80,13 +80,13 @@ int main(int argc, char **argv)
     uint32_t seed = (uint32_t)atol(argv[1]), end = (uint32_t)(atol(argv[2]) + atol(argv[3]));
     for (*next = (uint32_t)atol(argv[2]); *next < end; ++*next) {
         if (fork() == 0) {
-            struct gs_rig rig;
-            if (gs_rig_open(&rig, (const char *[]){CUBLAS_PATH, "libcublas.so.13",
-                                                   "libcublas.so.12", NULL}))
+            struct gs_harness harness;
+            if (gs_harness_open(&harness, (const char *[]){CUBLAS_PATH, "libcublas.so.13",
+                                                           "libcublas.so.12", NULL}))
                 _exit(NO_GPU);
             for (; *next < end; ++*next) {
                 alarm(SECONDS_EACH);
-                int ending = make(&rig, seed, *next, outcomes);
+                int ending = make(&harness, seed, *next, outcomes);
                 if (ending)
                     exit(ending);
             }

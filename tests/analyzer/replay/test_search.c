@@ -1,4 +1,4 @@
-/* Replay's search, its records and their way into the report, with a stand-in for the GPU. */
+/* Replay's search, its records and their way into the report, with a mock for the GPU. */
 #include <stdlib.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -54,12 +54,12 @@ static void tell(struct story *story)
     struct gs_analysis analysis;
     struct gs_gate gate = {0};
     assert_true(gs_analysis_make(&analysis, &input, &gate));
-    struct gs_worker worker = {.station = {.platform = {130100, 90}, .gpu_name = "stand-in"},
-                               .stand_in = story->gpu};
+    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "mock"},
+                               .mock_trial = story->gpu};
     struct gs_pool pool = {0};
     const struct gs_series *series = analysis.model.problems->series;
     struct gs_search search = gs_search(&worker, series, false, &pool);
-    json_t *records = json_pack("[o]", gs_replay_record(series, &worker.station, &search, &pool));
+    json_t *records = json_pack("[o]", gs_replay_record(series, &worker.info, &search, &pool));
     assert_true(gs_replays_save(series->process, records));
     json_decref(records);
     gs_pool_clear(&pool);

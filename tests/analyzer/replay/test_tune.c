@@ -1,23 +1,24 @@
-/* Replay's search for faster calls, with a stand-in whose times follow from the setup. */
+/* Replay's search for faster calls, with a mock whose times follow from the setup. */
 #include "analyzer/replay/tune.h"
 #include "tests/support/cmocka.h"
 
 enum { ISSUE_NS = 9000 };
 
-static double (*time_of)(const struct gs_entrant *entrant);
+static double (*time_of)(const struct gs_candidate *candidate);
 static double spread, head_start, luck; /* the last is that of a second copy's memory */
 static int wrong_answer;
 
-static struct gs_laps race(const struct gs_race *entered)
+static struct gs_timings benchmark(const struct gs_benchmark *entered)
 {
-    struct gs_laps laps = {0};
+    struct gs_timings timings = {0};
     for (int i = 0; i < entered->count; i++) {
-        double ns = time_of(&entered->entrants[i]) * (i > 0 ? 1 - head_start : 1);
-        ns = entered->issuing ? ISSUE_NS : ns * (entered->entrants[i].setup.copy ? 1 + luck : 1);
-        laps.lap[i] = (struct gs_lap){ns * (1 - spread), ns, ns * (1 + spread),
-                                      .algo.tile_id = 100 + entered->entrants[i].setup.answer};
+        double ns = time_of(&entered->candidates[i]) * (i > 0 ? 1 - head_start : 1);
+        ns = entered->issuing ? ISSUE_NS : ns * (entered->candidates[i].setup.copy ? 1 + luck : 1);
+        timings.timing[i] =
+            (struct gs_timing){ns * (1 - spread), ns, ns * (1 + spread),
+                               .algo.tile_id = 100 + entered->candidates[i].setup.answer};
     }
-    return laps;
+    return timings;
 }
 
 static struct gs_trial_result check(const struct gs_trial *trial)
@@ -45,11 +46,11 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     variant.values.workspace_bytes = -1;
     struct gs_series series = {&problem, &variant, &(struct gs_process){0}, .totals.calls = 1};
     gs_histogram_add(&series.totals.kernel_ns, traced_ns);
-    struct gs_worker worker = {.station = {.platform = {130100, 90}, .gpu_name = "GPU"},
-                               .stand_in = check,
-                               .race_stand_in = race};
+    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "GPU"},
+                               .mock_trial = check,
+                               .mock_benchmark = benchmark};
     struct gs_tuning tuning = gs_tune(&worker, &series, &(struct gs_loops){0});
-    json_t *record = gs_tuning_to_json(&tuning, &series, "key", &worker.station);
+    json_t *record = gs_tuning_to_json(&tuning, &series, "key", &worker.info);
     tuning.gains = gs_gains_from_json(record);
     json_decref(record);
     gs_totals_clear(&series.totals);
@@ -57,9 +58,9 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     return tuning;
 }
 
-static double needs_m_and_k(const struct gs_entrant *entrant)
+static double needs_m_and_k(const struct gs_candidate *candidate)
 {
-    struct gs_shape shape = gs_problem_shape(&entrant->setup.call.problem);
+    struct gs_shape shape = gs_problem_shape(&candidate->setup.call.problem);
     return shape.m % 8 || shape.k % 8 ? 700e3 : 100e3;
 }
 
@@ -82,9 +83,9 @@ TEST(a_call_is_never_faster_than_itself)
         assert_false(gains.step[i].causes & GS_SLOW_BIT(rounding));
 }
 
-static double needs_tf32_and_k(const struct gs_entrant *entrant)
+static double needs_tf32_and_k(const struct gs_candidate *candidate)
 {
-    const struct gs_problem *problem = &entrant->setup.call.problem;
+    const struct gs_problem *problem = &candidate->setup.call.problem;
     return problem->desc.compute_type != GS_COMPUTE_32F_FAST_TF32 ? 800e3
            : gs_problem_shape(problem).k % 4                      ? 400e3
                                                                   : 100e3;
@@ -99,9 +100,9 @@ TEST(a_change_that_pays_only_later_is_kept_and_a_needless_one_is_not)
     assert_true(gains.step[0].error_before == 1e-7 && gains.step[0].error_after == 3e-4);
 }
 
-static double has_faster_algorithms(const struct gs_entrant *entrant)
+static double has_faster_algorithms(const struct gs_candidate *candidate)
 {
-    int answer = entrant->setup.answer;
+    int answer = candidate->setup.answer;
     return answer == 3 ? 50e3 : answer == 5 ? 60e3 : answer > 6 ? 0 : 100e3;
 }
 
@@ -122,9 +123,9 @@ TEST(a_gain_within_the_noise_is_dropped)
     assert_int_equal(tune(GS_R_16BF, square, 100000).gains.count, 0);
 }
 
-static double gains_a_quarter(const struct gs_entrant *entrant)
+static double gains_a_quarter(const struct gs_candidate *candidate)
 {
-    return entrant->setup.answer == 2 ? 12e3 : 15e3;
+    return candidate->setup.answer == 2 ? 12e3 : 15e3;
 }
 
 TEST(a_gain_must_exceed_what_parts_two_copies_of_one_call)
@@ -147,9 +148,9 @@ TEST(a_short_call_has_its_issuing_timed)
     assert_true(tune(GS_R_16BF, square, 100000).gains.step[0].issue_ns == 0);
 }
 
-static double likes_the_cache(const struct gs_entrant *entrant)
+static double likes_the_cache(const struct gs_candidate *candidate)
 {
-    return entrant->cold ? 20e3 : 10e3;
+    return candidate->cold ? 20e3 : 10e3;
 }
 
 TEST(the_cache_is_as_cold_as_the_traced_times_show)

@@ -46,7 +46,7 @@ static const void *one_of_type(int type)
 }
 
 /* A grouped call has one group. Little-endian order lets an int64_t stand for an int too. */
-static void set_group(struct gs_arguments *arguments)
+static void set_group(struct gs_classic_arguments *arguments)
 {
     static const int operation = CUBLAS_OP_N;
     static const int64_t m = M, n = N, k = K, ld = LD, size = BATCH;
@@ -59,13 +59,13 @@ static void set_group(struct gs_arguments *arguments)
     arguments->size_array = &size;
 }
 
-static struct gs_arguments arguments_for(const struct gs_api *api, const struct operand *c)
+static struct gs_classic_arguments arguments_for(const struct gs_api *api, const struct operand *c)
 {
     static const _Alignas(16) double zero[2];
     bool indirect = api->traits & GS_TRAIT_POINTER_ARRAY;
     int step = api->traits & GS_TRAIT_GEMV ? 1 : LD;
     int type = api->scale_type == GS_C_32F ? CUDA_C_32F : CUDA_R_32F;
-    struct gs_arguments arguments = {
+    struct gs_classic_arguments arguments = {
         .handle = api->signature == GS_SIGNATURE_xt_gemm ? (void *)xt_handle : handle,
         .alpha = one_of_type(api->scale_type),
         .beta = zero,
@@ -108,7 +108,8 @@ static struct gs_arguments arguments_for(const struct gs_api *api, const struct 
         return ((int (*)(void))look_up(RTLD_DEFAULT, "cublasGetError"))();
 #define LEGACY_PAIR(letter) LEGACY(legacy_gemm, letter) LEGACY(legacy_gemv, letter)
 
-static int call(const struct gs_api *api, void *function, const struct gs_arguments *arguments)
+static int call(const struct gs_api *api, void *function,
+                const struct gs_classic_arguments *arguments)
 {
     switch (api->signature) {
         GS_SIZED_SIGNATURES(SIZED)
@@ -144,7 +145,7 @@ int main(void)
         if (!called[i])
             continue;
         fprintf(stderr, "%s\n", api->name);
-        struct gs_arguments arguments = arguments_for(api, &outputs[i]);
+        struct gs_classic_arguments arguments = arguments_for(api, &outputs[i]);
         statuses[i] = call(api, function, &arguments);
     }
     for (int i = 0; i < GS_API_COUNT; i++) {

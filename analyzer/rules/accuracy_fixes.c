@@ -1,16 +1,16 @@
-#include "analyzer/rules/cures.h"
+#include "analyzer/rules/accuracy_fixes.h"
 
 #include "core/trace/verdict.h"
 
 enum { ANY_API = -1 };
 
 /* The first row that fits. */
-static const struct cure {
+static const struct fix {
     int cause;
     const char *framework;
     int64_t lt;
     const char *text;
-} cures[] = {
+} fixes[] = {
     {GS_CAUSE_half_accumulation, "pytorch", ANY_API,
      "Set torch.backends.cuda.matmul.allow_fp16_accumulation = False."},
     {GS_CAUSE_half_accumulation, "jax", ANY_API,
@@ -42,7 +42,7 @@ static const struct cure {
      "Add CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION to the handle's math mode."},
 };
 
-const char *gs_cure(const struct gs_series *series, int cause)
+const char *gs_accuracy_fix(const struct gs_series *series, int cause)
 {
     const struct gs_problem *problem = &series->problem->values;
     const char *forced = gs_process_variable(series->process, "NVIDIA_TF32_OVERRIDE");
@@ -56,10 +56,10 @@ const char *gs_cure(const struct gs_series *series, int cause)
                     : "Set torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = "
                       "False.";
     int lt = (gs_apis[problem->api].traits & GS_TRAIT_LT) != 0;
-    for (const struct cure *cure = cures; cure < cures + GS_COUNT(cures); cure++)
-        if (cure->cause == cause && (cure->lt == ANY_API || cure->lt == lt) &&
-            (!cure->framework || gs_process_has_framework(series->process, cure->framework)))
-            return cure->text;
+    for (const struct fix *fix = fixes; fix < fixes + GS_COUNT(fixes); fix++)
+        if (fix->cause == cause && (fix->lt == ANY_API || fix->lt == lt) &&
+            (!fix->framework || gs_process_has_framework(series->process, fix->framework)))
+            return fix->text;
     if (problem->d.type == GS_R_32I)
         return "Split k so that each sum stays under 2^31.";
     return half ? "Scale the operands or alpha down, or use BF16 or FP32 for the output."

@@ -1,11 +1,11 @@
 /* The setting behind a loss of accuracy, in the words of the program's framework. */
-#ifndef GS_ANALYZER_RULES_CURES_H
-#define GS_ANALYZER_RULES_CURES_H
+#ifndef GS_ANALYZER_RULES_ACCURACY_FIXES_H
+#define GS_ANALYZER_RULES_ACCURACY_FIXES_H
 
 #include "analyzer/model/model.h"
 
 /* For a cause of an imprecise result or of an overflow. */
-const char *gs_cure(const struct gs_series *series, int cause);
+const char *gs_accuracy_fix(const struct gs_series *series, int cause);
 
 /* What let FP32 inputs be rounded; *asked says that it was the call's own compute type. */
 const char *gs_rounding_setting(const struct gs_series *series, bool *asked);

@@ -6,7 +6,7 @@ enum { AMPLE_BYTES = 1 << 30 };
 
 static struct gs_explanation blame(const char *rule, const char *cause, const char *fix)
 {
-    return (struct gs_explanation){GS_CULPRIT_CIRCUMSTANCES, rule, cause, fix};
+    return (struct gs_explanation){GS_CULPRIT_EXTERNAL, rule, cause, fix};
 }
 
 /* The version that a toolkit puts into its files' names, or NULL. Wheels do not. */
@@ -42,7 +42,7 @@ struct gs_explanation gs_explain_mixed_libraries(const struct gs_library *librar
                         version ? version : "", library->path, lt->version, lt->path),
               "Load both from one folder. Often LD_LIBRARY_PATH puts a toolkit's libcublasLt ahead "
               "of a Python wheel's: take the toolkit out of it.");
-    explanation.culprit = version ? GS_CULPRIT_CIRCUMSTANCES : GS_CULPRIT_SUSPECT;
+    explanation.culprit = version ? GS_CULPRIT_EXTERNAL : GS_CULPRIT_SUSPECT;
     return explanation;
 }
 
@@ -143,7 +143,7 @@ static struct gs_explanation explain_creation(const struct gs_series *series, co
     return (struct gs_explanation){0};
 }
 
-struct gs_explanation gs_explain_circumstances(const struct gs_series *series, struct gs_pool *pool)
+struct gs_explanation gs_explain_external(const struct gs_series *series, struct gs_pool *pool)
 {
     const json_t *failure = gs_failure_of(series),
                  *free_bytes = json_object_get(failure, "free_bytes");

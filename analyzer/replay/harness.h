@@ -1,12 +1,12 @@
 /* A GPU and a cuBLAS of our own, and operands on which any described call can be made. */
-#ifndef GS_ANALYZER_REPLAY_RIG_H
-#define GS_ANALYZER_REPLAY_RIG_H
+#ifndef GS_ANALYZER_REPLAY_HARNESS_H
+#define GS_ANALYZER_REPLAY_HARNESS_H
 
 #include "analyzer/cublas/extents.h"
 #include "verify/cuda/driver.h"
 #include "verify/cuda/invoke.h"
 
-struct gs_rig {
+struct gs_harness {
     struct gs_cublas cublas;
     const char *library_path;
     char gpu_name[128];
@@ -23,19 +23,20 @@ struct gs_rig {
  * Opens the first GPU and the first of `libraries` that loads: paths or sonames of libcublas, ended
  * by NULL. Returns NULL, or what went wrong. The process's end releases everything.
  */
-const char *gs_rig_open(struct gs_rig *rig, const char *const *libraries);
+const char *gs_harness_open(struct gs_harness *harness, const char *const *libraries);
 
 /*
  * Gives the call handles, a stream, and operands with the alignments of its variant. They last
  * until the next call is bound. Returns the driver's error, as when they do not fit.
  */
-CUresult gs_rig_bind(struct gs_rig *rig, struct gs_call *call, enum gs_data data);
+CUresult gs_harness_bind(struct gs_harness *harness, struct gs_call *call, enum gs_data data);
 
 /* The heuristics' answer of this rank, from 1, for a bound call, whose variant.algo it sets.
    Returns cuBLAS's status. */
-int gs_rig_ask(struct gs_rig *rig, struct gs_call *call, int rank, struct gs_heuristic *answer);
+int gs_harness_ask(struct gs_harness *harness, struct gs_call *call, int rank,
+                   struct gs_heuristic *answer);
 
 /* Makes a bound call without waiting for it, and returns cuBLAS's status. */
-int gs_rig_call(struct gs_rig *rig, const struct gs_call *call);
+int gs_harness_call(struct gs_harness *harness, const struct gs_call *call);
 
 #endif

@@ -145,7 +145,7 @@ static void check_emulation(struct gs_diagnosis *diagnosis)
     problem->emulation = allowed;
 }
 
-void gs_check_setup(struct gs_diagnosis *diagnosis)
+void gs_check_execution(struct gs_diagnosis *diagnosis)
 {
     check_pointer_mode(diagnosis);
     check_gemm_algo(diagnosis);

@@ -1,22 +1,23 @@
-/* The operands of several setups at once, kept from one race to the next. */
-#ifndef GS_ANALYZER_REPLAY_LANES_H
-#define GS_ANALYZER_REPLAY_LANES_H
+/* The operands of several setups at once, kept from one benchmark to the next. */
+#ifndef GS_ANALYZER_REPLAY_RUNNER_H
+#define GS_ANALYZER_REPLAY_RUNNER_H
 
-#include "analyzer/replay/rig.h"
+#include "analyzer/replay/harness.h"
 #include "analyzer/speed/setup.h"
 
 /* A setup that is ready to run. */
 struct gs_runner {
     struct gs_setup setup;
     struct gs_heuristic answer;
-    struct gs_rig *rig;
+    struct gs_harness *harness;
 };
 
 /* After this, the operands of earlier runners may be given to others. */
-void gs_lanes_reopen(struct gs_rig *rig);
+void gs_runners_release(struct gs_harness *harness);
 
 /* False if the operands do not fit, or the heuristics have no such answer. */
-bool gs_runner_make(struct gs_runner *runner, struct gs_rig *rig, const struct gs_setup *setup);
+bool gs_runner_make(struct gs_runner *runner, struct gs_harness *harness,
+                    const struct gs_setup *setup);
 
 /* Makes its call or its loop `times` over, without waiting. Returns cuBLAS's status. */
 int gs_runner_run(const struct gs_runner *runner, int times);
