@@ -54,7 +54,7 @@ GS_OUTLINE double gs_candidate_residual(const struct gs_job *job, int p,
         lost = (probe->expected - gs_clamp(job, x)) / probe->size;
     }
     /* The other sum is rounded too, and so are the floats that hold these. */
-    const struct gs_arithmetic *arithmetic = &job->arithmetic;
+    const struct gs_error_bounds *arithmetic = &job->arithmetic;
     double coarsest = job->d_storage.unit + arithmetic->staged + arithmetic->splits +
                       arithmetic->chain + (job->activation == GS_GELU ? 0x1p-10 : 0);
     double allowed = sample->allowed +

@@ -58,7 +58,7 @@ struct gs_storage {
 };
 
 /* The errors that a call's settings allow. docs/checking.md derives them. */
-struct gs_arithmetic {
+struct gs_error_bounds {
     double unit;          /* of one addition */
     double chain, spread; /* accumulation: times the largest partial sum, and times sum |ab| */
     double least_drift;   /* the share of `chain` that terms of mixed sign can lose */
@@ -235,7 +235,7 @@ struct gs_job {
     struct gs_factor alpha, beta, a_scale, b_scale, c_scale, d_scale, aux_scale;
     const float *amax[2]; /* of D and aux */
     struct gs_storage d_storage, aux_storage, bias_storage;
-    struct gs_arithmetic arithmetic;
+    struct gs_error_bounds arithmetic;
 
     struct gs_range batches, rows, columns;
     int64_t depth; /* k, in parts */

@@ -222,7 +222,7 @@ GS_INLINE uint32_t gs_prefilter_quickly(const struct gs_job *job, struct gs_plac
                                         const struct gs_prefilter_shared *shared,
                                         struct gs_prefiltered *it)
 {
-    const struct gs_arithmetic *arithmetic = &job->arithmetic;
+    const struct gs_error_bounds *arithmetic = &job->arithmetic;
     double alpha = gs_factor_at(&job->alpha, at.batch, at.row, 0) *
                    gs_factor_at(&job->a_scale, at.batch, at.row, 0);
     double beta =

@@ -78,7 +78,7 @@ GS_INLINE void gs_sums_of_transform(const struct gs_job *job, struct gs_place at
 GS_INLINE double gs_sum_tolerance(const struct gs_job *job, const struct gs_sums *sums, double gain,
                                   bool alone)
 {
-    const struct gs_arithmetic *arithmetic = &job->arithmetic;
+    const struct gs_error_bounds *arithmetic = &job->arithmetic;
     double mass = fmin(sums->mass, DBL_MAX);
     double tolerance = arithmetic->inputs * mass +
                        arithmetic->input_floor * (sums->a.mass + sums->b.mass) + arithmetic->floor;
@@ -95,7 +95,7 @@ GS_INLINE double gs_sum_tolerance(const struct gs_job *job, const struct gs_sums
 }
 
 /* No more than that, and quicker. */
-GS_INLINE double gs_least_sum_tolerance(const struct gs_arithmetic *arithmetic,
+GS_INLINE double gs_least_sum_tolerance(const struct gs_error_bounds *arithmetic,
                                         const struct gs_sums *sums)
 {
     return sums->mass >= arithmetic->exact_below * sums->a.quantum * sums->b.quantum
@@ -174,7 +174,7 @@ GS_INLINE void gs_activate(const struct gs_job *job, struct gs_place at, struct 
 GS_OUTLINE void gs_refer(const struct gs_job *job, struct gs_place at, const struct gs_sums *sums,
                          int hypothesis, struct gs_reference *it)
 {
-    const struct gs_arithmetic *arithmetic = &job->arithmetic;
+    const struct gs_error_bounds *arithmetic = &job->arithmetic;
     bool scaled = hypothesis != GS_IF_NO_SCALES;
     double gain = 1, d_gain = 1, alpha[2], beta[2], c[2] = {0, 0}, bias = 0;
     if (scaled && hypothesis != GS_IF_NO_A_SCALE)
@@ -313,7 +313,7 @@ GS_INLINE struct gs_comparison gs_compare_aux(const struct gs_job *job, struct g
 GS_INLINE int gs_overflow_on_the_way(const struct gs_job *job, const struct gs_sums *sums,
                                      const struct gs_reference *reference, bool finite)
 {
-    const struct gs_arithmetic *arithmetic = &job->arithmetic;
+    const struct gs_error_bounds *arithmetic = &job->arithmetic;
     if (!isfinite(reference->linear + sums->peak) || !isfinite(reference->value[1]))
         return GS_CAUSE_accumulator_range;
     /* ReLU and saturation can hide an infinity; otherwise one stays to be seen. */

@@ -39,7 +39,7 @@ struct gs_storage gs_storage_of(int64_t type)
 }
 
 /* An accumulator of the given type, which may truncate. */
-static void accumulate_in(struct gs_arithmetic *it, int type, const struct gs_job *job)
+static void accumulate_in(struct gs_error_bounds *it, int type, const struct gs_job *job)
 {
     struct gs_storage storage = gs_storage_of(type);
     double k = (double)job->depth, unit = 2 * storage.unit;
@@ -58,7 +58,7 @@ static void accumulate_in(struct gs_arithmetic *it, int type, const struct gs_jo
 }
 
 /* An accumulator so short that bounds for any order of the terms would allow anything. */
-static void shorten(struct gs_arithmetic *it, double unit, double chain, double spread)
+static void shorten(struct gs_error_bounds *it, double unit, double chain, double spread)
 {
     it->unit = unit;
     it->chain += chain;
@@ -66,7 +66,7 @@ static void shorten(struct gs_arithmetic *it, double unit, double chain, double 
     it->exact_below = 1 / unit;
 }
 
-static void accumulate_in_half(struct gs_arithmetic *it, const struct gs_job *job)
+static void accumulate_in_half(struct gs_error_bounds *it, const struct gs_job *job)
 {
     struct gs_storage half = gs_storage_of(GS_R_16F);
     double k = (double)job->depth;
@@ -79,7 +79,7 @@ static void accumulate_in_half(struct gs_arithmetic *it, const struct gs_job *jo
 }
 
 /* Ada and Hopper keep 13 bits, and move the sum to a float every 128 terms unless told not to. */
-static void accumulate_fp8(struct gs_arithmetic *it, double k, bool fast)
+static void accumulate_fp8(struct gs_error_bounds *it, double k, bool fast)
 {
     const double unit = 0x1p-13, between_moves = 128;
     shorten(it, unit, between_moves * unit, 4 * unit);
@@ -110,7 +110,7 @@ static int rounded_input_type(const struct gs_problem *problem,
     return *to_half || (tf32 && !surroundings->tf32_forbidden) ? GS_R_16F : GS_TYPE_UNSET;
 }
 
-static void round_inputs(struct gs_arithmetic *it, const struct gs_problem *problem,
+static void round_inputs(struct gs_error_bounds *it, const struct gs_problem *problem,
                          const struct gs_surroundings *surroundings, double k)
 {
     bool to_half = false;
@@ -142,7 +142,7 @@ static double stored_splits(const struct gs_algo *algo, const struct gs_job *job
     return fmax(2, fmin(0x1p24 / elements, fmin((double)job->depth / 32, 256)));
 }
 
-static void split_narrowly(struct gs_arithmetic *it, double splits, bool counted, bool noisy,
+static void split_narrowly(struct gs_error_bounds *it, double splits, bool counted, bool noisy,
                            const struct gs_storage *storage)
 {
     if (splits == 0)
@@ -172,7 +172,7 @@ static bool fp64_width_is_fixed(const struct gs_problem *problem,
 static int plan_sum(const struct gs_problem *problem, const struct gs_surroundings *surroundings,
                     struct gs_job *job)
 {
-    struct gs_arithmetic *it = &job->arithmetic;
+    struct gs_error_bounds *it = &job->arithmetic;
     double k = (double)job->depth;
     switch (problem->desc.compute_type) {
     case GS_COMPUTE_32I:
@@ -202,12 +202,12 @@ static int plan_sum(const struct gs_problem *problem, const struct gs_surroundin
     }
 }
 
-int gs_arithmetic_plan(const struct gs_problem *problem, const struct gs_algo *algo,
-                       const struct gs_surroundings *surroundings, bool noisy, struct gs_job *job)
+int gs_plan_error_bounds(const struct gs_problem *problem, const struct gs_algo *algo,
+                         const struct gs_surroundings *surroundings, bool noisy, struct gs_job *job)
 {
-    struct gs_arithmetic *it = &job->arithmetic;
+    struct gs_error_bounds *it = &job->arithmetic;
     struct gs_storage scale = gs_storage_of(job->alpha.type);
-    *it = (struct gs_arithmetic){.largest_sum = scale.largest, .largest_input = INFINITY};
+    *it = (struct gs_error_bounds){.largest_sum = scale.largest, .largest_input = INFINITY};
     int cause = job->transform ? 0 : plan_sum(problem, surroundings, job);
     if (cause)
         return cause;

@@ -20,7 +20,8 @@ struct gs_storage gs_storage_of(int64_t type);
  * Fills job->arithmetic from the problem and the job's matrices, or gives the cause that leaves the
  * call unchecked. `noisy` says that earlier calls showed partial sums in sixteen bits.
  */
-int gs_arithmetic_plan(const struct gs_problem *problem, const struct gs_algo *algo,
-                       const struct gs_surroundings *surroundings, bool noisy, struct gs_job *job);
+int gs_plan_error_bounds(const struct gs_problem *problem, const struct gs_algo *algo,
+                         const struct gs_surroundings *surroundings, bool noisy,
+                         struct gs_job *job);
 
 #endif

@@ -14,7 +14,7 @@ def timeless(text):
     return re.sub(r"\[[\d :-]+\]", "", text)
 
 
-class Circumstances(ReportCase):
+class External(ReportCase):
     def compare(self, *steps, env=None):
         env = NO_GPU | (env or {})
         bare, run = self.execute(REAL, *steps, env=env), self.traced(REAL, *steps, env=env)

@@ -1,4 +1,4 @@
-/* Nothing here knows which circumstances cost time, or how much. */
+/* Nothing here knows which conditions cost time, or how much. */
 #include "tests/analyzer/speed/generator.h"
 
 #include <math.h>

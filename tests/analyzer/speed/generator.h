@@ -1,4 +1,4 @@
-/* Seeded random products of both APIs, some in circumstances that can make a product slow. */
+/* Seeded random products of both APIs, some in conditions that can make a product slow. */
 #ifndef GS_TESTS_ANALYZER_SPEED_GENERATOR_H
 #define GS_TESTS_ANALYZER_SPEED_GENERATOR_H
 
