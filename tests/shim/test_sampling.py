@@ -57,7 +57,7 @@ class Sampling(TimingCase):
     def test_kernels_that_ran_during_a_pause_leave_the_busy_time_unknown(self):
         self.assertIsNone(self.report(self.scenario("kernels_run_while_paused"))["gpu_busy"])
 
-    def test_plain_events_mock_where_no_delay_works(self):
+    def test_plain_events_are_used_where_no_delay_works(self):
         for scenario, reason in (("delays_always_run_out", "wait"), ("gpu_is_full", "memory")):
             with self.subTest(scenario):
                 trace = self.scenario(scenario).trace

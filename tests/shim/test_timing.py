@@ -52,7 +52,7 @@ class Timing(TimingCase):
         self.assertCounts(trace, {10: 10, 30: 10})
         self.assertEqual(trace.records["gpu_time"] + trace.records["kernel"], [])
 
-    def test_events_mock_where_cupti_is_taken_or_unusable(self):
+    def test_events_are_used_where_cupti_is_taken_or_unusable(self):
         folder = self.folder()
         shutil.copy(MOCKS / "13/libcublas.so.13", folder)
         shutil.copy(PROGRAMS / "nvtx_tool.so", folder / "libcupti.so.13")
