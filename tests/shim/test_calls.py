@@ -55,7 +55,7 @@ class Calls(ScenarioCase):
         self.assertEqual(total, sum(line["host_ns"] for line in lines))
 
     def test_the_handle_settings_in_force(self):
-        trace = self.scenario("handle_settings", env={"GEMMSCOPE_TEST_SHADOW": 1}).trace
+        trace = self.scenario("handle_settings").trace
         plain = {"beta_is_zero": True, "in_place": True}
         changed = plain | {
             "math_mode": "CUBLAS_TF32_TENSOR_OP_MATH",

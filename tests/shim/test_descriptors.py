@@ -25,12 +25,11 @@ def as_recorded(name, number):
 
 class Descriptors(ScenarioCase):
     def check(self, scenario, majors=(11, 12, 13), folders=None):
-        """With all the majors in one process, both trusting the shadows and testing them."""
+        """With all the majors in one process."""
         folders = folders or real_cublas()
         libraries = [folders[m] / f"libcublasLt.so.{m}" for m in majors if m in folders]
-        for test_shadow in (None, 1) if libraries else ():
-            env = {"GEMMSCOPE_TEST_SHADOW": test_shadow}
-            run = self.python(SOURCES / "descriptors.py", scenario, *libraries, env=env)
+        if libraries:
+            run = self.python(SOURCES / "descriptors.py", scenario, *libraries)
             calls = [json.loads(line) for line in run.stdout.splitlines()]
             self.assertCounts(run.trace, {call["m"]: 1 for call in calls})
             self.assertEqual(run.trace.notices("recording"), [])
@@ -83,7 +82,8 @@ class Descriptors(ScenarioCase):
     def test_more_descriptors_than_are_shadowed(self):
         self.check("more_than_are_shadowed", majors=[13])
 
-    def test_the_test_mode_notices_a_stale_shadow(self):
-        words = [SOURCES / "descriptors.py", "changed_unseen", MOCKS / "13/libcublasLt.so.13"]
-        run = self.python(*words, env={"GEMMSCOPE_TEST_SHADOW": 1})
-        self.assertEqual(len(run.trace.notices("recording")), 1)
+    def test_this_comparison_notices_a_stale_shadow(self):
+        library = MOCKS / "13/libcublasLt.so.13"
+        run = self.python(SOURCES / "descriptors.py", "changed_unseen", library)
+        with self.assertRaisesRegex(AssertionError, "'rows': 7"):
+            self.check_call(json.loads(run.stdout), run.trace.one())

@@ -80,11 +80,8 @@ class Findings:
             self.assertEqual(sum(one["checked"] for one in self.json["problems"]), checked)
 
     def test_green_contexts(self):
-        run = self.checked("green_contexts")
+        self.checked("green_contexts")
         self.assertEqual(sum(one["checked"] for one in self.json["problems"]), 7)
-        # Other processes change a real GPU's free memory.
-        if self.program.name.endswith("host"):
-            self.assertLess(int(run.stdout), 512 << 10)
 
     def test_a_forked_child_leaves_the_checks_alone(self):
         self.checked("forked")

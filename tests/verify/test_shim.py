@@ -45,6 +45,10 @@ class OnHost(Findings, TestCase):
         self.assertEqual([one["checked"] for one in self.json["problems"]], [3])
         self.assertIn("64 calls could not be checked", self.notices("unchecked")[0]["message"])
 
+    def test_green_contexts_leave_no_memory_behind(self):
+        """Only here: other processes change a real GPU's free memory."""
+        self.assertLess(int(self.checked("green_contexts").stdout), 512 << 10)
+
     def test_a_wrong_call_keeps_its_shape_when_others_are_folded(self):
         self.checked("late_fault", GEMMSCOPE_MAX_SIZE="4")
         self.assertTrue(self.notices("folded"))

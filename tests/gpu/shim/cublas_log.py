@@ -34,19 +34,29 @@ def _lt_call(line):
     return shape, {int(address, 16) for address in re.findall(r"\b[ABD]=(0X\w+)", line)}
 
 
-def logged_calls(text):
-    calls, classic_operands = Counter(), None
+def _own_calls(text):
+    """The entry point, shape and entry of each call that the program itself made."""
+    classic_operands = None
     for entry in ENTRY.finditer(text):
         if entry["classic"]:
             shape, classic_operands = _classic_call(entry["lines"])
-            calls[entry["classic"], *shape] += 1
+            yield entry["classic"], shape, entry
             continue
         shape, operands = _lt_call(entry["line"])
         # A classic call goes on into cuBLASLt, mostly under a typed name such as cublasLtHSHMatmul.
         if entry["lt"] == "cublasLtMatmul" and operands != classic_operands:
-            calls[entry["lt"], *shape] += 1
+            yield entry["lt"], shape, entry
         classic_operands = None
-    return calls
+
+
+def logged_calls(text):
+    return Counter((api, *shape) for api, shape, _ in _own_calls(text))
+
+
+def matmul_lines(text):
+    """The log, cut down to the program's own calls of cublasLtMatmul."""
+    entries = (entry for _, _, entry in _own_calls(text) if entry["lt"])
+    return "".join(text[text.rfind("\n", 0, e.start()) + 1 : e.end() + 1] for e in entries)
 
 
 def traced_calls(trace):

@@ -1,5 +1,6 @@
 """Real programs give the same output under the shim, and we count what cuBLAS's own logs do."""
 
+import json
 import sys
 from collections import defaultdict
 
@@ -22,7 +23,7 @@ class Workloads(GpuTestCase):
         caches = {name: self.folder() for name in ("TORCHINDUCTOR_CACHE_DIR", "CUPY_CACHE_DIR")}
         return run(*command, env=caches | (env or {}), timeout=170)
 
-    def check(self, *command, shadow=False, graphs_alone=False):
+    def check(self, *command, descriptors=False, graphs_alone=False):
         jobs = {
             "bare": lambda: self.start(self.execute, command),
             "traced": lambda: self.start(self.traced, command),
@@ -31,8 +32,6 @@ class Workloads(GpuTestCase):
         }
         if graphs_alone:  # by default, a product that is never called eagerly has no time
             jobs["timed"] = lambda: self.start(self.traced, command, {"GEMMSCOPE_TIMING": "all"})
-        if shadow:
-            jobs["shadow"] = lambda: self.start(self.traced, command, {"GEMMSCOPE_TEST_SHADOW": 1})
         runs = together(jobs)
         bare, traced = runs["bare"].result(), runs["traced"].result()
         with self.subTest("the same output"):
@@ -49,9 +48,9 @@ class Workloads(GpuTestCase):
         with self.subTest("no false alarm"):
             findings = self.report(traced)["findings"]
             self.assertEqual([f for f in findings if f["kind"] in ("failed", "wrong")], [])
-        if shadow:
-            with self.subTest("the shadow agrees with cuBLAS's getters"):
-                self.assertEqual(runs["shadow"].result().trace.notices(), [])
+        if descriptors:
+            with self.subTest("the same descriptors as cuBLASLt logs"):
+                self.check_descriptors(runs["logged"].result())
         return traced
 
     def check_counts(self, run):
@@ -59,6 +58,16 @@ class Workloads(GpuTestCase):
         print(f"logged {logged.total()}, traced {ours.total()}, shapes {len(logged)}")
         self.assertTrue(logged, f"no product in the log: {run.stdout[-3000:]}")
         self.assertEqual(dict(ours), dict(logged), f"the log ends: {run.stdout[-3000:]}")
+
+    def check_descriptors(self, run):
+        """An id holds a problem's descriptors, so a stale shadow gives one that the log lacks."""
+        lines, logged = cublas_log.matmul_lines(run.stdout), set()
+        if lines:
+            read = self.execute(GEMMSCOPE, "report", "--format=json", "-", input=lines).stdout
+            logged = {problem["id"] for problem in json.loads(read)["problems"]}
+        ours = {s.problem["id"]: s.problem for s in run.trace.find(api="cublasLtMatmul")}
+        print(f"{len(ours)} problems of cublasLtMatmul")
+        self.assertEqual(set(ours), logged, f"traced: {ours}\nlogged: {lines[-6000:]}")
 
     def check_timed(self, traced):
         problems = defaultdict(list)
@@ -90,7 +99,7 @@ class Workloads(GpuTestCase):
         self.assertReplayed(self.check_workload("llama-graph"), 7 * 16 + 1)
 
     def test_torch_eager(self):
-        run = self.check_workload("torch-eager", shadow=True)
+        run = self.check_workload("torch-eager", descriptors=True)
         self.assertIn("pytorch", run.trace.header["frameworks"])
         source = SOURCES / "workloads/in_torch.py"
         line = 1 + source.read_text().split("torch.mv(matrix, vector)")[0].count("\n")
@@ -106,7 +115,7 @@ class Workloads(GpuTestCase):
         self.assertReplayed(self.check_workload("torch-graph"), 2)
 
     def test_jax(self):
-        run = self.check_workload("jax", shadow=True, graphs_alone=True)
+        run = self.check_workload("jax", descriptors=True, graphs_alone=True)
         self.assertIn("--timing=all", self.execute(GEMMSCOPE, "report", run.out).stdout)
         self.assertIn("jax", run.trace.header["frameworks"])
         # XLA may put its products in graphs, whose launches the logs do not show.
@@ -119,7 +128,7 @@ class Workloads(GpuTestCase):
         self.assertIn("cupy", run.trace.header["frameworks"])
 
     def test_late_lookup(self):
-        run = self.check(PROGRAMS / "late_lookup", shadow=True)
+        run = self.check(PROGRAMS / "late_lookup", descriptors=True)
         seen = [
             (s.shape, s.problem["a"]["type"], s.problem["desc"]["compute_type"], s.calls)
             for s in run.trace.find(api="cublasLtMatmul")
