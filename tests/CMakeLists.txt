@@ -80,6 +80,6 @@ function(gs_test_program name)
   target_link_libraries(${folder}_${name} PRIVATE ${ARGN})
 endfunction()
 
-foreach(folder mocks core verify shim analyzer package gpu)
+foreach(folder support mocks core verify shim analyzer package gpu)
   add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,6 @@
 """Runs one file of unittest cases: python3 -m support FILE [unittest's arguments].
 
-Exits 77 if every case was skipped, so that CTest shows it.
+Prints a line for each skipped case, which skipped.py counts, and exits 77 if all were skipped.
 """
 
 import sys
@@ -29,6 +29,8 @@ sys.path.insert(0, str(file.parent))
 result = unittest.main(
     file.stem, argv=sys.argv[1:], testRunner=Runner, verbosity=2, exit=False
 ).result
+for _, reason in result.skipped:
+    print("skipped:", reason)
 if not result.wasSuccessful():
     sys.exit(1)
 if not result.passed:

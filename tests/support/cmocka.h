@@ -12,4 +12,7 @@
 /* Begins a test that has no fixture. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* Ends a test as skipped, with the line that skipped.py counts. */
+#define SKIP(reason) (print_message("skipped: %s\n", reason), skip())
+
 #endif

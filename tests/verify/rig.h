@@ -51,6 +51,14 @@ struct recipe {
 
 /* In each thread, the first alone. Exits with 77 if there is no GPU for it. */
 void rig_open(void);
+
+/* The same for cmocka, which has by then said how many cases a missing GPU skips. */
+static inline int rig_set_up(void **state)
+{
+    (void)state;
+    rig_open();
+    return 0;
+}
 extern const bool rig_is_real;
 extern _Thread_local struct gs_verifier *rig_verifier;
 extern _Thread_local CUstream rig_stream;

@@ -492,7 +492,6 @@ TEST(a_full_check_gives_the_size_of_a_fine_error)
 
 int main(int argc, char **argv)
 {
-    rig_open();
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
@@ -526,5 +525,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(little_memory_means_passes_or_a_slice),
         cmocka_unit_test(a_full_check_gives_the_size_of_a_fine_error),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, rig_set_up, NULL);
 }

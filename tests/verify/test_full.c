@@ -86,11 +86,10 @@ TEST(what_is_not_finite_is_left_to_doubles)
 
 int main(void)
 {
-    rig_open();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(healthy_errors_have_the_same_size),
         cmocka_unit_test(no_smaller_error_is_needed),
         cmocka_unit_test(what_is_not_finite_is_left_to_doubles),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, rig_set_up, NULL);
 }

@@ -79,7 +79,7 @@ static void scatter(struct gs_layout *layout, const void **base, enum gs_pointer
     it->size = usable + 2 * page;
     it->start = mmap(NULL, it->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (it->start == MAP_FAILED || mprotect(it->start + page, usable, PROT_READ | PROT_WRITE) != 0)
-        skip();
+        SKIP("no address space for a sparse operand");
     char *moved = it->start + page + (below(2) ? usable - span : 0) + (origin - low);
     for (int64_t i = 0; i < count; i++) {
         char *own_page = (char *)((uintptr_t)element_at(layout, moved, i) / page * page);

@@ -209,7 +209,6 @@ TEST(dropped_terms_are_named_on_patterns_too)
 
 int main(int argc, char **argv)
 {
-    rig_open();
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
@@ -230,5 +229,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(dropped_terms_are_followed_through_an_activation),
         cmocka_unit_test(dropped_terms_are_named_on_patterns_too),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, rig_set_up, NULL);
 }

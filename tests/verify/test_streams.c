@@ -451,7 +451,6 @@ TEST(a_repeat_tells_a_defect_from_an_accident)
 
 int main(void)
 {
-    rig_open();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_launch_of_a_graph_is_checked_also_after_an_update),
         cmocka_unit_test(an_update_may_change_what_the_checks_need),
@@ -469,5 +468,5 @@ int main(void)
         cmocka_unit_test(results_that_were_overwritten_are_counted_as_lost),
         cmocka_unit_test(a_repeat_tells_a_defect_from_an_accident),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, rig_set_up, NULL);
 }

@@ -17,7 +17,7 @@ void rig_open(void)
         gs_driver_load(rig_driver, dlsym);
     if (gs_cu.Init(0) || gs_cu.DevicePrimaryCtxRetain(&context, 0) ||
         gs_cu.CtxSetCurrent(context)) {
-        puts("skipped: there is no GPU");
+        puts("skipped: no GPU");
         exit(77);
     }
     void *library = first ? dlopen(RIG_CUBLAS, RTLD_NOW) : NULL;
