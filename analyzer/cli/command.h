@@ -5,34 +5,34 @@
 #include <stdbool.h>
 
 #include "analyzer/util/pool.h"
+#include "core/run/options.h"
 
 struct gs_flag {
     const char *name;  /* without its dashes; NULL ends a table */
     const char *value; /* what help calls its value; NULL if it takes none */
-    int key;           /* how the command knows it */
-    bool is_list;      /* of its words, between commas */
-    bool is_optional;  /* its value, which then needs an equals sign */
-    char letter;       /* its short form */
     const char *help;
     const char *words; /* the values that it takes, between bars, if they can be listed */
+    bool is_list;      /* of its words, between commas */
+    const char *bare;  /* what it means alone; if set, a value needs an equals sign */
+    char letter;       /* its short form */
+    const struct gs_option *option; /* if it is a recording option */
 };
 
 /* For a table's X macro, to make `words`. */
 #define GS_FLAG_WORD(name) "|" #name
 
-/* Recording option i has the key GS_RECORDING_FLAG + i. */
-enum { GS_HELP_FLAG = 0x100, GS_RECORDING_FLAG };
-
 struct gs_given_flag {
-    int key; /* 0 ends the list */
+    const struct gs_flag *flag;
     const char *value;
-    int word; /* the value's place among the flag's words, unless it is a list */
+    unsigned words; /* a bit for each of the flag's words that the value names */
+    struct gs_given_flag *prev, *next;
 };
 
 struct gs_arguments {
-    const struct gs_given_flag *flags;
-    char **operands; /* ends with NULL */
+    struct gs_given_flag *flags; /* in the order given */
+    char **operands;             /* ends with NULL */
     int count;
+    struct gs_pool *pool; /* lasts as long as the command runs */
 };
 
 struct gs_command {
@@ -46,10 +46,21 @@ struct gs_command {
 /* All that it takes: the recording options, its own flags and --help. */
 const struct gs_flag *gs_command_flags(struct gs_pool *pool, const struct gs_command *command);
 
+size_t gs_flags_count(const struct gs_flag *flags);
+
 /* Ends with NULL. */
 const char *const *gs_flag_words(struct gs_pool *pool, const struct gs_flag *flag);
 
-/* Parses and runs, and returns the exit status. argv[0] is the command's name. */
-int gs_command_execute(const struct gs_command *command, int argc, char **argv);
+bool gs_flag_is(const struct gs_given_flag *given, const char *name);
+/* Says on stderr what the flag takes in place of its value, and returns false. */
+bool gs_flag_refuse(const struct gs_given_flag *given, const char *wanted);
+/* Of the last flag with this name: its value, which is empty if it takes none; else NULL. */
+const char *gs_flag_value(const struct gs_arguments *arguments, const char *name);
+/* That value's place among the flag's words. The first word is the default. */
+int gs_flag_choice(const struct gs_arguments *arguments, const char *name);
+
+/* `commands` ends with NULL. NULL if none has this name. */
+const struct gs_command *gs_command_named(const struct gs_command *const *commands,
+                                          const char *name);
 
 #endif

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analyzer/commands/commands.h"
-
 static void offer(const char *typed, const char *candidate)
 {
     if (strncmp(candidate, typed, strlen(typed)) == 0)
@@ -43,7 +41,7 @@ static void complete_arguments(struct gs_pool *pool, const struct gs_command *co
     for (; word < last; word++) {
         bool is_value = awaiting;
         awaiting = is_value || flags_ended || strchr(*word, '=') ? NULL : flag_of(flags, *word);
-        if (awaiting && (!awaiting->value || awaiting->is_optional))
+        if (awaiting && (!awaiting->value || awaiting->bare))
             awaiting = NULL;
         has_program |= command->runs_program && !is_value && (flags_ended || **word != '-');
         flags_ended |= has_program || (!is_value && strcmp(*word, "--") == 0);
@@ -61,16 +59,17 @@ static void complete_arguments(struct gs_pool *pool, const struct gs_command *co
             offer(typed, gs_format(pool, "--%s", flags->name));
 }
 
-void gs_complete(struct gs_pool *pool, char *const *words, int count)
+void gs_complete(struct gs_pool *pool, const struct gs_command *const *commands, char *const *words,
+                 int count)
 {
-    const struct gs_command *named = count > 1 ? gs_command_named(words[0]) : NULL;
+    const struct gs_command *named = count > 1 ? gs_command_named(commands, words[0]) : NULL;
     if (named) {
         complete_arguments(pool, named, words + 1, words + count - 1);
     } else if (count == 1 && *words[0] == '-') {
         offer(words[0], "--help");
         offer(words[0], "--version");
     } else if (count == 1) {
-        for (const struct gs_command *const *command = gs_commands; *command; command++)
+        for (const struct gs_command *const *command = commands; *command; command++)
             offer(words[0], (*command)->name);
     }
 }

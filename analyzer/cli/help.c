@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "analyzer/commands/commands.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/text.h"
 
@@ -19,7 +18,7 @@ enum { HELP_COLUMN = 24 };
 static const char *spelling(struct gs_pool *pool, const struct gs_flag *flag)
 {
     const char *letter = flag->letter ? gs_format(pool, "-%c, ", flag->letter) : "";
-    if (flag->is_optional)
+    if (flag->bare)
         return gs_format(pool, "%s--%s[=%s]", letter, flag->name, flag->value);
     return gs_format(pool, "%s--%s%s%s", letter, flag->name, flag->value ? " " : "",
                      flag->value ? flag->value : "");
@@ -40,10 +39,10 @@ static void print_examples(FILE *out, const char *text)
     gs_put_wrapped(out, 2, 2, text);
 }
 
-void gs_help_print_overview(FILE *out)
+void gs_help_print_overview(FILE *out, const struct gs_command *const *commands)
 {
     fprintf(out, "Usage: gemmscope COMMAND [OPTION]...\n%s\n\n", purpose);
-    for (const struct gs_command *const *command = gs_commands; *command; command++)
+    for (const struct gs_command *const *command = commands; *command; command++)
         fprintf(out, "  %-8s %s\n", (*command)->name, (*command)->summary);
     print_examples(out, examples);
     fputs("\n`gemmscope COMMAND --help` lists a command's options; --version gives the version.\n",
@@ -97,15 +96,15 @@ static void put_roff_command(struct gs_pool *pool, const struct gs_command *comm
     put_roff(".SS ",
              gs_format(pool, "gemmscope %s [OPTION]... %s", command->name, command->operands), "");
     put_roff("", command->about, ".PP\n");
-    for (const struct gs_flag *flag = gs_command_flags(pool, command); flag->key != GS_HELP_FLAG;
-         flag++) {
+    for (const struct gs_flag *flag = gs_command_flags(pool, command);
+         strcmp(flag->name, "help") != 0; flag++) {
         put_roff(".TP\n.B ", spelling(pool, flag), "");
         put_roff("", meaning(pool, flag), "");
     }
     put_roff_examples(command->examples);
 }
 
-void gs_help_print_manual(struct gs_pool *pool)
+void gs_help_print_manual(struct gs_pool *pool, const struct gs_command *const *commands)
 {
     puts(".TH GEMMSCOPE 1 \"\" \"gemmscope " GS_VERSION "\"\n.nh\n.ad l\n"
          ".SH NAME\ngemmscope \\- trace, check and tune cuBLAS calls\n"
@@ -114,7 +113,7 @@ void gs_help_print_manual(struct gs_pool *pool)
     put_roff(".SH DESCRIPTION\n", purpose, "");
     put_roff_examples(examples);
     puts(".SH COMMANDS");
-    for (const struct gs_command *const *command = gs_commands; *command; command++)
+    for (const struct gs_command *const *command = commands; *command; command++)
         put_roff_command(pool, *command);
     puts(".SH EXIT STATUS\n.B run\ngives its program's status, unless that is 0.");
 #define PUT_EXIT(name, text) put_roff(gs_format(pool, ".TP\n.B %d\n", GS_EXIT_##name), text, "");

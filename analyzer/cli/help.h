@@ -6,8 +6,9 @@
 
 #include "analyzer/cli/command.h"
 
-void gs_help_print_overview(FILE *out);
+/* `commands` ends with NULL. */
+void gs_help_print_overview(FILE *out, const struct gs_command *const *commands);
 void gs_help_print_command(struct gs_pool *pool, const struct gs_command *command);
-void gs_help_print_manual(struct gs_pool *pool);
+void gs_help_print_manual(struct gs_pool *pool, const struct gs_command *const *commands);
 
 #endif

@@ -16,10 +16,4 @@
 #define GS_COMMAND_DECLARATION(name) extern const struct gs_command gs_command_##name;
 GS_COMMANDS(GS_COMMAND_DECLARATION)
 
-/* Ends with NULL. */
-extern const struct gs_command *const gs_commands[];
-
-/* NULL if there is none. */
-const struct gs_command *gs_command_named(const char *name);
-
 #endif

@@ -1,5 +1,4 @@
 #include "analyzer/commands/commands.h"
-#include "analyzer/commands/request.h"
 #include "analyzer/export/trace_event.h"
 #include "analyzer/report/analysis.h"
 #include "analyzer/util/exit_status.h"
@@ -19,31 +18,19 @@ static void write_timeline(const struct gs_model *model, struct gs_spool *spool)
         gs_print_error("there is no product to show; `gemmscope report` gives the likely reasons");
 }
 
-static int export(struct gs_input input)
+static int run(const struct gs_arguments *arguments)
 {
-    struct gs_analysis analysis = {0};
+    struct gs_analysis analysis;
+    if (!gs_analysis_configure(&analysis, arguments))
+        return GS_EXIT_USAGE;
     struct gs_spool spool;
-    input.events = &spool.sink;
-    bool read = gs_spool_open(&spool) &&
-                gs_analysis_make(&analysis, &input, &(struct gs_gate){0}) &&
-                gs_spool_rewind(&spool);
+    analysis.input.events = &spool.sink;
+    bool read = gs_spool_open(&spool) && gs_analysis_make(&analysis) && gs_spool_rewind(&spool);
     if (read)
         write_timeline(&analysis.model, &spool);
     gs_spool_close(&spool);
     gs_analysis_clear(&analysis);
     return read ? GS_EXIT_OK : GS_EXIT_ERROR;
-}
-
-static int run(const struct gs_arguments *arguments)
-{
-    struct gs_request request;
-    gs_request_open(&request, arguments->operands, arguments->count);
-    const struct gs_given_flag *flag = arguments->flags;
-    while (flag->key && gs_request_take_flag(&request, flag))
-        flag++;
-    int status = flag->key ? GS_EXIT_USAGE : export(request.input);
-    gs_request_clear(&request);
-    return status;
 }
 
 const struct gs_command gs_command_export = {

@@ -5,40 +5,27 @@
 #include "analyzer/util/exit_status.h"
 
 static const struct gs_flag flags[] = {
-    {"cublas", "PATH", 'c',
+    {"cublas", "PATH",
      .help = "the libcublas to load, or its folder (default: the trace's, if it is here)"},
-    {"problem", "ID", 'p', .help = "only this problem"},
-    {"faults", NULL, 'f', .help = "only the problems that failed or were wrong, and no timing"},
+    {"problem", "ID", .help = "only this problem"},
+    {"faults", NULL, .help = "only the problems that failed or were wrong, and no timing"},
     GS_RUN_FLAGS,
-    {"all", NULL, 'a', .help = "leave no finding out"},
+    {"all", NULL, .help = "leave no finding out"},
     GS_LOG_FLAGS,
     {0},
 };
 
 static int run(const struct gs_arguments *arguments)
 {
-    struct gs_replay_options options = {0};
-    struct gs_input input = {.paths = arguments->operands, .count = arguments->count};
-    bool all = false;
-    for (const struct gs_given_flag *flag = arguments->flags; flag->key; flag++) {
-        if (flag->key == 'c')
-            options.cublas = flag->value;
-        else if (flag->key == 'p')
-            options.problem = flag->value;
-        else if (flag->key == 'f')
-            options.faulty_only = true;
-        else if (flag->key == 'a')
-            all = true;
-        else if (!gs_input_take_flag(&input, flag->key, flag->value))
-            return GS_EXIT_USAGE;
-    }
-
-    struct gs_gate gate = {0};
     struct gs_analysis analysis;
-    bool worked =
-        gs_analysis_make(&analysis, &input, &gate) && gs_replay(&analysis, &options, &gate);
+    if (!gs_analysis_configure(&analysis, arguments))
+        return GS_EXIT_USAGE;
+    struct gs_replay_options options = {.cublas = gs_flag_value(arguments, "cublas"),
+                                        .problem = gs_flag_value(arguments, "problem"),
+                                        .faulty_only = gs_flag_value(arguments, "faults")};
+    bool worked = gs_analysis_make(&analysis) && gs_replay(&analysis, &options);
     if (worked) {
-        struct gs_page page = gs_page_open(stdout, all);
+        struct gs_page page = gs_page_open(stdout, gs_flag_value(arguments, "all"));
         gs_page_print(&page, 0, "%s", gs_summary_line(&page.pool, &analysis.summary));
         gs_page_findings(&page, &analysis.summary);
         gs_pool_clear(&page.pool);

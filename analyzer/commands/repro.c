@@ -1,5 +1,5 @@
 #include "analyzer/commands/commands.h"
-#include "analyzer/commands/subject.h"
+#include "analyzer/commands/one_problem.h"
 #include "analyzer/repro/program.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/messages.h"
@@ -35,7 +35,7 @@ static int print(const struct gs_analysis *analysis, const struct gs_problem_ent
 
 static int run(const struct gs_arguments *arguments)
 {
-    return gs_with_subject(arguments, print);
+    return gs_with_one_problem(arguments, print);
 }
 
 const struct gs_command gs_command_repro = {
@@ -46,6 +46,6 @@ const struct gs_command gs_command_repro = {
              "cuBLAS and the CUDA runtime, and exits with 1 if the call fails or is wrong.",
     .examples = "gemmscope repro 3fa9c1d2 > repro.c\n"
                 "nvcc repro.c -lcublas -lcublasLt -lm -o repro && ./repro",
-    .flags = gs_subject_flags,
+    .flags = gs_one_problem_flags,
     .run = run,
 };

@@ -17,7 +17,7 @@
 #include "core/run/options.h"
 
 static const struct gs_flag flags[] = {
-    {"replay", NULL, 'r',
+    {"replay", NULL,
      .help = "after the program ends, make its calls again and prove the fixes; see `gemmscope "
              "replay`"},
     GS_GATE_FLAGS,
@@ -25,42 +25,25 @@ static const struct gs_flag flags[] = {
 };
 
 struct run {
-    struct gs_gate gate;
-    char **command;
-    bool replay;
-
+    const struct gs_arguments *arguments;
     char *folder;
     const char *id;
     struct gs_launch launch;
     int64_t started_ns;
     bool id_is_fresh; /* so no older trace can have it */
     char host[HOST_NAME_MAX + 1];
-    struct gs_pool pool;
+    struct gs_pool *pool;
 };
 
-static bool set_recording_option(const struct gs_option *option, const char *value)
+static bool set_recording_option(struct gs_pool *pool, const struct gs_given_flag *given)
 {
-    struct gs_options scratch = {0};
-    if (gs_option_parse(option, value, &scratch))
-        return setenv(option->variable, value, 1) == 0;
-    if (option->kind == GS_OPTION_NUMBER)
-        gs_print_error("--%s takes a number from %.10g to %.10g, not '%s'", option->flag,
-                       option->least, option->most, value);
-    else
-        gs_print_error("--%s takes %s, not '%s'", option->flag, option->value, value);
-    return false;
-}
-
-static bool take_flag(struct run *run, const struct gs_given_flag *flag)
-{
-    if (flag->key >= GS_RECORDING_FLAG) {
-        const struct gs_option *option = &gs_option_table[flag->key - GS_RECORDING_FLAG];
-        return set_recording_option(option, flag->value ? flag->value : option->bare);
-    }
-    if (gs_is_gate_flag(flag->key))
-        return gs_gate_take_flag(&run->gate, flag->key, flag->value);
-    run->replay = true;
-    return true;
+    const struct gs_option *option = given->flag->option;
+    if (gs_option_parse(option, given->value, &(struct gs_options){0}))
+        return setenv(option->variable, given->value, 1) == 0;
+    return gs_flag_refuse(
+        given, option->kind == GS_OPTION_NUMBER
+                   ? gs_format(pool, "a number from %.10g to %.10g", option->least, option->most)
+                   : option->value);
 }
 
 /* Absolute, since the program may change its folder. */
@@ -72,7 +55,7 @@ static bool choose_folder(struct run *run)
         gs_print_error("cannot find the current folder: %s", strerror(errno));
         return false;
     }
-    run->folder = gs_format(&run->pool, "%s%s%s", here, strlen(here) > 1 ? "/" : "", folder);
+    run->folder = gs_format(run->pool, "%s%s%s", here, strlen(here) > 1 ? "/" : "", folder);
     return true;
 }
 
@@ -92,8 +75,7 @@ static void choose_id(struct run *run)
 
 static bool has_text(const json_t *header, const char *key, const char *wanted)
 {
-    const char *text = json_string_value(json_object_get(header, key));
-    return text && strcmp(text, wanted) == 0;
+    return strcmp(gs_text_at(header, key), wanted) == 0;
 }
 
 /* Under a launcher the other ranks share the id. Where the program is a second launcher, as in
@@ -113,12 +95,12 @@ static bool is_ours(const json_t *header, const void *context)
 
 static void print_report(struct run *run, const struct gs_summary *summary, int ending)
 {
-    const char *fate = WIFSIGNALED(ending) ? gs_format(&run->pool, " The program died: %s.",
+    const char *fate = WIFSIGNALED(ending) ? gs_format(run->pool, " The program died: %s.",
                                                        strsignal(WTERMSIG(ending)))
                                            : "";
     if (run->launch.launcher) {
         gs_print_error("rank %ld: %s%s See `gemmscope report %s`.", run->launch.rank,
-                       gs_summary_line(&run->pool, summary), fate, gs_default_folder());
+                       gs_summary_line(run->pool, summary), fate, gs_default_folder());
         return;
     }
     /* stderr has no buffer. */
@@ -131,7 +113,7 @@ static void print_report(struct run *run, const struct gs_summary *summary, int 
         fputc('\n', out);
         gs_put_wrapped(
             out, 0, 0,
-            gs_format(&run->pool, "Run %s is saved in %s.%s", run->id, gs_default_folder(), fate));
+            gs_format(run->pool, "Run %s is saved in %s.%s", run->id, gs_default_folder(), fate));
     }
     fclose(out);
 }
@@ -139,21 +121,21 @@ static void print_report(struct run *run, const struct gs_summary *summary, int 
 /* The gate's status. */
 static int report(struct run *run, int ending)
 {
-    struct gs_input input = {.paths = &run->folder,
-                             .count = 1,
-                             .run = run->id,
-                             .wanted = is_ours,
-                             .context = run,
-                             .since_ns = run->started_ns,
-                             .one_rank = run->launch.launcher};
-    struct gs_analysis analysis;
-    int status = run->gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;
-    if (gs_analysis_make(&analysis, &input, &run->gate)) {
-        bool replay_failed =
-            run->replay && !gs_replay(&analysis, &(struct gs_replay_options){0}, &run->gate);
+    struct gs_analysis analysis = {.gate = gs_gate_of(run->arguments)};
+    analysis.input = (struct gs_input){.paths = &run->folder,
+                                       .count = 1,
+                                       .run = run->id,
+                                       .wanted = is_ours,
+                                       .context = run,
+                                       .since_ns = run->started_ns,
+                                       .one_rank = run->launch.launcher};
+    int status = analysis.gate.kinds ? GS_EXIT_BLIND : GS_EXIT_OK;
+    if (gs_analysis_make(&analysis)) {
+        bool replay_failed = gs_flag_value(run->arguments, "replay") &&
+                             !gs_replay(&analysis, &(struct gs_replay_options){0});
         print_report(run, &analysis.summary, ending);
-        status = gs_gate_status(&run->gate, &analysis.model, &analysis.findings);
-        if (status == GS_EXIT_OK && run->gate.kinds && replay_failed) {
+        status = gs_gate_status(&analysis.gate, &analysis.model, &analysis.findings);
+        if (status == GS_EXIT_OK && analysis.gate.kinds && replay_failed) {
             gs_print_error("--fail-on cannot pass: the replay did not finish");
             status = GS_EXIT_BLIND;
         }
@@ -164,31 +146,30 @@ static int report(struct run *run, int ending)
 
 static int record(struct run *run)
 {
-    char *preload = gs_preload_setting(&run->pool);
+    char *preload = gs_preload_setting(run->pool);
     if (!preload || !choose_folder(run))
         return GS_EXIT_ERROR;
     choose_id(run);
-    char *settings[] = {preload, gs_sanitizer_setting(&run->pool),
-                        gs_format(&run->pool, "GEMMSCOPE_OUT=%s", run->folder),
-                        gs_format(&run->pool, "GEMMSCOPE_RUN=%s", run->id), NULL};
+    char *settings[] = {preload, gs_sanitizer_setting(run->pool),
+                        gs_format(run->pool, "GEMMSCOPE_OUT=%s", run->folder),
+                        gs_format(run->pool, "GEMMSCOPE_RUN=%s", run->id), NULL};
     int ending;
-    int verdict = gs_child_run(run->command, settings, &ending) ? report(run, ending) : GS_EXIT_OK;
+    int verdict = gs_child_run(run->arguments->operands, settings, &ending) ? report(run, ending)
+                                                                            : GS_EXIT_OK;
     int status = gs_child_pass_on(ending);
     return status ? status : verdict;
 }
 
 static int run_program(const struct gs_arguments *arguments)
 {
-    struct run run = {.command = arguments->operands};
-    const struct gs_given_flag *flag = arguments->flags;
-    while (flag->key && take_flag(&run, flag))
-        flag++;
-    if (!flag->key && !arguments->count)
+    GS_EACH (given, arguments->flags)
+        if (given->flag->option && !set_recording_option(arguments->pool, given))
+            return GS_EXIT_USAGE;
+    if (!arguments->count) {
         gs_print_error("run needs a program, as in `gemmscope run -- python train.py`");
-    int status = flag->key || !arguments->count ? GS_EXIT_USAGE : record(&run);
-    gs_gate_clear(&run.gate);
-    gs_pool_clear(&run.pool);
-    return status;
+        return GS_EXIT_USAGE;
+    }
+    return record(&(struct run){arguments, .pool = arguments->pool});
 }
 
 const struct gs_command gs_command_run = {

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "analyzer/commands/commands.h"
-#include "analyzer/commands/subject.h"
+#include "analyzer/commands/one_problem.h"
 #include "analyzer/cublas/platform.h"
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/replays.h"
@@ -154,7 +154,7 @@ static int print(const struct gs_analysis *analysis, const struct gs_problem_ent
 
 static int run(const struct gs_arguments *arguments)
 {
-    return gs_with_subject(arguments, print);
+    return gs_with_one_problem(arguments, print);
 }
 
 const struct gs_command gs_command_show = {
@@ -164,6 +164,6 @@ const struct gs_command gs_command_show = {
     .about = "Give one problem in full: its matrices and settings, how a row-major program reads "
              "it, where and how it ran, and its findings. The start of an id is enough.",
     .examples = "gemmscope show 3fa9c1d2",
-    .flags = gs_subject_flags,
+    .flags = gs_one_problem_flags,
     .run = run,
 };

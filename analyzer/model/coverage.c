@@ -67,7 +67,7 @@ struct gs_coverage gs_coverage_of(const struct gs_model *model)
                 continue;
             const struct gs_gpu *gpu = series->variant->gpu;
             add_series(products_of(&all, series->process), series);
-            gpus += gpu && gs_map_add(&all, gs_key_of_text(GS_KEY(0, 0), gpu->uuid));
+            gpus += gpu && gs_map_add(&all, gs_text_key(gpu->uuid));
         }
     GS_EACH (process, model->processes) {
         const struct products *own = products_of(&all, process);

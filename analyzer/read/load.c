@@ -85,8 +85,7 @@ static int compare_newest_first(const void *left, const void *right)
 static void note_other_run(struct loader *loader, const char *run)
 {
     struct gs_model *model = loader->model;
-    if (!gs_map_add(&loader->other_runs, gs_key_of_text(GS_KEY(0, 0), run)) ||
-        ++model->other_runs > RUNS_NAMED + 1)
+    if (!gs_map_add(&loader->other_runs, gs_text_key(run)) || ++model->other_runs > RUNS_NAMED + 1)
         return;
     run = model->other_runs > RUNS_NAMED ? "..." : gs_one_line(&model->pool, run);
     model->other_run_ids =
@@ -151,24 +150,23 @@ static bool is_read_with_another(struct loader *loader, const char *path)
     return false;
 }
 
-bool gs_input_take_flag(struct gs_input *input, int flag, const char *value)
+bool gs_input_take_flag(struct gs_input *input, const struct gs_given_flag *given)
 {
-    if (flag == GS_RUN_FLAG) {
-        input->run = value;
-        return true;
-    }
+    const char *value = given->value;
     struct gs_library parts = {.minor = -1};
     gs_library_set_version(&parts, value);
-    bool valid = parts.major > 0 && parts.minor >= 0 && !value[strspn(value, "0123456789.")];
-    if (flag == GS_LOG_CUBLAS_FLAG)
+    bool is_version = parts.major > 0 && parts.minor >= 0 && !value[strspn(value, "0123456789.")];
+    if (gs_flag_is(given, "run")) {
+        input->run = value;
+    } else if (gs_flag_is(given, "log-cublas")) {
         input->log_platform.cublas = value;
-    else
+        return is_version || gs_flag_refuse(given, "a version such as 12.4.5");
+    } else if (gs_flag_is(given, "log-gpu")) {
         input->log_platform.compute_capability = parts.major * 10 + parts.minor;
-    if (flag == GS_LOG_CUBLAS_FLAG && !valid)
-        gs_print_error("--log-cublas takes a version such as 12.4.5, not '%s'", value);
-    else if (flag == GS_LOG_GPU_FLAG && !(valid &= parts.minor < 10))
-        gs_print_error("--log-gpu takes a compute capability such as 9.0, not '%s'", value);
-    return valid;
+        return (is_version && parts.minor < 10) ||
+               gs_flag_refuse(given, "a compute capability such as 9.0");
+    }
+    return true;
 }
 
 const char *gs_default_folder(void)
@@ -183,6 +181,7 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
 {
     bool one_run = input->run && strcmp(input->run, "all") != 0;
     struct loader loader = {.model = model, .input = input, .run = one_run ? input->run : NULL};
+    model->one_rank = input->one_rank;
     model->events = input->events;
     model->log_platform = input->log_platform;
     if (input->count == 0 && access(gs_default_folder(), F_OK) != 0) {

@@ -2,6 +2,7 @@
 #ifndef GS_ANALYZER_READ_LOAD_H
 #define GS_ANALYZER_READ_LOAD_H
 
+#include "analyzer/cli/command.h"
 #include "analyzer/model/model.h"
 
 struct gs_input {
@@ -14,23 +15,19 @@ struct gs_input {
     const void *context;
     int64_t since_ns; /* with `wanted`: a file with no header counts if it has changed since */
     bool one_rank;    /* it leaves the other ranks out on purpose */
-    const struct gs_filter *filter; /* for gs_analysis_make; may be NULL */
-    struct gs_event_sink *events;   /* if set, it gets the lines of single calls */
+    struct gs_event_sink *events; /* if set, it gets the lines of single calls */
     struct gs_log_platform log_platform;
 };
 
-enum { GS_RUN_FLAG = 0x800, GS_LOG_GPU_FLAG, GS_LOG_CUBLAS_FLAG };
 /* clang-format off */
-#define GS_RUN_FLAGS {"run", "ID|all", GS_RUN_FLAG, .help = "the run to read; the newest by default"}
-#define GS_LOG_FLAGS                                                           \
-    {"log-gpu", "X.Y", GS_LOG_GPU_FLAG,                                        \
-     .help = "for cuBLASLt's log: the GPU's compute capability, as in 9.0"},   \
-    {"log-cublas", "X.Y.Z", GS_LOG_CUBLAS_FLAG,                                \
-     .help = "for cuBLASLt's log: the version of cuBLAS, as in 12.4.5"}
+#define GS_RUN_FLAGS {"run", "ID|all", .help = "the run to read; the newest by default"}
+#define GS_LOG_FLAGS                                                                              \
+    {"log-gpu", "X.Y", .help = "for cuBLASLt's log: the GPU's compute capability, as in 9.0"},    \
+    {"log-cublas", "X.Y.Z", .help = "for cuBLASLt's log: the version of cuBLAS, as in 12.4.5"}
 /* clang-format on */
 
-/* Takes the key of one of those flags. False after a line on stderr. */
-bool gs_input_take_flag(struct gs_input *input, int flag, const char *value);
+/* Passes over any flag but those. False after a line on stderr. */
+bool gs_input_take_flag(struct gs_input *input, const struct gs_given_flag *given);
 
 /* GEMMSCOPE_OUT, or what stands for it when it is not set. */
 const char *gs_default_folder(void);

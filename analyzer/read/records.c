@@ -11,7 +11,7 @@
 static const char *kept_text_at(struct gs_scope *scope, const json_t *object, const char *key)
 {
     const char *text = gs_text_at(object, key);
-    void **slot = gs_map_slot(&scope->model->by_value, gs_key_of_text(GS_KEY(0, 0), text));
+    void **slot = gs_map_slot(&scope->model->by_value, gs_text_key(text));
     if (!*slot)
         *slot = gs_format(&scope->model->pool, "%s", text);
     return *slot;

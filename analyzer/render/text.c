@@ -11,7 +11,7 @@ struct names {
 
 static void add_name(struct names *names, const char *text)
 {
-    if (!*text || !gs_map_add(&names->seen, gs_key_of_text(GS_KEY(0, 0), text)))
+    if (!*text || !gs_map_add(&names->seen, gs_text_key(text)))
         return;
     struct gs_mention *name = GS_NEW(&names->seen.pool, struct gs_mention, 1);
     name->text = text;

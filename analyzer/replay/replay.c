@@ -243,8 +243,7 @@ static void tell_counts(struct replay *replay)
     gs_print_error("%s", text);
 }
 
-bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options,
-               const struct gs_gate *gate)
+bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options)
 {
     struct replay replay = {.options = options, .shown = time(NULL)};
     const struct gs_problem_entry *only =
@@ -262,7 +261,7 @@ bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *opt
     save(&replay, &analysis->model);
     if (worked)
         tell_counts(&replay);
-    gs_analysis_judge(analysis, NULL, gate);
+    gs_analysis_judge(analysis);
     gs_map_clear(&replay.said);
     gs_map_clear(&replay.tuned);
     gs_loops_clear(&replay.loops);

@@ -15,8 +15,7 @@ struct gs_replay_options {
  * Adds a `replay` record for each variant to the model and to the traces, and makes the analysis's
  * findings anew. Progress and the count of results go to stderr. False after a line there.
  */
-bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options,
-               const struct gs_gate *gate);
+bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options);
 
 /* The record of one search. */
 json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_info *info,

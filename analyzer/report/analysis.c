@@ -1,31 +1,36 @@
 #include "analyzer/report/analysis.h"
 
 #include "analyzer/model/sites.h"
-#include "analyzer/report/filter.h"
 #include "analyzer/rules/rules.h"
 
-bool gs_analysis_make(struct gs_analysis *analysis, const struct gs_input *input,
-                      const struct gs_gate *gate)
+bool gs_analysis_configure(struct gs_analysis *analysis, const struct gs_arguments *arguments)
 {
-    *analysis = (struct gs_analysis){.model.one_rank = input->one_rank};
-    if (input->filter)
-        analysis->model.window = gs_filter_window(input->filter);
-    if (!gs_model_load(&analysis->model, input))
-        return false;
-    gs_sites_resolve(&analysis->model);
-    gs_analysis_judge(analysis, input->filter, gate);
+    *analysis = (struct gs_analysis){.input = {arguments->operands, .count = arguments->count},
+                                     .gate = gs_gate_of(arguments)};
+    GS_EACH (given, arguments->flags)
+        if (!gs_input_take_flag(&analysis->input, given) ||
+            !gs_filter_take_flag(&analysis->filter, arguments->pool, given))
+            return false;
     return true;
 }
 
-void gs_analysis_judge(struct gs_analysis *analysis, const struct gs_filter *filter,
-                       const struct gs_gate *gate)
+bool gs_analysis_make(struct gs_analysis *analysis)
+{
+    analysis->model.window = analysis->filter.window;
+    if (!gs_model_load(&analysis->model, &analysis->input))
+        return false;
+    gs_sites_resolve(&analysis->model);
+    gs_analysis_judge(analysis);
+    return true;
+}
+
+void gs_analysis_judge(struct gs_analysis *analysis)
 {
     gs_summary_clear(&analysis->summary);
     gs_findings_clear(&analysis->findings);
     gs_rules_apply(&analysis->model, &analysis->findings);
-    if (filter)
-        gs_filter_apply(filter, &analysis->model, &analysis->findings);
-    gs_gate_mark_accepted(gate, &analysis->findings);
+    gs_filter_apply(&analysis->filter, &analysis->model, &analysis->findings);
+    gs_gate_mark_accepted(&analysis->gate, &analysis->findings);
     gs_summary_make(&analysis->summary, &analysis->model, &analysis->findings);
 }
 

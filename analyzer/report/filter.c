@@ -26,10 +26,7 @@ static bool parse_ranks(struct gs_term *term)
     term->first = term->last = strtoll(term->text, &end, 10);
     if (end > term->text && *end == '-' && end[1])
         term->last = strtoll(end + 1, &end, 10);
-    if (end > term->text && !*end && term->first >= 0 && term->first <= term->last)
-        return true;
-    gs_print_error("--rank takes numbers and ranges such as 0,4-7, not '%s'", term->text);
-    return false;
+    return end > term->text && !*end && term->first >= 0 && term->first <= term->last;
 }
 
 /* An empty text leaves *ns as it is. */
@@ -45,45 +42,45 @@ static bool parse_seconds(const char *text, const char *stop, int64_t *ns)
     return true;
 }
 
-static bool parse_window(struct gs_filter *filter, const char *text)
+static bool take_time(struct gs_filter *filter, struct gs_pool *pool,
+                      const struct gs_given_flag *given)
 {
-    struct gs_window *window = &filter->window;
-    const char *colon = strchr(text, ':');
-    *window = (struct gs_window){0, INT64_MAX};
-    if (filter->terms[GS_FILTER_TIME])
+    if (filter->window) {
         gs_print_error("--time may be given once");
-    else if (!colon || !parse_seconds(text, colon, &window->from_ns) ||
-             !parse_seconds(colon + 1, strchr(colon, '\0'), &window->to_ns) ||
-             window->from_ns >= window->to_ns)
-        gs_print_error("--time takes seconds as FROM:TO, such as 10: or 2.5:30, not '%s'", text);
-    else
-        return true;
-    return false;
+        return false;
+    }
+    struct gs_window *window = GS_NEW(pool, struct gs_window, 1);
+    window->to_ns = INT64_MAX;
+    filter->window = window;
+    const char *colon = strchr(given->value, ':');
+    return (colon && parse_seconds(given->value, colon, &window->from_ns) &&
+            parse_seconds(colon + 1, strchr(colon, '\0'), &window->to_ns) &&
+            window->from_ns < window->to_ns) ||
+           gs_flag_refuse(given, "seconds as FROM:TO, such as 10: or 2.5:30");
 }
 
-bool gs_filter_add(struct gs_filter *filter, int flag, const char *value)
+bool gs_filter_take_flag(struct gs_filter *filter, struct gs_pool *pool,
+                         const struct gs_given_flag *given)
 {
-    int kind = flag - GS_FILTER_FLAG;
-    filter->text = gs_format(&filter->pool, "%s%s--%s %s", filter->text ? filter->text : "",
-                             filter->text ? " " : "", flags[kind].name, value);
-    if (kind == GS_FILTER_TIME && !parse_window(filter, value))
-        return false;
+    int kind = 0;
+    while (kind < GS_FILTER_KINDS && !gs_flag_is(given, flags[kind].name))
+        kind++;
+    if (kind == GS_FILTER_KINDS)
+        return true;
+    filter->text = gs_join(pool, filter->text, " ",
+                           gs_format(pool, "--%s %s", flags[kind].name, given->value));
     /* A region's name may hold a comma. */
     const char *separators = kind == GS_FILTER_REGION ? "" : ",";
-    char *rest = gs_format(&filter->pool, "%s", value);
+    char *rest = gs_format(pool, "%s", given->value);
     for (char *text; (text = strsep(&rest, separators));) {
-        struct gs_term *term = GS_NEW(&filter->pool, struct gs_term, 1);
+        struct gs_term *term = GS_NEW(pool, struct gs_term, 1);
         term->text = text;
         DL_APPEND(filter->terms[kind], term);
         if (kind == GS_FILTER_RANK && !parse_ranks(term))
-            return false;
+            return gs_flag_refuse(&(struct gs_given_flag){given->flag, .value = text},
+                                  "numbers and ranges such as 0,4-7");
     }
-    return true;
-}
-
-const struct gs_window *gs_filter_window(const struct gs_filter *filter)
-{
-    return filter->terms[GS_FILTER_TIME] ? &filter->window : NULL;
+    return kind != GS_FILTER_TIME || take_time(filter, pool, given);
 }
 
 static bool is_like(const char *pattern, const char *name)
@@ -253,9 +250,4 @@ void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
                                    "i8 and e4m3, or cuBLAS's, such as CUDA_R_16F."
                                  : NULL);
     gs_map_clear(&kept);
-}
-
-void gs_filter_clear(struct gs_filter *filter)
-{
-    gs_pool_clear(&filter->pool);
 }

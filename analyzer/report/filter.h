@@ -18,39 +18,29 @@ enum gs_filter_kind {
     GS_FILTER_KINDS
 };
 
-/* A flag's key is GS_FILTER_FLAG plus its kind, and they are in that order. */
-enum { GS_FILTER_FLAG = 0x1000 };
+/* In that order. */
 /* clang-format off */
-#define GS_FILTER_FLAGS                                                        \
-    {"rank", "LIST", GS_FILTER_FLAG + GS_FILTER_RANK,                          \
-     .help = "only these ranks, as in 0,4-7"},                                 \
-    {"region", "PATTERN", GS_FILTER_FLAG + GS_FILTER_REGION,                   \
-     .help = "only calls in this region or one inside it; * and ? match"},     \
-    {"time", "FROM:TO", GS_FILTER_FLAG + GS_FILTER_TIME,                       \
-     .help = "only these seconds of each process, as in 10: or 2.5:30"},       \
-    {"type", "LIST", GS_FILTER_FLAG + GS_FILTER_TYPE,                          \
-     .help = "only problems with such an operand or arithmetic, as in bf16,tf32"}, \
-    {"api", "LIST", GS_FILTER_FLAG + GS_FILTER_API,                            \
-     .help = "only these entry points, as in cublasLtMatmul,'*Batched*'"}
+#define GS_FILTER_FLAGS                                                                            \
+    {"rank", "LIST", .help = "only these ranks, as in 0,4-7"},                                     \
+    {"region", "PATTERN", .help = "only calls in this region or one inside it; * and ? match"},    \
+    {"time", "FROM:TO", .help = "only these seconds of each process, as in 10: or 2.5:30"},        \
+    {"type", "LIST", .help = "only problems with such an operand or arithmetic, as in bf16,tf32"}, \
+    {"api", "LIST", .help = "only these entry points, as in cublasLtMatmul,'*Batched*'"}
 /* clang-format on */
 
 /* All zeros lets everything through. A series must match one term of each kind that has any. */
 struct gs_filter {
     struct gs_term *terms[GS_FILTER_KINDS];
-    struct gs_window window;
-    const char *text; /* the flags as they were given, or NULL */
-    struct gs_pool pool;
+    const struct gs_window *window; /* NULL without --time */
+    const char *text;               /* the flags as they were given, or NULL */
 };
 
-/* Takes the key of one of those flags. False after a line on stderr. */
-bool gs_filter_add(struct gs_filter *filter, int flag, const char *value);
-
-/* For the model, before it is read. NULL without --time. */
-const struct gs_window *gs_filter_window(const struct gs_filter *filter);
+/* Passes over any flag but those. False after a line on stderr. */
+bool gs_filter_take_flag(struct gs_filter *filter, struct gs_pool *pool,
+                         const struct gs_given_flag *given);
 
 /* A notice that blinds a gate always stays, and a term that matches no call adds one. */
 void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
                      struct gs_findings *findings);
-void gs_filter_clear(struct gs_filter *filter);
 
 #endif

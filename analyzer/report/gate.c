@@ -4,51 +4,28 @@
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
-#define AFTER_COMMA(name) "," #name
-
-static bool add_kinds(struct gs_gate *gate, const char *list)
+struct gs_gate gs_gate_of(const struct gs_arguments *arguments)
 {
-    for (const char *at = list;; at++) {
-        at += strspn(at, " ");
-        size_t length = strcspn(at, ",");
-        int kind = 0;
-        while (kind < GS_FINDING_KINDS && (strlen(gs_finding_kind_names[kind]) != length ||
-                                           strncmp(gs_finding_kind_names[kind], at, length) != 0))
-            kind++;
-        if (kind == GS_FINDING_KINDS) {
-            gs_print_error("--fail-on takes a list from %s, not '%s'",
-                           &GS_FINDING_KIND_NAMES(AFTER_COMMA)[1], list);
-            return false;
-        }
-        gate->kinds |= 1U << kind;
-        at += length;
-        if (!*at)
-            return true;
-    }
-}
-
-bool gs_gate_take_flag(struct gs_gate *gate, int flag, const char *value)
-{
-    if (flag == GS_FAIL_ON_FLAG)
-        return add_kinds(gate, value);
-    gs_map_add(&gate->accepted, gs_key_of_text(GS_KEY(0, 0), value));
-    return true;
-}
-
-static bool accepts(const struct gs_gate *gate, const char *name)
-{
-    return gs_map_get(&gate->accepted, gs_key_of_text(GS_KEY(0, 0), name));
+    struct gs_gate gate = {.flags = arguments->flags};
+    GS_EACH (given, arguments->flags)
+        gate.kinds |= gs_flag_is(given, "fail-on") ? given->words : 0;
+    return gate;
 }
 
 void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings)
 {
+    struct gs_map accepted = {0};
+    GS_EACH (given, gate->flags)
+        if (gs_flag_is(given, "accept"))
+            gs_map_add(&accepted, gs_text_key(given->value));
     GS_EACH (finding, findings->list) {
         const char *id = finding->problem ? finding->problem->id : NULL;
-        finding->accepted =
-            accepts(gate, finding->rule) ||
-            (id && (accepts(gate, id) ||
-                    accepts(gate, gs_format(&findings->pool, "%s:%s", finding->rule, id))));
+        const char *both = gs_join(&accepted.pool, finding->rule, ":", id);
+        finding->accepted = gs_map_get(&accepted, gs_text_key(finding->rule)) ||
+                            gs_map_get(&accepted, gs_text_key(both)) ||
+                            (id && gs_map_get(&accepted, gs_text_key(id)));
     }
+    gs_map_clear(&accepted);
 }
 
 bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind)
@@ -114,9 +91,4 @@ int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
         return GS_EXIT_FINDINGS;
     }
     return gate->kinds && is_blind(gate, model, findings) ? GS_EXIT_BLIND : GS_EXIT_OK;
-}
-
-void gs_gate_clear(struct gs_gate *gate)
-{
-    gs_map_clear(&gate->accepted);
 }

@@ -5,35 +5,27 @@
 #include "analyzer/cli/command.h"
 #include "analyzer/model/findings.h"
 
-enum { GS_FAIL_ON_FLAG = 'g', GS_ACCEPT_FLAG = 'k' };
 /* clang-format off */
 #define GS_GATE_FLAGS                                                                         \
-    {"fail-on", "KINDS", GS_FAIL_ON_FLAG,                                                     \
+    {"fail-on", "KINDS",                                                                      \
      .help = "exit with 4 if too little was seen to be sure, and with 3 on a finding of these " \
              "kinds", .words = GS_FINDING_KIND_NAMES(GS_FLAG_WORD), .is_list = true},         \
-    {"accept", "FINDING", GS_ACCEPT_FLAG,                                                     \
+    {"accept", "FINDING",                                                                     \
      .help = "let a known finding pass: RULE, a problem's ID, or RULE:ID; repeatable"}
 /* clang-format on */
 
 /* All zeros is a gate that passes everything. */
 struct gs_gate {
-    unsigned kinds; /* a bit for each gs_finding_kind */
-    struct gs_map accepted;
+    unsigned kinds;                    /* a bit for each gs_finding_kind */
+    const struct gs_given_flag *flags; /* among which are those of --accept */
 };
 
-static inline bool gs_is_gate_flag(int flag)
-{
-    return flag == GS_FAIL_ON_FLAG || flag == GS_ACCEPT_FLAG;
-}
-
-/* False after a line on stderr. */
-bool gs_gate_take_flag(struct gs_gate *gate, int flag, const char *value);
+struct gs_gate gs_gate_of(const struct gs_arguments *arguments);
 bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind);
 
 void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings);
 /* GS_EXIT_OK; or GS_EXIT_FINDINGS or GS_EXIT_BLIND, after a line on stderr that says why. */
 int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
                    const struct gs_findings *findings);
-void gs_gate_clear(struct gs_gate *gate);
 
 #endif

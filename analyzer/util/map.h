@@ -21,6 +21,7 @@ struct gs_map {
 struct gs_key gs_key_of(struct gs_key seed, const void *bytes, size_t size);
 struct gs_key gs_key_of_text(struct gs_key seed, const char *text);
 #define GS_KEY(high, low) ((struct gs_key){(uint64_t)(high), (uint64_t)(low)})
+#define gs_text_key(text) gs_key_of_text(GS_KEY(0, 0), text)
 
 /* NULL if the key is absent. */
 void *gs_map_get(const struct gs_map *map, struct gs_key key);

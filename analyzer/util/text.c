@@ -59,6 +59,13 @@ struct gs_word gs_value_name(enum gs_set set, int64_t value)
     return name ? word("%s", name) : word("%" PRId64, value);
 }
 
+const char *gs_join(struct gs_pool *pool, const char *text, const char *separator, const char *more)
+{
+    if (!more || !*more)
+        return text;
+    return text && *text ? gs_format(pool, "%s%s%s", text, separator, more) : more;
+}
+
 const char *gs_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -32,6 +32,10 @@ struct gs_ranges {
 };
 void gs_ranges_add(struct gs_ranges *ranges, int64_t first, int64_t last);
 
+/* Both texts with the separator between; or only the other, if one is NULL or empty. */
+const char *gs_join(struct gs_pool *pool, const char *text, const char *separator,
+                    const char *more);
+
 /* What follows a path's last slash. */
 const char *gs_base_name(const char *path);
 

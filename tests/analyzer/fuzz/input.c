@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analyzer/cli/parse.h"
 #include "analyzer/commands/commands.h"
 #include "analyzer/model/symbols.h"
 #include "analyzer/report/analysis.h"

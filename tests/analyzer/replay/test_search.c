@@ -51,9 +51,8 @@ static void tell(struct story *story)
     close(mkstemp(path));
     write_trace(story, path);
     struct gs_input input = {.paths = (char *[]){path}, .count = 1};
-    struct gs_analysis analysis;
-    struct gs_gate gate = {0};
-    assert_true(gs_analysis_make(&analysis, &input, &gate));
+    struct gs_analysis analysis = {.input = input};
+    assert_true(gs_analysis_make(&analysis));
     struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "mock"},
                                .mock_trial = story->gpu};
     struct gs_pool pool = {0};
@@ -65,7 +64,7 @@ static void tell(struct story *story)
     gs_pool_clear(&pool);
     gs_analysis_clear(&analysis);
 
-    assert_true(gs_analysis_make(&analysis, &input, &gate));
+    assert_true(gs_analysis_make(&analysis));
     assert_int_equal(analysis.model.damaged_lines, 0);
     const struct gs_finding *finding = analysis.findings.list;
     snprintf(story->rule, sizeof story->rule, "%s", finding ? finding->rule : "");
