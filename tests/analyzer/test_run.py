@@ -126,8 +126,8 @@ class Transparency(RunCase):
             self.assertIn("gemmscope report", run.stderr)
 
     def test_a_signal_from_the_program_to_its_parent_does_not_come_back(self):
-        run = self.wrap("sh", "-c", "kill -USR1 $PPID; sleep 0.3; echo alive")
-        self.assertEqual(run.stdout, "alive\n")
+        process = self.listener("import os; os.kill(os.getppid(), 1)  # SIGHUP\n")
+        self.assertHearsNoMore(process)
 
     def test_ignored_and_blocked_signals_and_descriptors_are_inherited_as_they_are(self):
         def prepare():

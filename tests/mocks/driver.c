@@ -262,11 +262,20 @@ CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     return CUDA_SUCCESS;
 }
 
+static _Thread_local long fruitless_queries;
+
+long mock_fruitless_queries(void)
+{
+    return fruitless_queries;
+}
+
 CUresult cuEventQuery(CUevent hEvent)
 {
     alive(hEvent);
     mock_unsafe_in_capture();
-    return on_hold ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+    bool held = on_hold;
+    fruitless_queries += held;
+    return held ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)

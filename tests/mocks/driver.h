@@ -64,6 +64,8 @@ CUgreenCtx mock_green_context(void);
 
 /* While held, the GPUs finish nothing: no event completes. */
 void mock_hold(bool held);
+/* How often this thread has asked for an event and found it not complete. */
+long mock_fruitless_queries(void);
 
 /* Behind a delay kernel, a pair of events reads this much more than its kernels take. */
 enum { MOCK_PAIR_NS = 2300 };

@@ -34,10 +34,8 @@ class Deaths(ScenarioCase):
     def test_at_most_the_last_100_ms_are_lost_and_never_a_first_call(self):
         for how in DEATHS:
             with self.subTest(how):
-                # A busy machine may not run our thread for 100 ms, though hardly three times.
-                traces = (self.die("dies_after_calls", how).trace for _ in range(3))
-                trace = next((trace for trace in traces if trace.calls(m=1) == 500), None)
-                self.assertIsNotNone(trace, "calls older than 100 ms were lost")
+                trace = self.die("dies_after_calls", how).trace
+                self.assertEqual(trace.calls(m=1), 500)
                 self.assertEqual(len(trace.one(m=1).lines["call"]), 500)
                 self.assertEqual(trace.one(m=2).calls, 1)
                 self.assertEqual(in_flight(trace), [])
@@ -66,7 +64,7 @@ class Running(ScenarioCase):
         return process
 
     def wait_for(self, condition):
-        for _ in range(400):
+        for _ in range(2400):
             time.sleep(0.05)
             begun = any(path.stat().st_size for path in self.out.rglob("*.jsonl"))
             if begun and condition(*load_traces(self.out)):

@@ -71,7 +71,7 @@ class Loader(ScenarioCase):
                 self.assertCounts(run.trace, {1: 2})
 
     def test_a_call_while_the_loader_runs_a_constructor(self):
-        run = self.scenario("by_dlsym", PLUGIN[13], env={"PLUGIN_CALLS_AT_LOAD": 1}, timeout=20)
+        run = self.scenario("by_dlsym", PLUGIN[13], env={"PLUGIN_CALLS_AT_LOAD": 1})
         self.assertReached(run.trace, [CUBLAS[13]], 3)
 
     def test_the_public_api_alone_starts_nothing(self):

@@ -51,7 +51,7 @@ class Threads(ScenarioCase):
     def test_the_process_ends_after_pthread_exit_of_main(self):
         if "thread" in SANITIZE:
             self.skipTest("the sanitizer's own thread keeps such a process alive")
-        self.assertCounts(self.scenario("main_thread_exits", timeout=20).trace, {2: 1, 1: 3})
+        self.assertCounts(self.scenario("main_thread_exits").trace, {2: 1, 1: 3})
 
     def test_calls_from_exit_handlers_and_destructors(self):
         self.assertCounts(self.scenario("calls_while_exiting").trace, {1: 5, 2: 5, 3: 5})

@@ -86,7 +86,7 @@ class Timing(TimingCase):
         self.assertIn("cupti", self.clocks(trace, 2))
 
     def test_a_gpu_that_never_finishes_holds_nothing_up(self):
-        trace = self.scenario("gpu_never_finishes", env=ALL | EVENTS, timeout=30).trace
+        trace = self.scenario("gpu_never_finishes", env=ALL | EVENTS).trace
         self.assertCounts(trace, {1: 1, 2: 20_000})
         self.assertEqual(self.clocks(trace, 2), {})
         self.assertEqual(len(trace.notices("timing")), 1)
@@ -103,14 +103,14 @@ class Timing(TimingCase):
         if SANITIZE:
             self.skipTest("the sanitizers' own exit is not safe in a signal handler")
         for delay in range(1000, 4000, 100):
-            run = self.scenario("exits_from_a_signal_handler", delay, env=ALL, timeout=20)
+            run = self.scenario("exits_from_a_signal_handler", delay, env=ALL)
             self.assertGreater(run.trace.calls(m=1), 0)
 
     def test_exit_from_a_signal_handler_that_interrupts_malloc(self):
         if SANITIZE:
             self.skipTest("the sanitizers' own exit is not safe in a signal handler")
         for delay in range(1000, 2000, 100):
-            run = self.scenario("exits_from_a_signal_handler_in_malloc", delay, timeout=20)
+            run = self.scenario("exits_from_a_signal_handler_in_malloc", delay)
             self.assertCounts(run.trace, {1: 100})
 
     def test_nothing_counts_as_checked_on_a_driver_that_runs_no_check(self):

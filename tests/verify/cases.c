@@ -31,10 +31,12 @@ static void dropped_terms(void)
     struct trial trial =
         TRIAL("bf16>f32", "cublasGemmEx", rig_is_real ? 64 : 12, rig_is_real ? 64 : 12, 16648, TN);
     rig_drop_terms(&trial.done, 8);
-    /* The call is made again only once its first verdict has been read. */
+    /* The call is made again only once its first verdict has been read, which the shim does at
+       once when a context may be about to end. */
     for (volatile int i = 0; i < 3; i++) {
         run(trial, 1);
-        usleep(150000);
+        DRIVER(cuDevicePrimaryCtxRetain, &(CUcontext){0}, 0);
+        DRIVER(cuDevicePrimaryCtxRelease, 0);
     }
 }
 

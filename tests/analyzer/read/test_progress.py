@@ -17,7 +17,7 @@ class Progress(TestCase):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": stderr}
         with subprocess.Popen([GEMMSCOPE, "report", "-"], **pipes) as report:
             report.stdin.write(Constructed().text().encode() + PADDING)
-            time.sleep(0.6)
+            time.sleep(0.6)  # its half second of quiet began with its first read, so is over
             return report.communicate(PADDING)[1]
 
     def test_a_terminal_gets_a_line_that_is_wiped(self):

@@ -14,7 +14,12 @@ RULES = {
     "no_workspace": "small-workspace",
     "int8_layout": "slow-layout",
 }
-BY_REPLAY_ON_HOPPER = {"awkward_size": "awkward-size", "poor_tile": "slow-algorithm"}
+# Padding and another algorithm both fix the poor tile. Replay tries padding first, whose gain lies
+# at the edge of what it accepts, so either may name the finding.
+BY_REPLAY_ON_HOPPER = {
+    "awkward_size": {"awkward-size"},
+    "poor_tile": {"awkward-size", "slow-algorithm"},
+}
 
 
 class Speed(GpuTestCase):
@@ -33,9 +38,10 @@ class Speed(GpuTestCase):
 
         found = self.report(self.replayed(run))["findings"]
         proved = {(*f["regions"], f["rule"]) for f in found if f["proved"] and f["speedup"] > 1}
-        on_hopper = run.trace.records["gpu"][0]["compute_capability"] == 90
-        expected = RULES | (BY_REPLAY_ON_HOPPER if on_hopper else {})
-        self.assertLessEqual(set(expected.items()), proved, json.dumps(found))
+        self.assertLessEqual(set(RULES.items()), proved, json.dumps(found))
+        if run.trace.records["gpu"][0]["compute_capability"] == 90:
+            for case, rules in BY_REPLAY_ON_HOPPER.items():
+                self.assertTrue({(case, rule) for rule in rules} & proved, json.dumps(found))
 
     def test_the_example_and_its_fix(self):
         example = BUILD / "examples/odd_vocabulary"

@@ -22,7 +22,7 @@ static cublasStatus_t die(void)
 SCENARIO(dies_after_calls)
 {
     gemms(1, 500);
-    sleep_ms(100);
+    give_writer_100_ms();
     gemms(2, 1);
     die();
 }
@@ -70,7 +70,7 @@ SCENARIO(rounds)
 SCENARIO(takes_every_descriptor)
 {
     gemms(1, 10);
-    sleep_ms(100);
+    give_writer_100_ms();
     int limit = (int)sysconf(_SC_OPEN_MAX);
     for (int descriptor = 3; descriptor < limit; descriptor++)
         close(descriptor);
@@ -80,7 +80,7 @@ SCENARIO(takes_every_descriptor)
 
     for (int m = 2; m < 5; m++) {
         gemms(m, 10);
-        sleep_ms(60);
+        give_writer_100_ms();
     }
     struct stat file;
     for (int descriptor = own; descriptor < limit - 8; descriptor++)
@@ -91,7 +91,7 @@ SCENARIO(has_no_stdout)
 {
     close(STDOUT_FILENO);
     gemms(1, 1);
-    sleep_ms(100);
+    give_writer_100_ms();
     CHECK(write(STDOUT_FILENO, "text\n", 5) < 0);
     gemms(1, 1);
 }
@@ -103,14 +103,14 @@ SCENARIO(has_broken_stderr)
     OK(pipe(ends));
     CHECK(close(ends[0]) == 0 && dup2(ends[1], STDERR_FILENO) >= 0);
     gemms(1, 1);
-    sleep_ms(100);
+    give_writer_100_ms();
     CHECK(sigpending(&pending) == 0 && !sigismember(&pending, SIGPIPE));
 }
 
 SCENARIO(changes_folder)
 {
     gemms(1, 1);
-    sleep_ms(20);
+    give_writer_100_ms();
     CHECK(mkdir("elsewhere", 0700) == 0 && chdir("elsewhere") == 0);
     pid_t child = fork();
     gemms(2, 1);

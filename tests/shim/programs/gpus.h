@@ -12,6 +12,12 @@ static inline CUcontext use_gpu(CUdevice device)
     return context;
 }
 
+/* The shim reads the GPU's results at once when a context may be about to end. */
+static inline void have_shim_collect(void)
+{
+    OK(cuDevicePrimaryCtxRelease(0));
+}
+
 /* A graph of so many products, on the handle's stream. */
 static inline CUgraph capture_gemms(CUstream stream, int m, long count)
 {

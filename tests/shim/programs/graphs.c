@@ -72,10 +72,10 @@ SCENARIO(graph_updated_before_each_launch)
         OK(cuGraphExecUpdate(executable, graph, &result));
         launch(executable, 1);
         if (i % 100 == 0)
-            sleep_ms(10);
+            have_shim_collect();
         before = i == 0 ? (size_t)mallinfo2().uordblks : before;
     }
-    sleep_ms(500);
+    have_shim_collect();
     printf("%zd\n", (ssize_t)(mallinfo2().uordblks - before));
     OK(cuGraphDestroy(graph));
     OK(cuGraphExecDestroy(executable));

@@ -59,7 +59,7 @@ SCENARIO(keeps_signals)
     OK(sigaddset(&set, SIGTERM));
     OK(pthread_sigmask(SIG_BLOCK, &set, NULL));
     OK(kill(getpid(), SIGTERM));
-    sleep_ms(50);
+    give_writer_100_ms();
     CHECK(sigwaitinfo(&set, NULL) == SIGTERM);
 }
 
@@ -71,7 +71,7 @@ SCENARIO(traps_floating_point)
     feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); /* not every processor can */
     for (int i = 0; i < 4; i++)
         OK(scaled_gemm(1 + i, &odd[i], &odd[3 - i]));
-    sleep_ms(100);
+    give_writer_100_ms();
     CHECK(!fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) && fegetround() == FE_UPWARD);
 }
 

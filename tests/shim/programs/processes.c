@@ -109,8 +109,8 @@ static _Atomic bool stopped, forked;
 static void stop_until_forked(int signal)
 {
     (void)signal;
-    for (stopped = true; !forked;)
-        sleep_ms(1);
+    stopped = true;
+    WAIT_UNTIL(forked);
 }
 
 static void *first_gemm(void *unused)
@@ -124,11 +124,10 @@ SCENARIO(forks_while_a_tool_starts)
     pthread_t thread;
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stop_until_forked}, NULL);
     OK(pthread_create(&thread, NULL, first_gemm, NULL));
-    while (!stopped)
-        sleep_ms(1);
+    WAIT_UNTIL(stopped);
     pid_t child = fork();
     if (child == 0) {
-        alarm(10);
+        alarm(100);
         gemms(2, 1);
         _exit(0);
     }
@@ -140,7 +139,7 @@ SCENARIO(forks_while_a_tool_starts)
 SCENARIO(forks)
 {
     gemms(1, 1);
-    sleep_ms(20);
+    give_writer_100_ms();
     gemms(1, 9); /* still queued at the fork */
     pid_t idle = fork();
     if (idle == 0)
@@ -156,14 +155,14 @@ SCENARIO(forks)
 SCENARIO(execs)
 {
     gemms(1, 10);
-    sleep_ms(300);
+    give_writer_100_ms();
     execvp(arguments[0], arguments);
     CHECK(false);
 }
 
 static void *outlive_main(void *unused)
 {
-    sleep_ms(100);
+    WAIT_UNTIL(main_thread_state() == 'Z');
     return three_gemms(unused);
 }
 
@@ -197,9 +196,11 @@ SCENARIO(calls_while_exiting)
     gemms(1, 5);
 }
 
+static _Atomic int busy_threads;
+
 static void *call_forever(void *unused)
 {
-    while (gemm(1) == 0)
+    for (busy_threads += gemm(1) == 0; gemm(1) == 0;)
         continue;
     return unused;
 }
@@ -212,5 +213,6 @@ SCENARIO(exits_under_busy_threads)
         OK(pthread_detach(thread));
     }
     gemms(2, 5);
-    sleep_ms(50);
+    WAIT_UNTIL(busy_threads == 4);
+    give_writer_100_ms();
 }

@@ -28,6 +28,9 @@ struct lt_problem {
 void lt_describe(struct lt_problem *problem, int m, int ldc);
 cublasStatus_t lt_gemm(struct lt_problem *problem, cudaStream_t stream);
 
+/* Returns once the shim's writer has done all that an idle machine would let it do in that time. */
+void give_writer_100_ms(void);
+
 /* For mock_on_product. */
 cublasStatus_t refuse(void);
 

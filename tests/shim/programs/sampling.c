@@ -4,7 +4,6 @@
 #include <gemmscope.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #include "gpus.h"
 
@@ -59,7 +58,7 @@ SCENARIO(delays_always_run_out)
 {
     mock_delays->run_out = true;
     begin();
-    OK(cuDevicePrimaryCtxRelease(0)); /* which has gemmscope collect */
+    have_shim_collect();
     gemms(2, 5);
 }
 
@@ -127,10 +126,13 @@ SCENARIO(kernels_wait_on_many_streams)
     print_delays();
 }
 
+static _Atomic uintptr_t launched;
+
 static void *launch_on_own_stream(void *ns)
 {
     use_gpu(0);
     own_kernel_on(CU_STREAM_PER_THREAD, (uintptr_t)ns);
+    launched++;
     return NULL;
 }
 
@@ -142,7 +144,7 @@ SCENARIO(kernels_wait_on_many_threads)
     mock_hold(true);
     for (uintptr_t i = 0; i < 4; i++) {
         CHECK(pthread_create(&threads[i], NULL, launch_on_own_stream, (void *)(1000 + i)) == 0);
-        nanosleep(&(struct timespec){0, 20000000}, NULL);
+        WAIT_UNTIL(launched > i);
     }
     for (int i = 0; i < 4; i++)
         pthread_join(threads[i], NULL);
@@ -272,12 +274,13 @@ SCENARIO(samples_among_threads)
         OK(pthread_join(threads[i], NULL));
 }
 
-static _Atomic bool attaching;
+static _Atomic bool attaching, leaving;
 
+/* It goes on only when exit has come to wait for it. */
 static void attach_slowly(void)
 {
     attaching = true;
-    sleep_ms(500);
+    WAIT_UNTIL(leaving && main_thread_state() == 'S');
     attaching = false;
 }
 
@@ -294,6 +297,6 @@ SCENARIO(exits_while_cupti_comes)
     mock_on_listen(attach_slowly);
     OK(pthread_create(&thread, NULL, launch_and_multiply, &calls));
     OK(pthread_detach(thread));
-    while (!attaching)
-        sleep_ms(1);
+    WAIT_UNTIL(attaching);
+    leaving = true;
 }

@@ -26,6 +26,15 @@ void sleep_ms(long ms)
     OK(usleep(1000 * ms));
 }
 
+char main_thread_state(void)
+{
+    char state;
+    FILE *stat = fopen("/proc/self/stat", "r");
+    CHECK(stat && fscanf(stat, "%*d %*s %c", &state) == 1);
+    fclose(stat);
+    return state;
+}
+
 void wait_for_success(pid_t child)
 {
     int status;

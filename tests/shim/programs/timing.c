@@ -36,6 +36,8 @@ SCENARIO(gpu_never_finishes)
     gemms(1, 1);
     mock_hold(true);
     gemms(2, 20000);
+    /* The mock aborts a call that waits. Nor may this thread have polled. */
+    CHECK(mock_fruitless_queries() == 0);
 }
 
 SCENARIO(gpu_is_reset)
@@ -97,8 +99,9 @@ SCENARIO(gpu_is_busy_at_first)
     mock_hold(true);
     gemms(1, 5);
     mock_hold(false);
-    for (int i = 0; i < 50; i++) {
-        sleep_ms(20);
+    /* The shim tries again after a pause, which has grown while the GPU was busy. */
+    for (int since = 0; since < 50; since += mock_has_listener() || mock_delays->launched) {
+        sleep_ms(1);
         gemms(2, 1);
     }
 }
