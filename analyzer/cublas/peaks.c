@@ -39,28 +39,29 @@ static const struct rates {
 };
 
 /* What runs each type in each arithmetic, and how many of its products make one of the call's. An
-   arithmetic that is not here has no known peak: emulated FP64, or one that was only allowed. */
+   arithmetic that is not here has no known peak: emulated FP64, or a mixture. */
 static const struct use {
     int64_t type, other_type;
-    const char *arithmetic, *name;
+    enum gs_arithmetic arithmetic;
+    const char *name;
     enum unit unit;
     int passes;
 } uses[] = {
-    {GS_R_64F, GS_C_64F, "", "fp64", FP64, 1},
-    {GS_R_64F, GS_C_64F, "pedantic", "fp64", FP64, 1},
-    {GS_R_32F, GS_C_32F, "", "fp32", FP32, 1},
-    {GS_R_32F, GS_C_32F, "pedantic", "fp32", FP32, 1},
-    {GS_R_32F, GS_C_32F, "tf32", "tf32", TF32, 1},
-    {GS_R_32F, GS_C_32F, "f16 inputs", "16-bit", HALF, 1},
-    {GS_R_32F, GS_C_32F, "bf16 inputs", "16-bit", HALF, 1},
-    {GS_R_32F, GS_C_32F, "bf16x9", "bf16x9", HALF, 9},
-    {GS_R_16F, GS_C_16F, "", "16-bit", HALF, 1},
-    {GS_R_16F, GS_C_16F, "f16 sums", "16-bit", HALF_SUMS, 1},
-    {GS_R_16BF, GS_C_16BF, "", "16-bit", HALF, 1},
-    {GS_R_8F_E4M3, GS_R_8F_E5M2, "", "fp8", FP8, 1},
-    {GS_R_8F_E4M3, GS_R_8F_E5M2, "fast sums", "fp8", FP8, 1},
-    {GS_R_8I, GS_R_8I, "", "int8", INT8, 1},
-    {GS_R_4F_E2M1, GS_R_4F_E2M1, "", "fp4", FP4, 1},
+    {GS_R_64F, GS_C_64F, GS_ARITHMETIC_USUAL, "fp64", FP64, 1},
+    {GS_R_64F, GS_C_64F, GS_ARITHMETIC_PEDANTIC, "fp64", FP64, 1},
+    {GS_R_32F, GS_C_32F, GS_ARITHMETIC_USUAL, "fp32", FP32, 1},
+    {GS_R_32F, GS_C_32F, GS_ARITHMETIC_PEDANTIC, "fp32", FP32, 1},
+    {GS_R_32F, GS_C_32F, GS_ARITHMETIC_TF32, "tf32", TF32, 1},
+    {GS_R_32F, GS_C_32F, GS_ARITHMETIC_F16_INPUTS, "16-bit", HALF, 1},
+    {GS_R_32F, GS_C_32F, GS_ARITHMETIC_BF16_INPUTS, "16-bit", HALF, 1},
+    {GS_R_32F, GS_C_32F, GS_ARITHMETIC_BF16X9, "bf16x9", HALF, 9},
+    {GS_R_16F, GS_C_16F, GS_ARITHMETIC_USUAL, "16-bit", HALF, 1},
+    {GS_R_16F, GS_C_16F, GS_ARITHMETIC_F16_SUMS, "16-bit", HALF_SUMS, 1},
+    {GS_R_16BF, GS_C_16BF, GS_ARITHMETIC_USUAL, "16-bit", HALF, 1},
+    {GS_R_8F_E4M3, GS_R_8F_E5M2, GS_ARITHMETIC_USUAL, "fp8", FP8, 1},
+    {GS_R_8F_E4M3, GS_R_8F_E5M2, GS_ARITHMETIC_FAST_SUMS, "fp8", FP8, 1},
+    {GS_R_8I, GS_R_8I, GS_ARITHMETIC_USUAL, "int8", INT8, 1},
+    {GS_R_4F_E2M1, GS_R_4F_E2M1, GS_ARITHMETIC_USUAL, "fp4", FP4, 1},
 };
 
 static const struct rates *rates_of(const struct gs_gpu *gpu)
@@ -72,11 +73,11 @@ static const struct rates *rates_of(const struct gs_gpu *gpu)
     return NULL;
 }
 
-static const struct use *use_of(const struct gs_problem *problem, const char *arithmetic)
+static const struct use *use_of(const struct gs_problem *problem, enum gs_arithmetic arithmetic)
 {
     for (size_t i = 0; i < GS_COUNT(uses); i++)
         if ((problem->a.type == uses[i].type || problem->a.type == uses[i].other_type) &&
-            strcmp(uses[i].arithmetic, arithmetic ? arithmetic : "") == 0)
+            uses[i].arithmetic == arithmetic)
             return &uses[i];
     return NULL;
 }
@@ -85,7 +86,8 @@ static double peak_of(const struct gs_problem *problem, const struct use *use,
                       const struct gs_gpu *gpu, const struct rates *rates)
 {
     bool bfloat = problem->a.type == GS_R_16BF || problem->a.type == GS_C_16BF ||
-                  strncmp(use->arithmetic, "bf16", strlen("bf16")) == 0;
+                  use->arithmetic == GS_ARITHMETIC_BF16_INPUTS ||
+                  use->arithmetic == GS_ARITHMETIC_BF16X9;
     if ((bfloat && rates->capability < 80) || gpu->sm_count <= 0 || gpu->clock_khz <= 0)
         return 0;
     double ghz = (double)gpu->clock_khz / 1e6;
@@ -145,7 +147,7 @@ static void bound(struct gs_roofline *roofline)
     roofline->memory_bound = moving > computing;
 }
 
-struct gs_roofline gs_roofline_of(const struct gs_problem *problem, const char *arithmetic,
+struct gs_roofline gs_roofline_of(const struct gs_problem *problem, enum gs_arithmetic arithmetic,
                                   const struct gs_gpu *gpu)
 {
     if (!gs_problem_has_sizes(problem) || !gs_problem_runs_on_gpu(problem))
@@ -167,15 +169,21 @@ struct gs_roofline gs_roofline_of(const struct gs_problem *problem, const char *
     return roofline;
 }
 
+/* Of calls for which an arithmetic was only allowed, any part may have used it. */
+static enum gs_arithmetic arithmetic_of(struct gs_precision precision)
+{
+    return precision.only_allowed ? GS_ARITHMETIC_MIXED : precision.arithmetic;
+}
+
 struct gs_roofline gs_series_roofline(const struct gs_series *series)
 {
-    return gs_roofline_of(&series->problem->values, gs_series_precision(series).arithmetic,
+    return gs_roofline_of(&series->problem->values, arithmetic_of(gs_series_precision(series)),
                           series->variant->gpu);
 }
 
 struct gs_roofline gs_problem_roofline(const struct gs_problem_entry *problem)
 {
-    const char *arithmetic = gs_problem_precision(problem).arithmetic;
+    enum gs_arithmetic arithmetic = arithmetic_of(gs_problem_precision(problem));
     struct gs_roofline all = gs_roofline_of(&problem->values, arithmetic, NULL);
     bool first = true;
     GS_EACH (series, problem->series) {

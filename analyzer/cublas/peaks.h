@@ -3,6 +3,7 @@
 #define GS_ANALYZER_CUBLAS_PEAKS_H
 
 #include "analyzer/model/model.h"
+#include "core/cublas/compute.h"
 
 /* A figure that is not known is 0. Rates are dense, and for each nanosecond. */
 struct gs_roofline {
@@ -17,8 +18,8 @@ struct gs_roofline {
 
 double gs_problem_bytes(const struct gs_problem *problem);
 
-/* `arithmetic` is as in struct gs_precision. `gpu` may be NULL. */
-struct gs_roofline gs_roofline_of(const struct gs_problem *problem, const char *arithmetic,
+/* `gpu` may be NULL. */
+struct gs_roofline gs_roofline_of(const struct gs_problem *problem, enum gs_arithmetic arithmetic,
                                   const struct gs_gpu *gpu);
 
 /* For the arithmetic that really ran. A problem has no rate on which its GPUs differ. */

@@ -1,31 +1,28 @@
 #include "analyzer/cublas/precision.h"
 
+#include "analyzer/cublas/platform.h"
 #include "core/call/label.h"
 
 /* Parts of the names of kernels for FP32 operands. The first that any kernel has decides, since
    a split product's reduction and an emulated one's conversions are kernels too. */
 static const struct {
-    const char *part, *arithmetic;
+    const char *part;
+    enum gs_arithmetic arithmetic;
 } single_kernels[] = {
-    {"bf16x9", "bf16x9"},
-    {"9xbf16", "bf16x9"},
-    {"tf32", "tf32"},
-    {"tensorop_s1688gemm", "tf32"},
-    {"tensorop_c1688gemm", "tf32"},
-    {"_ffma_", NULL},
-    {"_simt_", NULL},
-    {"_sgemm_", NULL},
-    {"_cgemm_", NULL},
-    {"gemmSN_", NULL},
-    {"gemv", NULL},
+    {"bf16x9", GS_ARITHMETIC_BF16X9},
+    {"9xbf16", GS_ARITHMETIC_BF16X9},
+    {"tf32", GS_ARITHMETIC_TF32},
+    {"tensorop_s1688gemm", GS_ARITHMETIC_TF32},
+    {"tensorop_c1688gemm", GS_ARITHMETIC_TF32},
+    {"_ffma_", GS_ARITHMETIC_USUAL},
+    {"_simt_", GS_ARITHMETIC_USUAL},
+    {"_sgemm_", GS_ARITHMETIC_USUAL},
+    {"_cgemm_", GS_ARITHMETIC_USUAL},
+    {"gemmSN_", GS_ARITHMETIC_USUAL},
+    {"gemv", GS_ARITHMETIC_USUAL},
 };
 
-static bool same(const char *left, const char *right)
-{
-    return left == right || (left && right && strcmp(left, right) == 0);
-}
-
-static bool kernels_tell(const struct gs_series *series, const char **arithmetic)
+static bool kernels_tell(const struct gs_series *series, enum gs_arithmetic *arithmetic)
 {
     for (size_t i = 0; gs_has_fp32_inputs(&series->problem->values) && i < GS_COUNT(single_kernels);
          i++) {
@@ -39,58 +36,70 @@ static bool kernels_tell(const struct gs_series *series, const char **arithmetic
     return false;
 }
 
-/* What each variable turns one arithmetic into. cuBLAS may decline what a variable allows. */
-static const struct {
-    const char *variable, *value, *setting;
-    int64_t real, complex;
-    const char *asked, *used;
-} overrides[] = {
-#define OVERRIDE(variable, value, bits, asked, used)                                         \
-    {                                                                                        \
-#variable, #value, #variable "=" #value, GS_R_##bits##F, GS_C_##bits##F, asked, used \
-    }
-    OVERRIDE(NVIDIA_TF32_OVERRIDE, 0, 32, "tf32", NULL),
-    OVERRIDE(NVIDIA_TF32_OVERRIDE, 1, 32, NULL, "tf32 allowed"),
-    OVERRIDE(CUBLAS_EMULATE_SINGLE_PRECISION, 0, 32, "bf16x9", NULL),
-    OVERRIDE(CUBLAS_EMULATE_SINGLE_PRECISION, 1, 32, NULL, "bf16x9 allowed"),
-    OVERRIDE(CUBLAS_EMULATE_DOUBLE_PRECISION, 0, 64, "fixed point", NULL),
-    OVERRIDE(CUBLAS_EMULATE_DOUBLE_PRECISION, 1, 64, NULL, "fixed point allowed"),
-};
-
-static struct gs_precision from_circumstances(const struct gs_series *series, const char *asked)
+static const char *get_variable(const void *process, const char *name)
 {
-    int64_t type = series->problem->values.a.type;
-    for (size_t i = 0; i < GS_COUNT(overrides); i++)
-        if ((type == overrides[i].real || type == overrides[i].complex) &&
-            same(asked, overrides[i].asked) &&
-            same(gs_process_variable(series->process, overrides[i].variable), overrides[i].value))
-            return (struct gs_precision){overrides[i].used, overrides[i].setting};
-    const struct gs_gpu *gpu = series->variant->gpu;
-    if (same(asked, "tf32") && gpu && gpu->compute_capability > 0 && gpu->compute_capability < 80)
-        return (struct gs_precision){NULL, "a GPU without TF32"};
-    return (struct gs_precision){asked, NULL};
+    return gs_process_variable(process, name);
+}
+
+struct gs_environment gs_series_environment(const struct gs_series *series)
+{
+    return gs_environment_read(get_variable, series->process, 0);
+}
+
+/* The variable that switches an arithmetic, with its value if that is one of the two usual ones. */
+static const char *variable_of(const struct gs_series *series, enum gs_arithmetic arithmetic)
+{
+#define FORMS(name)                \
+    {                              \
+        name "=0", name "=1", name \
+    }
+    static const char *const forms[GS_ARITHMETIC_MIXED][3] = {
+        [GS_ARITHMETIC_TF32] = FORMS("NVIDIA_TF32_OVERRIDE"),
+        [GS_ARITHMETIC_BF16X9] = FORMS("CUBLAS_EMULATE_SINGLE_PRECISION"),
+        [GS_ARITHMETIC_FIXED_POINT] = FORMS("CUBLAS_EMULATE_DOUBLE_PRECISION"),
+    };
+    const char *value = gs_process_variable(series->process, forms[arithmetic][2]);
+    return forms[arithmetic][strcmp(value, "0") == 0 ? 0 : strcmp(value, "1") == 0 ? 1 : 2];
 }
 
 struct gs_precision gs_series_precision(const struct gs_series *series)
 {
-    const char *asked = gs_problem_arithmetic(&series->problem->values), *seen;
-    if (gs_apis[series->problem->values.api].kind != GS_KIND_PRODUCT)
-        return (struct gs_precision){asked, NULL};
-    struct gs_precision expected = from_circumstances(series, asked);
-    if (!kernels_tell(series, &seen) || same(seen, expected.arithmetic))
+    const struct gs_problem *problem = &series->problem->values;
+    enum gs_arithmetic asked = gs_problem_arithmetic(problem), seen;
+    if (gs_apis[problem->api].kind != GS_KIND_PRODUCT)
+        return (struct gs_precision){.arithmetic = asked};
+    struct gs_environment environment = gs_series_environment(series);
+    environment.compute_capability = gs_platform_of(series->variant).compute_capability;
+    struct gs_permission permission = gs_permission_of(problem, environment);
+    struct gs_precision expected = {permission.arithmetic,
+                                    .only_allowed = permission.setting == GS_SETTING_VARIABLE};
+    if (expected.only_allowed)
+        expected.evidence = variable_of(series, permission.arithmetic);
+    else if (permission.overruled_by && permission.arithmetic != asked)
+        expected.evidence = permission.overruled_by == GS_SETTING_GPU ? "a GPU without TF32"
+                                                                      : variable_of(series, asked);
+    if (!kernels_tell(series, &seen))
         return expected;
-    if (same(seen, asked) || (!seen && same(asked, "pedantic")))
-        return (struct gs_precision){asked, NULL};
-    bool allowed = seen && expected.evidence && expected.arithmetic &&
-                   strncmp(seen, expected.arithmetic, strlen(seen)) == 0;
-    return (struct gs_precision){seen, allowed ? expected.evidence : "its kernels' names"};
+    if (seen == asked || (seen == GS_ARITHMETIC_USUAL && asked == GS_ARITHMETIC_PEDANTIC))
+        return (struct gs_precision){.arithmetic = asked};
+    return (struct gs_precision){
+        seen, .evidence = seen == expected.arithmetic ? expected.evidence : "its kernels' names"};
+}
+
+const char *gs_precision_name(struct gs_precision precision)
+{
+    return !precision.only_allowed                        ? gs_arithmetic_name(precision.arithmetic)
+           : precision.arithmetic == GS_ARITHMETIC_TF32   ? "tf32 allowed"
+           : precision.arithmetic == GS_ARITHMETIC_BF16X9 ? "bf16x9 allowed"
+                                                          : "fixed point allowed";
 }
 
 struct gs_precision gs_precision_merge(struct gs_precision left, struct gs_precision right)
 {
-    return (struct gs_precision){same(left.arithmetic, right.arithmetic) ? left.arithmetic
-                                                                         : "mixed",
-                                 left.evidence ? left.evidence : right.evidence};
+    bool alike = left.arithmetic == right.arithmetic && left.only_allowed == right.only_allowed;
+    return (struct gs_precision){alike ? left.arithmetic : GS_ARITHMETIC_MIXED,
+                                 left.evidence ? left.evidence : right.evidence,
+                                 alike && left.only_allowed};
 }
 
 struct gs_precision gs_problem_precision(const struct gs_problem_entry *problem)
@@ -98,7 +107,7 @@ struct gs_precision gs_problem_precision(const struct gs_problem_entry *problem)
     bool has_kernels = false, first = true;
     GS_EACH (series, problem->series)
         has_kernels |= series->kernels != NULL;
-    struct gs_precision all = {gs_problem_arithmetic(&problem->values), NULL};
+    struct gs_precision all = {.arithmetic = gs_problem_arithmetic(&problem->values)};
     GS_EACH (series, problem->series) {
         if (series->status != GS_STATUS_SUCCESS || (has_kernels && !series->kernels))
             continue;
@@ -117,6 +126,7 @@ const char *gs_precision_types(struct gs_pool *pool, const struct gs_problem *pr
     char *asked = strstr(label.types, " (");
     if (asked)
         *asked = '\0';
-    return precision.arithmetic ? gs_format(pool, "%s (%s)", label.types, precision.arithmetic)
-                                : gs_format(pool, "%s", label.types);
+    return precision.arithmetic
+               ? gs_format(pool, "%s (%s)", label.types, gs_precision_name(precision))
+               : gs_format(pool, "%s", label.types);
 }

@@ -116,7 +116,7 @@ static void compare_names(struct gs_diff *diff, struct gs_change *change)
                 add_name(&algorithms, side, algorithm_text(&algorithms.seen.pool, algo));
             else
                 algorithms.partial[side] = true;
-            const char *used = gs_series_precision(series).arithmetic;
+            const char *used = gs_precision_name(gs_series_precision(series));
             add_name(&arithmetic, side, used ? used : "full precision");
         }
         if (arithmetic.counts[side] == 0)

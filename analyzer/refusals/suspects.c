@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "analyzer/refusals/checks.h"
+#include "core/cublas/compute.h"
 
 static bool names_algorithm(const struct gs_diagnosis *diagnosis)
 {
@@ -120,7 +121,7 @@ static void suspect_compute_form(struct gs_diagnosis *diagnosis)
 {
     struct gs_problem *problem = &diagnosis->call.problem;
     int64_t compute = problem->desc.compute_type;
-    bool fast = compute >= GS_COMPUTE_32F_FAST_16F && compute <= GS_COMPUTE_32F_EMULATED_16BFX9;
+    bool fast = gs_compute_of(compute).is_fast && gs_compute_of(compute).sums == GS_R_32F;
     if (!(fast && gs_type_of(problem->a.type).bits < 32) && compute != GS_COMPUTE_32F_PEDANTIC)
         return;
     gs_fault(diagnosis, "compute-type", GS_KEEPS,

@@ -1,7 +1,7 @@
 /* The combinations of types that each entry point has, and the nearest one to a call's. */
 #include "analyzer/refusals/checks.h"
 #include "analyzer/refusals/requirements.h"
-#include "core/call/classic.h"
+#include "core/cublas/compute.h"
 
 enum { EX = 1, GROUPED = 2, LT = 4, PLANAR = 8 };
 
@@ -51,15 +51,13 @@ static const struct combination combinations[] = {
 /* The row's compute type that a call's is a form of. The classic API still takes a data type. */
 static int64_t plain_compute(const struct gs_diagnosis *diagnosis, int64_t compute)
 {
-    if (!gs_enum_name(GS_SET_COMPUTE, compute) &&
-        (gs_is(diagnosis, GS_TRAIT_LT) || compute == GS_R_8I))
-        return -1;
-    int64_t scale = gs_classic_scale_type(compute, GS_R_32F);
-    return scale == GS_R_16F                        ? GS_COMPUTE_16F
-           : scale == GS_R_32I                      ? GS_COMPUTE_32I
-           : scale == GS_R_32F || scale == GS_C_32F ? GS_COMPUTE_32F
-           : scale == GS_R_64F || scale == GS_C_64F ? GS_COMPUTE_64F
-                                                    : -1;
+    if (gs_compute_of(compute).plain >= 0 || gs_is(diagnosis, GS_TRAIT_LT))
+        return gs_compute_of(compute).plain;
+    return compute == GS_R_16F                          ? GS_COMPUTE_16F
+           : compute == GS_R_32I                        ? GS_COMPUTE_32I
+           : compute == GS_R_32F || compute == GS_C_32F ? GS_COMPUTE_32F
+           : compute == GS_R_64F || compute == GS_C_64F ? GS_COMPUTE_64F
+                                                        : -1;
 }
 
 bool gs_type_holds(int64_t wide, int64_t narrow)
@@ -175,8 +173,7 @@ static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct comb
 static bool has_form(const struct gs_diagnosis *diagnosis, const struct combination *row,
                      int64_t compute)
 {
-    bool fast = compute > GS_COMPUTE_32I_PEDANTIC,
-         pedantic = compute >= GS_COMPUTE_16F && !fast && compute % 2;
+    bool fast = gs_compute_of(compute).is_fast, pedantic = gs_compute_of(compute).is_pedantic;
     if (gs_is(diagnosis, GS_TRAIT_GROUPED))
         return !(fast || pedantic) ||
                (row->type[GS_A] == GS_R_32F && (pedantic || compute == GS_COMPUTE_32F_FAST_TF32)) ||
@@ -305,9 +302,8 @@ static bool types_go_unread(const struct gs_diagnosis *diagnosis)
     bool fitting_inputs = compute == GS_COMPUTE_64F_EMULATED_FIXEDPOINT
                               ? type == GS_R_64F || type == GS_C_64F
                               : type == GS_R_32F || type == GS_C_32F;
-    return compute > GS_COMPUTE_32I_PEDANTIC && compute <= GS_COMPUTE_64F_EMULATED_FIXEDPOINT &&
-           fitting_inputs && problem->b.type == type && problem->c.type == problem->d.type &&
-           problem->d.type != type;
+    return gs_compute_of(compute).is_fast && fitting_inputs && problem->b.type == type &&
+           problem->c.type == problem->d.type && problem->d.type != type;
 }
 
 void gs_check_types(struct gs_diagnosis *diagnosis)

@@ -167,7 +167,7 @@ static void print_notes(struct gs_page *page, const struct gs_sum *family,
     print_note(page, fits ? both : note);
     if (!fits && *site)
         print_note(page, site);
-    const char *asked = gs_problem_arithmetic(first);
+    const char *asked = gs_arithmetic_name(gs_problem_arithmetic(first));
     if (precision.evidence)
         print_note(page, gs_format(&page->pool, "not %s as asked, going by %s",
                                    asked ? asked : "full precision", precision.evidence));

@@ -227,8 +227,9 @@ static void save(struct replay *replay, const struct gs_model *model)
 
 static void tell_counts(struct replay *replay)
 {
-    const char *text = gs_format(&replay->pool, "replayed %s",
-                                 gs_counted(replay->done - replay->not_tried, "variant").text);
+    const char *text =
+        gs_format(&replay->pool, "replayed %s",
+                  gs_counted(replay->done - replay->not_tried, "distinct call").text);
     if (replay->faulty)
         text = gs_format(&replay->pool, "%s; of %s, %s reproduced and %s got a proved fix", text,
                          gs_counted(replay->faulty, "fault").text,

@@ -3,6 +3,7 @@
 
 #include "analyzer/refusals/checks.h"
 #include "analyzer/replay/search.h"
+#include "core/cublas/compute.h"
 
 static void use_column_order(struct gs_diagnosis *diagnosis)
 {
@@ -53,11 +54,11 @@ static void be_pedantic(struct gs_diagnosis *diagnosis)
                  "The result is wrong on tensor cores.\nSet the math mode to CUBLAS_PEDANTIC_MATH, "
                  "which is slower.");
         problem->modes.math_mode = GS_PEDANTIC_MATH;
-    } else if (gs_is_matmul(diagnosis) && compute <= GS_COMPUTE_32I && compute % 2 == 0) {
+    } else if (gs_is_matmul(diagnosis) && compute == gs_compute_of(compute).plain && compute >= 0) {
         gs_fault(diagnosis, "setting", GS_KEEPS,
                  "The result is wrong on tensor cores.\nUse the compute type %s, which is slower.",
-                 GS_NAME(COMPUTE, compute + 1));
-        problem->desc.compute_type++;
+                 GS_NAME(COMPUTE, gs_compute_of(compute).pedantic));
+        problem->desc.compute_type = gs_compute_of(compute).pedantic;
     }
 }
 

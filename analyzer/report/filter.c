@@ -110,7 +110,7 @@ static bool has_type(const char *pattern, const struct gs_series *series)
         if (is_like(pattern, gs_type_label(types[i])) ||
             is_like(pattern, gs_enum_name(GS_SET_TYPE, types[i])))
             return true;
-    return is_like(pattern, gs_series_precision(series).arithmetic);
+    return is_like(pattern, gs_precision_name(gs_series_precision(series)));
 }
 
 static bool has_rank(const struct gs_term *term, const struct gs_process *process)

@@ -1,5 +1,6 @@
 #include "analyzer/rules/accuracy_fixes.h"
 
+#include "analyzer/cublas/precision.h"
 #include "core/trace/verdict.h"
 
 enum { ANY_API = -1 };
@@ -45,9 +46,8 @@ static const struct fix {
 const char *gs_accuracy_fix(const struct gs_series *series, int cause)
 {
     const struct gs_problem *problem = &series->problem->values;
-    const char *forced = gs_process_variable(series->process, "NVIDIA_TF32_OVERRIDE");
     bool half = problem->d.type == GS_R_16F || problem->d.type == GS_C_16F;
-    if (cause == GS_CAUSE_rounded_inputs && forced && *forced && strcmp(forced, "0") != 0)
+    if (cause == GS_CAUSE_rounded_inputs && gs_series_environment(series).tf32 == GS_SWITCH_ON)
         return "Unset NVIDIA_TF32_OVERRIDE, or set it to 0.";
     if (cause == GS_CAUSE_narrow_partial_sums &&
         gs_process_has_framework(series->process, "pytorch"))
@@ -64,19 +64,4 @@ const char *gs_accuracy_fix(const struct gs_series *series, int cause)
         return "Split k so that each sum stays under 2^31.";
     return half ? "Scale the operands or alpha down, or use BF16 or FP32 for the output."
                 : "Scale the operands or alpha down, or use a type with more range.";
-}
-
-const char *gs_rounding_setting(const struct gs_series *series, bool *asked)
-{
-    const struct gs_problem *problem = &series->problem->values;
-    int64_t compute = problem->desc.compute_type, math = gs_single_math_mode(problem);
-    *asked = compute >= GS_COMPUTE_32F_FAST_16F && compute <= GS_COMPUTE_32F_FAST_TF32;
-    if (*asked)
-        return gs_enum_name(GS_SET_COMPUTE, compute);
-    if (math == GS_TF32_TENSOR_OP_MATH || math == GS_TENSOR_OP_MATH)
-        return gs_enum_name(GS_SET_MATH_MODE, math);
-    return problem->modes.gemm_algo >= GS_GEMM_DEFAULT_TENSOR_OP &&
-                   problem->modes.gemm_algo < GS_GEMM_AUTOTUNE
-               ? "CUBLAS_GEMM_DEFAULT_TENSOR_OP"
-               : "NVIDIA_TF32_OVERRIDE";
 }

@@ -7,7 +7,4 @@
 /* For a cause of an imprecise result or of an overflow. */
 const char *gs_accuracy_fix(const struct gs_series *series, int cause);
 
-/* What let FP32 inputs be rounded; *asked says that it was the call's own compute type. */
-const char *gs_rounding_setting(const struct gs_series *series, bool *asked);
-
 #endif

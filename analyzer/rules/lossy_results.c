@@ -1,4 +1,5 @@
 /* Results that the settings allow and that are still poor. One setting is one finding. */
+#include "analyzer/cublas/precision.h"
 #include "analyzer/rules/accuracy_fixes.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
@@ -21,6 +22,11 @@ static const struct loss {
                                NULL},
 };
 
+static struct gs_permission permission_of(const struct gs_series *series)
+{
+    return gs_permission_of(&series->problem->values, gs_series_environment(series));
+}
+
 static void word(struct gs_pool *pool, const struct gs_tally *tally)
 {
     const struct gs_case *first = tally->first;
@@ -28,7 +34,6 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
     const struct gs_problem *problem = &first->series->problem->values;
     struct gs_finding *finding = tally->finding;
     const char *quote = gs_verdict_quote(pool, first), *explanation = losses[it->cause].explanation;
-    bool asked;
     finding->title = losses[it->cause].title;
     finding->weight = (double)tally->calls;
     if (it->outcome == GS_OUTCOME_saturated) {
@@ -42,10 +47,17 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
         return;
     }
     if (it->cause == GS_CAUSE_rounded_inputs) {
+        struct gs_permission rounding = permission_of(first->series);
         explanation =
-            gs_format(pool, "%s allows this.", gs_rounding_setting(first->series, &asked));
-        if (problem->desc.compute_type == GS_COMPUTE_32F_FAST_16F ||
-            problem->desc.compute_type == GS_COMPUTE_32F_FAST_16BF)
+            gs_format(pool, "%s allows this.",
+                      rounding.setting == GS_SETTING_COMPUTE_TYPE
+                          ? GS_NAME(COMPUTE, problem->desc.compute_type)
+                      : rounding.setting == GS_SETTING_MATH_MODE
+                          ? GS_NAME(MATH_MODE, gs_single_math_mode(problem))
+                      : rounding.setting == GS_SETTING_GEMM_ALGO ? "CUBLAS_GEMM_DEFAULT_TENSOR_OP"
+                                                                 : "NVIDIA_TF32_OVERRIDE");
+        if (rounding.arithmetic == GS_ARITHMETIC_F16_INPUTS ||
+            rounding.arithmetic == GS_ARITHMETIC_BF16_INPUTS)
             finding->title = "FP32 inputs were rounded to a shorter type";
     }
     finding->detail =
@@ -65,9 +77,8 @@ void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *fin
         if (!rule || (it->outcome == GS_OUTCOME_saturated) != (it->cause == GS_CAUSE_output_range))
             continue;
         /* A compute type in the program's own call was chosen; in a framework's, maybe not. */
-        bool asked = false;
-        if (it->cause == GS_CAUSE_rounded_inputs)
-            gs_rounding_setting(one->series, &asked);
+        bool asked = it->cause == GS_CAUSE_rounded_inputs &&
+                     permission_of(one->series).setting == GS_SETTING_COMPUTE_TYPE;
         enum gs_finding_kind kind =
             asked && !gs_process_has_any_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
         const void *topic = it->outcome == GS_OUTCOME_saturated

@@ -8,6 +8,7 @@
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
 #include "analyzer/util/text.h"
+#include "core/cublas/compute.h"
 
 /* The episode that began a process's latest spell. */
 struct spell {
@@ -37,8 +38,7 @@ static bool is_mask(const struct gs_verdict *it)
 
 static bool sums_in_half(const struct gs_problem *problem)
 {
-    return problem->desc.compute_type == GS_COMPUTE_16F ||
-           problem->desc.compute_type == GS_COMPUTE_16F_PEDANTIC;
+    return gs_compute_of(problem->desc.compute_type).sums == GS_R_16F;
 }
 
 /* Warm-up garbage passes, and so does the overflow that a loss scaler provokes in FP16. */
@@ -88,8 +88,13 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally, uint64_t pa
     struct gs_finding *finding = tally->finding;
     bool passed = finding->kind == GS_NOTICE && !is_mask(it);
     const char *when = gs_format(
-        pool, "%s in %s: first at %s, in check %s of its series, and last at %s. %s",
-        gs_counted(tally->calls, "call").text, gs_counted(tally->episodes, "episode").text,
+        pool,
+        "Seen in %s%s: first at %s, in checked call %s of this problem from this call site, and "
+        "last at %s. %s",
+        gs_counted(tally->calls, "call").text,
+        tally->episodes > 1
+            ? gs_format(pool, ", in %s", gs_counted(tally->episodes, "separate period").text)
+            : "",
         gs_duration((double)first->episode.first).text,
         gs_count((uint64_t)first->episode.first_check).text,
         gs_duration((double)tally->last->episode.last).text,

@@ -25,7 +25,7 @@ struct gs_key gs_likeness(const struct gs_series *series)
     values.library = values.gpu = 0;
     struct gs_key key = gs_key_of(GS_KEY(0, 0), traits, sizeof traits);
     key = gs_key_of(key, &values, sizeof values);
-    return gs_key_of_text(key, gs_series_precision(series).arithmetic);
+    return gs_key_of_text(key, gs_precision_name(gs_series_precision(series)));
 }
 
 void gs_peer_groups_add(struct gs_peer_groups *groups, struct gs_key key,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/cublas/precision.h"
 #include "analyzer/refusals/checks.h"
 #include "analyzer/speed/waves.h"
 
@@ -67,7 +68,8 @@ static struct gs_advice on_loop(const struct topic *topic)
             batched->d.strided_batch_offset, letter(topic, GS_D));
     return (struct gs_advice){
         "a loop of small calls does the work of one batched call",
-        SAY("%s in a row walk their operands at fixed strides, and none touches another's output. "
+        SAY("%s in a row step through their operands at fixed strides, and none touches another's "
+            "output. "
             "Launching each costs more than its arithmetic.",
             gs_counted((uint64_t)topic->before.loop, "call").text),
         uses(topic, "pytorch") ? "Stack the operands, and call torch.bmm or torch.matmul once."
@@ -93,8 +95,7 @@ static struct gs_advice on_pedantry(const struct topic *topic)
 
 static struct gs_advice on_tf32(const struct topic *topic)
 {
-    const char *override = gs_process_variable(topic->series->process, "NVIDIA_TF32_OVERRIDE");
-    bool forbidden = override && strcmp(override, "0") == 0;
+    bool forbidden = gs_series_environment(topic->series).tf32 == GS_SWITCH_OFF;
     const char *how = uses(topic, "pytorch") ? "call torch.set_float32_matmul_precision(\"high\")"
                       : uses(topic, "jax") ? "set jax_default_matmul_precision to \"tensorfloat32\""
                       : uses(topic, "cupy") ? "set CUPY_TF32=1"

@@ -1,9 +1,8 @@
 #include "analyzer/speed/causes.h"
 
-#include "analyzer/cublas/precision.h"
 #include "analyzer/refusals/checks.h"
 #include "analyzer/speed/waves.h"
-#include "core/call/label.h"
+#include "core/call/arithmetic.h"
 
 #define NAME(name, rule) #name,
 #define RULE(name, rule) rule,
@@ -60,9 +59,8 @@ static int64_t unit_of(const struct gs_problem *problem, int matrix)
 
 void gs_allow_tf32(struct gs_problem *problem, bool allowed)
 {
-    const char *asked = gs_problem_arithmetic(problem);
     if (!gs_has_fp32_inputs(problem) ||
-        (allowed ? asked != NULL : !asked || strcmp(asked, "tf32") != 0))
+        gs_problem_arithmetic(problem) != (allowed ? GS_ARITHMETIC_USUAL : GS_ARITHMETIC_TF32))
         return;
     bool by_type = gs_apis[problem->api].compute_type == GS_ANY;
     problem->desc.compute_type = allowed && by_type ? GS_COMPUTE_32F_FAST_TF32 : GS_COMPUTE_32F;
@@ -72,9 +70,8 @@ void gs_allow_tf32(struct gs_problem *problem, bool allowed)
 static void drop_pedantry(struct gs_problem *problem)
 {
     int64_t *compute = &problem->desc.compute_type;
-    if (*compute == GS_COMPUTE_16F_PEDANTIC || *compute == GS_COMPUTE_32F_PEDANTIC ||
-        *compute == GS_COMPUTE_64F_PEDANTIC || *compute == GS_COMPUTE_32I_PEDANTIC)
-        --*compute;
+    if (gs_compute_of(*compute).is_pedantic)
+        *compute = gs_compute_of(*compute).plain;
     if (problem->modes.math_mode == GS_PEDANTIC_MATH)
         problem->modes.math_mode = GS_DEFAULT_MATH;
 }
@@ -175,10 +172,10 @@ static void give_workspace(const struct change *change)
 static void move_to_lt(const struct change *change)
 {
     struct gs_call *call = &change->edit->call;
-    const char *arithmetic = gs_problem_arithmetic(&call->problem);
+
     if (gs_is(change->edit, GS_TRAIT_LT))
         return;
-    bool tf32 = arithmetic && strcmp(arithmetic, "tf32") == 0;
+    bool tf32 = gs_problem_arithmetic(&call->problem) == GS_ARITHMETIC_TF32;
     call->problem.api = GS_API_cublasLtMatmul;
     call->problem.modes.math_mode = GS_DEFAULT_MATH;
     call->problem.modes.gemm_algo = GS_GEMM_DEFAULT;
@@ -292,14 +289,18 @@ struct gs_setup gs_setup_without(const struct gs_baseline *baseline, unsigned ca
     return setup;
 }
 
+/* Of the classic API's own ways to change the arithmetic, move_to_lt carries over only TF32. */
 static bool can_choose_algorithm(const struct gs_setup *setup)
 {
     const struct gs_problem *problem = &setup->call.problem;
+    struct gs_permission asked = gs_permission_of(problem, (struct gs_environment){0});
+    int64_t math = problem->modes.math_mode;
     return setup->loop == 1 &&
            !(gs_apis[problem->api].traits & (GS_TRAIT_GEMV | GS_TRAIT_POINTER_ARRAY)) &&
-           (problem->modes.math_mode == GS_DEFAULT_MATH ||
-            problem->modes.math_mode == GS_TF32_TENSOR_OP_MATH ||
-            (problem->modes.math_mode == GS_TENSOR_OP_MATH && !gs_has_fp32_inputs(problem)));
+           (math == GS_DEFAULT_MATH || math == GS_TF32_TENSOR_OP_MATH ||
+            math == GS_TENSOR_OP_MATH) &&
+           (asked.arithmetic != GS_ARITHMETIC_F16_INPUTS ||
+            asked.setting == GS_SETTING_COMPUTE_TYPE);
 }
 
 unsigned gs_possible_causes(const struct gs_baseline *baseline)

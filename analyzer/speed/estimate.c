@@ -59,11 +59,11 @@ static bool wants_workspace(const struct gs_baseline *baseline)
 
 static unsigned shown_causes(const struct gs_baseline *baseline, unsigned possible)
 {
-    const char *arithmetic = gs_series_precision(baseline->series).arithmetic;
-    bool in_tf32 = arithmetic && strcmp(arithmetic, "tf32") == 0;
+    struct gs_precision ran = gs_series_precision(baseline->series);
+    bool in_tf32 = ran.arithmetic == GS_ARITHMETIC_TF32 && !ran.only_allowed;
     unsigned causes = lost_alignment(baseline, possible) |
                       (possible & (GS_SLOW_BIT(pedantic) | GS_SLOW_BIT(bf16)));
-    if (!arithmetic || strcmp(arithmetic, "pedantic") == 0)
+    if (ran.arithmetic == GS_ARITHMETIC_USUAL || ran.arithmetic == GS_ARITHMETIC_PEDANTIC)
         causes |= possible & GS_SLOW_BIT(tf32);
     if (causes & GS_SLOW_BIT(tf32))
         causes &= ~GS_SLOW_BIT(pedantic);
@@ -101,8 +101,8 @@ static bool is_surely_slow(const struct gs_baseline *baseline, unsigned causes)
         GS_MIN(shape.m, GS_MIN(shape.n, shape.k)) < LARGE_SIZE)
         return false;
     if (causes & GS_SLOW_BIT(tf32))
-        return gs_roofline_of(problem, "tf32", gpu).peak >
-               FAR_FASTER * gs_roofline_of(problem, NULL, gpu).peak;
+        return gs_roofline_of(problem, GS_ARITHMETIC_TF32, gpu).peak >
+               FAR_FASTER * gs_roofline_of(problem, GS_ARITHMETIC_USUAL, gpu).peak;
     return gs_type_bits(problem->a.type) <= 16 &&
            causes & (GS_ALIGNMENT_CAUSES | GS_SLOW_BIT(int8_layout) | GS_SLOW_BIT(pedantic) |
                      GS_SLOW_BIT(bf16));

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analyzer/cublas/peaks.h"
-#include "core/call/label.h"
+#include "core/call/arithmetic.h"
 
 /*
  * What good kernels add to the roofline, fitted to replay's best times for seeds 1 to 4 of

@@ -140,10 +140,10 @@ static void add_loop(struct gs_setup *setup, const struct loop *loop)
 /* Replay does not have the program's environment, so what that did goes into the call. */
 static void add_environment(struct gs_call *call, const struct gs_series *series)
 {
-    const char *override = gs_process_variable(series->process, "NVIDIA_TF32_OVERRIDE");
+    enum gs_switch tf32 = gs_series_environment(series).tf32;
     const char *config = gs_process_variable(series->process, "CUBLAS_WORKSPACE_CONFIG");
-    if (override && (strcmp(override, "0") == 0 || strcmp(override, "1") == 0))
-        gs_allow_tf32(&call->problem, *override == '1');
+    if (tf32 == GS_SWITCH_OFF || tf32 == GS_SWITCH_ON)
+        gs_allow_tf32(&call->problem, tf32 == GS_SWITCH_ON);
     if (config && *config == ':' && call->variant.workspace_bytes < 0 &&
         !(gs_apis[call->problem.api].traits & (GS_TRAIT_LT | GS_TRAIT_LEGACY))) {
         long kibibytes = strtol(config + 1, NULL, 10);

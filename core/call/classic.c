@@ -1,5 +1,7 @@
 #include "core/call/classic.h"
 
+#include "core/cublas/compute.h"
+
 /* A letter that is no operation survives as its code. */
 static int operation_of_letter(char letter)
 {
@@ -27,26 +29,12 @@ static void describe_types(const struct gs_api *api, const struct gs_classic_arg
 
 int64_t gs_classic_scale_type(int64_t compute_type, int64_t output_type)
 {
-    bool complex = gs_type_of(output_type).parts == 2;
-    switch (compute_type) {
-    case GS_COMPUTE_16F:
-    case GS_COMPUTE_16F_PEDANTIC:
-        return GS_R_16F;
-    case GS_COMPUTE_32I:
-    case GS_COMPUTE_32I_PEDANTIC:
-        return GS_R_32I;
-    case GS_COMPUTE_64F:
-    case GS_COMPUTE_64F_PEDANTIC:
-    case GS_COMPUTE_64F_EMULATED_FIXEDPOINT:
-        return complex ? GS_C_64F : GS_R_64F;
-    case GS_COMPUTE_32F: /* the usual one, without a search */
-        return complex ? GS_C_32F : GS_R_32F;
-    default:
-        if (gs_enum_name(GS_SET_COMPUTE, compute_type))
-            return complex ? GS_C_32F : GS_R_32F;
-        /* C callers may still pass a data type as the compute type. */
+    int64_t sums = gs_compute_of(compute_type).sums;
+    if (sums == GS_TYPE_UNSET) /* C callers may still pass a data type as the compute type. */
         return gs_type_label(compute_type) ? compute_type : GS_TYPE_UNSET;
-    }
+    if (gs_type_of(output_type).parts != 2)
+        return sums;
+    return sums == GS_R_32F ? GS_C_32F : sums == GS_R_64F ? GS_C_64F : sums;
 }
 
 static void describe_shape(const struct gs_api *api, const struct gs_classic_arguments *arguments,

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/call/arithmetic.h"
+
 /* Adds a word, after a space unless it is the first. */
 __attribute__((format(printf, 3, 4))) static void append(char *text, size_t size,
                                                          const char *format, ...)
@@ -18,51 +20,6 @@ __attribute__((format(printf, 3, 4))) static void append(char *text, size_t size
 }
 
 #define APPEND(array, ...) append(array, sizeof(array), __VA_ARGS__)
-
-static const char *arithmetic_of_math_mode(const struct gs_problem *problem)
-{
-    bool single = problem->a.type == GS_R_32F || problem->a.type == GS_C_32F;
-    int64_t mode = problem->modes.math_mode;
-    if (mode & GS_FP64_EMULATED_FIXEDPOINT_MATH && problem->desc.compute_type == GS_COMPUTE_64F)
-        return "fixed point";
-    switch (gs_single_math_mode(problem)) {
-    case GS_TENSOR_OP_MATH:
-        return single ? "f16 inputs" : NULL;
-    case GS_PEDANTIC_MATH:
-        return "pedantic";
-    case GS_TF32_TENSOR_OP_MATH:
-        return single ? "tf32" : NULL;
-    default:
-        if (mode & GS_FP32_EMULATED_BF16X9_MATH && single)
-            return "bf16x9";
-        return problem->desc.fast_accum ? "fast sums" : NULL;
-    }
-}
-
-const char *gs_problem_arithmetic(const struct gs_problem *problem)
-{
-    switch (problem->desc.compute_type) {
-    case GS_COMPUTE_16F:
-    case GS_COMPUTE_16F_PEDANTIC:
-        return "f16 sums";
-    case GS_COMPUTE_32F_PEDANTIC:
-    case GS_COMPUTE_64F_PEDANTIC:
-    case GS_COMPUTE_32I_PEDANTIC:
-        return "pedantic";
-    case GS_COMPUTE_32F_FAST_16F:
-        return "f16 inputs";
-    case GS_COMPUTE_32F_FAST_16BF:
-        return "bf16 inputs";
-    case GS_COMPUTE_32F_FAST_TF32:
-        return "tf32";
-    case GS_COMPUTE_32F_EMULATED_16BFX9:
-        return "bf16x9";
-    case GS_COMPUTE_64F_EMULATED_FIXEDPOINT:
-        return "fixed point";
-    default:
-        return arithmetic_of_math_mode(problem);
-    }
-}
 
 static void append_type(struct gs_label *label, int64_t type)
 {
@@ -82,7 +39,7 @@ static void label_types(const struct gs_problem *problem, struct gs_label *label
     }
     APPEND(label->types, "->");
     append_type(label, problem->d.type);
-    const char *arithmetic = gs_problem_arithmetic(problem);
+    const char *arithmetic = gs_arithmetic_name(gs_problem_arithmetic(problem));
     if (arithmetic)
         APPEND(label->types, "(%s)", arithmetic);
 }

@@ -15,10 +15,4 @@ struct gs_label {
 /* A part that does not apply is empty. */
 void gs_problem_label(const struct gs_problem *problem, struct gs_label *label);
 
-/*
- * The arithmetic that the settings ask for, where it is not the usual one for the operands:
- * "tf32", "f16 sums", "fast sums" and so on. NULL otherwise.
- */
-const char *gs_problem_arithmetic(const struct gs_problem *problem);
-
 #endif

@@ -47,9 +47,9 @@ class Findings:
 
     def test_passing_episodes_do_not_hide_a_lasting_one(self):
         self.checked("episodes")
-        self.assertIn("5 calls in 1 episode", self.only("lossy", "overflow"))
-        self.assertIn("3 calls in 2 episodes", self.notices("overflow")[0]["message"])
-        self.assertIn("2 calls in 1 episode", self.notices("not-finite-input")[0]["message"])
+        self.assertIn("5 calls: first", self.only("lossy", "overflow"))
+        self.assertIn("3 calls, in 2 separate periods", self.notices("overflow")[0]["message"])
+        self.assertIn("2 calls: first", self.notices("not-finite-input")[0]["message"])
 
     def test_partial_sums(self):
         self.checked("narrow_partial_sums")

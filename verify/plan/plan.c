@@ -356,7 +356,7 @@ static int describe_operands(const struct gs_call *call, const struct gs_problem
 }
 
 int gs_plan_product(const struct gs_call *call, int64_t index, int64_t first_batch,
-                    const struct gs_surroundings *surroundings, bool noisy, struct gs_job *job)
+                    const struct gs_environment *environment, bool noisy, struct gs_job *job)
 {
     const struct gs_problem *problem = &call->problem;
     struct gs_problem group;
@@ -393,5 +393,5 @@ int gs_plan_product(const struct gs_call *call, int64_t index, int64_t first_bat
     job->d_storage = gs_storage_of(job->d.type);
     /* A transform's outputs are mostly exact, so a line that saturates is the only suspect. */
     job->linear = job->activation == GS_LINEAR && (job->transform || !job->d_storage.saturates);
-    return gs_plan_error_bounds(problem, &call->variant.algo, surroundings, noisy, job);
+    return gs_plan_error_bounds(problem, &call->variant.algo, environment, noisy, job);
 }

@@ -15,7 +15,7 @@ static inline int64_t gs_plan_products(const struct gs_call *call)
  * Returns 0, or the cause that leaves the call unchecked.
  */
 int gs_plan_product(const struct gs_call *call, int64_t index, int64_t first_batch,
-                    const struct gs_surroundings *surroundings, bool noisy, struct gs_job *job);
+                    const struct gs_environment *environment, bool noisy, struct gs_job *job);
 
 static inline bool gs_job_is_empty(const struct gs_job *job)
 {

@@ -1,20 +1,6 @@
 #include "verify/plan/tolerance.h"
 
 #include <float.h>
-#include <stdlib.h>
-
-struct gs_surroundings gs_surroundings_read(int compute_capability)
-{
-    const char *tf32 = getenv("NVIDIA_TF32_OVERRIDE");
-    const char *fp64 = getenv("CUBLAS_EMULATE_DOUBLE_PRECISION");
-    return (struct gs_surroundings){
-        .compute_capability = compute_capability,
-        .tf32_forced = tf32 && *tf32 && strcmp(tf32, "0") != 0,
-        .tf32_forbidden = tf32 && strcmp(tf32, "0") == 0,
-        .fp64_emulated = fp64 && strcmp(fp64, "0") != 0,
-        .fp64_width_fixed = getenv("CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT") != NULL,
-    };
-}
 
 static double least_normal(int64_t type)
 {
@@ -93,32 +79,18 @@ static void accumulate_fp8(struct gs_error_bounds *it, double k, bool fast)
     it->loss = GS_CAUSE_fast_accumulation;
 }
 
-/* The type, of those that FP32 inputs may be cut to, with the fewest bits; TF32 counts as FP16. */
-static int rounded_input_type(const struct gs_problem *problem,
-                              const struct gs_surroundings *surroundings, bool *to_half)
-{
-    int64_t compute = problem->desc.compute_type, math = gs_single_math_mode(problem);
-    int64_t algo = problem->modes.gemm_algo;
-    if (compute == GS_COMPUTE_32F_PEDANTIC)
-        return GS_TYPE_UNSET;
-    *to_half = compute == GS_COMPUTE_32F_FAST_16F || math == GS_TENSOR_OP_MATH ||
-               (algo >= GS_GEMM_DEFAULT_TENSOR_OP && algo < GS_GEMM_AUTOTUNE);
-    bool tf32 = compute == GS_COMPUTE_32F_FAST_TF32 || math == GS_TF32_TENSOR_OP_MATH ||
-                surroundings->tf32_forced;
-    if (compute == GS_COMPUTE_32F_FAST_16BF)
-        return GS_R_16BF;
-    return *to_half || (tf32 && !surroundings->tf32_forbidden) ? GS_R_16F : GS_TYPE_UNSET;
-}
-
 static void round_inputs(struct gs_error_bounds *it, const struct gs_problem *problem,
-                         const struct gs_surroundings *surroundings, double k)
+                         struct gs_environment environment, double k)
 {
-    bool to_half = false;
-    int type = rounded_input_type(problem, surroundings, &to_half);
-    if (type == GS_TYPE_UNSET)
+    environment.compute_capability =
+        0; /* what a call allows on one GPU is never wrong on another */
+    struct gs_permission permission = gs_permission_of(problem, environment);
+    bool to_half = gs_permits(permission, GS_ARITHMETIC_F16_INPUTS);
+    bool to_bfloat = gs_permits(permission, GS_ARITHMETIC_BF16_INPUTS);
+    if (!to_half && !to_bfloat && !gs_permits(permission, GS_ARITHMETIC_TF32))
         return;
-    /* Each of two factors may be chopped. */
-    struct gs_storage storage = gs_storage_of(type);
+    /* Each of two factors may be chopped. TF32 has the bits of FP16. */
+    struct gs_storage storage = gs_storage_of(to_bfloat ? GS_R_16BF : GS_R_16F);
     it->inputs = 4.01 * storage.unit;
     it->expected += 1.5 * storage.unit + k / 8 * it->unit;
     it->loss = GS_CAUSE_rounded_inputs;
@@ -158,57 +130,53 @@ static void split_narrowly(struct gs_error_bounds *it, double splits, bool count
         it->loss = GS_CAUSE_narrow_partial_sums;
 }
 
+/* In doubt the call counts as emulated: unchecked is better than wrongly blamed. */
 static bool fp64_width_is_fixed(const struct gs_problem *problem,
-                                const struct gs_surroundings *surroundings)
+                                const struct gs_environment *environment)
 {
-    bool emulated = surroundings->fp64_emulated ||
-                    problem->desc.compute_type == GS_COMPUTE_64F_EMULATED_FIXEDPOINT ||
-                    (problem->modes.math_mode & GS_FP64_EMULATED_FIXEDPOINT_MATH);
-    return emulated &&
-           (surroundings->fp64_width_fixed || problem->emulation.fixedpoint_mantissa_control ||
+    struct gs_permission asked = gs_permission_of(problem, (struct gs_environment){0});
+    return (gs_permits(asked, GS_ARITHMETIC_FIXED_POINT) ||
+            environment->fp64_emulation > GS_SWITCH_OFF) &&
+           (environment->fp64_width || problem->emulation.fixedpoint_mantissa_control ||
             problem->emulation.fixedpoint_mantissa_bit_offset < 0);
 }
 
-static int plan_sum(const struct gs_problem *problem, const struct gs_surroundings *surroundings,
+static int plan_sum(const struct gs_problem *problem, const struct gs_environment *environment,
                     struct gs_job *job)
 {
     struct gs_error_bounds *it = &job->arithmetic;
     double k = (double)job->depth;
-    switch (problem->desc.compute_type) {
-    case GS_COMPUTE_32I:
-    case GS_COMPUTE_32I_PEDANTIC:
+    switch (gs_compute_of(problem->desc.compute_type).sums) {
+    case GS_R_32I:
         it->largest_sum = INT32_MAX;
         return job->a.type == GS_R_8I && job->b.type == GS_R_8I ? 0 : GS_CAUSE_unknown_setting;
-    case GS_COMPUTE_64F:
-    case GS_COMPUTE_64F_PEDANTIC:
-    case GS_COMPUTE_64F_EMULATED_FIXEDPOINT:
+    case GS_R_64F:
         accumulate_in(it, GS_R_64F, job);
         it->wide = true;
-        return fp64_width_is_fixed(problem, surroundings) ? GS_CAUSE_no_accuracy_promised : 0;
-    case GS_COMPUTE_16F:
-    case GS_COMPUTE_16F_PEDANTIC:
+        return fp64_width_is_fixed(problem, environment) ? GS_CAUSE_no_accuracy_promised : 0;
+    case GS_R_16F:
         accumulate_in(it, GS_R_32F, job);
         accumulate_in_half(it, job);
         return 0;
-    default:
-        if (!gs_enum_name(GS_SET_COMPUTE, problem->desc.compute_type))
-            return GS_CAUSE_unknown_setting;
+    case GS_R_32F:
         accumulate_in(it, GS_R_32F, job);
         if (job->a.type == GS_R_32F)
-            round_inputs(it, problem, surroundings, k);
-        if (job->a.bits == 8 && job->a.type != GS_R_8I && surroundings->compute_capability < 100)
+            round_inputs(it, problem, *environment, k);
+        if (job->a.bits == 8 && job->a.type != GS_R_8I && environment->compute_capability < 100)
             accumulate_fp8(it, k, problem->desc.fast_accum);
         return 0;
+    default:
+        return GS_CAUSE_unknown_setting;
     }
 }
 
 int gs_plan_error_bounds(const struct gs_problem *problem, const struct gs_algo *algo,
-                         const struct gs_surroundings *surroundings, bool noisy, struct gs_job *job)
+                         const struct gs_environment *environment, bool noisy, struct gs_job *job)
 {
     struct gs_error_bounds *it = &job->arithmetic;
     struct gs_storage scale = gs_storage_of(job->alpha.type);
     *it = (struct gs_error_bounds){.largest_sum = scale.largest, .largest_input = INFINITY};
-    int cause = job->transform ? 0 : plan_sum(problem, surroundings, job);
+    int cause = job->transform ? 0 : plan_sum(problem, environment, job);
     if (cause)
         return cause;
 

@@ -2,17 +2,8 @@
 #ifndef GS_VERIFY_PLAN_TOLERANCE_H
 #define GS_VERIFY_PLAN_TOLERANCE_H
 
-#include "core/call/problem.h"
+#include "core/call/arithmetic.h"
 #include "verify/kernels/job.h"
-
-/* What changes cuBLAS's arithmetic from outside a call. */
-struct gs_surroundings {
-    int compute_capability;
-    bool tf32_forced, tf32_forbidden; /* NVIDIA_TF32_OVERRIDE */
-    bool fp64_emulated, fp64_width_fixed;
-};
-
-struct gs_surroundings gs_surroundings_read(int compute_capability);
 
 struct gs_storage gs_storage_of(int64_t type);
 
@@ -21,7 +12,6 @@ struct gs_storage gs_storage_of(int64_t type);
  * call unchecked. `noisy` says that earlier calls showed partial sums in sixteen bits.
  */
 int gs_plan_error_bounds(const struct gs_problem *problem, const struct gs_algo *algo,
-                         const struct gs_surroundings *surroundings, bool noisy,
-                         struct gs_job *job);
+                         const struct gs_environment *environment, bool noisy, struct gs_job *job);
 
 #endif

@@ -14,7 +14,7 @@ int gs_product_of(const struct gs_steps *steps, int64_t index, int64_t *batch,
         return 0;
     }
     struct gs_job *job = &product->job;
-    int cause = gs_plan_product(steps->call, index, *batch, &steps->verifier->surroundings,
+    int cause = gs_plan_product(steps->call, index, *batch, &steps->verifier->environment,
                                 steps->check->noisy, job);
     if (cause)
         return cause;

@@ -58,7 +58,7 @@ static bool read_device(struct gs_verifier *verifier)
         return false;
     verifier->device = device,
     verifier->in_primary = verifier->context == gs_primary_context(device);
-    verifier->surroundings = gs_surroundings_read(10 * major + minor);
+    verifier->environment = gs_environment_read(NULL, NULL, 10 * major + minor);
     return true;
 }
 

@@ -32,7 +32,7 @@ struct gs_verifier {
     CUfunction kernels[GS_KERNELS];
     int sm_count;
     bool launches_early, can_prefilter;
-    struct gs_surroundings surroundings;
+    struct gs_environment environment;
     struct gs_mailbox *mailbox, *mailbox_on_device;
     struct gs_common *common;
     uint64_t taken, lost;
