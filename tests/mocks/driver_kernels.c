@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "driver.h"
-#include "shim/delay.h"
+#include "shim/timing/delay.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 

@@ -61,12 +61,14 @@ def theirs():
 def hooks():
     """Each hooked name's handler, but for the products, which test_entry_points.py calls."""
     line = "#define GS_HOOK ROW\nGS_LT_APIS(GS_LT_HOOK) GS_SUPPORT_HOOKS(GS_HOOK)"
-    return {name: f"gs_hook_{handler}" for name, _, handler in rows("shim/hook_table.h", line)}
+    return {
+        name: f"gs_hook_{handler}" for name, _, handler in rows("shim/loader/hook_table.h", line)
+    }
 
 
 def handlers():
     sources = [
-        path for path in SOURCE.glob("shim/*.c") if re.search("gs_hook_|_HOOK", path.read_text())
+        path for path in SOURCE.glob("shim/*/*.c") if re.search("gs_hook_|_HOOK", path.read_text())
     ]
     return signatures(r"gs_hook_\w+", " ".join(expand(path.read_text()) for path in sources))
 
@@ -132,7 +134,7 @@ class Headers(TestCase):
         self.assertEqual(followed - hooks().keys(), set())
 
     def test_the_fields_that_we_read_lie_alike_in_every_kernel_record(self):
-        fields = set(re.findall(r"\bkernel->(\w+)", (SOURCE / "shim/cupti.c").read_text()))
+        fields = set(re.findall(r"\bkernel->(\w+)", (SOURCE / "shim/timing/cupti.c").read_text()))
         self.assertIn("graphNodeId", fields)
         numbers = {int(n) for n in re.findall(r"\} CUpti_ActivityKernel(\d+);", expand(VENDORS))}
         places = {

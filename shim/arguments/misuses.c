@@ -1,0 +1,64 @@
+#include "shim/arguments/misuses.h"
+
+#include "core/call/label.h"
+#include "shim/base/host.h"
+#include "shim/base/table.h"
+#include "shim/output/output.h"
+#include "shim/stack/site.h"
+
+enum { MOST_LINES = 10 };
+
+static void say(const struct gs_live_series *series, const struct gs_problem *problem,
+                const struct gs_misuse *misuse)
+{
+    static int lines;
+    if (misuse->risk || lines > MOST_LINES)
+        return;
+    if (lines++ == MOST_LINES) {
+        gs_stderr_line("further faulty arguments are in the trace alone");
+        return;
+    }
+    struct gs_label label;
+    struct gs_misuse_text text;
+    gs_problem_label(problem, &label);
+    gs_misuse_describe(misuse, problem, &text);
+    gs_stderr_line("wrong: %s [%s]: %s [%s]", label.whole, series->id, text.detail,
+                   gs_misuse_rule(misuse->kind));
+}
+
+static void report_at(uint32_t site, struct gs_live_series *series, const struct gs_call *call,
+                      const struct gs_misuse *misuse)
+{
+    static struct gs_table told = {.bits = 15};
+    bool is_new;
+    struct gs_live_series *named =
+        gs_series_for(call, (struct gs_series_key){site, series->region, .faulty = true}, &is_new);
+    series = named ? named : series;
+    uint64_t key = gs_mix(gs_mix(0, (uintptr_t)series),
+                          (uint64_t)misuse->kind << 16 | misuse->pointer << 8 | misuse->risk);
+    if (gs_table_get(&told, key))
+        return;
+    gs_output_lock();
+    if (gs_output_fullness() >= GS_RESERVE || gs_table_is_full(&told)) {
+        gs_trace_notice("folded", "there were too many faulty arguments to list them all");
+    } else if (!gs_table_get(&told, key) && gs_table_put(&told, key, 1)) {
+        json_t *keys = json_pack("{si}", "series", series->number);
+        gs_misuse_to_json(misuse, keys);
+        gs_output_write(GS_RECORD_misuse, keys);
+        say(series, &call->problem, misuse);
+    }
+    gs_output_unlock();
+}
+
+void gs_misuse_report(struct gs_live_series *series, const struct gs_call *call,
+                      const struct gs_misuse *misuse)
+{
+    report_at(series->site, series, call, misuse);
+}
+
+void gs_misuse_report_caller(const struct gs_invocation *invocation, const struct gs_misuse *misuse)
+{
+    uint32_t site = misuse->risk ? 0 : gs_site_of(invocation->caller, GS_SITE_FAILED);
+    report_at(site ? site : invocation->series->site, invocation->series, &invocation->call,
+              misuse);
+}

@@ -1,0 +1,50 @@
+/* One call on its way through us. It lives on the hook's stack. */
+#ifndef GS_CALL_INVOCATION_H
+#define GS_CALL_INVOCATION_H
+
+#include "shim/call/graphs.h"
+#include "shim/call/handles.h"
+#include "shim/loader/binding.h"
+#include "shim/stack/native.h"
+#include "shim/trace/thread.h"
+
+/* So many of a series' first calls get the closest look. */
+enum { GS_EARLY_CALLS = 16 };
+
+struct gs_invocation {
+    /* From the hook. */
+    struct gs_call call;
+    struct gs_binding binding;
+    struct gs_native_frame caller;
+    struct gs_handle_use handle;
+    /* Makes the real call, and returns the status to record. */
+    int (*forward)(struct gs_invocation *);
+    const void *arguments; /* as the hook got them, for its `forward` */
+
+    /* From the recorder, before the call. */
+    struct gs_thread *thread;
+    struct gs_call_name name;
+    struct gs_live_series *series; /* as if it succeeds */
+    uint32_t earlier_calls;        /* of the series on a GPU; at most GS_EARLY_CALLS */
+    bool is_first;                 /* of its series */
+    bool uses_gpu;                 /* a product or a transform, while we may still use the GPU */
+    bool capturing;                /* its stream is recording a graph */
+    bool spared;                   /* the program is timing it, so we queue nothing beside it */
+    CUgraph graph;                 /* that is being recorded */
+    int saved_errno;
+    uint64_t start;
+
+    /* From the observers. */
+    bool to_be_checked;
+    enum gs_inspection inspection;
+    uint64_t chosen_at; /* under a budget, which pays for inspecting the arguments too */
+    struct gs_check *check;
+    struct gs_captured_call captured; /* if it has a graph */
+
+    /* From the recorder, after the call. */
+    int status;
+    struct gs_live_series *outcome; /* the series with that status; NULL when out of memory */
+    bool is_new_failure;
+};
+
+#endif

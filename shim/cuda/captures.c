@@ -1,0 +1,84 @@
+#include "shim/cuda/captures.h"
+
+#include <stdatomic.h>
+
+#include "core/base/util.h"
+#include "shim/base/host.h"
+#include "shim/base/readable.h"
+#include "shim/base/table.h"
+#include "shim/cuda/gpu.h"
+
+enum { EXCLUDED = -1 };
+static _Atomic int under_way;
+
+static bool is_default(CUstream stream)
+{
+    return !stream || stream == CU_STREAM_LEGACY;
+}
+
+/* The driver follows the pointer. */
+static bool is_readable(CUstream stream)
+{
+    static _Thread_local CUstream known[4];
+    CUstream *slot = &known[gs_mix(0, (uintptr_t)stream) % GS_COUNT(known)];
+    if (*slot != stream && (stream == CU_STREAM_PER_THREAD || gs_readable(stream, sizeof(void *))))
+        *slot = stream;
+    return *slot == stream;
+}
+
+bool gs_stream_is_usable(CUstream stream)
+{
+    CUstreamCaptureStatus status;
+    if (!is_default(stream))
+        return is_readable(stream);
+    return atomic_load_explicit(&under_way, memory_order_relaxed) <= 0 ||
+           gs_cu.StreamIsCapturing(stream, &status) != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
+
+bool gs_stream_is_foreign(CUstream stream)
+{
+    CUcontext own;
+    return stream && !gs_cu.StreamGetCtx(stream, &own) && own != gs_current_context();
+}
+
+bool gs_capture_of(CUstream stream, CUgraph *graph)
+{
+    CUstreamCaptureStatus status;
+    *graph = NULL;
+    /* The default stream cannot be captured. */
+    if (is_default(stream) || !is_readable(stream) || !gs_gpu_find_driver() ||
+        gs_cu.StreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+        status == CU_STREAM_CAPTURE_STATUS_NONE)
+        return false;
+    if (status == CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        gs_cu.StreamGetCaptureInfo(stream, &status, NULL, graph, NULL, NULL);
+    return true;
+}
+
+bool gs_stream_is_captured(CUstream stream)
+{
+    return atomic_load_explicit(&under_way, memory_order_relaxed) > 0 &&
+           gs_capture_of(stream, &(CUgraph){NULL});
+}
+
+void gs_captures_count(int change)
+{
+    for (;;) {
+        int count = atomic_load(&under_way);
+        if (count == EXCLUDED && change > 0)
+            gs_nap();
+        else if (count + change < 0 ||
+                 atomic_compare_exchange_strong(&under_way, &count, count + change))
+            return;
+    }
+}
+
+bool gs_captures_exclude(void)
+{
+    return atomic_compare_exchange_strong(&under_way, &(int){0}, EXCLUDED);
+}
+
+void gs_captures_allow(void)
+{
+    atomic_store(&under_way, 0);
+}

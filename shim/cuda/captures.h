@@ -1,0 +1,28 @@
+/* Which streams are recording graphs. */
+#ifndef GS_SHIM_CUDA_CAPTURES_H
+#define GS_SHIM_CUDA_CAPTURES_H
+
+#include <cuda.h>
+#include <stdbool.h>
+
+/* Whether the stream is being captured, and into which graph: NULL if the capture has failed. */
+bool gs_capture_of(CUstream stream, CUgraph *graph);
+
+/* The same, and quick while no capture is under way. */
+bool gs_stream_is_captured(CUstream stream);
+
+/* Whether we may put work of our own on the stream. It is no stream at all, or work on the default
+   stream would end a capture; a call that cuBLAS refuses, or that is empty, does no such harm. */
+bool gs_stream_is_usable(CUstream stream);
+bool gs_stream_is_foreign(CUstream stream); /* to the current context */
+
+void gs_captures_count(int change);
+
+/*
+ * A call that waits for a whole context invalidates every capture in it, in any mode. If this
+ * returns true, none is under way, and none begins until gs_captures_allow.
+ */
+bool gs_captures_exclude(void);
+void gs_captures_allow(void);
+
+#endif

@@ -1,0 +1,70 @@
+#include "shim/failures/recovery.h"
+
+#include "shim/base/host.h"
+#include "shim/base/hot_path.h"
+#include "shim/output/output.h"
+
+/* An autotuner's probes come in long runs. */
+enum { MAX_REFUSED = 1024 };
+
+/* This thread's latest run of refused calls for one product. */
+struct refusals {
+    struct gs_shape shape;
+    const void *a, *b, *d; /* NULL after a query, which has none */
+    int count;
+    struct gs_live_series *series[MAX_REFUSED];
+};
+
+static _Thread_local void *storage;
+
+/* The same sizes on the same memory; operands may be swapped, or copied on the one side. */
+static bool is_same_product(const struct refusals *refused, const struct gs_call *call)
+{
+    struct gs_shape was = refused->shape, is = gs_problem_shape(&call->problem);
+    const struct gs_pointers *at = &call->pointers;
+    bool same_sizes = was.k == is.k && was.batch == is.batch &&
+                      ((was.m == is.m && was.n == is.n) || (was.m == is.n && was.n == is.m));
+    bool same_inputs = (refused->a == at->a && refused->b == at->b) ||
+                       (refused->a == at->b && refused->b == at->a);
+    return same_sizes && (!refused->d || refused->d == at->d || same_inputs);
+}
+
+static GS_RARE void note_refusal(const struct gs_call *call, struct gs_live_series *series)
+{
+    struct refusals *refused = gs_thread_storage(&storage, sizeof *refused);
+    if (!refused)
+        return;
+    if (!is_same_product(refused, call))
+        refused->count = 0;
+    refused->shape = gs_problem_shape(&call->problem);
+    refused->a = call->pointers.a;
+    refused->b = call->pointers.b;
+    refused->d = call->pointers.d;
+    if (refused->count < MAX_REFUSED &&
+        (refused->count == 0 || refused->series[refused->count - 1] != series))
+        refused->series[refused->count++] = series;
+}
+
+void gs_recovery_follow(const struct gs_call *call, struct gs_live_series *series)
+{
+    struct refusals *refused = storage;
+    if (series->status != GS_STATUS_SUCCESS) {
+        if (gs_apis[call->problem.api].kind != GS_KIND_HANDLE && !series->recovered)
+            note_refusal(call, series);
+        return;
+    }
+    if (!refused || refused->count == 0 || gs_apis[call->problem.api].kind != GS_KIND_PRODUCT)
+        return;
+    for (int i = 0; i < refused->count && is_same_product(refused, call); i++)
+        if (!atomic_exchange(&refused->series[i]->recovered, true))
+            gs_output_write(
+                GS_RECORD_recovered,
+                json_pack("{si ss}", "series", refused->series[i]->number, "by", series->id));
+    refused->count = 0;
+}
+
+void gs_recovery_forget(void)
+{
+    if (storage)
+        ((struct refusals *)storage)->count = 0;
+}

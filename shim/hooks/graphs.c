@@ -1,0 +1,188 @@
+/* The hooks that follow the driver's captures and graphs. */
+#include <errno.h>
+
+#include "shim/base/session.h"
+#include "shim/call/graphs.h"
+#include "shim/call/stopwatch.h"
+#include "shim/checking/checking.h"
+#include "shim/checking/contexts.h"
+#include "shim/cuda/captures.h"
+#include "shim/recorder/lifecycle.h"
+#include "shim/recorder/workers.h"
+#include "shim/timing/launch_classes.h"
+#include "shim/timing/timing.h"
+#include "shim/trace/regions.h"
+#include "verify/graph/twins.h"
+
+/* Graphs matter only to a process that has called cuBLAS. */
+#define GRAPH_HOOK(name, before, after)                                                 \
+    GS_WORDS_HOOK(name, gs_session.started ? gs_forward_once(real, word, before, after) \
+                                           : gs_forward(real, word, NULL, NULL))
+
+#define FOR_CHECKS(call) (gs_checking_is_on() ? (call) : (void)0)
+
+static void forget(CUgraph graph)
+{
+    gs_graphs_remove(graph);
+    FOR_CHECKS(gs_notes_forget(graph));
+}
+
+/* A graph may end without a call that we see, as when its capture fails, and leave its address to
+   a new one. */
+static void forget_captured(void *const word[6])
+{
+    CUgraph graph;
+    if (gs_session.started && gs_capture_of(word[0] ? word[0] : CU_STREAM_PER_THREAD, &graph))
+        forget(graph);
+}
+
+static int begin_capture(void *real, void *const word[6], gs_hook_action *after)
+{
+    int saved_errno = errno;
+    gs_captures_count(1); /* it may sleep */
+    errno = saved_errno;
+    int result = gs_forward(real, word, NULL, after);
+    if (result != CUDA_SUCCESS)
+        gs_captures_count(-1);
+    return result;
+}
+GS_WORDS_HOOK(begin_capture, begin_capture(real, word, forget_captured))
+GS_WORDS_HOOK(begin_capture_into, begin_capture(real, word, NULL))
+
+static int capture_ended(int result)
+{
+    if (result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+        result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED)
+        gs_captures_count(-1);
+    return result;
+}
+GS_WORDS_HOOK(end_capture, capture_ended(gs_forward(real, word, NULL, NULL)))
+
+static void created(void *const word[6])
+{
+    forget(*(void **)word[0]);
+}
+GRAPH_HOOK(graph_create, NULL, created)
+
+static void cloned(void *const word[6])
+{
+    forget(*(void **)word[0]);
+    gs_graphs_copy(*(void **)word[0], word[1], false);
+    FOR_CHECKS(gs_notes_copy(*(void **)word[0], NULL, word[1]));
+}
+GRAPH_HOOK(graph_clone, NULL, cloned)
+
+static void destroying(void *const word[6])
+{
+    forget(word[0]);
+    FOR_CHECKS(gs_twin_destroy(word[0]));
+}
+GRAPH_HOOK(graph_destroy, destroying, NULL)
+
+static void add_child(void *const word[6], CUgraph child)
+{
+    gs_graphs_add_child(word[1], child);
+    FOR_CHECKS(gs_notes_copy(word[1], *(void **)word[0], child));
+}
+
+static void add_node(void *const word[6], const void *parameters)
+{
+    if (gs_child_in(parameters))
+        add_child(word, gs_child_in(parameters));
+    FOR_CHECKS(gs_notes_add_node(word[1], parameters));
+}
+
+/* The function that the program called, which a twin gets too. */
+static _Thread_local gs_node_setter *setter;
+
+static void set_node(void *const word[6], CUgraph child)
+{
+    if (child)
+        gs_graphs_replace_child(word[0], word[1], child);
+    FOR_CHECKS(child ? gs_twin_replace_child(word[0], word[1], child)
+                     : gs_twin_set(word[0], word[1], setter, word[2], word[3]));
+}
+
+#define CHANGE_HOOK(name, statement)                                        \
+    static void name##_done(void *const word[6])                            \
+    {                                                                       \
+        statement;                                                          \
+    }                                                                       \
+    GS_WORDS_HOOK(name,                                                     \
+                  (setter = gs_in_driver ? setter : (gs_node_setter *)real, \
+                   gs_forward_once(real, word, NULL, gs_session.started ? name##_done : NULL)))
+
+CHANGE_HOOK(graph_add_child, add_child(word, word[4]))
+CHANGE_HOOK(graph_add_node, add_node(word, word[4]))
+CHANGE_HOOK(graph_add_node_v2, add_node(word, word[5]))
+CHANGE_HOOK(graph_edit_node, FOR_CHECKS(gs_notes_edited(word[0])))
+CHANGE_HOOK(graph_retain, FOR_CHECKS(gs_notes_user_object(word[0])))
+CHANGE_HOOK(graph_set_child, set_node(word, word[2]))
+CHANGE_HOOK(graph_set_node, set_node(word, gs_child_in(word[2])))
+CHANGE_HOOK(graph_set_typed_node, set_node(word, NULL))
+CHANGE_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)(size_t)word[2])))
+
+static void instantiated(void *const word[6])
+{
+    gs_graphs_copy(*(void **)word[0], word[1], true);
+    gs_launch_class_renew(*(void **)word[0], true);
+    FOR_CHECKS(gs_twin_instantiate(*(void **)word[0], word[1]));
+}
+GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? instantiated : NULL))
+
+static void updated(void *const word[6])
+{
+    gs_graphs_copy(word[0], word[1], false);
+    gs_launch_class_renew(word[0], false);
+    FOR_CHECKS(gs_twin_update(word[0], word[1]));
+}
+GRAPH_HOOK(graph_update, NULL, updated)
+
+/* Whether the program is timing this launch, and so nothing in it is to be checked. */
+static bool is_spared(const struct gs_call_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (!gs_stopwatch_spares(list->calls[i].series, false))
+            return false;
+    for (size_t i = 0; i < list->count; i++)
+        gs_checking_spare(list->calls[i].series);
+    return list->count > 0;
+}
+
+static int launch_graph(void *real, void *const word[6], CUstream stream)
+{
+    if (gs_in_driver)
+        return gs_forward(real, word, NULL, NULL);
+    int saved_errno = errno;
+    bool was_inside = gs_inside;
+    gs_inside = true;
+    struct gs_call_list *list = gs_session.started ? gs_graphs_find(word[0]) : NULL;
+    struct gs_thread *thread = list && !gs_is_paused() ? gs_recording_thread() : NULL;
+    gs_timing_begin_graph(word[0], stream, thread ? list : NULL,
+                          thread ? gs_thread_next_call(thread) : (struct gs_call_name){0});
+    if (!thread && list && list->count)
+        gs_pause_took_effect();
+    /* A launch that is not counted is not checked, but must keep its place among those that are. */
+    gs_left_out *left_out =
+        thread && gs_checking_is_on() && !is_spared(list) ? gs_checking_left_out : NULL;
+    bool has_twin = list && gs_session.options.verify != GS_VERIFY_OFF &&
+                    gs_stream_is_usable(stream) && !gs_stream_is_captured(stream);
+    errno = saved_errno;
+    gs_in_driver = true;
+    int result = has_twin
+                     ? (int)gs_twin_launch((gs_graph_launcher *)real, word[0], stream, left_out)
+                     : gs_forward(real, word, NULL, NULL);
+    gs_in_driver = false;
+    result = gs_retry_with_room(result, real, word, 0, NULL);
+    saved_errno = errno;
+    gs_timing_end_launches(result == CUDA_SUCCESS);
+    for (size_t i = 0; thread && result == CUDA_SUCCESS && i < list->count; i++)
+        gs_series_count_replayed(list->calls[i].series);
+    if (thread && gs_workers_absent())
+        gs_workers_write();
+    gs_call_list_release(list);
+    gs_inside = was_inside;
+    errno = saved_errno;
+    return result;
+}
+GS_WORDS_HOOK(graph_launch, launch_graph(real, word, gs_hook_stream(binding.hook, word[1])))

@@ -1,0 +1,52 @@
+/* The lines of this process's trace, and their shares of its size limit. */
+#ifndef GS_SHIM_OUTPUT_OUTPUT_H
+#define GS_SHIM_OUTPUT_OUTPUT_H
+
+#include "core/trace/trace.h"
+
+/*
+ * Guards the trace and all totals; a thread may take it again. While it is held the thread cannot
+ * be cancelled, and has the C locale and a floating-point state of its own.
+ */
+void gs_output_lock(void);
+void gs_output_unlock(void);
+bool gs_output_is_locked(void); /* by this thread */
+
+/* These take the lock themselves, and write at once. A record's keys are consumed. */
+void gs_output_write(enum gs_record record, json_t *keys);
+/* Once for each format string, on stderr and in the trace. */
+__attribute__((format(printf, 2, 3))) void gs_trace_and_warn(const char *topic, const char *format,
+                                                             ...);
+/* The same, in the trace alone: for what is no failure. */
+__attribute__((format(printf, 2, 3))) void gs_trace_notice(const char *topic, const char *format,
+                                                           ...);
+
+/* How much of the room for lines that are never thinned is used: 1 is all of it. Lines that tell of
+   a fault may go on to GS_RESERVE. Needs no lock. */
+double gs_output_fullness(void);
+#define GS_RESERVE 1.125
+
+/* The rest need the lock. */
+void gs_output_open(json_t *header);
+void gs_output_add(enum gs_record record, json_t *keys);
+void gs_output_add_line(enum gs_record record, char *line); /* frees it; NULL adds nothing */
+/* Counts bytes against that room, for totals that a rewrite will keep. */
+void gs_output_reserve(size_t bytes);
+
+/* Whether thinning keeps the call and gpu_time lines of this call. */
+bool gs_output_lists(uint64_t thread, uint64_t call);
+void gs_output_add_detail(const char *line, size_t size);
+void gs_output_add_lasting(const char *line, size_t size); /* which thinning keeps */
+
+void gs_output_flush(void);
+
+/*
+ * Does a step of the rewrite that keeps the trace within its limit, if one is due. `add_totals`
+ * must add everything that totals lines have said so far.
+ */
+void gs_output_maintain(void (*add_totals)(void), bool at_leisure);
+void gs_output_drop_rewrite(void);
+
+void gs_output_forget(void);
+
+#endif

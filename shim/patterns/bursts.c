@@ -1,0 +1,68 @@
+#include "shim/patterns/bursts.h"
+
+#include <stdlib.h>
+
+#include "shim/base/host.h"
+#include "shim/base/hot_path.h"
+#include "shim/base/session.h"
+#include "shim/output/output.h"
+
+enum { GAPS = 7, SHORTEST = GAPS + 1, LONGEST = 128 };
+
+/* It reads the clock itself: the gaps between the real calls would hold our own time too. */
+static _Thread_local struct burst {
+    struct gs_live_series *series; /* NULL while there is no burst */
+    uint64_t returned, launches;   /* the time and the thread's launches after its last call */
+    uint32_t gaps_ns[GAPS];
+    int calls;
+} burst;
+
+static int by_value(const void *left, const void *right)
+{
+    return GS_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static void write_burst(bool ended)
+{
+    qsort(burst.gaps_ns, GAPS, sizeof *burst.gaps_ns, by_value);
+    gs_output_write(GS_RECORD_burst,
+                    json_pack("{si si sb sI}", "series", burst.series->number, "calls", burst.calls,
+                              "ended", ended, "gap_ns", (json_int_t)burst.gaps_ns[GAPS / 2]));
+}
+
+static GS_RARE void follow(const struct gs_invocation *invocation)
+{
+    struct gs_live_series *series = invocation->series;
+    if (!burst.series || series != burst.series || gs_own_launches != burst.launches ||
+        invocation->capturing) {
+        if (burst.series && burst.calls >= SHORTEST)
+            write_burst(true);
+        bool starts = invocation->earlier_calls < GS_EARLY_CALLS && !series->has_burst &&
+                      !invocation->capturing;
+        burst = (struct burst){.series = starts ? series : NULL, .calls = 1};
+        return;
+    }
+    if (burst.calls <= GAPS) {
+        uint64_t gap = gs_now() - burst.returned;
+        burst.gaps_ns[burst.calls - 1] = (uint32_t)GS_MIN(gap, UINT32_MAX);
+    }
+    if (++burst.calls == SHORTEST && !atomic_exchange(&series->has_burst, true) &&
+        gs_output_fullness() < 1)
+        write_burst(false);
+    else if (burst.calls == SHORTEST || burst.calls == LONGEST)
+        burst.series = NULL;
+}
+
+void gs_burst_before(struct gs_invocation *invocation)
+{
+    if (invocation->uses_gpu && (burst.series || invocation->earlier_calls < GS_EARLY_CALLS))
+        follow(invocation);
+}
+
+void gs_burst_after(const struct gs_invocation *invocation)
+{
+    if (!burst.series || !invocation->uses_gpu)
+        return;
+    burst.launches = gs_own_launches;
+    burst.returned = gs_now();
+}

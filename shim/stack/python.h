@@ -1,0 +1,17 @@
+/*
+ * This thread's Python frames, in CPython 3.8 to 3.14. They are read without the GIL: the thread
+ * that owns them is here, so they cannot change.
+ */
+#ifndef GS_SHIM_STACK_PYTHON_H
+#define GS_SHIM_STACK_PYTHON_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* A hash of where each frame stands; 0 if the thread runs no Python. */
+uint64_t gs_python_stack_hash(void);
+
+/* The innermost few frames and the user's own, or NULL. */
+json_t *gs_python_stack_take(void);
+
+#endif

@@ -1,0 +1,62 @@
+/* A series is the calls that share a variant, a call site, a region and a status. */
+#ifndef GS_SHIM_TRACE_SERIES_H
+#define GS_SHIM_TRACE_SERIES_H
+
+#include <stdatomic.h>
+
+#include "core/call/problem.h"
+#include "core/trace/totals.h"
+#include "shim/base/schedule.h"
+
+/* It lives as long as the process. */
+struct gs_live_series {
+    uint32_t number, site, region;
+    int32_t status, scale_type;
+    char id[GS_ID_SIZE];
+    bool folded, has_new_variant;
+    _Atomic bool refused;         /* its latest call failed */
+    _Atomic bool recovered;       /* a later call did what one of these failed to */
+    _Atomic uint32_t spared;      /* its calls that the program has timed */
+    _Atomic uint32_t early_calls; /* counts those on a GPU, up to GS_EARLY_CALLS */
+    _Atomic bool has_placement, has_loop, has_burst; /* records in the trace */
+    struct gs_schedule schedule;
+    void *_Atomic nvtx_label;
+    void *_Atomic checking; /* checking/'s own */
+
+    /* Calls with no line: they found their thread's queue full, or a graph launched them. */
+    _Atomic uint64_t unlisted_calls, unlisted_ns, replayed;
+    _Atomic bool has_unlisted;
+    struct gs_live_series *next_unlisted;
+
+    /* Under the output lock. */
+    struct gs_totals written, *pending;
+    uint64_t first_written_at, last_written_at; /* in the trace's time; 0 before the first */
+    struct gs_live_series *next_pending, *next;
+};
+
+struct gs_series_key {
+    uint32_t site, region;
+    int status;
+    bool faulty; /* failed or wrong: may use the trace's reserve */
+};
+
+/*
+ * Finds the series, or describes a new one in the trace and sets *is_new. Past the limits it is the
+ * entry point's folded series. NULL only when out of memory.
+ */
+struct gs_live_series *gs_series_for(const struct gs_call *call, struct gs_series_key key,
+                                     bool *is_new);
+
+/* These need no lock. The first spares new series their page faults. */
+void gs_series_prepare(void);
+void gs_series_count_unlisted(struct gs_live_series *series, uint64_t host_ns);
+void gs_series_count_replayed(struct gs_live_series *series);
+
+/* The rest need the output lock. Add to these totals, and the next write has them. */
+struct gs_totals *gs_series_pending(struct gs_live_series *series);
+void gs_series_add_pending(void);
+void gs_series_add_written(void);
+
+void gs_series_forget(void);
+
+#endif

@@ -1,0 +1,51 @@
+/* The program's threads that call cuBLAS, each with a queue of records for the writer. */
+#ifndef GS_SHIM_TRACE_THREAD_H
+#define GS_SHIM_TRACE_THREAD_H
+
+#include "shim/trace/lines.h"
+
+struct gs_thread {
+    uint32_t id;
+    uint32_t queue_size; /* a power of two */
+    uint64_t calls;
+    struct gs_call_record *queue; /* NULL past the memory limit: its calls are only counted */
+    _Atomic uint64_t pushed;
+    struct gs_live_series *_Atomic in_flight;
+    _Atomic uint64_t in_flight_since;
+
+    /* The writer's, on a cache line of their own. */
+    char gap[64];
+    _Atomic uint64_t drained;
+    struct gs_live_series *announced;
+    uint64_t announced_since;
+    struct gs_thread *prev, *next;
+};
+
+/* NULL until this thread has joined, which fails only when out of memory. */
+extern _Thread_local struct gs_thread *gs_thread_self;
+struct gs_thread *gs_thread_join(void);
+
+static inline struct gs_call_name gs_thread_next_call(struct gs_thread *thread)
+{
+    return (struct gs_call_name){thread->id, ++thread->calls};
+}
+
+/* The writer's core read the next slot last, and fetching it back takes long. */
+static inline void gs_thread_expect_push(const struct gs_thread *thread)
+{
+    uint64_t next = atomic_load_explicit(&thread->pushed, memory_order_relaxed);
+    if (thread->queue)
+        __builtin_prefetch((const char *)&thread->queue[(next & (thread->queue_size - 1)) + 1] - 1,
+                           1);
+}
+
+/* Never waits. */
+void gs_thread_push(struct gs_thread *thread, const struct gs_call_record *record);
+
+/* Needs the output lock. */
+void gs_threads_drain(void);
+
+bool gs_threads_alive(void);
+void gs_threads_forget(void);
+
+#endif
