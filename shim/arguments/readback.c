@@ -7,44 +7,33 @@
 #include "core/base/util.h"
 #include "shim/base/host.h"
 #include "shim/base/session.h"
-#include "verify/cuda/driver.h"
+#include "shim/cuda/gpu.h"
 
 static const uint64_t LONGEST_WAIT = 100000000, SHORTEST_WAIT = 200000;
 
+enum { ABSENT, COMING, READY };
 static struct reader {
     pthread_mutex_t lock; /* held for a bounded time */
-    _Atomic(CUcontext) context;
+    _Atomic int state;
     char *pinned;
     CUevent copied;
     uint64_t patience; /* it shrinks while waits run out */
-} readers[16];
-
-static struct reader *reader_of(CUcontext context)
-{
-    for (size_t i = 0; i < GS_COUNT(readers); i++)
-        if (readers[i].context == context)
-            return &readers[i];
-    return NULL;
-}
+} readers[GS_MOST_CONTEXTS];
 
 void gs_readback_prepare(const struct gs_loaded_library *library)
 {
-    static pthread_mutex_t claiming = PTHREAD_MUTEX_INITIALIZER;
     (void)library;
-    if (gs_session.options.verify == GS_VERIFY_OFF)
+    int index = gs_context_index(
+        gs_session.options.verify == GS_VERIFY_OFF ? NULL : gs_current_context(), true);
+    if (index < 0 || !atomic_compare_exchange_strong(&readers[index].state, &(int){ABSENT}, COMING))
         return;
-    CUcontext context = gs_current_context();
-    pthread_mutex_lock(&claiming);
+    struct reader *reader = &readers[index];
     CUstreamCaptureMode mode = gs_driver_relax();
-    struct reader *reader = context && !reader_of(context) ? reader_of(NULL) : NULL;
-    if (reader && gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS) {
-        if (gs_cu.MemHostAlloc((void **)&reader->pinned, GS_READBACK_BYTES, 0) == CUDA_SUCCESS)
-            reader->patience = LONGEST_WAIT, reader->context = context;
-        else
-            gs_cu.EventDestroy(reader->copied);
-    }
+    bool made = gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
+    if (made && !(made = !gs_cu.MemHostAlloc((void **)&reader->pinned, GS_READBACK_BYTES, 0)))
+        gs_cu.EventDestroy(reader->copied);
     gs_driver_restore(mode);
-    pthread_mutex_unlock(&claiming);
+    reader->patience = LONGEST_WAIT, reader->state = made ? READY : ABSENT;
 }
 
 static bool copy_and_wait(struct reader *reader, CUstream stream,
@@ -75,8 +64,8 @@ static bool copy_and_wait(struct reader *reader, CUstream stream,
 bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece *pieces,
                  size_t count)
 {
-    CUcontext context = gs_current_context();
-    struct reader *reader = context ? reader_of(context) : NULL;
+    int index = gs_context_index(gs_current_context(), false);
+    struct reader *reader = index >= 0 && readers[index].state == READY ? &readers[index] : NULL;
     if (!reader || (may_queue ? pthread_mutex_lock : pthread_mutex_trylock)(&reader->lock) != 0)
         return false;
     CUstreamCaptureMode mode = gs_driver_relax();
@@ -87,9 +76,7 @@ bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece
     return read;
 }
 
-void gs_readback_context_ended(CUcontext context)
+void gs_readback_context_ended(int index)
 {
-    struct reader *reader = reader_of(context);
-    if (reader)
-        reader->context = NULL;
+    readers[index].state = ABSENT;
 }

@@ -22,6 +22,6 @@ void gs_readback_prepare(const struct gs_loaded_library *library);
 bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece *pieces,
                  size_t count);
 
-void gs_readback_context_ended(CUcontext context);
+void gs_readback_context_ended(int index);
 
 #endif

@@ -57,8 +57,8 @@ static bool is_wanted(const struct gs_invocation *invocation)
 static GS_RARE bool make_events(struct bracket *bracket)
 {
     CUcontext context = gs_current_context();
-    if (bracket->context == context)
-        return context != NULL;
+    if (bracket->context == context || gs_context_index(context, true) < 0)
+        return context && bracket->context == context;
     if (bracket->context) {
         gs_cu.EventDestroy(bracket->before);
         gs_cu.EventDestroy(bracket->after);
@@ -200,10 +200,10 @@ void gs_sharing_collect(bool last)
     allowed = sparing ? GS_MIN(room, budget) : room;
 }
 
-void gs_sharing_context_ended(CUcontext context)
+void gs_sharing_context_ended(int index)
 {
     for (size_t i = 0; i < GS_COUNT(brackets); i++) {
-        if (brackets[i].context == context) {
+        if (brackets[i].context == gs_contexts[index]) {
             brackets[i].context = NULL;
             brackets[i].ran = false;
         }

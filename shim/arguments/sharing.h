@@ -10,6 +10,6 @@
 void gs_sharing_before(struct gs_invocation *invocation);
 void gs_sharing_after(const struct gs_invocation *invocation);
 void gs_sharing_collect(bool last);
-void gs_sharing_context_ended(CUcontext context);
+void gs_sharing_context_ended(int index);
 
 #endif

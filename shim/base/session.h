@@ -23,7 +23,7 @@ extern struct gs_session {
     bool has_few_queues;    /* an event behind a kernel that waits could block a later launch */
     bool has_injected_tool; /* Nsight Systems, Nsight Compute, compute-sanitizer or their like */
     _Atomic bool traces_kernels, reads_counters; /* the program's own profiler */
-    uint64_t start_ns;                           /* by gs_now */
+    _Atomic uint64_t start_ns;                   /* by gs_now */
     sem_t work_for_writer;
     void (*close_gpu)(void);
 } gs_session;

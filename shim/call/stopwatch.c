@@ -42,19 +42,15 @@ static void created(void *const word[6])
     else
         gs_shadow_claim(&timing_events, *(void **)word[0]);
 }
-GS_WORDS_HOOK(event_create, gs_forward(real, word, NULL, created))
+GS_WORDS_HOOK(event_create, gs_forward(real, word, created))
 
-static void destroying(void *const word[6])
-{
-    gs_shadow_release(&timing_events, word[0]);
-}
-GS_WORDS_HOOK(event_destroy, gs_forward(real, word, destroying, NULL))
+GS_WORDS_HOOK(event_destroy, (gs_shadow_release(&timing_events, word[0]), gs_forward(real, word, NULL)))
 
 static int set(void *real, void *const word[6], const void *event, bool runs)
 {
     if (gs_shadow_find(&timing_events, event) >= 0)
         stopwatch.runs = runs, stopwatch.subject = NULL;
-    return gs_forward(real, word, NULL, NULL);
+    return gs_forward(real, word, NULL);
 }
 GS_WORDS_HOOK(event_record, set(real, word, word[0], true))
 GS_WORDS_HOOK(event_await, set(real, word, word[0], false))

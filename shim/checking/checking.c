@@ -241,7 +241,7 @@ void gs_checking_collect(bool last)
     gs_check_states_flush(last);
 }
 
-void gs_checking_context_ended(CUcontext context)
+void gs_checking_context_ended(int index)
 {
-    gs_verifier_end(context, take_results);
+    gs_verifier_end(index, take_results);
 }

@@ -9,7 +9,7 @@ void gs_checking_choose(struct gs_invocation *invocation);
 void gs_checking_before(struct gs_invocation *invocation);
 void gs_checking_after(const struct gs_invocation *invocation);
 void gs_checking_collect(bool last);
-void gs_checking_context_ended(CUcontext context);
+void gs_checking_context_ended(int index);
 
 /* One of its calls goes unchecked, since the program is timing it. */
 void gs_checking_spare(struct gs_live_series *series);

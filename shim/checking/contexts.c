@@ -5,43 +5,19 @@
 #include "shim/base/host.h"
 #include "shim/base/session.h"
 #include "shim/cuda/captures.h"
+#include "shim/cuda/gpu.h"
 #include "shim/cuda/idle.h"
 
-enum { MOST_CONTEXTS = 256 };
-
 static struct slot {
-    _Atomic(CUcontext) context;
     struct gs_verifier *_Atomic verifier;
-    _Atomic bool making;
+    _Atomic bool making, vacating;
     _Atomic uint64_t next_try, vacated_at;
-} slots[MOST_CONTEXTS];
-static _Atomic int used;
+} slots[GS_MOST_CONTEXTS];
 
 bool gs_checking_is_on(void)
 {
     return gs_session.started && gs_session.options.verify != GS_VERIFY_OFF &&
            !gs_session.gpu_closed;
-}
-
-static struct slot *find(CUcontext context)
-{
-    for (struct slot *slot = slots; slot < slots + used; slot++)
-        if (slot->context == context)
-            return slot;
-    return NULL;
-}
-
-static struct slot *find_or_claim(CUcontext context)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    struct slot *slot = find(context);
-    if (!slot && !(slot = find(NULL)) && used < MOST_CONTEXTS)
-        slot = &slots[used++];
-    if (slot)
-        slot->context = context;
-    pthread_mutex_unlock(&lock);
-    return slot;
 }
 
 /* The first try is patient, since a program's only product may depend on it. */
@@ -59,12 +35,12 @@ static bool may_load(bool first_try)
 
 struct gs_verifier *gs_verifier_here(void)
 {
-    CUcontext context = gs_current_context();
-    struct slot *slot = context ? find(context) : NULL;
-    if (context && !slot && (context = gs_verifier_context()))
-        slot = find_or_claim(context);
-    if (!slot || slot->verifier)
-        return slot ? slot->verifier : NULL;
+    int index = gs_context_index(gs_current_context(), false);
+    if (index < 0 || !slots[index].verifier)
+        index = gs_context_index(gs_verifier_context(), true);
+    if (index < 0 || slots[index].verifier)
+        return index < 0 ? NULL : slots[index].verifier;
+    struct slot *slot = &slots[index];
     /* The driver may call the loader, so others wait without a lock, and not for ever. */
     for (uint64_t deadline = gs_now() + 5 * GS_SECOND; atomic_exchange(&slot->making, true);) {
         if (slot->verifier || gs_now() > deadline)
@@ -85,7 +61,7 @@ struct gs_verifier *gs_verifier_here(void)
 bool gs_verifiers_collect(void (*visit)(struct gs_verifier *))
 {
     bool awaits = false;
-    for (struct slot *slot = slots; slot < slots + used; slot++) {
+    for (struct slot *slot = slots; slot < slots + gs_context_count; slot++) {
         if (slot->verifier) {
             visit(slot->verifier);
             awaits |= gs_verifier_awaits(slot->verifier);
@@ -94,27 +70,47 @@ bool gs_verifiers_collect(void (*visit)(struct gs_verifier *))
     return awaits;
 }
 
-/* Freeing waits for the GPU, where a kernel may be waiting for this thread. During a capture we
-   cannot ask whether it is idle, and a failed allocation is the likelier harm. */
-static bool may_free(CUcontext context)
+static void *vacate(void *argument)
 {
-    if (!gs_captures_exclude())
-        return true;
-    bool idle = gs_context_falls_idle(context, gs_now() + 5 * GS_SECOND);
-    gs_captures_allow();
-    return idle;
+    struct slot *slot = argument;
+    struct gs_verifier *verifier = slot->verifier;
+    if (verifier && gs_verifier_vacate(verifier))
+        slot->vacated_at = gs_now();
+    slot->vacating = false;
+    return NULL;
+}
+
+/* Freeing waits for the GPU, where a kernel may be waiting for this thread. So it comes only once
+   the GPU is idle; and since we cannot ask that during a capture, on a thread that can be left. */
+static void try_to_vacate(struct slot *slot)
+{
+    const uint64_t patience = 5 * GS_SECOND;
+    pthread_t thread;
+    if (gs_captures_exclude()) {
+        bool idle = gs_context_falls_idle(gs_contexts[slot - slots], gs_now() + patience);
+        gs_captures_allow();
+        if (!idle)
+            return;
+    }
+    if (atomic_exchange(&slot->vacating, true))
+        return;
+    if (gs_thread_start(&thread, vacate, slot) != 0)
+        slot->vacating = false;
+    else
+        pthread_detach(thread);
+    for (uint64_t deadline = gs_now() + patience; slot->vacating && gs_now() < deadline;)
+        gs_nap();
 }
 
 /* Gives scratch up, or takes it again where that did not help. True if some has gone `since`. */
 static bool make_room(size_t bytes, uint64_t since, bool returning)
 {
     bool vacated = false, held = gs_collector_hold();
-    for (struct slot *slot = slots; held && slot < slots + used; slot++) {
+    for (struct slot *slot = slots; held && slot < slots + gs_context_count; slot++) {
         if (slot->verifier && returning && slot->vacated_at >= since)
             gs_verifier_return(slot->verifier);
-        else if (slot->verifier && !returning && gs_verifier_stands_in_way(slot->verifier, bytes) &&
-                 may_free(slot->context) && gs_verifier_vacate(slot->verifier))
-            slot->vacated_at = gs_now();
+        else if (slot->verifier && !returning && gs_verifier_stands_in_way(slot->verifier, bytes))
+            try_to_vacate(slot);
         vacated |= slot->vacated_at >= since;
     }
     if (held)
@@ -129,24 +125,22 @@ int gs_retry_with_room(int result, void *real, void *const word[6], size_t bytes
         return result;
     int saved_errno = errno;
     uint64_t now = gs_now(), lately = now - GS_SECOND; /* another thread may have been quicker */
-    if (make_room(bytes, lately, false) && (result = gs_forward_once(real, word, NULL, after)))
+    if (make_room(bytes, lately, false) && (result = gs_forward_once(real, word, after)))
         make_room(bytes, now, true);
     errno = saved_errno;
     return result;
 }
 
-void gs_verifier_end(CUcontext context, void (*last_visit)(struct gs_verifier *))
+void gs_verifier_end(int index, void (*last_visit)(struct gs_verifier *))
 {
-    for (struct slot *slot = slots; slot < slots + used; slot++) {
-        if (slot->context != context &&
-            !(slot->verifier && gs_verifier_is_orphaned(slot->verifier)))
+    for (struct slot *slot = slots; slot < slots + gs_context_count; slot++) {
+        if (slot != &slots[index] && !(slot->verifier && gs_verifier_is_orphaned(slot->verifier)))
             continue;
         struct gs_verifier *verifier = atomic_exchange(&slot->verifier, NULL);
-        if (verifier) {
+        if (verifier)
             last_visit(verifier);
+        if (verifier && !slot->vacating) /* or it is left to a thread that still waits in it */
             gs_verifier_destroy(verifier);
-        }
         slot->next_try = 0;
-        slot->context = NULL;
     }
 }

@@ -16,10 +16,10 @@ struct gs_verifier *gs_verifier_here(void);
 int gs_retry_with_room(int result, void *real, void *const word[6], size_t bytes,
                        gs_hook_action *after);
 #define GS_FORWARD_WITH_ROOM(bytes, after) \
-    gs_retry_with_room(gs_forward_once(real, word, NULL, after), real, word, bytes, after)
+    gs_retry_with_room(gs_forward_once(real, word, after), real, word, bytes, after)
 
 /* These need the collector. The first returns whether results are still to come. */
 bool gs_verifiers_collect(void (*visit)(struct gs_verifier *));
-void gs_verifier_end(CUcontext context, void (*last_visit)(struct gs_verifier *));
+void gs_verifier_end(int index, void (*last_visit)(struct gs_verifier *));
 
 #endif

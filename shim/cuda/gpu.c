@@ -101,6 +101,33 @@ json_t *gs_gpu_to_json(int64_t number)
     return keys;
 }
 
+_Atomic(CUcontext) gs_contexts[GS_MOST_CONTEXTS];
+_Atomic int gs_context_count;
+
+static int index_of(CUcontext context)
+{
+    for (int index = 0; index < gs_context_count; index++)
+        if (gs_contexts[index] == context)
+            return index;
+    return -1;
+}
+
+int gs_context_index(CUcontext context, bool adds)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    int index = context ? index_of(context) : -1;
+    if (index >= 0 || !context || !adds)
+        return index;
+    pthread_mutex_lock(&lock);
+    if ((index = index_of(context)) < 0 && (index = index_of(NULL)) < 0 &&
+        gs_context_count < GS_MOST_CONTEXTS)
+        index = gs_context_count++;
+    if (index >= 0)
+        gs_contexts[index] = context;
+    pthread_mutex_unlock(&lock);
+    return index;
+}
+
 bool gs_events_make_pair(CUevent *before, CUevent *after)
 {
     if (gs_cu.EventCreate(before, CU_EVENT_DEFAULT) != CUDA_SUCCESS)

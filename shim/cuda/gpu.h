@@ -1,4 +1,4 @@
-/* The driver that the program has loaded, and its GPUs. */
+/* The driver that the program has loaded, its GPUs and their contexts. */
 #ifndef GS_SHIM_CUDA_GPU_H
 #define GS_SHIM_CUDA_GPU_H
 
@@ -13,6 +13,14 @@ bool gs_gpu_find_driver(void);
 int64_t gs_gpu_current(void);
 
 json_t *gs_gpu_to_json(int64_t number);
+
+/* The contexts in which we keep something. Observers keep it in arrays with the same index. */
+enum { GS_MOST_CONTEXTS = 256 };
+extern _Atomic(CUcontext) gs_contexts[GS_MOST_CONTEXTS];
+extern _Atomic int gs_context_count; /* no later one has ever been used */
+
+/* Gives a new context its index if it `adds`. -1 for NULL, and for one that has none. */
+int gs_context_index(CUcontext context, bool adds);
 
 /* Two events that take the time, in the current context; or neither. */
 bool gs_events_make_pair(CUevent *before, CUevent *after);

@@ -19,4 +19,4 @@ GS_WORDS_HOOK(allocate_async, GS_FORWARD_WITH_ROOM(0, lend))
 GS_WORDS_HOOK(allocate_from_pool, GS_FORWARD_WITH_ROOM(0, lend_for_pool))
 GS_WORDS_HOOK(free_async,
               gs_forward(real, (void *[6]){(void *)gs_notes_repay((CUdeviceptr)word[0]), word[1]},
-                         NULL, NULL))
+                         NULL))

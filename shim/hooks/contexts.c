@@ -2,10 +2,10 @@
 #include <pthread.h>
 
 #include "shim/base/session.h"
+#include "shim/cuda/gpu.h"
 #include "shim/loader/forwarding.h"
 #include "shim/recorder/observers.h"
 #include "shim/recorder/workers.h"
-#include "verify/cuda/driver.h"
 
 enum context_kind { CREATED, PRIMARY, GREEN };
 
@@ -20,9 +20,9 @@ static bool is_ours_to_follow(void)
 static int retain(void *real, void *const word[6])
 {
     if (!is_ours_to_follow())
-        return gs_forward(real, word, NULL, NULL);
+        return gs_forward(real, word, NULL);
     pthread_mutex_lock(&lives);
-    int result = gs_forward_once(real, word, NULL, NULL);
+    int result = gs_forward_once(real, word, NULL);
     pthread_mutex_unlock(&lives);
     return result;
 }
@@ -35,7 +35,7 @@ static int end_context(void *real, void *const word[6], enum context_kind kind)
     CUdevice device = (CUdevice)(intptr_t)word[0];
     CUcontext context = kind == CREATED ? word[0] : NULL;
     if (!is_ours_to_follow())
-        return gs_forward(real, word, NULL, NULL);
+        return gs_forward(real, word, NULL);
     gs_in_driver = true;
     if (primary)
         pthread_mutex_lock(&lives);
@@ -43,11 +43,14 @@ static int end_context(void *real, void *const word[6], enum context_kind kind)
         gs_cu.CtxFromGreenCtx(&context, word[0]);
     if (primary)
         context = gs_primary_context(device);
+    int index = gs_context_index(context, true); /* a green one may take its primary one along */
     gs_workers_collect(false);
     bool held = gs_collector_hold();
-    int result = gs_forward(real, word, NULL, NULL);
-    if (context && result == CUDA_SUCCESS && !(primary && gs_primary_is_active(device)))
-        gs_observers_context_ended(context);
+    int result = gs_forward(real, word, NULL);
+    if (index >= 0 && result == CUDA_SUCCESS && !(primary && gs_primary_is_active(device))) {
+        GS_OBSERVE_UP(context_ended, index);
+        gs_contexts[index] = NULL;
+    }
     if (held)
         gs_collector_release();
     if (primary)

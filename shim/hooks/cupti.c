@@ -19,7 +19,7 @@ static int claim(void *real, void *const word[6], _Atomic bool *state_or_null, b
     if (state_or_null)
         *state_or_null = value;
     errno = saved_errno;
-    return gs_forward(real, word, NULL, NULL);
+    return gs_forward(real, word, NULL);
 }
 
 #define KERNELS_HOOK(name, kind, value) \

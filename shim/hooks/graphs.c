@@ -14,10 +14,17 @@
 #include "shim/trace/regions.h"
 #include "verify/graph/twins.h"
 
+/* The function that the program called, which a twin gets too. */
+static _Thread_local gs_node_setter *setter;
+
 /* Graphs matter only to a process that has called cuBLAS. */
-#define GRAPH_HOOK(name, before, after)                                                 \
-    GS_WORDS_HOOK(name, gs_session.started ? gs_forward_once(real, word, before, after) \
-                                           : gs_forward(real, word, NULL, NULL))
+#define GRAPH_HOOK(name, statement) \
+    static void name##_done(void *const word[6]) \
+    { \
+        statement; \
+    } \
+    GS_WORDS_HOOK(name, (setter = gs_in_driver ? setter : (gs_node_setter *)real, \
+                   gs_forward_once(real, word, gs_session.started ? name##_done : NULL)))
 
 #define FOR_CHECKS(call) (gs_checking_is_on() ? (call) : (void)0)
 
@@ -41,7 +48,7 @@ static int begin_capture(void *real, void *const word[6], gs_hook_action *after)
     int saved_errno = errno;
     gs_captures_count(1); /* it may sleep */
     errno = saved_errno;
-    int result = gs_forward(real, word, NULL, after);
+    int result = gs_forward(real, word, after);
     if (result != CUDA_SUCCESS)
         gs_captures_count(-1);
     return result;
@@ -56,28 +63,32 @@ static int capture_ended(int result)
         gs_captures_count(-1);
     return result;
 }
-GS_WORDS_HOOK(end_capture, capture_ended(gs_forward(real, word, NULL, NULL)))
+GS_WORDS_HOOK(end_capture, capture_ended(gs_forward(real, word, NULL)))
 
-static void created(void *const word[6])
-{
-    forget(*(void **)word[0]);
-}
-GRAPH_HOOK(graph_create, NULL, created)
+GRAPH_HOOK(graph_create, forget(*(void **)word[0]))
 
-static void cloned(void *const word[6])
+static void cloned(CUgraph clone, CUgraph original)
 {
-    forget(*(void **)word[0]);
-    gs_graphs_copy(*(void **)word[0], word[1], false);
-    FOR_CHECKS(gs_notes_copy(*(void **)word[0], NULL, word[1]));
+    forget(clone);
+    gs_graphs_copy(clone, original, false);
+    FOR_CHECKS(gs_notes_copy(clone, NULL, original));
 }
-GRAPH_HOOK(graph_clone, NULL, cloned)
+GRAPH_HOOK(graph_clone, cloned(*(void **)word[0], word[1]))
 
-static void destroying(void *const word[6])
+/* Before the real call, after which another thread may get the same address. */
+static int destroy(void *real, void *const word[6])
 {
-    forget(word[0]);
-    FOR_CHECKS(gs_twin_destroy(word[0]));
+    int saved_errno = errno;
+    if (gs_session.started && !gs_in_driver) {
+        gs_in_driver = true;
+        forget(word[0]);
+        FOR_CHECKS(gs_twin_destroy(word[0]));
+        gs_in_driver = false;
+    }
+    errno = saved_errno;
+    return gs_forward_once(real, word, NULL);
 }
-GRAPH_HOOK(graph_destroy, destroying, NULL)
+GS_WORDS_HOOK(graph_destroy, destroy(real, word))
 
 static void add_child(void *const word[6], CUgraph child)
 {
@@ -92,9 +103,6 @@ static void add_node(void *const word[6], const void *parameters)
     FOR_CHECKS(gs_notes_add_node(word[1], parameters));
 }
 
-/* The function that the program called, which a twin gets too. */
-static _Thread_local gs_node_setter *setter;
-
 static void set_node(void *const word[6], CUgraph child)
 {
     if (child)
@@ -103,24 +111,15 @@ static void set_node(void *const word[6], CUgraph child)
                      : gs_twin_set(word[0], word[1], setter, word[2], word[3]));
 }
 
-#define CHANGE_HOOK(name, statement)                                        \
-    static void name##_done(void *const word[6])                            \
-    {                                                                       \
-        statement;                                                          \
-    }                                                                       \
-    GS_WORDS_HOOK(name,                                                     \
-                  (setter = gs_in_driver ? setter : (gs_node_setter *)real, \
-                   gs_forward_once(real, word, NULL, gs_session.started ? name##_done : NULL)))
-
-CHANGE_HOOK(graph_add_child, add_child(word, word[4]))
-CHANGE_HOOK(graph_add_node, add_node(word, word[4]))
-CHANGE_HOOK(graph_add_node_v2, add_node(word, word[5]))
-CHANGE_HOOK(graph_edit_node, FOR_CHECKS(gs_notes_edited(word[0])))
-CHANGE_HOOK(graph_retain, FOR_CHECKS(gs_notes_user_object(word[0])))
-CHANGE_HOOK(graph_set_child, set_node(word, word[2]))
-CHANGE_HOOK(graph_set_node, set_node(word, gs_child_in(word[2])))
-CHANGE_HOOK(graph_set_typed_node, set_node(word, NULL))
-CHANGE_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)(size_t)word[2])))
+GRAPH_HOOK(graph_add_child, add_child(word, word[4]))
+GRAPH_HOOK(graph_add_node, add_node(word, word[4]))
+GRAPH_HOOK(graph_add_node_v2, add_node(word, word[5]))
+GRAPH_HOOK(graph_edit_node, FOR_CHECKS(gs_notes_edited(word[0])))
+GRAPH_HOOK(graph_retain, FOR_CHECKS(gs_notes_user_object(word[0])))
+GRAPH_HOOK(graph_set_child, set_node(word, word[2]))
+GRAPH_HOOK(graph_set_node, set_node(word, gs_child_in(word[2])))
+GRAPH_HOOK(graph_set_typed_node, set_node(word, NULL))
+GRAPH_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)(size_t)word[2])))
 
 static void instantiated(void *const word[6])
 {
@@ -136,7 +135,7 @@ static void updated(void *const word[6])
     gs_launch_class_renew(word[0], false);
     FOR_CHECKS(gs_twin_update(word[0], word[1]));
 }
-GRAPH_HOOK(graph_update, NULL, updated)
+GRAPH_HOOK(graph_update, updated(word))
 
 /* Whether the program is timing this launch, and so nothing in it is to be checked. */
 static bool is_spared(const struct gs_call_list *list)
@@ -152,7 +151,7 @@ static bool is_spared(const struct gs_call_list *list)
 static int launch_graph(void *real, void *const word[6], CUstream stream)
 {
     if (gs_in_driver)
-        return gs_forward(real, word, NULL, NULL);
+        return gs_forward(real, word, NULL);
     int saved_errno = errno;
     bool was_inside = gs_inside;
     gs_inside = true;
@@ -171,7 +170,7 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
     gs_in_driver = true;
     int result = has_twin
                      ? (int)gs_twin_launch((gs_graph_launcher *)real, word[0], stream, left_out)
-                     : gs_forward(real, word, NULL, NULL);
+                     : gs_forward(real, word, NULL);
     gs_in_driver = false;
     result = gs_retry_with_room(result, real, word, 0, NULL);
     saved_errno = errno;

@@ -24,4 +24,4 @@ static void substitute(void *const word[6])
     if (hook >= 0)
         *function = gs_thunk_for(hook, *function);
 }
-GS_WORDS_HOOK(get_proc_address, gs_forward(real, word, NULL, substitute))
+GS_WORDS_HOOK(get_proc_address, gs_forward(real, word, substitute))

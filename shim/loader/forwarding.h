@@ -12,13 +12,13 @@
    through us twice. */
 extern _Thread_local bool gs_in_driver;
 
-/* What a hook does besides the real call. Either may be NULL; `after` follows only a success. */
+/* What a hook does after the real call, if that succeeded. It may be NULL. */
 typedef void gs_hook_action(void *const word[6]);
 
-int gs_forward(void *real, void *const word[6], gs_hook_action *before, gs_hook_action *after);
+int gs_forward(void *real, void *const word[6], gs_hook_action *after);
 
-/* A call that reaches us for the second time takes no step again. */
-int gs_forward_once(void *real, void *const word[6], gs_hook_action *before, gs_hook_action *after);
+/* A call that reaches us for the second time does not act again. */
+int gs_forward_once(void *real, void *const word[6], gs_hook_action *after);
 
 /* The expression has `binding`, its `real`, and `word`. */
 #define GS_WORDS_HOOK(name, expression)                                      \

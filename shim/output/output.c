@@ -11,7 +11,6 @@
 
 #include "shim/base/host.h"
 #include "shim/base/hot_path.h"
-#include "shim/base/session.h"
 #include "shim/output/rewrite.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,7 +24,6 @@ static struct output {
     uint64_t detail_bytes; /* of call and gpu_time lines, were the file thinned to one_in */
     _Atomic uint64_t lasting_bytes;
     uint64_t lasting_lines;
-    const char *said[64];
     struct {
         fenv_t environment;
         locale_t locale;
@@ -114,13 +112,14 @@ static void add_line(const char *line, size_t size)
     output.used += size;
 }
 
-static void take_line(enum gs_record record, char *line, size_t size)
+void gs_output_add_text(enum gs_record record, const char *line, const char *end)
 {
+    size_t size = (size_t)(end - line);
+    add_line(line, size);
     if (gs_record_lasts(record))
-        gs_output_add_lasting(line, size);
-    else
-        add_line(line, size);
-    free(line);
+        gs_output_reserve(size), output.lasting_lines++;
+    else if (record == GS_RECORD_call || record == GS_RECORD_gpu_time)
+        output.detail_bytes += size;
 }
 
 void gs_output_add(enum gs_record record, json_t *keys)
@@ -135,15 +134,17 @@ void gs_output_add(enum gs_record record, json_t *keys)
     json_decref(keys);
     if (!line)
         return;
-    size_t size = strlen(line) + 1;
-    line[size - 1] = '\n';
-    take_line(record, line, size);
+    char *end = strchr(line, '\0');
+    *end = '\n';
+    gs_output_add_text(record, line, end + 1);
+    free(line);
 }
 
 void gs_output_add_line(enum gs_record record, char *line)
 {
     if (line)
-        take_line(record, line, strlen(line));
+        gs_output_add_text(record, line, strchr(line, '\0'));
+    free(line);
 }
 
 GS_RARE void gs_output_write(enum gs_record record, json_t *keys)
@@ -154,41 +155,20 @@ GS_RARE void gs_output_write(enum gs_record record, json_t *keys)
     gs_output_unlock();
 }
 
-static bool is_news(const char *format)
+GS_RARE void gs_output_notice(bool warns, const char *topic, const char *format, ...)
 {
-    for (size_t i = 0; i < GS_COUNT(output.said) && output.said[i] != format; i++) {
-        if (!output.said[i]) {
-            output.said[i] = format;
-            return true;
-        }
-    }
-    return false;
-}
-
-static GS_RARE void tell(bool aloud, const char *topic, const char *format, va_list arguments)
-{
+    char message[768];
+    va_list arguments;
     gs_output_lock();
-    if (is_news(format)) {
-        char message[768];
-        vsnprintf(message, sizeof message, format, arguments);
-        if (aloud)
-            gs_stderr_line("%s", message);
-        gs_output_write(GS_RECORD_notice,
-                        json_pack("{ss so}", "topic", topic, "message", gs_text_to_json(message)));
-    }
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (warns)
+        gs_stderr_line("%s", message);
+    gs_output_write(GS_RECORD_notice,
+                    json_pack("{ss so}", "topic", topic, "message", gs_text_to_json(message)));
     gs_output_unlock();
 }
-
-#define TELLER(name, aloud)                               \
-    void name(const char *topic, const char *format, ...) \
-    {                                                     \
-        va_list arguments;                                \
-        va_start(arguments, format);                      \
-        tell(aloud, topic, format, arguments);            \
-        va_end(arguments);                                \
-    }
-TELLER(gs_trace_and_warn, true)
-TELLER(gs_trace_notice, false)
 
 void gs_output_open(json_t *header)
 {
@@ -224,19 +204,6 @@ double gs_output_fullness(void)
 bool gs_output_lists(uint64_t thread, uint64_t call)
 {
     return output.target && gs_rewrite_keeps(thread, call, output.one_in);
-}
-
-void gs_output_add_detail(const char *line, size_t size)
-{
-    add_line(line, size);
-    output.detail_bytes += size;
-}
-
-void gs_output_add_lasting(const char *line, size_t size)
-{
-    add_line(line, size);
-    gs_output_reserve(size);
-    output.lasting_lines++;
 }
 
 static int begin_rewrite(void)

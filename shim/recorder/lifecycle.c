@@ -64,7 +64,7 @@ static void close_gpu(void)
 {
     if (getpid() != recorded_pid || atomic_exchange(&gs_session.gpu_closed, true))
         return;
-    gs_observers_exiting();
+    GS_OBSERVE_UP(exiting, );
     if (is_interrupted())
         gs_workers_let_finish();
     else
@@ -93,7 +93,7 @@ static void forget_in_child(void)
     gs_threads_forget();
     gs_workers_forget();
     gs_graphs_forget();
-    gs_observers_forked();
+    GS_OBSERVE_UP(forked, );
 }
 
 static void read_options(struct gs_options *options, bool tells)

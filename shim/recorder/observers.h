@@ -1,16 +1,72 @@
-/* Runs one step of every observer of calls. observers.c lists them, and says when each step comes.
- */
+/* The observers of calls. Each is a row here, and needs no other mention. */
 #ifndef GS_RECORDER_OBSERVERS_H
 #define GS_RECORDER_OBSERVERS_H
 
-#include "shim/call/invocation.h"
+#include "shim/arguments/arguments.h"
+#include "shim/arguments/readback.h"
+#include "shim/arguments/sharing.h"
+#include "shim/checking/checking.h"
+#include "shim/failures/failures.h"
+#include "shim/nvtx/nvtx.h"
+#include "shim/patterns/bursts.h"
+#include "shim/patterns/loops.h"
+#include "shim/timing/attachment.h"
+#include "shim/timing/pairs.h"
+#include "shim/timing/timing.h"
 
-void gs_observers_before(struct gs_invocation *invocation);
-void gs_observers_after(const struct gs_invocation *invocation);
-void gs_observers_handle_created(const struct gs_loaded_library *library);
-void gs_observers_collect(bool last);
-void gs_observers_context_ended(CUcontext context);
-void gs_observers_forked(void);
-void gs_observers_exiting(void);
+/* Any step may be left out. The first two run down the table, and the others up. */
+static const struct {
+    /* Decides what later steps of any observer depend on. */
+    void (*choose)(struct gs_invocation *);
+    /* To have a changed call made in place of the program's, replace the invocation's `forward`. */
+    void (*before)(struct gs_invocation *);
+    void (*after)(const struct gs_invocation *);
+    /* The place for setting up that may wait for the GPU, since making a handle does too. */
+    void (*handle_created)(const struct gs_loaded_library *);
+    /* With the collector held: in each of its rounds, the `last` at exit; and once a context has
+       ended, with our events and memory in it. */
+    void (*collect)(bool last);
+    void (*context_ended)(int index_in_gs_contexts);
+    void (*forked)(void);  /* in the child */
+    void (*exiting)(void); /* before the last round; perhaps in a signal handler */
+} gs_observers[12] = {
+    /* The later its row, the less of the others' work lies between it and the real call. */
+    {.before = gs_burst_before, .after = gs_burst_after},
+    {.before = gs_loop_before},
+    {.before = gs_arguments_check,
+     .handle_created = gs_readback_prepare,
+     .context_ended = gs_readback_context_ended},
+    {.choose = gs_checking_choose,
+     .before = gs_checking_before,
+     .after = gs_checking_after,
+     .handle_created = gs_checking_prepare,
+     .collect = gs_checking_collect,
+     .context_ended = gs_checking_context_ended},
+    {.before = gs_failures_before, .after = gs_failures_after, .forked = gs_failures_forget},
+    {.before = gs_sharing_before,
+     .after = gs_sharing_after,
+     .collect = gs_sharing_collect,
+     .context_ended = gs_sharing_context_ended},
+    {.before = gs_nvtx_before, .after = gs_nvtx_after},
+    {.before = gs_timing_before,
+     .after = gs_timing_after,
+     .handle_created = gs_timing_prepare,
+     .collect = gs_timing_collect,
+     .context_ended = gs_pairs_context_ended,
+     .exiting = gs_attachment_settle},
+};
+
+/* Not loops: with constant rows the compiler sees direct calls early enough to inline them. */
+#define GS_ROW(row, step, ...) \
+    (gs_observers[row].step ? gs_observers[row].step(__VA_ARGS__) : (void)0)
+#define GS_FOUR_ROWS(row, by, ...)                               \
+    GS_ROW(row, __VA_ARGS__), GS_ROW((row) + (by), __VA_ARGS__), \
+        GS_ROW((row) + 2 * (by), __VA_ARGS__), GS_ROW((row) + 3 * (by), __VA_ARGS__)
+#define GS_ALL_ROWS(row, by, ...)                                                        \
+    GS_FOUR_ROWS(row, by, __VA_ARGS__), GS_FOUR_ROWS((row) + 4 * (by), by, __VA_ARGS__), \
+        GS_FOUR_ROWS((row) + 8 * (by), by, __VA_ARGS__)
+#define GS_OBSERVE_DOWN(...) (GS_ALL_ROWS(0, 1, __VA_ARGS__))
+#define GS_OBSERVE_UP(...) (GS_ALL_ROWS(11, -1, __VA_ARGS__))
+_Static_assert(GS_COUNT(gs_observers) == 12, "GS_ALL_ROWS names each");
 
 #endif

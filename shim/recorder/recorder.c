@@ -103,7 +103,7 @@ static bool describe(struct gs_invocation *invocation)
         invocation->captured = (struct gs_captured_call){.series = series};
     if (invocation->is_first) { /* the process may not survive it */
         gs_output_lock();
-        gs_lines_add_entered(invocation->thread->id, series);
+        gs_lines_add_mark(GS_RECORD_entered, invocation->thread->id, series);
         gs_output_flush();
         gs_output_unlock();
     }
@@ -134,7 +134,7 @@ static GS_RARE void write_now(const struct gs_invocation *invocation,
     gs_output_lock();
     gs_lines_add_call(invocation->thread->id, record);
     if (invocation->is_first)
-        gs_lines_add_returned(invocation->thread->id, invocation->series);
+        gs_lines_add_mark(GS_RECORD_returned, invocation->thread->id, invocation->series);
     if (invocation->is_new_failure || invocation->is_first || gs_workers_absent()) {
         gs_series_add_pending();
         gs_output_flush();
@@ -170,7 +170,7 @@ static void record(const struct gs_invocation *invocation, uint64_t host_ns)
 
 static GS_RARE void prepare_gpu(const struct gs_loaded_library *library)
 {
-    gs_observers_handle_created(library);
+    GS_OBSERVE_UP(handle_created, library);
     gs_session_guard_exit();
 }
 
@@ -178,7 +178,7 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
 {
     bool recorded = describe(invocation);
     if (recorded)
-        gs_observers_before(invocation);
+        GS_OBSERVE_DOWN(choose, invocation), GS_OBSERVE_DOWN(before, invocation);
     uint64_t host_ns =
         forward(invocation, recorded && !invocation->is_first ? invocation->series : NULL);
     bool failed = invocation->status != GS_STATUS_SUCCESS;
@@ -187,7 +187,7 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
         invocation->outcome =
             failed ? find_series(invocation, invocation->status, &invocation->is_new_failure)
                    : invocation->series;
-        gs_observers_after(invocation);
+        GS_OBSERVE_UP(after, invocation);
         if (invocation->outcome)
             record(invocation, host_ns);
     }

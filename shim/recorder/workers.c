@@ -39,7 +39,7 @@ void gs_workers_collect(bool last)
     if (!gs_collector_hold())
         return;
     if (last || !gs_session.gpu_closed)
-        gs_observers_collect(last);
+        GS_OBSERVE_UP(collect, last);
     gs_collector_release();
 }
 

@@ -35,7 +35,6 @@ struct pair {
 
 /* One context's. The lock guards its lists and counts, and is never held across the driver. */
 static struct timer {
-    CUcontext context;
     _Atomic(CUfunction) delay_kernel;
     struct gs_delay *delays; /* one for each pair */
     struct gs_attempts loading;
@@ -51,25 +50,13 @@ static struct timer {
     uint32_t calibrations, failed_calibrations;
     double known_ns[CALIBRATIONS];
     int64_t overhead_ns; /* what a delayed pair reads beyond its kernels; 0 while not known */
-    struct timer *next;
-} * _Atomic timers;
+} timers[GS_MOST_CONTEXTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct timer *current_timer(void)
 {
-    CUcontext context = gs_current_context();
-    struct timer *timer = NULL, *unused = NULL;
-    pthread_mutex_lock(&lock);
-    for (timer = context ? timers : NULL; timer && timer->context != context; timer = timer->next)
-        unused = timer->context ? unused : timer;
-    if (context && !timer && !(timer = unused) && (timer = calloc(1, sizeof *timer))) {
-        timer->next = timers;
-        timers = timer;
-    }
-    if (timer && timer->context != context)
-        timer->context = context;
-    pthread_mutex_unlock(&lock);
-    return timer;
+    int index = gs_context_index(gs_current_context(), true);
+    return index < 0 ? NULL : &timers[index];
 }
 
 /*
@@ -252,7 +239,7 @@ static void collect(struct timer *timer, void (*take)(const struct gs_sample *))
     struct pair *running = NULL, *pair, *next;
     pthread_mutex_lock(&lock);
     struct pair *pairs = timer->recorded;
-    CUcontext context = timer->context;
+    CUcontext context = gs_contexts[timer - timers];
     timer->recorded = NULL;
     pthread_mutex_unlock(&lock);
     if (!pairs)
@@ -276,21 +263,17 @@ static void collect(struct timer *timer, void (*take)(const struct gs_sample *))
 
 void gs_pairs_collect(void (*take)(const struct gs_sample *))
 {
-    for (struct timer *timer = timers; timer; timer = timer->next)
+    for (struct timer *timer = timers; timer < timers + gs_context_count; timer++)
         collect(timer, take);
 }
 
-void gs_pairs_context_ended(CUcontext context)
+void gs_pairs_context_ended(int index)
 {
     struct pair *pair, *next;
     pthread_mutex_lock(&lock);
-    for (struct timer *timer = timers; timer; timer = timer->next) {
-        if (timer->context != context)
-            continue;
-        DL_CONCAT(timer->idle, timer->recorded);
-        DL_FOREACH_SAFE (timer->idle, pair, next)
-            free(pair);
-        memset(timer, 0, offsetof(struct timer, next));
-    }
+    DL_CONCAT(timers[index].idle, timers[index].recorded);
+    DL_FOREACH_SAFE (timers[index].idle, pair, next)
+        free(pair);
+    memset(&timers[index], 0, sizeof *timers);
     pthread_mutex_unlock(&lock);
 }

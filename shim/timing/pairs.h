@@ -39,6 +39,6 @@ void gs_pair_end(struct gs_sample *sample, bool succeeded);
 
 /* With the collector held. */
 void gs_pairs_collect(void (*take)(const struct gs_sample *));
-void gs_pairs_context_ended(CUcontext context);
+void gs_pairs_context_ended(int index);
 
 #endif

@@ -99,8 +99,7 @@ static void add_line(uint32_t number, const struct gs_kernel_totals *totals)
 #define PUT(name) at = GS_PUT_KEY(at, #name, totals->name);
     GS_KERNEL_COUNTERS(PUT)
     at = GS_PUT_KEY(at, "time", gs_session_time(gs_now()));
-    *GS_PUT(at, "}\n") = '\0';
-    gs_output_add_line(GS_RECORD_kernel_totals, strdup(line));
+    gs_output_add_text(GS_RECORD_kernel_totals, line, GS_PUT(at, "}\n"));
 }
 
 void gs_kernels_add_pending(void)

@@ -36,18 +36,16 @@ void gs_lines_add_call(uint32_t thread, const struct gs_call_record *record)
     at = GS_PUT_KEY(at, "stream", (uintptr_t)record->stream);
     at = gs_put_scalars(at, &record->alpha, &record->beta, series->scale_type);
     at = record->captured ? GS_PUT(at, ",\"captured\":true}\n") : GS_PUT(at, "}\n");
-    gs_output_add_detail(line, (size_t)(at - line));
+    gs_output_add_text(GS_RECORD_call, line, at);
 }
 
-#define ANNOUNCER(record)                                                            \
-    void gs_lines_add_##record(uint32_t thread, const struct gs_live_series *series) \
-    {                                                                                \
-        char line[128], *at = GS_PUT(line, GS_LINE_START(record));                   \
-        at = GS_PUT_KEY(GS_PUT_KEY(at, "series", series->number), "thread", thread); \
-        gs_output_add_lasting(line, (size_t)(GS_PUT(at, "}\n") - line));             \
-    }
-ANNOUNCER(entered)
-ANNOUNCER(returned)
+void gs_lines_add_mark(enum gs_record record, uint32_t thread, const struct gs_live_series *series)
+{
+    char line[128], *at = record == GS_RECORD_entered ? GS_PUT(line, GS_LINE_START(entered))
+                                                      : GS_PUT(line, GS_LINE_START(returned));
+    at = GS_PUT_KEY(GS_PUT_KEY(at, "series", series->number), "thread", thread);
+    gs_output_add_text(record, line, GS_PUT(at, "}\n"));
+}
 
 void gs_lines_add_gpu_time(struct gs_live_series *series, struct gs_call_name call, uint64_t start,
                            uint64_t gpu_ns, enum gs_clock clock)
@@ -62,7 +60,7 @@ void gs_lines_add_gpu_time(struct gs_live_series *series, struct gs_call_name ca
     char line[256], *at = put_call(GS_PUT(line, GS_LINE_START(gpu_time)), series, call, start);
     at = GS_PUT_KEY(at, "gpu_ns", gpu_ns);
     at = GS_PUT(gs_put_name(GS_PUT(at, ",\"clock\":"), names[clock]), "}\n");
-    gs_output_add_detail(line, (size_t)(at - line));
+    gs_output_add_text(GS_RECORD_gpu_time, line, at);
 }
 
 static void add_written_totals(void)

@@ -2,6 +2,7 @@
 #ifndef GS_SHIM_TRACE_LINES_H
 #define GS_SHIM_TRACE_LINES_H
 
+#include "core/trace/records.h"
 #include "shim/trace/series.h"
 
 /* Which call: its thread's id, and its number there. */
@@ -33,8 +34,8 @@ enum gs_clock { GS_BY_CUPTI, GS_BY_DELAYED_EVENTS, GS_BY_EVENTS };
 
 /* These need the output lock, and add to the series' totals too. Times are by gs_now. */
 void gs_lines_add_call(uint32_t thread, const struct gs_call_record *record);
-void gs_lines_add_entered(uint32_t thread, const struct gs_live_series *series);
-void gs_lines_add_returned(uint32_t thread, const struct gs_live_series *series);
+/* `entered` or `returned`. */
+void gs_lines_add_mark(enum gs_record record, uint32_t thread, const struct gs_live_series *series);
 void gs_lines_add_gpu_time(struct gs_live_series *series, struct gs_call_name call, uint64_t start,
                            uint64_t gpu_ns, enum gs_clock clock);
 

@@ -22,7 +22,6 @@ struct nest {
 
 static _Thread_local void *storage;
 static _Atomic int pauses;
-static _Atomic bool pause_told;
 static struct gs_table numbers = {.bits = 11};
 
 void gemmscope_v1_region_begin(const char *name)
@@ -65,10 +64,8 @@ bool gs_is_paused(void)
 
 GS_RARE void gs_pause_took_effect(void)
 {
-    if (!pause_told && !atomic_exchange(&pause_told, true))
-        gs_trace_notice(
-            "paused",
-            "the program paused recording; its calls meanwhile are not counted or checked");
+    gs_trace_notice("paused",
+                    "the program paused recording; its calls meanwhile are not counted or checked");
 }
 
 static GS_RARE uint32_t describe(uint64_t hash, const char *path)
@@ -99,5 +96,4 @@ uint32_t gs_region_current(void)
 void gs_regions_forget(void)
 {
     gs_table_clear(&numbers);
-    pause_told = false;
 }

@@ -104,7 +104,7 @@ static void add_series_line(const struct gs_live_series *series, uint32_t varian
     at = GS_PUT_KEY(at, "region", series->region);
     at = gs_put_value(GS_PUT(at, ",\"status\":"), GS_SET_STATUS, series->status);
     at = gs_put_scalars(at, &call->alpha, &call->beta, series->scale_type);
-    gs_output_add_lasting(line, (size_t)(GS_PUT(at, "}\n") - line));
+    gs_output_add_text(GS_RECORD_series, line, GS_PUT(at, "}\n"));
 }
 
 static struct gs_live_series *describe_series(const struct gs_call *call, struct gs_series_key key)
@@ -159,11 +159,9 @@ static GS_RARE struct gs_live_series *make_within_limits(const struct gs_call *c
     struct gs_live_series *series =
         (void *)gs_table_get(&described, hash_series(hash_variant(call), key));
     if (series || regions_only) {
-        static _Atomic bool said;
-        if (!atomic_exchange(&said, true))
-            gs_trace_notice("folded",
-                            "there were too many problems and regions: some calls are counted "
-                            "outside their region");
+        gs_trace_notice("folded",
+                        "there were too many problems and regions: some calls are counted "
+                        "outside their region");
         return series ? series : find_or_make(call, key, is_new);
     }
 
@@ -174,10 +172,8 @@ static GS_RARE struct gs_live_series *make_within_limits(const struct gs_call *c
     folded.variant.gpu = call->variant.gpu;
     folded.problem.desc.scale_type = call->problem.desc.scale_type;
     series = find_or_make(&folded, (struct gs_series_key){.status = key.status}, is_new);
-    if (*is_new)
-        gs_trace_notice("folded",
-                        "there were more shapes than the trace has room for: later ones are "
-                        "counted together, by entry point");
+    gs_trace_notice("folded", "there were more shapes than the trace has room for: later ones are "
+                              "counted together, by entry point");
     return series;
 }
 

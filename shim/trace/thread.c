@@ -30,11 +30,11 @@ static void announce_if_hung(struct gs_thread *thread, uint64_t now)
     struct gs_live_series *series = atomic_load(&thread->in_flight);
     uint64_t since = atomic_load(&thread->in_flight_since);
     if (thread->announced && (series != thread->announced || since != thread->announced_since)) {
-        gs_lines_add_returned(thread->id, thread->announced);
+        gs_lines_add_mark(GS_RECORD_returned, thread->id, thread->announced);
         thread->announced = NULL;
     }
     if (series && !thread->announced && now > since + GS_SECOND && gs_output_fullness() < 1) {
-        gs_lines_add_entered(thread->id, series);
+        gs_lines_add_mark(GS_RECORD_entered, thread->id, series);
         thread->announced = series;
         thread->announced_since = since;
     }
