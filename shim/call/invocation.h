@@ -27,7 +27,8 @@ struct gs_invocation {
     struct gs_live_series *series; /* as if it succeeds */
     uint32_t earlier_calls;        /* of the series on a GPU; at most GS_EARLY_CALLS */
     bool is_first;                 /* of its series */
-    bool uses_gpu;                 /* a product or a transform, while we may still use the GPU */
+    bool computes;                 /* it is a product or a transform, not a query or a new handle */
+    bool uses_gpu;                 /* it computes, on a GPU that we may still use */
     bool capturing;                /* its stream is recording a graph */
     bool spared;                   /* the program is timing it, so we queue nothing beside it */
     CUgraph graph;                 /* that is being recorded */

@@ -44,7 +44,8 @@ static void created(void *const word[6])
 }
 GS_WORDS_HOOK(event_create, gs_forward(real, word, created))
 
-GS_WORDS_HOOK(event_destroy, (gs_shadow_release(&timing_events, word[0]), gs_forward(real, word, NULL)))
+GS_WORDS_HOOK(event_destroy,
+              (gs_shadow_release(&timing_events, word[0]), gs_forward(real, word, NULL)))
 
 static int set(void *real, void *const word[6], const void *event, bool runs)
 {

@@ -28,24 +28,18 @@ static int warm_up_countdown; /* clean results that are still to come, of any se
 struct gs_check_state *gs_check_state_of(struct gs_live_series *series,
                                          const struct gs_problem *problem)
 {
-    void *found = series->checking;
-    if (found || series->number >= MOST_STATES)
-        return found;
-    struct gs_check_state *state = calloc(1, sizeof *state);
+    struct gs_check_state *found = gs_check_state_numbered(series->number);
+    struct gs_check_state *state =
+        found || series->number >= MOST_STATES ? NULL : malloc(sizeof *state);
     if (!state)
-        return NULL;
-    state->bucket = (uint32_t)(gs_problem_hash(problem) % BUCKETS);
-    state->series = series, state->api = (int32_t)problem->api,
-    state->shape = gs_problem_shape(problem);
-    pthread_mutex_lock(&lock);
-    if (series->checking) {
-        free(state);
-    } else {
-        states[series->number] = state;
-        series->checking = state;
-    }
-    pthread_mutex_unlock(&lock);
-    return series->checking;
+        return found;
+    *state = (struct gs_check_state){series, (int32_t)problem->api,
+                                     (uint32_t)(gs_problem_hash(problem) % BUCKETS),
+                                     .shape = gs_problem_shape(problem)};
+    if (atomic_compare_exchange_strong(&states[series->number], &found, state))
+        return state;
+    free(state);
+    return found;
 }
 
 struct gs_check_state *gs_check_state_numbered(uint32_t number)

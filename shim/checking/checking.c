@@ -16,7 +16,6 @@ struct progress {
     struct gs_check check;
     struct gs_check_state *state;
     struct gs_verifier *verifier;
-    const struct gs_loaded_library *library; /* whose functions are in `cublas` */
     struct gs_cublas cublas;
 };
 
@@ -39,7 +38,7 @@ void gs_checking_prepare(const struct gs_loaded_library *library)
 
 void gs_checking_spare(struct gs_live_series *series)
 {
-    if (series->checking && gs_session.options.verify_budget == 0)
+    if (gs_check_state_numbered(series->number) && gs_session.options.verify_budget == 0)
         gs_checking_left_out(series->number, GS_CAUSE_being_timed);
 }
 
@@ -55,7 +54,8 @@ static bool may_check(struct gs_invocation *invocation)
     if (gs_session.options.verify_budget == 0 || invocation->capturing)
         return true;
     invocation->chosen_at = gs_now();
-    return gs_budget_allows(invocation->series->checking, invocation->chosen_at);
+    return gs_budget_allows(gs_check_state_numbered(invocation->series->number),
+                            invocation->chosen_at);
 }
 
 void gs_checking_choose(struct gs_invocation *invocation)
@@ -77,22 +77,12 @@ static uint32_t keep_call(const struct gs_invocation *invocation)
     return kept_tag | number;
 }
 
-static const struct gs_cublas *functions_for_repeat(struct progress *progress,
-                                                    const struct gs_loaded_library *library)
-{
-    if (progress->library != library)
-        gs_cublas_load(&progress->cublas, library->handle, gs_dlsym);
-    progress->library = library;
-    return &progress->cublas;
-}
-
-static void begin(struct gs_invocation *invocation)
+static void begin(struct gs_invocation *invocation, struct gs_check_state *state)
 {
     static _Thread_local void *storage;
     const struct gs_call *call = &invocation->call;
     struct progress *progress = gs_thread_storage(&storage, sizeof *progress);
-    struct gs_check_state *state = gs_check_state_of(invocation->series, &call->problem);
-    if (!progress || !state)
+    if (!progress)
         return;
 
     uint64_t earlier = state->begun++;
@@ -107,8 +97,10 @@ static void begin(struct gs_invocation *invocation)
         .passed_over = invocation->capturing && (!gs_budget_allows_captured(call->stream) ||
                                                  invocation->inspection >= GS_FOUND_DOUBTFUL),
     };
-    if ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0))
-        progress->check.repeat_with = functions_for_repeat(progress, invocation->binding.library);
+    if ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0)) {
+        gs_cublas_load(&progress->cublas, invocation->binding.library->handle, gs_dlsym);
+        progress->check.repeat_with = &progress->cublas;
+    }
     progress->verifier = gs_verifier_here();
     if (progress->verifier)
         gs_check_begin(progress->verifier, &progress->check, call);
@@ -152,15 +144,12 @@ static GS_RARE void begin_and_charge(struct gs_invocation *invocation)
 {
     fenv_t theirs;
     feholdexcept(&theirs);
+    struct gs_check_state *state = gs_check_state_of(invocation->series, &invocation->call.problem);
     /* Our kernels would follow the same faulty pointers. */
-    if (invocation->inspection < GS_FOUND_DOUBTFUL || invocation->capturing) {
-        begin(invocation);
-    } else if (is_budgeted(invocation)) {
-        struct gs_check_state *state =
-            gs_check_state_of(invocation->series, &invocation->call.problem);
-        if (state)
-            gs_budget_charge(state, NULL, gs_now() - invocation->chosen_at);
-    }
+    if (state && (invocation->inspection < GS_FOUND_DOUBTFUL || invocation->capturing))
+        begin(invocation, state);
+    else if (state && is_budgeted(invocation))
+        gs_budget_charge(state, NULL, gs_now() - invocation->chosen_at);
     fesetenv(&theirs);
 }
 

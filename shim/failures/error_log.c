@@ -1,6 +1,5 @@
 #include "shim/failures/error_log.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,23 +7,13 @@
 #include "shim/base/host.h"
 #include "shim/base/hot_path.h"
 #include "shim/loader/binding.h"
-#include "shim/loader/linker.h"
 
-enum { MESSAGE_SIZE = 512, MAX_LOGGERS = 4 };
-
-struct logger {
-    const struct gs_loaded_library *library;
-    int (*set_callback)(void (*)(int, const char *, const char *));
-    int (*set_file)(FILE *);
-    int (*set_mask)(int);
-    int listeners;
-};
+enum { MESSAGE_SIZE = 512 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct logger borrowed[MAX_LOGGERS];
 static _Atomic bool handed_back;
 
-static _Thread_local struct logger *listening;
+static _Thread_local struct gs_loaded_library *listening;
 static _Thread_local void *message;
 
 bool gs_error_log_is_the_programs(void)
@@ -40,40 +29,25 @@ static void hear(int level, const char *function, const char *text)
         snprintf(message, MESSAGE_SIZE, "%s", text + (*text == ' '));
 }
 
-/* The file stays unset between calls, so that an error on another thread is never printed. */
-static struct logger *borrow(const struct logger *found)
-{
-    for (struct logger *logger = borrowed; logger < borrowed + MAX_LOGGERS; logger++) {
-        if (!logger->library) {
-            *logger = *found;
-            logger->set_file(NULL);
-            logger->set_callback(hear);
-        }
-        if (logger->library == found->library)
-            return logger;
-    }
-    return NULL;
-}
-
 GS_RARE void gs_error_log_open(struct gs_loaded_library *library)
 {
     library = library->is_lt ? library : library->lt;
-    if (!library || gs_error_log_is_the_programs() || !gs_thread_storage(&message, MESSAGE_SIZE))
+    if (!library || !library->set_log_callback || !library->set_log_file ||
+        !library->set_log_mask || gs_error_log_is_the_programs() ||
+        !gs_thread_storage(&message, MESSAGE_SIZE))
         return;
-    static _Thread_local struct logger found;
-    if (found.library != library)
-        found = (struct logger){library, gs_dlsym(library->handle, "cublasLtLoggerSetCallback"),
-                                gs_dlsym(library->handle, "cublasLtLoggerSetFile"),
-                                gs_dlsym(library->handle, "cublasLtLoggerSetMask"), 0};
-    if (!found.set_callback || !found.set_file || !found.set_mask) {
-        dlerror();
-        return;
-    }
     pthread_mutex_lock(&lock);
     *(char *)message = '\0';
-    listening = handed_back ? NULL : borrow(&found);
-    if (listening && listening->listeners++ == 0)
-        listening->set_mask(1);
+    listening = handed_back ? NULL : library;
+    if (listening && !library->log_is_borrowed) {
+        /* The file stays unset between calls, so that an error on another thread is never printed.
+         */
+        library->set_log_file(NULL);
+        library->set_log_callback(hear);
+        library->log_is_borrowed = true;
+    }
+    if (listening && library->log_listeners++ == 0)
+        library->set_log_mask(1);
     pthread_mutex_unlock(&lock);
 }
 
@@ -82,8 +56,8 @@ GS_RARE const char *gs_error_log_close(void)
     if (!listening)
         return NULL;
     pthread_mutex_lock(&lock);
-    if (--listening->listeners == 0 && !handed_back)
-        listening->set_mask(0);
+    if (--listening->log_listeners == 0 && !handed_back)
+        listening->set_log_mask(0);
     pthread_mutex_unlock(&lock);
     listening = NULL;
     return *(char *)message ? message : NULL;
@@ -99,10 +73,9 @@ int gs_hook_logger(uintptr_t setting)
 {
     int (*real)(uintptr_t) = GS_BIND().real;
     pthread_mutex_lock(&lock);
-    for (int i = 0; i < MAX_LOGGERS && borrowed[i].library && !handed_back; i++) {
-        borrowed[i].set_mask(0);
-        borrowed[i].set_callback(NULL);
-        borrowed[i].set_file(stdout);
+    for (struct gs_loaded_library *it = gs_libraries; it && !handed_back; it = it->next) {
+        if (it->log_is_borrowed)
+            it->set_log_mask(0), it->set_log_callback(NULL), it->set_log_file(stdout);
     }
     handed_back = true;
     pthread_mutex_unlock(&lock);

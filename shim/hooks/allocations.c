@@ -1,6 +1,6 @@
 /* The hooks on the driver's allocations, which matter only under --verify. */
 #include "shim/checking/contexts.h"
-#include "verify/graph/twins.h"
+#include "verify/graph/notes.h"
 
 static void lend(void *const word[6])
 {

@@ -31,7 +31,7 @@ static GS_USUAL int pass(struct gs_invocation *invocation)
 #define HOOK(signature, bits)                                                            \
     static int forward_##signature##_##bits(struct gs_invocation *invocation)            \
     {                                                                                    \
-        const struct gs_classic_arguments *arguments = invocation->arguments;                    \
+        const struct gs_classic_arguments *arguments = invocation->arguments;            \
         int (*real)(GS_ARGUMENTS_##signature(PARAMETER, int##bits##_t)) =                \
             invocation->binding.real;                                                    \
         return real(GS_ARGUMENTS_##signature(KEPT, int##bits##_t));                      \
@@ -39,7 +39,7 @@ static GS_USUAL int pass(struct gs_invocation *invocation)
     int gs_hook_##signature##_##bits(GS_ARGUMENTS_##signature(PARAMETER, int##bits##_t)) \
     {                                                                                    \
         struct gs_invocation invocation;                                                 \
-        struct gs_classic_arguments arguments = {GS_ARGUMENTS_##signature(MEMBER, )};            \
+        struct gs_classic_arguments arguments = {GS_ARGUMENTS_##signature(MEMBER, )};    \
         return GS_ENTER(&invocation, forward_##signature##_##bits, &arguments)           \
                    ? pass(&invocation)                                                   \
                    : invocation.forward(&invocation);                                    \
@@ -112,14 +112,14 @@ static int legacy_status(struct gs_invocation *invocation)
     typedef void form##_##letter(GS_ARGUMENTS_##form(PARAMETER, letter));                    \
     static int forward_##form##_##letter(struct gs_invocation *invocation)                   \
     {                                                                                        \
-        const struct gs_classic_arguments *arguments = invocation->arguments;                        \
+        const struct gs_classic_arguments *arguments = invocation->arguments;                \
         ((form##_##letter *)invocation->binding.real)(GS_ARGUMENTS_##form(KEPT, letter));    \
         return legacy_status(invocation);                                                    \
     }                                                                                        \
     void gs_hook_##form##_##letter##_32(GS_ARGUMENTS_##form(PARAMETER, letter))              \
     {                                                                                        \
         struct gs_invocation invocation;                                                     \
-        struct gs_classic_arguments arguments = {GS_ARGUMENTS_##form(MEMBER, letter)};               \
+        struct gs_classic_arguments arguments = {GS_ARGUMENTS_##form(MEMBER, letter)};       \
         if (GS_ENTER(&invocation, forward_##form##_##letter, &arguments)) {                  \
             pass(&invocation);                                                               \
             return;                                                                          \

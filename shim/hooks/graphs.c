@@ -18,13 +18,13 @@
 static _Thread_local gs_node_setter *setter;
 
 /* Graphs matter only to a process that has called cuBLAS. */
-#define GRAPH_HOOK(name, statement) \
-    static void name##_done(void *const word[6]) \
-    { \
-        statement; \
-    } \
+#define GRAPH_HOOK(name, statement)                                               \
+    static void name##_done(void *const word[6])                                  \
+    {                                                                             \
+        statement;                                                                \
+    }                                                                             \
     GS_WORDS_HOOK(name, (setter = gs_in_driver ? setter : (gs_node_setter *)real, \
-                   gs_forward_once(real, word, gs_session.started ? name##_done : NULL)))
+                         gs_forward_once(real, word, gs_session.started ? name##_done : NULL)))
 
 #define FOR_CHECKS(call) (gs_checking_is_on() ? (call) : (void)0)
 
@@ -178,7 +178,7 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
     for (size_t i = 0; thread && result == CUDA_SUCCESS && i < list->count; i++)
         gs_series_count_replayed(list->calls[i].series);
     if (thread && gs_workers_absent())
-        gs_workers_write();
+        gs_workers_write(true);
     gs_call_list_release(list);
     gs_inside = was_inside;
     errno = saved_errno;

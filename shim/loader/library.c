@@ -8,7 +8,7 @@
 #include "shim/loader/hook_table.h"
 #include "shim/loader/linker.h"
 
-static struct gs_loaded_library *_Atomic libraries;
+struct gs_loaded_library *_Atomic gs_libraries;
 
 static struct gs_loaded_library *find(struct gs_loaded_library *list, const void *address,
                                       bool is_lt)
@@ -32,6 +32,9 @@ static void find_lt_functions(struct gs_loaded_library *library)
     for (size_t kind = 0; kind < GS_OBJECT_KINDS; kind++)
         library->get_attribute[kind] = gs_dlsym(library->handle, getters[kind]);
     library->get_algo_capability = gs_dlsym(library->handle, "cublasLtMatmulAlgoCapGetAttribute");
+    library->set_log_callback = gs_dlsym(library->handle, "cublasLtLoggerSetCallback");
+    library->set_log_file = gs_dlsym(library->handle, "cublasLtLoggerSetFile");
+    library->set_log_mask = gs_dlsym(library->handle, "cublasLtLoggerSetMask");
 }
 
 static void find_classic_functions(struct gs_loaded_library *library)
@@ -71,7 +74,7 @@ static struct gs_loaded_library *load(const void *function, bool is_lt)
 
 static struct gs_loaded_library *publish(struct gs_loaded_library *library)
 {
-    struct gs_loaded_library *first = atomic_load(&libraries);
+    struct gs_loaded_library *first = atomic_load(&gs_libraries);
     do {
         struct gs_loaded_library *known = find(first, (const void *)library->begin, library->is_lt);
         if (known) {
@@ -81,7 +84,7 @@ static struct gs_loaded_library *publish(struct gs_loaded_library *library)
         }
         library->number = first ? first->number + 1 : 1;
         library->next = first;
-    } while (!atomic_compare_exchange_weak(&libraries, &first, library));
+    } while (!atomic_compare_exchange_weak(&gs_libraries, &first, library));
     return library;
 }
 
@@ -94,7 +97,7 @@ static struct gs_loaded_library *lt_of(const struct gs_loaded_library *classic)
 
 struct gs_loaded_library *gs_library_of(const void *function, bool is_lt)
 {
-    struct gs_loaded_library *library = find(atomic_load(&libraries), function, is_lt);
+    struct gs_loaded_library *library = find(atomic_load(&gs_libraries), function, is_lt);
     if (library)
         return library;
     library = load(function, is_lt);
@@ -106,15 +109,7 @@ struct gs_loaded_library *gs_library_of(const void *function, bool is_lt)
 
 bool gs_library_holds(const void *address)
 {
-    return find(atomic_load_explicit(&libraries, memory_order_acquire), address, false) != NULL;
-}
-
-struct gs_loaded_library *gs_library_numbered(int64_t number)
-{
-    struct gs_loaded_library *library = atomic_load(&libraries);
-    while (library && library->number != number)
-        library = library->next;
-    return library;
+    return find(atomic_load_explicit(&gs_libraries, memory_order_acquire), address, false) != NULL;
 }
 
 json_t *gs_library_to_json(const struct gs_loaded_library *library)

@@ -35,6 +35,13 @@ struct gs_loaded_library {
     gs_attribute_getter *get_attribute[GS_OBJECT_KINDS];
     gs_attribute_getter *get_algo_capability;
     _Atomic uint64_t lacked_fields[GS_OBJECT_KINDS]; /* bit i: this release has no field i */
+    /* cuBLASLt's logger, and under a lock of its borrower's, who uses it. */
+    int (*set_log_callback)(void (*)(int, const char *, const char *));
+    int (*set_log_file)(FILE *);
+    int (*set_log_mask)(int);
+    bool log_is_borrowed;
+    int log_listeners;
+
     int (*get_setting[GS_MAX_HANDLE_SETTINGS])(void *handle, void *value);
 
     int (*legacy_get_error)(void);
@@ -44,13 +51,14 @@ struct gs_loaded_library {
     struct gs_loaded_library *next;
 };
 
+extern struct gs_loaded_library *_Atomic gs_libraries; /* the list only grows */
+
 /* The copy that holds this function, or NULL. Never call it with a lock of ours held. */
 struct gs_loaded_library *gs_library_of(const void *function, bool is_lt);
 
 /* Whether an address lies in a libcublas that we know. */
 bool gs_library_holds(const void *address);
 
-struct gs_loaded_library *gs_library_numbered(int64_t number);
 json_t *gs_library_to_json(const struct gs_loaded_library *library);
 
 #endif

@@ -29,13 +29,6 @@ static GS_RARE void look_for_tool(void)
         sched_yield();
 }
 
-static bool tool_listens(void)
-{
-    if (audience == UNKNOWN)
-        look_for_tool();
-    return audience == HEARD;
-}
-
 static GS_RARE void push(const struct gs_invocation *invocation, bool failed)
 {
     struct gs_live_series *series = invocation->series;
@@ -59,30 +52,25 @@ static GS_RARE void push(const struct gs_invocation *invocation, bool failed)
 }
 
 /* Queries and new handles launch nothing, and show only when they fail. */
-static bool has_range(const struct gs_invocation *invocation)
-{
-    enum gs_api_kind kind = gs_apis[invocation->call.problem.api].kind;
-    return kind == GS_KIND_PRODUCT || kind == GS_KIND_TRANSFORM;
-}
-
 void gs_nvtx_before(struct gs_invocation *invocation)
 {
-    if (tool_listens() && has_range(invocation))
+    if (audience == UNKNOWN)
+        look_for_tool();
+    if (audience == HEARD && invocation->computes)
         push(invocation, invocation->series->refused);
 }
 
-/* A range takes its colour at its start, so a failure that comes as news gets a range of its own.
- */
+/* A range takes its colour at its start, so an unexpected failure gets a range of its own. */
 void gs_nvtx_after(const struct gs_invocation *invocation)
 {
     if (audience != HEARD)
         return;
     bool failed = invocation->status != GS_STATUS_SUCCESS;
-    bool expected = atomic_exchange(&invocation->series->refused, failed) && has_range(invocation);
+    bool expected = atomic_exchange(&invocation->series->refused, failed) && invocation->computes;
     if (failed && !expected) {
         push(invocation, true);
         nvtxDomainRangePop(domain);
     }
-    if (has_range(invocation))
+    if (invocation->computes)
         nvtxDomainRangePop(domain);
 }

@@ -123,12 +123,10 @@ int gs_file_replace(struct gs_file *file, struct gs_file *successor)
 {
     if (rename(successor->path, file->path) != 0)
         return -errno;
-    struct gs_file old = *file;
-    *file = *successor;
-    file->path = old.path;
-    old.path = successor->path;
-    *successor = old;
-    gs_file_close(successor);
+    char *path = file->path;
+    file->path = successor->path, successor->path = path;
+    gs_file_close(file);
+    *file = *successor, *successor = (struct gs_file){0};
     return 0;
 }
 

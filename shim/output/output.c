@@ -232,6 +232,8 @@ void gs_output_maintain(void (*add_totals)(void), bool at_leisure)
 {
     uint64_t size = output.file.size + output.used;
     bool pressing = size > output.limit / 16 * 9;
+    if (gs_session.exiting && !pressing) /* no later step may come */
+        gs_rewrite_abandon(&output.rewrite);
     if (!output.target || !(pressing || (at_leisure && size > output.limit / 2)))
         return;
     gs_output_flush();
@@ -242,11 +244,6 @@ void gs_output_maintain(void (*add_totals)(void), bool at_leisure)
         error = finish_rewrite(add_totals);
     if (error)
         stop_recording(error);
-}
-
-void gs_output_drop_rewrite(void)
-{
-    gs_rewrite_abandon(&output.rewrite);
 }
 
 void gs_output_forget(void)

@@ -21,12 +21,12 @@ __attribute__((format(printf, 3, 4))) void gs_output_notice(bool warns, const ch
 /* A notice in the trace, once for each use of these. A failure of ours also goes to stderr. */
 #define gs_trace_notice(...) GS_NOTICE_ONCE(false, __VA_ARGS__)
 #define gs_trace_and_warn(...) GS_NOTICE_ONCE(true, __VA_ARGS__)
-#define GS_NOTICE_ONCE(...)                                                \
-    do {                                                                   \
-        static _Atomic uint64_t last_told; /* in which session */               \
-        uint64_t session = ~gs_session.start_ns;                           \
+#define GS_NOTICE_ONCE(...)                                                          \
+    do {                                                                             \
+        static _Atomic uint64_t last_told; /* in which session */                    \
+        uint64_t session = ~gs_session.start_ns;                                     \
         if (last_told != session && atomic_exchange(&last_told, session) != session) \
-            gs_output_notice(__VA_ARGS__);                                 \
+            gs_output_notice(__VA_ARGS__);                                           \
     } while (0)
 
 /* How much of the room for lines that are never thinned is used: 1 is all of it. Lines that tell of
@@ -51,7 +51,6 @@ void gs_output_flush(void);
  * must add everything that totals lines have said so far.
  */
 void gs_output_maintain(void (*add_totals)(void), bool at_leisure);
-void gs_output_drop_rewrite(void);
 
 void gs_output_forget(void);
 

@@ -55,7 +55,7 @@ static void collect_the_rest(void)
 static void write_the_rest(void)
 {
     atomic_store(&gs_session.exiting, true);
-    gs_workers_write();
+    gs_workers_write(true);
     gs_output_write(GS_RECORD_end,
                     json_pack("{sI}", "time", (json_int_t)gs_session_time(gs_now())));
 }

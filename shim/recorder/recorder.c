@@ -39,16 +39,12 @@ GS_USUAL bool gs_call_enter(struct gs_invocation *invocation, unsigned route,
     return true;
 }
 
-static enum gs_api_kind kind_of(const struct gs_invocation *invocation)
-{
-    return gs_apis[invocation->call.problem.api].kind;
-}
-
 static void complete_description(struct gs_invocation *invocation)
 {
     struct gs_call *call = &invocation->call;
     struct gs_alignments *alignment = &call->variant.alignment;
-    bool runs = kind_of(invocation) == GS_KIND_PRODUCT || kind_of(invocation) == GS_KIND_TRANSFORM;
+    enum gs_api_kind kind = gs_apis[call->problem.api].kind;
+    bool runs = invocation->computes = kind == GS_KIND_PRODUCT || kind == GS_KIND_TRANSFORM;
     int64_t gpu = gs_gpu_current();
     if (gpu)
         call->variant.gpu = gpu;
@@ -191,7 +187,8 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
         if (invocation->outcome)
             record(invocation, host_ns);
     }
-    if (kind_of(invocation) == GS_KIND_HANDLE && !failed && !gs_session.gpu_closed)
+    if (gs_apis[invocation->call.problem.api].kind == GS_KIND_HANDLE && !failed &&
+        !gs_session.gpu_closed)
         prepare_gpu(invocation->binding.library);
     gs_inside = false;
     errno = invocation->saved_errno;

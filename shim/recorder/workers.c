@@ -14,7 +14,7 @@ static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool writer_runs, collector_runs, writer_failed;
 static void (*_Atomic delegated)(void); /* until the writer has done it */
 
-static void write_round(bool with_totals)
+void gs_workers_write(bool with_totals)
 {
     gs_output_lock();
     gs_threads_drain();
@@ -24,14 +24,7 @@ static void write_round(bool with_totals)
         gs_output_flush();
     }
     gs_lines_keep_limit(!gs_session.exiting);
-    if (gs_session.exiting)
-        gs_output_drop_rewrite();
     gs_output_unlock();
-}
-
-void gs_workers_write(void)
-{
-    write_round(true);
 }
 
 void gs_workers_collect(bool last)
@@ -69,7 +62,7 @@ static void *run_writer(void *unused)
         bool due = now >= totals_at;
         if (due)
             totals_at = now + WRITE_PERIOD;
-        write_round(due);
+        gs_workers_write(due);
         now = gs_now();
         struct timespec deadline = gs_deadline(totals_at > now ? totals_at - now : 0);
         sem_timedwait(&gs_session.work_for_writer, &deadline);

@@ -15,7 +15,7 @@ void gs_workers_start(void);
 bool gs_workers_absent(void);
 
 /* One round of each one's work, on the calling thread. `last` is the round at exit. */
-void gs_workers_write(void);
+void gs_workers_write(bool with_totals);
 void gs_workers_collect(bool last);
 
 /* For a thread that can take no lock: sleeps for as long as each needs for one more round. */

@@ -56,8 +56,11 @@ static bool first_mention(int kind, int64_t number)
     return number > 0 && !gs_table_get(&described, key) && gs_table_put(&described, key, 1);
 }
 
-static void describe_library(const struct gs_loaded_library *library)
+static void describe_library(int64_t number)
 {
+    const struct gs_loaded_library *library = gs_libraries;
+    while (library && library->number != number)
+        library = library->next;
     const struct gs_loaded_library *in_order[] = {library ? library->lt : NULL, library};
     for (size_t i = 0; i < GS_COUNT(in_order); i++)
         if (in_order[i] && first_mention(LIBRARY, in_order[i]->number))
@@ -83,7 +86,7 @@ static uint32_t describe_variant(const struct gs_call *call)
     uint32_t number = (uint32_t)gs_table_get(&described, key);
     if (number)
         return number;
-    describe_library(gs_library_numbered(call->variant.library));
+    describe_library(call->variant.library);
     if (first_mention(GPU, call->variant.gpu))
         gs_output_add(GS_RECORD_gpu, gs_gpu_to_json(call->variant.gpu));
     number = ++all.variants;

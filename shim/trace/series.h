@@ -21,7 +21,6 @@ struct gs_live_series {
     _Atomic bool has_placement, has_loop, has_burst; /* records in the trace */
     struct gs_schedule schedule;
     void *_Atomic nvtx_label;
-    void *_Atomic checking; /* checking/'s own */
 
     /* Calls with no line: they found their thread's queue full, or a graph launched them. */
     _Atomic uint64_t unlisted_calls, unlisted_ns, replayed;
