@@ -1,7 +1,8 @@
 #include "analyzer/replay/replay.h"
 
 #include "analyzer/commands/commands.h"
-#include "analyzer/render/page.h"
+#include "analyzer/render/text.h"
+#include "analyzer/render/text_findings.h"
 #include "analyzer/util/exit_status.h"
 
 static const struct gs_flag flags[] = {

@@ -1,7 +1,6 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/render/render.h"
 #include "analyzer/report/analysis.h"
-#include "analyzer/report/timeline.h"
 #include "analyzer/util/exit_status.h"
 
 #define RENDERER(name) gs_render_##name,

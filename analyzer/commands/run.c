@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 #include "analyzer/commands/commands.h"
-#include "analyzer/render/page.h"
-#include "analyzer/render/render.h"
+#include "analyzer/render/text.h"
 #include "analyzer/replay/replay.h"
 #include "analyzer/report/analysis.h"
 #include "analyzer/run/child.h"
 #include "analyzer/run/preload.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/messages.h"
+#include "analyzer/util/text.h"
 #include "core/run/launcher.h"
 #include "core/run/options.h"
 

@@ -7,7 +7,7 @@
 #include "analyzer/cublas/replays.h"
 #include "analyzer/cublas/row_major.h"
 #include "analyzer/model/sites.h"
-#include "analyzer/render/page.h"
+#include "analyzer/render/text_findings.h"
 #include "analyzer/util/exit_status.h"
 #include "core/call/label.h"
 
@@ -78,7 +78,7 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
     const struct gs_variant_entry *variant = series->variant;
     const struct gs_totals *totals = &series->totals;
     const struct gs_histogram *times = gs_totals_times(totals);
-    const char *site = gs_site_text(&page->pool, series->site);
+    const char *site = gs_site_text(series->site);
     gs_page_heading(page, gs_format(&page->pool, "%s: %s", gs_counted(totals->calls, "call").text,
                                     series->status == GS_STATUS_NO_ALGORITHM
                                         ? "no algorithm"

@@ -37,6 +37,7 @@ extern const char *const gs_fate_names[GS_FATE_COUNT];
 
 struct gs_fated {
     const struct gs_finding *finding;
+    enum gs_fate fate;
     const char *note; /* a sentence on what the other run did, or NULL */
     struct gs_fated *prev, *next;
 };

@@ -1,4 +1,4 @@
-/* Which findings are new, and which are cured. */
+/* Which findings are new, and which are fixed. */
 #include <utlist.h>
 
 #include "analyzer/cublas/replays.h"
@@ -8,23 +8,19 @@
 #define FATE_NAME(name) #name,
 const char *const gs_fate_names[] = {GS_FATES(FATE_NAME)};
 
-/* A finding may touch several problems, and is the same in another run for each one apart. */
-struct subject {
-    const struct gs_problem_entry *problem; /* NULL for the run as a whole */
-    struct subject *next;
-};
-
-static struct subject *subjects_of(const struct gs_finding *finding, struct gs_pool *pool)
+/* A finding may touch several problems, and is the same in another run for each one apart. A NULL
+   problem stands for the run as a whole. */
+static struct gs_member *problems_of(const struct gs_finding *finding, struct gs_pool *pool)
 {
     struct gs_map seen = {0};
-    struct subject *list = GS_NEW(pool, struct subject, 1);
+    struct gs_member *list = GS_NEW(pool, struct gs_member, 1);
     list->problem = finding->problem;
     gs_map_add(&seen, GS_KEY(finding->problem, 0));
     GS_EACH (blame, finding->blamed) {
         if (!blame->series || !gs_map_add(&seen, GS_KEY(blame->series->problem, 0)))
             continue;
         if (list->problem) {
-            struct subject *added = GS_NEW(pool, struct subject, 1);
+            struct gs_member *added = GS_NEW(pool, struct gs_member, 1);
             LL_PREPEND(list, added);
         }
         list->problem = blame->series->problem;
@@ -87,7 +83,7 @@ static void add_fate(struct gs_diff *diff, enum gs_fate fate, const struct gs_fi
                      const char *note)
 {
     struct gs_fated *fated = GS_NEW(&diff->pool, struct gs_fated, 1);
-    *fated = (struct gs_fated){.finding = finding, .note = note};
+    *fated = (struct gs_fated){.finding = finding, .fate = fate, .note = note};
     DL_APPEND(diff->findings[fate], fated);
 }
 
@@ -95,14 +91,13 @@ static void judge_new(struct gs_diff *diff, struct gs_finding *finding, struct h
 {
     const char *unseen = NULL;
     finding->known = true;
-    GS_EACH (subject, subjects_of(finding, &held->findings.pool)) {
-        if (gs_map_get(&held->findings,
-                       key_of(GS_BEFORE, finding, finding->rule, subject->problem)))
+    GS_EACH (member, problems_of(finding, &held->findings.pool)) {
+        if (gs_map_get(&held->findings, key_of(GS_BEFORE, finding, finding->rule, member->problem)))
             continue;
         finding->known = false;
-        if (subject->problem && !unseen && finding->kind != GS_NOTICE)
+        if (member->problem && !unseen && finding->kind != GS_NOTICE)
             unseen = why_unseen(finding, &diff->sides[GS_BEFORE].model, &held->replays[GS_BEFORE],
-                                subject->problem);
+                                member->problem);
     }
     add_fate(diff, finding->known ? GS_FATE_remaining : GS_FATE_new, finding,
              unseen ? gs_format(&diff->pool, "The old run %s.", unseen) : NULL);
@@ -113,8 +108,8 @@ static void judge_old(struct gs_diff *diff, const struct gs_finding *finding, st
     const struct gs_model *other = &diff->sides[GS_AFTER].model;
     const char *unseen = NULL;
     uint64_t checked = 0, calls = 0;
-    GS_EACH (subject, subjects_of(finding, &held->findings.pool)) {
-        const struct gs_problem_entry *problem = subject->problem;
+    GS_EACH (member, problems_of(finding, &held->findings.pool)) {
+        const struct gs_problem_entry *problem = member->problem;
         if (gs_map_get(&held->findings, key_of(GS_AFTER, finding, finding->rule, problem)))
             return;
         unseen = unseen ? unseen : why_unseen(finding, other, &held->replays[GS_AFTER], problem);
@@ -140,9 +135,9 @@ void gs_diff_findings(struct gs_diff *diff)
     for (int side = 0; side < GS_SIDES; side++) {
         held.replays[side] = gs_replays_of(&diff->sides[side].model, GS_RECORD_replay);
         GS_EACH (finding, diff->sides[side].findings.list) {
-            GS_EACH (subject, subjects_of(finding, &held.findings.pool)) {
-                gs_map_add(&held.findings, key_of(side, finding, finding->rule, subject->problem));
-                gs_map_add(&held.findings, key_of(side, finding, NULL, subject->problem));
+            GS_EACH (member, problems_of(finding, &held.findings.pool)) {
+                gs_map_add(&held.findings, key_of(side, finding, finding->rule, member->problem));
+                gs_map_add(&held.findings, key_of(side, finding, NULL, member->problem));
             }
         }
     }

@@ -1,5 +1,5 @@
+#include "analyzer/render/json.h"
 #include "analyzer/diff/diff.h"
-#include "analyzer/render/walk.h"
 #include "core/call/label.h"
 
 enum { DIFF_FORMAT = 1 };
@@ -32,8 +32,10 @@ static json_t *names_json(const struct gs_name_change *changes)
     return object;
 }
 
-static json_t *change_json(const struct gs_change *change)
+static json_t *change_json(const void *thing, const void *context)
 {
+    (void)context;
+    const struct gs_change *change = thing;
     const struct gs_problem_entry *old = change->problem[GS_BEFORE],
                                   *new = change->problem[GS_AFTER];
     struct gs_label label;
@@ -51,44 +53,46 @@ static json_t *change_json(const struct gs_change *change)
                      problem_sums(old), "new", problem_sums(new), "changes", changes);
 }
 
-static void walk(const void *subject, struct gs_report_sink *sink)
+static json_t *fated_json(const void *thing, const void *context)
 {
-    const struct gs_diff *diff = subject;
-    const char *filter = diff->sides[GS_AFTER].model.filter;
-    gs_sink_key(sink, "format", json_integer(DIFF_FORMAT));
-    gs_sink_key(sink, "gemmscope", json_string(GS_VERSION));
-    gs_sink_key(sink, "filter", filter ? gs_text_to_json(filter) : json_null());
-    for (int side = 0; side < GS_SIDES; side++) {
-        const struct gs_model *model = &diff->sides[side].model;
-        gs_sink_key(sink, side == GS_BEFORE ? "old" : "new",
-                    sums_json(model->calls, model->failed, model->checked, model->time));
-    }
-    gs_sink_key(sink, "setting", names_json(diff->setting));
-    gs_sink_key(sink, "compared",
-                json_pack("{so so so}", "problems", gs_count_json(diff->shared), "times",
-                          gs_count_json(diff->timed), "errors", gs_count_json(diff->measured)));
-    gs_sink_key(sink, "findings", json_array());
-    for (int fate = 0; fate < GS_FATE_COUNT; fate++) {
-        GS_EACH (fated, diff->findings[fate]) {
-            json_t *finding = gs_finding_json(fated->finding);
-            json_object_set_new(finding, "fate", json_string(gs_fate_names[fate]));
-            json_object_set_new(finding, "note",
-                                fated->note ? json_string(fated->note) : json_null());
-            gs_sink_item(sink, finding);
-        }
-    }
-    const struct {
-        const char *key;
-        const struct gs_change *changes;
-    } lists[] = {{"changed", diff->changed}, {"came", diff->came}, {"went", diff->went}};
-    for (size_t i = 0; i < GS_COUNT(lists); i++) {
-        gs_sink_key(sink, lists[i].key, json_array());
-        GS_EACH (change, lists[i].changes)
-            gs_sink_item(sink, change_json(change));
-    }
+    const struct gs_fated *fated = thing;
+    json_t *finding = gs_finding_json(fated->finding, context);
+    json_object_update_new(
+        finding, json_pack("{ss ss?}", "fate", gs_fate_names[fated->fate], "note", fated->note));
+    return finding;
+}
+
+static json_t *model_sums(const struct gs_model *model)
+{
+    return sums_json(model->calls, model->failed, model->checked, model->time);
+}
+
+static void add_changes(struct gs_document *document, const char *key,
+                        const struct gs_change *changes)
+{
+    gs_document_add_list(document, key, change_json);
+    GS_EACH (change, changes)
+        gs_document_add_item(document, change);
 }
 
 void gs_diff_print_json(FILE *out, const struct gs_diff *diff)
 {
-    gs_json_print(out, walk, diff);
+    const struct gs_model *old = &diff->sides[GS_BEFORE].model, *new = &diff->sides[GS_AFTER].model;
+    json_t *compared =
+        json_pack("{so so so}", "problems", gs_count_json(diff->shared), "times",
+                  gs_count_json(diff->timed), "errors", gs_count_json(diff->measured));
+    struct gs_document document = {0};
+    document.head = json_pack(
+        "{si ss so? so so so so}", "format", DIFF_FORMAT, "gemmscope", GS_VERSION, "filter",
+        new->filter ? gs_text_to_json(new->filter) : NULL, "old", model_sums(old), "new",
+        model_sums(new), "setting", names_json(diff->setting), "compared", compared);
+    gs_document_add_list(&document, "findings", fated_json);
+    for (int fate = 0; fate < GS_FATE_COUNT; fate++)
+        GS_EACH (fated, diff->findings[fate])
+            gs_document_add_item(&document, fated);
+    add_changes(&document, "changed", diff->changed);
+    add_changes(&document, "came", diff->came);
+    add_changes(&document, "went", diff->went);
+    gs_document_print(out, &document);
+    gs_document_clear(&document);
 }

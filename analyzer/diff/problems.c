@@ -16,30 +16,27 @@ enum { FEW_TIMES = 3 };
 /* The names of both sides. All zeros has none. */
 struct names {
     struct gs_mention *lists[GS_SIDES];
-    size_t counts[GS_SIDES], common;
+    struct gs_mention *either;
     bool partial[GS_SIDES]; /* some of that side's are not known */
     struct gs_map seen;
 };
 
 static void add_name(struct names *names, enum gs_side side, const char *text)
 {
-    if (!gs_map_add(&names->seen, gs_key_of_text(GS_KEY(side, 0), text)))
-        return;
-    struct gs_mention *mention = GS_NEW(&names->seen.pool, struct gs_mention, 1);
-    mention->text = text;
-    DL_APPEND(names->lists[side], mention);
-    names->counts[side]++;
-    names->common += gs_map_get(&names->seen, gs_key_of_text(GS_KEY(!side, 0), text)) != NULL;
+    gs_mention_once(&names->seen, &names->lists[side], text, NULL);
+    gs_mention_once(&names->seen, &names->either, text, NULL);
 }
 
 /* A name that one side lacks is no change if that side may merely not know it. */
 static void end_names(struct gs_diff *diff, struct names *names, const char *what,
                       struct gs_name_change **list)
 {
+    size_t counts[] = {gs_mentions_count(names->lists[0]), gs_mentions_count(names->lists[1])};
+    size_t common = counts[0] + counts[1] - gs_mentions_count(names->either);
     bool differ = false;
     for (int side = 0; side < GS_SIDES; side++)
-        differ |= names->counts[side] > names->common &&
-                  (!names->partial[!side] || (names->counts[!side] > 0 && names->common == 0));
+        differ |=
+            counts[side] > common && (!names->partial[!side] || (counts[!side] > 0 && common == 0));
     if (differ) {
         struct gs_name_change *change = GS_NEW(&diff->pool, struct gs_name_change, 1);
         change->what = what;
@@ -94,8 +91,7 @@ static const char *algorithm_text(struct gs_pool *pool, const struct gs_algo *al
         const struct gs_field *field = &gs_algo_fields.field[i];
         int64_t value = ((const int64_t *)algo)[i];
         if (value != field->fallback)
-            text = gs_format(pool, "%s%s%s=%" PRId64, text ? text : "", text ? " " : "",
-                             field->name, value);
+            text = gs_join(pool, text, " ", gs_format(pool, "%s=%" PRId64, field->name, value));
     }
     return algo->id < 0 ? "the library's choice" : text;
 }
@@ -119,7 +115,7 @@ static void compare_names(struct gs_diff *diff, struct gs_change *change)
             const char *used = gs_precision_name(gs_series_precision(series));
             add_name(&arithmetic, side, used ? used : "full precision");
         }
-        if (arithmetic.counts[side] == 0)
+        if (!arithmetic.lists[side])
             kernels.partial[side] = algorithms.partial[side] = arithmetic.partial[side] = true;
     }
     end_names(diff, &kernels, "kernels", &change->names);

@@ -1,5 +1,6 @@
+#include "analyzer/render/text.h"
 #include "analyzer/diff/diff.h"
-#include "analyzer/render/page.h"
+#include "analyzer/render/text_findings.h"
 #include "core/call/label.h"
 
 enum { SHOWN = 10, NAMES_SHOWN = 3, INDENT = 12 };
@@ -28,15 +29,6 @@ static void print_names(struct gs_page *page, int indent, const struct gs_name_c
     }
 }
 
-static void print_label(struct gs_page *page, const struct gs_problem_entry *problem,
-                        const char *after)
-{
-    struct gs_label label;
-    gs_problem_label(&problem->values, &label);
-    gs_put_wrapped(page->out, 2, INDENT,
-                   gs_format(&page->pool, "%s %s%s", problem->id, label.whole, after));
-}
-
 static void print_change(struct gs_page *page, const struct gs_change *change)
 {
     const struct gs_problem_entry *old = change->problem[GS_BEFORE],
@@ -45,15 +37,18 @@ static void print_change(struct gs_page *page, const struct gs_change *change)
     const char *totals =
         gs_format(&page->pool, ", %s", gs_counted(problem->totals.calls, "call").text);
     if (problem->time.total_ns > 0)
-        totals = gs_format(&page->pool, "%s, %s%s", totals, problem->time.by_events ? "~" : "",
-                           gs_duration(problem->time.total_ns).text);
-    print_label(page, problem, totals);
+        totals = gs_format(&page->pool, "%s, %s", totals,
+                           gs_gpu_duration(problem->time.total_ns, problem->time.by_events).text);
+    struct gs_label label;
+    gs_problem_label(&problem->values, &label);
+    gs_put_wrapped(page->out, 2, INDENT,
+                   gs_format(&page->pool, "%s %s%s", problem->id, label.whole, totals));
     double old_ns = (double)change->median_ns[GS_BEFORE],
            new_ns = (double)change->median_ns[GS_AFTER];
-    const char *mark = change->by_events ? "~" : "";
     if (new_ns > 0)
-        gs_page_print(page, INDENT - 1, "median: %s%s -> %s%s, %.2f times as %s", mark,
-                      gs_duration(old_ns).text, mark, gs_duration(new_ns).text,
+        gs_page_print(page, INDENT - 1, "median: %s -> %s, %.2f times as %s",
+                      gs_gpu_duration(old_ns, change->by_events).text,
+                      gs_gpu_duration(new_ns, change->by_events).text,
                       GS_MAX(old_ns / new_ns, new_ns / old_ns), new_ns > old_ns ? "long" : "fast");
     if (change->error[GS_AFTER] > 0)
         gs_page_print(page, INDENT - 1, "relative error: %.2g -> %.2g", change->error[GS_BEFORE],
@@ -93,7 +88,7 @@ static bool is_listed(const struct gs_page *page, const struct gs_fated *fated)
 static void print_findings(struct gs_page *page, const struct gs_diff *diff, enum gs_fate fate)
 {
     static const char *const titles[GS_FATE_COUNT] = {
-        "New findings", "Cured", "Gone, but not shown to be cured", "In both runs"};
+        "New findings", "Fixed", "Gone, but not shown to be fixed", "In both runs"};
     size_t count = 0, shown = 0;
     GS_EACH (fated, diff->findings[fate])
         count += is_listed(page, fated);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzer/model/sites.h"
-#include "analyzer/render/walk.h"
+#include "analyzer/render/document.h"
 #include "analyzer/util/text.h"
 #include "core/call/label.h"
 
@@ -73,10 +73,9 @@ static void write_name(struct writer *writer, const char *what, int64_t pid, int
 static void write_process(struct writer *writer, const struct gs_process *process)
 {
     struct gs_pool *pool = &writer->pool;
-    const char *name = gs_format(
-        pool, "%s%s%s%s",
-        process->rank >= 0 ? gs_format(pool, "rank %" PRId64 ": ", process->rank) : "",
-        gs_base_name(process->program), *process->script ? " " : "", gs_base_name(process->script));
+    const char *name = gs_process_name(pool, process);
+    if (process->rank >= 0)
+        name = gs_format(pool, "rank %" PRId64 ": %s", process->rank, name);
     if (!process->log)
         name = gs_format(pool, "%s (%s, pid %" PRId64 ")", name, process->host, process->pid);
     if (process->one_in > 1)
@@ -148,15 +147,14 @@ static const struct wording *wording_of(struct writer *writer, const struct gs_s
     wording->name = quoted(pool, gs_format(pool, "%s%s", failed ? "failed: " : "", label.whole));
     wording->arguments = gs_format(pool, "\"problem\":\"%s\"", series->problem->id);
     add_argument(pool, &wording->arguments, "region", series->region);
-    add_argument(pool, &wording->arguments, "site", gs_site_text(pool, series->site));
+    add_argument(pool, &wording->arguments, "site", gs_site_text(series->site));
     if (failed)
         add_argument(pool, &wording->arguments, "status",
                      gs_value_name(GS_SET_STATUS, series->status).text);
     const char *kernels = NULL;
     int count = 0;
     for (const struct gs_kernel_use *use = series->kernels; use && count++ < 8; use = use->next)
-        kernels =
-            kernels ? gs_format(pool, "%s, %s", kernels, use->kernel->name) : use->kernel->name;
+        kernels = gs_join(pool, kernels, ", ", use->kernel->name);
     wording->kernels = "";
     add_argument(pool, &wording->kernels, "kernels", kernels);
     return wording;

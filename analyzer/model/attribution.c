@@ -5,17 +5,30 @@
 
 #include "analyzer/model/sites.h"
 
-static struct gs_mention *mention(struct gs_attribution *attribution, struct gs_mention **list,
-                                  struct gs_key key, const char *text, const void *thing)
+static struct gs_mention *mention(struct gs_map *seen, struct gs_mention **list, struct gs_key key,
+                                  const char *text, const void *thing)
 {
-    void **slot = gs_map_slot(&attribution->seen, key);
+    void **slot = gs_map_slot(seen, key);
     if (!*slot) {
-        struct gs_mention *added = GS_NEW(&attribution->seen.pool, struct gs_mention, 1);
+        struct gs_mention *added = *slot = GS_NEW(&seen->pool, struct gs_mention, 1);
         *added = (struct gs_mention){.text = text, .thing = thing};
         DL_APPEND(*list, added);
-        *slot = added;
     }
     return *slot;
+}
+
+struct gs_mention *gs_mention_once(struct gs_map *seen, struct gs_mention **list, const char *text,
+                                   const void *thing)
+{
+    return mention(seen, list, gs_key_of_text(GS_KEY(list, 0), text), text, thing);
+}
+
+size_t gs_mentions_count(const struct gs_mention *list)
+{
+    size_t count = 0;
+    GS_EACH (item, list)
+        count++;
+    return count;
 }
 
 static void count(struct gs_attribution *attribution, struct gs_mention **list, const char *text,
@@ -23,18 +36,17 @@ static void count(struct gs_attribution *attribution, struct gs_mention **list, 
 {
     if (!text)
         return;
-    struct gs_mention *found =
-        mention(attribution, list, gs_key_of_text(GS_KEY(list, 0), text), text, thing);
-    found->calls += series->totals.calls;
+    struct gs_mention *found = gs_mention_once(&attribution->seen, list, text, thing);
+    found->count += series->totals.calls;
     found->ns += series->time.total_ns;
 }
 
 static void add_process(struct gs_attribution *attribution, const struct gs_process *process)
 {
     if (process->rank >= 0)
-        mention(attribution, &attribution->ranks, GS_KEY(0, process->rank), NULL, process);
+        mention(&attribution->seen, &attribution->ranks, GS_KEY(0, process->rank), NULL, process);
     else
-        mention(attribution, &attribution->processes, GS_KEY(process, 0),
+        mention(&attribution->seen, &attribution->processes, GS_KEY(process, 0),
                 gs_format(&attribution->seen.pool, "%s (pid %" PRId64 ")", process->program,
                           process->pid),
                 process);
@@ -42,11 +54,7 @@ static void add_process(struct gs_attribution *attribution, const struct gs_proc
 
 static void add_series(struct gs_attribution *attribution, const struct gs_series *series)
 {
-    /* A thousand ranks share a site, which is put into words once. */
-    void **words = gs_map_slot(&attribution->seen, GS_KEY(1, series->site));
-    if (!*words)
-        *words = (void *)gs_site_text(&attribution->seen.pool, series->site);
-    count(attribution, &attribution->sites, *words, series->site, series);
+    count(attribution, &attribution->sites, gs_site_text(series->site), series->site, series);
     count(attribution, &attribution->regions, series->region, NULL, series);
     count(attribution, &attribution->problems, series->problem->id, series->problem, series);
     GS_EACH (use, series->kernels)
@@ -63,22 +71,10 @@ void gs_attribution_add_problem(struct gs_attribution *attribution,
             add_series(attribution, series);
 }
 
-void gs_attribution_add_finding(struct gs_attribution *attribution,
-                                const struct gs_finding *finding)
-{
-    attribution->of_finding = true;
-    GS_EACH (blame, finding->blamed) {
-        if (blame->series)
-            add_series(attribution, blame->series);
-        else
-            add_process(attribution, blame->process);
-    }
-}
-
 static int compare_use(const struct gs_mention *left, const struct gs_mention *right)
 {
     int order = GS_COMPARE(right->ns, left->ns);
-    return order ? order : GS_COMPARE(right->calls, left->calls);
+    return order ? order : GS_COMPARE(right->count, left->count);
 }
 
 static int compare_ownership(const struct gs_mention *left, const struct gs_mention *right)
@@ -98,13 +94,23 @@ void gs_attribution_sort(struct gs_attribution *attribution)
                                    &attribution->problems, &attribution->kernels};
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         DL_SORT(*lists[i], compare_use);
-    if (attribution->of_finding)
-        DL_SORT(attribution->sites, compare_ownership);
     DL_SORT(attribution->ranks, compare_ranks);
+}
+
+void gs_attribution_add_finding(struct gs_attribution *attribution,
+                                const struct gs_finding *finding)
+{
+    GS_EACH (blame, finding->blamed) {
+        if (blame->series)
+            add_series(attribution, blame->series);
+        else
+            add_process(attribution, blame->process);
+    }
+    gs_attribution_sort(attribution);
+    DL_SORT(attribution->sites, compare_ownership);
 }
 
 void gs_attribution_clear(struct gs_attribution *attribution)
 {
     gs_map_clear(&attribution->seen);
-    *attribution = (struct gs_attribution){0};
 }

@@ -7,27 +7,33 @@
 struct gs_mention {
     const char *text;
     const void *thing; /* the first site, process or problem that had this text */
-    uint64_t calls;
+    uint64_t count;    /* in an attribution, of calls */
     double ns;
     struct gs_mention *prev, *next;
 };
 
+/* The list's entry for this text, added at its end if it is new. It lives as long as `seen`. */
+struct gs_mention *gs_mention_once(struct gs_map *seen, struct gs_mention **list, const char *text,
+                                   const void *thing);
+size_t gs_mentions_count(const struct gs_mention *list);
+
 /* All zeros is an empty attribution. */
 struct gs_attribution {
-    /* Once sorted: by GPU time, then by calls, but ranks in rising order. */
+    /* Once sorted: by GPU time, then by calls, but ranks in rising order. A finding's sites in the
+     * user's own code come first. */
     struct gs_mention *sites, *regions, *problems, *kernels;
     struct gs_mention *ranks;     /* without text */
     struct gs_mention *processes; /* those without a rank */
-    bool of_finding;              /* then the sites in the user's own code come first */
     struct gs_map seen;
 };
 
 /* The series of its calls, and not those of queries that succeeded. */
 void gs_attribution_add_problem(struct gs_attribution *attribution,
                                 const struct gs_problem_entry *problem);
+void gs_attribution_sort(struct gs_attribution *attribution);
+/* Adds what it blames, and sorts. */
 void gs_attribution_add_finding(struct gs_attribution *attribution,
                                 const struct gs_finding *finding);
-void gs_attribution_sort(struct gs_attribution *attribution);
 void gs_attribution_clear(struct gs_attribution *attribution);
 
 #endif

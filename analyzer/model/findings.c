@@ -10,7 +10,7 @@ struct gs_finding *gs_finding_add_about(struct gs_findings *findings, enum gs_fi
                                         const char *topic)
 {
     struct gs_key key = gs_key_of_text(gs_key_of_text(GS_KEY(kind, problem), rule), topic);
-    void **slot = gs_map_slot(&findings->by_subject, key);
+    void **slot = gs_map_slot(&findings->by_key, key);
     if (!*slot) {
         struct gs_finding *finding = GS_NEW(&findings->pool, struct gs_finding, 1);
         *finding = (struct gs_finding){.kind = kind, .rule = rule, .problem = problem};
@@ -29,8 +29,8 @@ struct gs_finding *gs_finding_add(struct gs_findings *findings, enum gs_finding_
 static void add_blame(struct gs_findings *findings, struct gs_finding *finding,
                       const struct gs_series *series, const struct gs_process *process)
 {
-    const void *subject = series ? (const void *)series : process;
-    if (!gs_map_add(&findings->by_subject, GS_KEY(finding, subject)))
+    const void *culprit = series ? (const void *)series : process;
+    if (!gs_map_add(&findings->by_key, GS_KEY(finding, culprit)))
         return;
     struct gs_blame *blame = GS_NEW(&findings->pool, struct gs_blame, 1);
     *blame = (struct gs_blame){.series = series, .process = process};
@@ -62,7 +62,7 @@ void gs_findings_sort(struct gs_findings *findings)
 
 void gs_findings_clear(struct gs_findings *findings)
 {
-    gs_map_clear(&findings->by_subject);
+    gs_map_clear(&findings->by_key);
     gs_pool_clear(&findings->pool);
     findings->list = NULL;
 }

@@ -63,7 +63,7 @@ struct gs_finding {
 struct gs_findings {
     struct gs_finding *list;
     struct gs_pool pool;
-    struct gs_map by_subject;
+    struct gs_map by_key;
 };
 
 /* The one finding of this kind, rule and problem, made if it is new. */

@@ -1,22 +1,17 @@
 #include "analyzer/model/interval.h"
 
+#include "analyzer/util/pool.h"
+#include "core/base/util.h"
+
 /* Fewer lines of single calls say less than the ends of the merged stretch do. */
 enum { LEAST_LINES = 8 };
 
-static struct gs_part *part_of(struct gs_model *model, struct gs_series *series)
+void gs_part_note_call(struct gs_part *part, int64_t start_ns)
 {
-    if (!series->part)
-        series->part = GS_NEW(&model->pool, struct gs_part, 1);
-    return series->part;
-}
-
-void gs_window_note_call(struct gs_model *model, struct gs_series *series, int64_t start_ns)
-{
-    if (!model->window)
+    if (!part)
         return;
-    struct gs_part *part = part_of(model, series);
     part->lines++;
-    part->lines_inside += gs_window_holds(model->window, start_ns);
+    part->lines_inside += gs_interval_holds(&part->interval, start_ns);
 }
 
 static uint64_t scaled(uint64_t count, double share)
@@ -40,23 +35,23 @@ static void add_scaled(struct gs_histogram *into, const struct gs_histogram *fro
         into->sum_ns += scaled(from->sum_ns, (double)taken / (double)seen);
 }
 
-void gs_window_add(struct gs_model *model, struct gs_series *series, const struct gs_totals *delta,
-                   int64_t since_ns, int64_t time_ns)
+void gs_part_add(struct gs_part *part, const struct gs_totals *delta, int64_t since_ns,
+                 int64_t time_ns)
 {
-    const struct gs_window *window = model->window;
-    if (!window || time_ns < window->from_ns || since_ns >= window->to_ns)
+    const struct gs_interval *interval = part ? &part->interval : NULL;
+    if (!interval || time_ns < interval->from_ns || since_ns >= interval->to_ns)
         return;
-    struct gs_part *part = part_of(model, series);
     double share = 1;
     part->overlaps = true;
-    if (!gs_window_holds(window, since_ns) || !gs_window_holds(window, time_ns)) {
+    if (!gs_interval_holds(interval, since_ns) || !gs_interval_holds(interval, time_ns)) {
         part->estimated = true;
         /* A graph's launches have no lines. */
         if (part->lines >= LEAST_LINES && delta->replayed == 0)
             share = (double)part->lines_inside / (double)part->lines;
         else
-            share = (double)(GS_MIN(time_ns, window->to_ns) - GS_MAX(since_ns, window->from_ns)) /
-                    (double)(time_ns - since_ns);
+            share =
+                (double)(GS_MIN(time_ns, interval->to_ns) - GS_MAX(since_ns, interval->from_ns)) /
+                (double)(time_ns - since_ns);
     }
 #define ADD_SCALED(name) part->totals.name += scaled(delta->name, share);
     GS_COUNTERS(ADD_SCALED)

@@ -1,10 +1,12 @@
 #include "analyzer/model/model.h"
 
+#include <inttypes.h>
 #include <utlist.h>
 
-#include "analyzer/model/interval.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
+
+enum { DAMAGE_SHOWN = 10 };
 
 /* Problems that share a hash have keys that count up. It leaves `key` at the first free one. */
 static struct gs_problem_entry *look_up(const struct gs_model *model,
@@ -43,6 +45,50 @@ struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct g
     DL_APPEND(model->problems, entry);
     model->problem_count++;
     return entry;
+}
+
+struct gs_process *gs_model_add_process(struct gs_model *model, json_t *header, const char *path)
+{
+    bool ranked = json_is_integer(json_object_get(header, "rank"));
+    struct gs_process *process = GS_NEW(&model->pool, struct gs_process, 1);
+    *process = (struct gs_process){
+        .path = gs_format(&model->pool, "%s", path),
+        .header = json_incref(header),
+        .program = gs_text_at(header, "program"),
+        .script = gs_text_at(header, "script"),
+        .host = gs_text_at(header, "host"),
+        .run = gs_text_at(header, "run"),
+        .launcher = gs_text_at(header, "launcher"),
+        .job = gs_text_at(header, "job"),
+        .pid = gs_integer_at(header, "pid"),
+        .started_ns = gs_integer_at(header, "started_ns"),
+        .rank = ranked ? gs_integer_at(header, "rank") : -1,
+        .ranks = gs_integer_at(header, "ranks"),
+        .one_in = 1,
+    };
+    DL_APPEND(model->processes, process);
+    return process;
+}
+
+void gs_model_add_series(struct gs_model *model, struct gs_series *series)
+{
+    series->problem = series->variant->problem;
+    if (model->interval) {
+        series->part = GS_NEW(&model->pool, struct gs_part, 1);
+        series->part->interval = *model->interval;
+    }
+    DL_APPEND(series->problem->series, series);
+    model->series_count++;
+}
+
+void gs_model_note_damage(struct gs_model *model, const char *path, uint64_t line, const char *what)
+{
+    if (model->damaged_lines++ >= DAMAGE_SHOWN)
+        return;
+    const char *damage = gs_format(&model->pool, "%s:%" PRIu64 ": %s", path, line, what);
+    gs_print_error("%s; passed over", damage);
+    if (!model->first_damage)
+        model->first_damage = damage;
 }
 
 void gs_library_set_version(struct gs_library *library, const char *version)
@@ -209,6 +255,11 @@ void gs_records_add(json_t **records, enum gs_record kind, json_t *record)
     if (!gs_records_of(*records, kind))
         json_object_set_new(*records, gs_record_names[kind], json_array());
     json_array_append(gs_records_of(*records, kind), record);
+}
+
+const char *gs_process_name(struct gs_pool *pool, const struct gs_process *process)
+{
+    return gs_join(pool, gs_base_name(process->program), " ", gs_base_name(process->script));
 }
 
 const char *gs_process_option(const struct gs_process *process, const char *flag)

@@ -9,6 +9,7 @@
 #ifndef GS_ANALYZER_MODEL_MODEL_H
 #define GS_ANALYZER_MODEL_MODEL_H
 
+#include "analyzer/model/interval.h"
 #include "analyzer/util/map.h"
 #include "analyzer/util/record.h"
 #include "core/trace/trace.h"
@@ -29,7 +30,6 @@ void gs_library_set_version(struct gs_library *library, const char *version);
     X(ordinal)            \
     X(compute_capability) \
     X(sm_count)           \
-    X(memory_bytes)       \
     X(clock_khz)          \
     X(memory_clock_khz)   \
     X(memory_bus_bits)    \
@@ -45,6 +45,20 @@ struct gs_gpu {
 /* Launches, and those of them whose time is known. */
 struct gs_launch_counts {
     uint64_t all, timed;
+};
+
+struct gs_log_error {
+    const char *function, *message;
+    uint64_t count, first_line;
+    bool fails_a_call; /* not from a search among algorithms, nor from inside libcublas */
+    struct gs_log_error *prev, *next;
+};
+
+/* What cuBLASLt's log has beside its calls. */
+struct gs_log {
+    struct gs_log_error *errors; /* of calls that it does not describe */
+    uint64_t undescribed;        /* products with neither a description nor an error */
+    uint64_t classic;            /* products that libcublas passed on */
 };
 
 /* One header and what followed it. Texts are never NULL; an absent one is empty. */
@@ -74,10 +88,11 @@ struct gs_frame {
     bool user; /* the user's own code, not a framework's or the system's */
 };
 
-/* analyzer/model/sites.h puts one into words. Frames are innermost first. */
+/* Frames are innermost first. */
 struct gs_site {
     struct gs_frame *native, *python;
     size_t native_count, python_count;
+    const char *text; /* from gs_sites_resolve; NULL if it has no frames */
     struct gs_site *prev, *next;
 };
 
@@ -90,7 +105,7 @@ struct gs_kernel {
 
 struct gs_kernel_use {
     const struct gs_kernel *kernel;
-    int64_t grid[3], block[3];
+    int64_t grid[3];
     struct gs_kernel_use *prev, *next;
 };
 
@@ -125,7 +140,7 @@ struct gs_series {
     struct gs_totals totals;
     struct gs_time time;
     uint64_t first_host_ns; /* of its first call, which may load code; 0 if unknown */
-    struct gs_part *part;   /* of its totals, if the model has a window */
+    struct gs_part *part;   /* of its totals, if the model has an interval */
     bool left_out;          /* by a filter */
     int64_t in_flight;      /* calls that had not returned when the trace ended */
     struct gs_kernel_use *kernels;
@@ -151,12 +166,6 @@ struct gs_problem_entry {
     struct gs_problem_entry *prev, *next;
 };
 
-/* What the user knows of the machine that wrote a log. Zeros are unknown. */
-struct gs_log_platform {
-    int compute_capability;
-    const char *cublas;
-};
-
 /* All zeros is an empty model. */
 struct gs_model {
     struct gs_process *processes;      /* by rank, then by start */
@@ -174,10 +183,8 @@ struct gs_model {
     size_t other_runs;         /* that the folders hold and that were not read */
     const char *other_run_ids; /* the newest few */
 
-    struct gs_event_sink *events; /* while it is read; may be NULL */
-    struct gs_log_platform log_platform;
-    const struct gs_window *window; /* set before reading, for --time */
-    const char *filter;             /* the flags that narrowed it, or NULL */
+    const struct gs_interval *interval; /* set before reading, for --time */
+    const char *filter;                 /* the flags that narrowed it, or NULL */
     struct gs_series *series_left_out;
     struct gs_process *processes_left_out;
 
@@ -186,6 +193,12 @@ struct gs_model {
     struct gs_map by_value;
 };
 
+struct gs_process *gs_model_add_process(struct gs_model *model, json_t *header, const char *path);
+/* The series needs its variant, which gives its problem. */
+void gs_model_add_series(struct gs_model *model, struct gs_series *series);
+/* Counts a line that cannot be read, and names the first few on stderr. */
+void gs_model_note_damage(struct gs_model *model, const char *path, uint64_t line,
+                          const char *what);
 /* The entry with these values, made if it is new. */
 struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct gs_problem *values);
 /* The entry with the values of another model's, or NULL. */
@@ -205,6 +218,8 @@ struct gs_problem_entry *gs_model_find(const struct gs_model *model, const char 
 json_t *gs_records_of(const json_t *records, enum gs_record kind);
 void gs_records_add(json_t **records, enum gs_record kind, json_t *record);
 
+/* "python train.py" */
+const char *gs_process_name(struct gs_pool *pool, const struct gs_process *process);
 /* From the header. The first two return NULL for what is not set. */
 const char *gs_process_option(const struct gs_process *process, const char *flag);
 const char *gs_process_variable(const struct gs_process *process, const char *variable);
@@ -226,6 +241,11 @@ static inline uint64_t gs_totals_checked(const struct gs_totals *totals)
 static inline const struct gs_histogram *gs_totals_times(const struct gs_totals *totals)
 {
     return totals->kernel_ns.count ? &totals->kernel_ns : &totals->event_ns;
+}
+
+static inline uint64_t gs_totals_median(const struct gs_totals *totals)
+{
+    return gs_histogram_quantile(gs_totals_times(totals), 0.5);
 }
 
 #endif

@@ -110,27 +110,9 @@ static int64_t start_here(const struct gs_model *model)
     gethostname(host, sizeof host - 1);
     int64_t start = 0;
     GS_EACH (process, model->processes)
-        if (process->host && !strcmp(process->host, host) &&
-            (!start || process->started_ns < start))
+        if (!strcmp(process->host, host) && (!start || process->started_ns < start))
             start = process->started_ns;
     return start;
-}
-
-void gs_sites_resolve(struct gs_model *model)
-{
-    struct resolver resolver = {.run_ns = start_here(model)};
-    GS_EACH (site, model->sites) {
-        mark_user_frames(site);
-        for (size_t i = 0; i < site->native_count; i++)
-            if (site->native[i].user)
-                lookup_of(&resolver, &site->native[i]);
-    }
-    GS_EACH (module, resolver.modules)
-        gs_symbols_look_up(&model->pool, module->lookups);
-    GS_EACH (site, model->sites)
-        replace_frames(&resolver, &model->pool, site);
-    gs_map_clear(&resolver.known);
-    gs_pool_clear(&resolver.pool);
 }
 
 static const char *frame_text(struct gs_pool *pool, const struct gs_frame *frame)
@@ -152,8 +134,7 @@ static const char *add_user_frames(struct gs_pool *pool, const char *text,
     for (size_t i = 0, shown = 0; i < count && shown < most; i++) {
         if (!frames[i].user)
             continue;
-        const char *frame = frame_text(pool, &frames[i]);
-        text = text ? gs_format(pool, "%s, from %s", text, frame) : frame;
+        text = gs_join(pool, text, ", from ", frame_text(pool, &frames[i]));
         shown++;
     }
     return text;
@@ -186,21 +167,39 @@ static const char *site_text(struct gs_pool *pool, const struct gs_site *site, s
     text = add_user_frames(pool, text, site->python, site->python_count, most);
     const struct gs_frame *library = library_frame(site);
     if (library)
-        return text ? gs_format(pool, "%s, via %s", text, frame_text(pool, library))
-                    : frame_text(pool, library);
+        return gs_join(pool, text, ", via ", frame_text(pool, library));
     if (text || site->native_count == 0)
         return text;
     return is_backward_pass(site) ? "PyTorch's backward pass" : frame_text(pool, site->native);
 }
 
-const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site)
+void gs_sites_resolve(struct gs_model *model)
 {
-    return site ? site_text(pool, site, USER_FRAMES_SHOWN) : NULL;
+    struct resolver resolver = {.run_ns = start_here(model)};
+    GS_EACH (site, model->sites) {
+        mark_user_frames(site);
+        for (size_t i = 0; i < site->native_count; i++)
+            if (site->native[i].user)
+                lookup_of(&resolver, &site->native[i]);
+    }
+    GS_EACH (module, resolver.modules)
+        gs_symbols_look_up(&model->pool, module->lookups);
+    GS_EACH (site, model->sites) {
+        replace_frames(&resolver, &model->pool, site);
+        site->text = site_text(&model->pool, site, USER_FRAMES_SHOWN);
+    }
+    gs_map_clear(&resolver.known);
+    gs_pool_clear(&resolver.pool);
+}
+
+const char *gs_site_text(const struct gs_site *site)
+{
+    return site ? site->text : NULL;
 }
 
 const char *gs_site_text_within(struct gs_pool *pool, const struct gs_site *site, int columns)
 {
-    const char *text = gs_site_text(pool, site);
+    const char *text = site->text;
     for (size_t most = USER_FRAMES_SHOWN - 1; most > 0 && gs_text_columns(text) > columns; most--)
         text = site_text(pool, site, most);
     return text;

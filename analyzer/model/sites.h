@@ -4,12 +4,12 @@
 
 #include "analyzer/model/model.h"
 
-/* Marks the user's own native frames, and gives them files and lines where their modules are still
-   here. It runs addr2line, so only commands that show sites call it. */
+/* Marks the user's own native frames, gives them files and lines where their modules are still
+   here, and puts each site into words. It runs addr2line. */
 void gs_sites_resolve(struct gs_model *model);
 
 /* "gemm.c:12 in gemm, from main.c:88 in main"; NULL for a site that is NULL or has no frames. */
-const char *gs_site_text(struct gs_pool *pool, const struct gs_site *site);
+const char *gs_site_text(const struct gs_site *site);
 
 /* For a site that has a text: with fewer callers, if it is longer than this. */
 const char *gs_site_text_within(struct gs_pool *pool, const struct gs_site *site, int columns);

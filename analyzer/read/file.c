@@ -1,19 +1,15 @@
 #include "analyzer/read/file.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <unistd.h>
 
-#include "analyzer/read/backlog.h"
-#include "analyzer/read/events.h"
-#include "analyzer/read/lines.h"
-#include "analyzer/read/log.h"
+#include "analyzer/read/compact_line.h"
+#include "analyzer/read/deferred_totals.h"
 #include "analyzer/read/records.h"
-#include "analyzer/read/skim.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
-enum { DAMAGE_SHOWN = 10, BRACES_IN_HEADER = 32 };
+enum { BRACES_IN_HEADER = 32 };
 
 static const char not_a_trace[] = "not a gemmscope trace, which begins with a header in UTF-8 JSON";
 
@@ -21,7 +17,7 @@ struct reader {
     const char *path, *run;
     struct gs_lines lines;
     struct gs_scope scope;
-    struct gs_backlog backlog;
+    struct gs_deferred_totals deferred;
     struct gs_log_reader log;
     struct gs_process *last; /* that the file gave to the model */
     uint64_t header_at;      /* the line of the latest header; 0 before the first */
@@ -45,19 +41,9 @@ static enum gs_record kind_of(const json_t *record)
     return kind;
 }
 
-void gs_file_note_damage(struct gs_model *model, const char *path, uint64_t line, const char *what)
-{
-    if (model->damaged_lines++ >= DAMAGE_SHOWN)
-        return;
-    const char *damage = gs_format(&model->pool, "%s:%" PRIu64 ": %s", path, line, what);
-    gs_print_error("%s; passed over", damage);
-    if (!model->first_damage)
-        model->first_damage = damage;
-}
-
 static void note_damage(struct reader *reader, const char *what)
 {
-    gs_file_note_damage(reader->scope.model, reader->path, reader->lines.number, what);
+    gs_model_note_damage(reader->scope.model, reader->path, reader->lines.number, what);
 }
 
 static void refuse(struct reader *reader, const char *why)
@@ -70,27 +56,27 @@ static void note_bad_key(struct reader *reader, uint64_t line, enum gs_record ki
 {
     char what[128];
     snprintf(what, sizeof what, "bad '%s' in a %s record", key, gs_record_names[kind]);
-    gs_file_note_damage(reader->scope.model, reader->path, line, what);
+    gs_model_note_damage(reader->scope.model, reader->path, line, what);
 }
 
-static void read_backlog(struct reader *reader)
+static void read_deferred(struct reader *reader)
 {
-    GS_EACH (line, reader->backlog.lines) {
+    GS_EACH (line, reader->deferred.lines) {
         enum gs_record kind = line->is_checkpoint ? GS_RECORD_checkpoint : GS_RECORD_totals;
         json_t *record = json_loadb(line->text, line->length, 0, NULL);
         const char *bad = record ? gs_scope_read(&reader->scope, kind, record) : NULL;
         if (!record)
-            gs_file_note_damage(reader->scope.model, reader->path, line->number, "not JSON");
+            gs_model_note_damage(reader->scope.model, reader->path, line->number, "not JSON");
         else if (bad)
             note_bad_key(reader, line->number, kind, bad);
         json_decref(record);
     }
-    gs_backlog_clear(&reader->backlog);
+    gs_deferred_clear(&reader->deferred);
 }
 
 static void close_scope(struct reader *reader)
 {
-    read_backlog(reader);
+    read_deferred(reader);
     gs_scope_close(&reader->scope);
 }
 
@@ -119,9 +105,10 @@ static void check_limits(struct reader *reader)
 {
     struct gs_model *model = reader->scope.model;
     if (model->problem_count > GS_MAX_PROBLEMS || model->series_count > GS_MAX_SERIES)
-        refuse(reader, gs_format(&model->pool,
-                                 "past the limit of %s problems or %s series; name fewer traces",
-                                 gs_count(GS_MAX_PROBLEMS).text, gs_count(GS_MAX_SERIES).text));
+        refuse(reader,
+               gs_format(&model->pool,
+                         "past the limit of %s problems or %s ways to call them; name fewer traces",
+                         gs_count(GS_MAX_PROBLEMS).text, gs_count(GS_MAX_SERIES).text));
 }
 
 /* What is cut out of a file can leave valid records on both sides, or one of a new kind. */
@@ -149,7 +136,7 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
         note_damage(reader, "no 'record' key");
     } else if (reader->scope.process && kind != GS_RECORD_COUNT) {
         if (kind == GS_RECORD_totals || kind == GS_RECORD_checkpoint)
-            read_backlog(reader);
+            read_deferred(reader);
         const char *bad = gs_scope_read(&reader->scope, kind, record);
         if (bad)
             note_bad_key(reader, reader->lines.number, kind, bad);
@@ -250,16 +237,16 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 {
     bool on_gpu = STARTS_AS(text, length, gpu_time);
     bool may_skip = on_gpu || (STARTS_AS(text, length, call) && !reader->scope.wants_calls);
-    if (may_skip && reader->header_at && gs_skim_is_sound(text, length) &&
-        (!reader->scope.process || gs_event_is_skipped(reader->scope.model->events, on_gpu)))
+    if (may_skip && reader->header_at && gs_line_is_compact(text, length) &&
+        (!reader->scope.process || gs_event_is_skipped(reader->scope.events, on_gpu)))
         return;
-    /* A window needs each line's own time. */
+    /* An interval needs each line's own time. */
     bool is_checkpoint = STARTS_AS(text, length, checkpoint);
     if ((is_checkpoint || STARTS_AS(text, length, totals)) && reader->scope.process &&
-        !reader->scope.model->window && gs_skim_is_sound(text, length)) {
-        if (!gs_backlog_hold(&reader->backlog, &reader->lines, is_checkpoint,
+        !reader->scope.model->interval && gs_line_is_compact(text, length)) {
+        if (!gs_deferred_add(&reader->deferred, &reader->lines, is_checkpoint,
                              reader->scope.series_count))
-            read_backlog(reader);
+            read_deferred(reader);
         return;
     }
     struct gs_key line = key_of_line(text, length);
@@ -285,7 +272,7 @@ static void read_line(struct reader *reader, const char *text, size_t length)
 static void note_zeros(struct gs_model *model, const struct gs_lines *lines)
 {
     if (lines->zeros_at)
-        gs_file_note_damage(model, lines->path, lines->zeros_at, "zeros in place of lost data");
+        gs_model_note_damage(model, lines->path, lines->zeros_at, "zeros in place of lost data");
 }
 
 static void read_next_line(struct reader *reader)
@@ -295,7 +282,7 @@ static void read_next_line(struct reader *reader)
     reader->cut_at = 0;
     read_line(reader, lines->text, without_blanks(lines->text, lines->length));
     if (cut_at && reader->header_at != lines->number)
-        gs_file_note_damage(reader->scope.model, reader->path, cut_at, "not JSON");
+        gs_model_note_damage(reader->scope.model, reader->path, cut_at, "not JSON");
     if (reader->header_at)
         note_zeros(reader->scope.model, lines);
 }
@@ -323,12 +310,12 @@ static void read_replays(struct gs_model *model, struct gs_process *process)
         if (kind == GS_RECORD_replay || kind == GS_RECORD_speed)
             gs_records_add(&process->records, kind, record);
         else if (!record)
-            gs_file_note_damage(model, path, lines.number, "not JSON");
+            gs_model_note_damage(model, path, lines.number, "not JSON");
         json_decref(record);
     }
     note_zeros(model, &lines);
     if (lines.error)
-        gs_file_note_damage(model, path, lines.number + 1, lines.error);
+        gs_model_note_damage(model, path, lines.number + 1, lines.error);
     gs_lines_close(&lines);
 }
 
@@ -344,10 +331,13 @@ static void finish_trace(struct reader *reader)
         read_replays(reader->scope.model, reader->last);
 }
 
-bool gs_file_read(struct gs_model *model, const char *path, const char *run)
+bool gs_file_read(struct gs_model *model, const char *path, const char *run,
+                  struct gs_event_sink *events, struct gs_log_platform log_platform)
 {
-    struct reader reader = {
-        .path = path, .run = run, .scope.model = model, .log = {.model = model, .path = path}};
+    struct reader reader = {.path = path,
+                            .run = run,
+                            .scope = {model, .events = events},
+                            .log = {model, path, .platform = log_platform}};
     gs_lines_open(&reader.lines, path);
     while (!reader.refused && gs_lines_next(&reader.lines)) {
         if (!reader.may_be_log)

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/read/file.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 #include "core/run/options.h"
@@ -32,7 +31,8 @@ static bool read_once(struct loader *loader, const char *path, const char *run)
     if (stat(path, &file) == 0 &&
         !gs_map_add(&loader->files_read, GS_KEY(file.st_dev, file.st_ino)))
         return true;
-    return gs_file_read(loader->model, path, run);
+    return gs_file_read(loader->model, path, run, loader->input->events,
+                        loader->input->log_platform);
 }
 
 static int is_trace_name(const struct dirent *entry)
@@ -54,7 +54,7 @@ static void note_if_empty(struct loader *loader, const char *path, int64_t since
     struct stat file;
     if (!loader->input->one_rank && stat(path, &file) == 0 && file.st_size == 0 &&
         has_changed_since(&file, since_ns))
-        gs_file_note_damage(loader->model, path, 1, "the file is empty");
+        gs_model_note_damage(loader->model, path, 1, "the file is empty");
 }
 
 static bool peek(struct loader *loader, const char *path, struct candidate *candidate)
@@ -65,7 +65,7 @@ static bool peek(struct loader *loader, const char *path, struct candidate *cand
         struct stat file;
         if (why && (!loader->input->wanted ||
                     (stat(path, &file) == 0 && has_changed_since(&file, loader->input->since_ns))))
-            gs_file_note_damage(loader->model, path, 1, why);
+            gs_model_note_damage(loader->model, path, 1, why);
         return false;
     }
     *candidate = (struct candidate){path, gs_format(&loader->pool, "%s", gs_text_at(header, "run")),
@@ -88,8 +88,7 @@ static void note_other_run(struct loader *loader, const char *run)
     if (!gs_map_add(&loader->other_runs, gs_text_key(run)) || ++model->other_runs > RUNS_NAMED + 1)
         return;
     run = model->other_runs > RUNS_NAMED ? "..." : gs_one_line(&model->pool, run);
-    model->other_run_ids =
-        model->other_runs > 1 ? gs_format(&model->pool, "%s, %s", model->other_run_ids, run) : run;
+    model->other_run_ids = gs_join(&model->pool, model->other_run_ids, ", ", run);
 }
 
 /* Lowers *since_ns to the start of each. */
@@ -182,8 +181,6 @@ bool gs_model_load(struct gs_model *model, const struct gs_input *input)
     bool one_run = input->run && strcmp(input->run, "all") != 0;
     struct loader loader = {.model = model, .input = input, .run = one_run ? input->run : NULL};
     model->one_rank = input->one_rank;
-    model->events = input->events;
-    model->log_platform = input->log_platform;
     if (input->count == 0 && access(gs_default_folder(), F_OK) != 0) {
         gs_print_error("no trace was named, and there is no folder %s; `gemmscope run` records one",
                        gs_default_folder());

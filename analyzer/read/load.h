@@ -3,7 +3,7 @@
 #define GS_ANALYZER_READ_LOAD_H
 
 #include "analyzer/cli/command.h"
-#include "analyzer/model/model.h"
+#include "analyzer/read/file.h"
 
 struct gs_input {
     char *const *paths; /* files and folders; none means the folder that `run` would write to */

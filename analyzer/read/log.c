@@ -4,10 +4,7 @@
 #include <time.h>
 #include <utlist.h>
 
-#include "analyzer/model/interval.h"
-#include "analyzer/read/file.h"
 #include "analyzer/read/log_values.h"
-#include "analyzer/read/records.h"
 #include "analyzer/util/text.h"
 
 enum { LONGEST_ERROR = 1000 };
@@ -37,19 +34,17 @@ static const char mark[] = "][cublasLt][";
 static void open_process(struct gs_log_reader *reader)
 {
     struct gs_model *model = reader->model;
-    struct gs_scope scope = {.model = model};
     json_t *header = json_pack("{so}", "program", gs_text_to_json(gs_base_name(reader->path)));
-    gs_scope_open(&scope, header, reader->path);
+    reader->process = gs_model_add_process(model, header, reader->path);
     json_decref(header);
-    reader->process = scope.process;
     reader->process->ended = true;
     reader->process->log = reader->log = GS_NEW(&model->pool, struct gs_log, 1);
 
     struct gs_library *library = GS_NEW(&model->pool, struct gs_library, 1);
     *library = (struct gs_library){.name = "cublasLt", .path = ""};
-    gs_library_set_version(library, model->log_platform.cublas ? model->log_platform.cublas : "");
+    gs_library_set_version(library, reader->platform.cublas ? reader->platform.cublas : "");
     DL_APPEND(reader->process->libraries, library);
-    int capability = model->log_platform.compute_capability;
+    int capability = reader->platform.compute_capability;
     if (capability) {
         struct gs_gpu *gpu = GS_NEW(&model->pool, struct gs_gpu, 1);
         *gpu = (struct gs_gpu){.name = gs_format(&model->pool, "compute capability %d.%d",
@@ -80,8 +75,7 @@ static struct gs_series *series_of(struct gs_log_reader *reader, const struct gs
     if (*slot)
         return *slot;
     struct gs_series *series = *slot = GS_NEW(&model->pool, struct gs_series, 1);
-    *series = (struct gs_series){.problem = problem,
-                                 .variant = *variant_slot,
+    *series = (struct gs_series){.variant = *variant_slot,
                                  .process = reader->process,
                                  .status = thread->status,
                                  .beta = {call->beta[0], call->beta[1]},
@@ -91,8 +85,7 @@ static struct gs_series *series_of(struct gs_log_reader *reader, const struct gs
         gs_records_add(&series->records, GS_RECORD_failure, failure);
         json_decref(failure);
     }
-    DL_APPEND(problem->series, series);
-    model->series_count++;
+    gs_model_add_series(model, series);
     return series;
 }
 
@@ -120,8 +113,8 @@ static void end_call(struct gs_log_reader *reader, struct gs_log_thread *thread)
     if (thread->described) {
         struct gs_series *series = series_of(reader, thread);
         series->totals.calls++;
-        gs_window_add(reader->model, series, &(struct gs_totals){.calls = 1}, thread->time_ns,
-                      thread->time_ns);
+        gs_part_add(series->part, &(struct gs_totals){.calls = 1}, thread->time_ns,
+                    thread->time_ns);
     } else if (*thread->error) {
         add_error(reader, gs_apis[thread->api].name, thread->error, thread->line, true);
     } else {
@@ -148,7 +141,7 @@ static void note_damage(struct gs_log_reader *reader, const struct entry *entry,
     char what[128];
     snprintf(what, sizeof what, "bad '%.60s' in a line of cuBLASLt's log", key);
     if (!entry->cut)
-        gs_file_note_damage(reader->model, reader->path, entry->line, what);
+        gs_model_note_damage(reader->model, reader->path, entry->line, what);
 }
 
 static void describe(struct gs_log_reader *reader, struct gs_log_thread *thread,
@@ -279,7 +272,7 @@ void gs_log_read_line(struct gs_log_reader *reader, const struct gs_lines *lines
     }
     entry.message += used;
     const char *stamp = memrchr(line, '[', (size_t)(rest - line));
-    if (reader->model->window && stamp)
+    if (reader->model->interval && stamp)
         entry.time_ns = time_of(reader, stamp + 1);
     if (!reader->process)
         open_process(reader);

@@ -5,24 +5,17 @@
 #include "analyzer/model/model.h"
 #include "analyzer/read/lines.h"
 
-struct gs_log_error {
-    const char *function, *message;
-    uint64_t count, first_line;
-    bool fails_a_call; /* not from a search among algorithms, nor from inside libcublas */
-    struct gs_log_error *prev, *next;
+/* What the user knows of the machine that wrote a log. Zeros are unknown. */
+struct gs_log_platform {
+    int compute_capability;
+    const char *cublas;
 };
 
-/* What a log has beside its calls. */
-struct gs_log {
-    struct gs_log_error *errors; /* of calls that it does not describe */
-    uint64_t undescribed;        /* products with neither a description nor an error */
-    uint64_t classic;            /* products that libcublas passed on */
-};
-
-/* All zeros but the first two is a reader that has seen nothing. */
+/* All zeros but the first three is a reader that has seen nothing. */
 struct gs_log_reader {
     struct gs_model *model;
     const char *path;
+    struct gs_log_platform platform;
     struct gs_process *process; /* NULL until the first line of the log */
     struct gs_log *log;
     struct gs_log_thread *threads;

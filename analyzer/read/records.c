@@ -1,11 +1,8 @@
 #include "analyzer/read/records.h"
 
-#include "core/trace/verdict.h"
-
 #include <utlist.h>
 
-#include "analyzer/model/interval.h"
-#include "analyzer/read/events.h"
+#include "core/trace/verdict.h"
 
 /* Equal texts become one pointer, which lives as long as the model. */
 static const char *kept_text_at(struct gs_scope *scope, const json_t *object, const char *key)
@@ -92,9 +89,7 @@ static struct gs_frame *read_frames(struct gs_scope *scope, const json_t *list, 
     struct gs_frame *frames = GS_NEW(&scope->model->pool, struct gs_frame, *count);
     for (size_t i = 0; i < *count; i++) {
         const json_t *frame = json_array_get(list, i);
-        const char *hex = json_string_value(json_object_get(frame, "address"));
-        frames[i].address =
-            hex ? strtoull(hex, NULL, 16) : (uint64_t)gs_integer_at(frame, "address");
+        frames[i].address = (uint64_t)gs_integer_at(frame, "address");
         frames[i].module = kept_text_at(scope, frame, "module");
         frames[i].build_id = kept_text_at(scope, frame, "build_id");
         frames[i].file = kept_text_at(scope, frame, "file");
@@ -141,14 +136,12 @@ static const char *read_series(struct gs_scope *scope, json_t *record)
         return "variant";
     if (!gs_value_from_json(GS_SET_STATUS, json_object_get(record, "status"), &series->status))
         return "status";
-    series->problem = series->variant->problem;
     series->process = scope->process;
     series->site = look_up(scope, record, GS_RECORD_site);
     series->region = look_up(scope, record, GS_RECORD_region);
     series->alpha_known = read_scalar(json_object_get(record, "alpha"), series->alpha);
     series->beta_known = read_scalar(json_object_get(record, "beta"), series->beta);
-    DL_APPEND(series->problem->series, series);
-    scope->model->series_count++;
+    gs_model_add_series(scope->model, series);
     scope->series_count++;
     return describe(scope, record, GS_RECORD_series, series);
 }
@@ -174,10 +167,8 @@ static const char *read_series_kernel(struct gs_scope *scope, json_t *record)
     use->kernel = look_up(scope, record, GS_RECORD_kernel);
     if (!series || !use->kernel)
         return series ? "kernel" : "series";
-    for (size_t i = 0; i < GS_COUNT(use->grid); i++) {
+    for (size_t i = 0; i < GS_COUNT(use->grid); i++)
         use->grid[i] = json_integer_value(json_array_get(json_object_get(record, "grid"), i));
-        use->block[i] = json_integer_value(json_array_get(json_object_get(record, "block"), i));
-    }
     DL_APPEND(series->kernels, use);
     return NULL;
 }
@@ -210,7 +201,7 @@ static const char *read_returned(struct gs_scope *scope, json_t *record)
 
 static const char *read_event(struct gs_scope *scope, const json_t *record, bool on_gpu)
 {
-    struct gs_event_sink *sink = scope->model->events;
+    struct gs_event_sink *sink = scope->events;
     if (gs_event_is_skipped(sink, on_gpu))
         return NULL;
     const char *duration = on_gpu ? "gpu_ns" : "host_ns";
@@ -226,12 +217,13 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
         .start_is_hosts = strstr(gs_text_at(record, "clock"), "events") != NULL,
         .captured = gs_flag_at(record, "captured"),
     };
-    if (!event.series || (uint64_t)event.start > GS_LONGEST_NS ||
-        (uint64_t)event.ns > GS_LONGEST_NS)
-        return !event.series                           ? "series"
-               : (uint64_t)event.start > GS_LONGEST_NS ? "start"
-                                                       : duration;
-    if (gs_window_holds(scope->model->window, event.start))
+    if (!event.series)
+        return "series";
+    if ((uint64_t)event.start > GS_LONGEST_NS)
+        return "start";
+    if ((uint64_t)event.ns > GS_LONGEST_NS)
+        return duration;
+    if (gs_interval_holds(scope->model->interval, event.start))
         sink->take(sink, &event);
     return NULL;
 }
@@ -240,7 +232,7 @@ static const char *read_call(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
     if (series && scope->wants_calls)
-        gs_window_note_call(scope->model, series, gs_integer_at(record, "start"));
+        gs_part_note_call(series->part, gs_integer_at(record, "start"));
     return read_event(scope, record, false);
 }
 
@@ -250,14 +242,14 @@ static const char *read_gpu_time(struct gs_scope *scope, json_t *record)
 }
 
 /* Totals with no time may lie anywhere. */
-static void add_to_window(struct gs_scope *scope, struct gs_series *series, const json_t *record)
+static void add_to_part(struct gs_scope *scope, struct gs_series *series, const json_t *record)
 {
     bool merged = json_object_get(record, "since"), timed = json_object_get(record, "time");
     int64_t time = timed ? GS_MAX(gs_integer_at(record, "time"), 0) : INT64_MAX - 1;
     int64_t since = merged || !timed ? GS_MAX(gs_integer_at(record, "since"), 0) : time;
     struct gs_totals delta = {0};
     gs_totals_from_json(record, &delta);
-    gs_window_add(scope->model, series, &delta, GS_MIN(since, time), time);
+    gs_part_add(series->part, &delta, GS_MIN(since, time), time);
     gs_totals_clear(&delta);
     scope->wants_calls &= merged || !timed;
 }
@@ -274,8 +266,8 @@ static const char *read_totals(struct gs_scope *scope, json_t *record)
     if (!bad && series->totals.calls == 1)
         series->first_host_ns = series->totals.host_ns;
     note_time(scope, record);
-    if (!bad && scope->model->window)
-        add_to_window(scope, series, record);
+    if (!bad && scope->model->interval)
+        add_to_part(scope, series, record);
     return bad;
 }
 
@@ -381,26 +373,8 @@ bool gs_scope_recall(struct gs_scope *scope, struct gs_key line)
 
 void gs_scope_open(struct gs_scope *scope, json_t *header, const char *path)
 {
-    gs_scope_close(scope);
-    bool ranked = json_is_integer(json_object_get(header, "rank"));
-    scope->process = GS_NEW(&scope->model->pool, struct gs_process, 1);
-    *scope->process = (struct gs_process){
-        .path = gs_format(&scope->model->pool, "%s", path),
-        .header = json_incref(header),
-        .program = gs_text_at(header, "program"),
-        .script = gs_text_at(header, "script"),
-        .host = gs_text_at(header, "host"),
-        .run = gs_text_at(header, "run"),
-        .launcher = gs_text_at(header, "launcher"),
-        .job = gs_text_at(header, "job"),
-        .pid = gs_integer_at(header, "pid"),
-        .started_ns = gs_integer_at(header, "started_ns"),
-        .rank = ranked ? gs_integer_at(header, "rank") : -1,
-        .ranks = gs_integer_at(header, "ranks"),
-        .one_in = 1,
-    };
-    DL_APPEND(scope->model->processes, scope->process);
-    scope->wants_calls = scope->model->window;
+    scope->process = gs_model_add_process(scope->model, header, path);
+    scope->wants_calls = scope->model->interval;
 }
 
 void gs_scope_close(struct gs_scope *scope)

@@ -2,17 +2,18 @@
 #ifndef GS_ANALYZER_READ_RECORDS_H
 #define GS_ANALYZER_READ_RECORDS_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/read/events.h"
 
 struct gs_scope {
     struct gs_model *model;
-    struct gs_process *process; /* NULL before a header, and while a scope is passed over */
-    bool wants_calls; /* a window shares out merged totals by the call lines before them */
+    struct gs_event_sink *events; /* may be NULL */
+    struct gs_process *process;   /* NULL before a header, and while a scope is passed over */
+    bool wants_calls; /* an interval shares out merged totals by the call lines before them */
     int64_t series_count;
     struct gs_map numbered; /* by kind and number */
 };
 
-/* Ends the scope before, if there is one, and starts a process. */
+/* Starts a process. The scope before must be closed. */
 void gs_scope_open(struct gs_scope *scope, json_t *header, const char *path);
 void gs_scope_close(struct gs_scope *scope);
 

@@ -1,26 +1,18 @@
 /* The report's table for a spreadsheet: a row for each problem, or for each group under --by. */
 #include <limits.h>
 
-#include "analyzer/render/render.h"
-#include "analyzer/render/walk.h"
+#include "analyzer/model/attribution.h"
+#include "analyzer/render/json.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
 /* Keys of the JSON report, and `findings`. */
 static const char problem_columns[] =
     "id,api,m,n,k,batch,types,label,findings,calls,failed,checked,checked_sampled,inspected,timed,"
-    "replayed,"
-    "captured,gpu_ns,event_ns,total_ns,clock,share,tflops,flops,bytes,peak_tflops,roofline_share,"
+    "replayed,captured,gpu_ns,event_ns,total_ns,clock,share,tflops,flops,bytes,peak_tflops,"
+    "roofline_share,"
     "bound,total_host_ns,sites,regions,ranks,kernels";
 static const char group_columns[] = "name,calls,failed,total_ns,clock,share,tflops";
-
-struct table {
-    struct gs_report_sink sink;
-    FILE *out;
-    const char *list, *columns;
-    bool in_findings, in_rows;
-    json_t *findings; /* by problem id */
-};
 
 /*
  * A spreadsheet runs a cell that begins with one of = + - @, and an apostrophe before it prevents
@@ -47,13 +39,10 @@ static void write_part(FILE *out, const json_t *value)
 {
     if (json_is_object(value))
         value = json_object_get(value, "text");
-    if (json_is_string(value)) {
+    if (json_is_string(value))
         write_text(out, json_string_value(value));
-    } else if (json_is_number(value)) {
-        char *number = gs_json_text(value, 0);
-        fputs(number, out);
-        free(number);
-    }
+    else if (json_is_number(value))
+        gs_json_print(out, value);
 }
 
 static void write_cell(FILE *out, const json_t *value)
@@ -68,68 +57,51 @@ static void write_cell(FILE *out, const json_t *value)
     fputs(quote, out);
 }
 
-static void write_row(const struct table *table, json_t *row)
+/* It uses the row up. */
+static void write_row(FILE *out, const char *columns, json_t *row)
 {
-    if (json_object_get(row, "id"))
-        json_object_set(row, "findings", json_object_get(table->findings, gs_text_at(row, "id")));
-    for (const char *key = table->columns; key;) {
+    for (const char *key = columns; key;) {
         size_t length = strcspn(key, ",");
-        write_cell(table->out, json_object_getn(row, key, length));
+        write_cell(out, json_object_getn(row, key, length));
         key = key[length] ? key + length + 1 : NULL;
-        fputc(key ? ',' : '\n', table->out);
+        fputc(key ? ',' : '\n', out);
     }
+    json_decref(row);
 }
 
-static void note_finding(struct table *table, const json_t *finding)
+/* A finding with no problem has no row, so it goes to stderr. */
+static void note_finding(json_t *by_problem, const struct gs_finding *finding)
 {
-    const json_t *ids = json_object_get(finding, "problems");
-    if (json_array_size(ids) == 0 && !gs_flag_at(finding, "accepted"))
-        gs_print_error("%s: %s [%s]", gs_text_at(finding, "kind"), gs_text_at(finding, "title"),
-                       gs_text_at(finding, "rule"));
-    for (size_t i = 0; i < json_array_size(ids); i++) {
-        const char *id = json_string_value(json_array_get(ids, i));
-        if (!json_object_get(table->findings, id))
-            json_object_set_new(table->findings, id, json_array());
-        json_array_append_new(
-            json_object_get(table->findings, id),
-            json_sprintf("%s:%s", gs_text_at(finding, "kind"), gs_text_at(finding, "rule")));
+    const char *kind = gs_finding_kind_names[finding->kind];
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_finding(&attribution, finding);
+    if (!attribution.problems && !finding->accepted)
+        gs_print_error("%s: %s [%s]", kind, finding->title, finding->rule);
+    GS_EACH (id, attribution.problems) {
+        if (!json_object_get(by_problem, id->text))
+            json_object_set_new(by_problem, id->text, json_array());
+        json_array_append_new(json_object_get(by_problem, id->text),
+                              json_sprintf("%s:%s", kind, finding->rule));
     }
-}
-
-static void take_key(struct gs_report_sink *sink, const char *key, json_t *value)
-{
-    (void)value;
-    struct table *table = (struct table *)sink;
-    table->in_findings = strcmp(key, "findings") == 0;
-    table->in_rows = strcmp(key, table->list) == 0;
-}
-
-static bool wants(struct gs_report_sink *sink, const void *subject)
-{
-    (void)subject;
-    const struct table *table = (struct table *)sink;
-    return table->in_findings || table->in_rows;
-}
-
-static void take_item(struct gs_report_sink *sink, json_t *item)
-{
-    struct table *table = (struct table *)sink;
-    if (table->in_findings)
-        note_finding(table, item);
-    else
-        write_row(table, item);
+    gs_attribution_clear(&attribution);
 }
 
 void gs_render_csv(FILE *out, const struct gs_summary *summary, bool all)
 {
     (void)all;
-    struct table table = {
-        {take_key, wants, take_item}, out, "problems", problem_columns, .findings = json_object()};
-    if (summary->by != GS_GROUP_BY_problem) {
-        table.list = "groups";
-        table.columns = group_columns;
+    bool of_problems = summary->by == GS_GROUP_BY_problem;
+    fprintf(out, "%s\n", of_problems ? problem_columns : group_columns);
+    json_t *findings = json_object();
+    GS_EACH (finding, summary->findings->list)
+        note_finding(findings, finding);
+    GS_EACH (problem, summary->model->problems) {
+        if (!of_problems || !problem->listed)
+            continue;
+        json_t *row = gs_problem_json(problem, summary);
+        json_object_set(row, "findings", json_object_get(findings, problem->id));
+        write_row(out, problem_columns, row);
     }
-    fprintf(out, "%s\n", table.columns);
-    gs_report_walk(summary, &table.sink);
-    json_decref(table.findings);
+    GS_EACH (group, summary->groups)
+        write_row(out, group_columns, gs_sum_json(group, summary));
+    json_decref(findings);
 }

@@ -1,7 +1,5 @@
 /* The report as one page: the files of html/, around as much of the JSON report as fits. */
-#include "analyzer/render/render.h"
-#include "analyzer/render/walk.h"
-#include "analyzer/report/timeline.h"
+#include "analyzer/render/json.h"
 
 extern const char gs_html_page[], gs_html_style[], gs_html_script[];
 
@@ -18,13 +16,9 @@ enum {
 };
 
 struct data {
-    struct gs_report_sink sink;
-    json_t *report, *left_out;
-
-    const char *list; /* the key of the list that is being filled */
-    size_t room, blamed_room;
-    const void *subject;
-    struct gs_map places; /* each subject's index in its list, plus one */
+    json_t *left_out;
+    size_t blamed_room;
+    struct gs_map places; /* each thing's index in its list, plus one */
     struct gs_map blamed, rules;
 };
 
@@ -79,69 +73,59 @@ static void count_one(json_t *counts, const char *key)
     json_object_set_new(counts, key, json_integer(count + 1));
 }
 
-static bool in_list(const struct data *data, const char *key)
+/* One rule must not crowd out the others. The problems of the findings shown get room of their own.
+ */
+static bool admits_finding(struct data *data, const struct gs_finding *finding)
 {
-    return strcmp(data->list, key) == 0;
+    void **seen =
+        gs_map_slot(&data->rules, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
+    *seen = (void *)((uintptr_t)*seen + 1);
+    bool admitted = (uintptr_t)*seen <= FINDINGS_OF_RULE;
+    if (admitted && finding->problem)
+        gs_map_add(&data->blamed, GS_KEY(finding->problem, 0));
+    return admitted;
 }
 
-static void take_key(struct gs_report_sink *sink, const char *key, json_t *value)
+/* It uses the item up. The first that does not fit takes all the room that is left. */
+static bool append_within(json_t *items, json_t *item, size_t *room)
 {
-    struct data *data = (struct data *)sink;
-    cut(value);
-    json_object_set(data->report, key, value);
-    data->list = key;
-    data->room = in_list(data, "findings")   ? FINDINGS_BYTES
-                 : in_list(data, "problems") ? PROBLEMS_BYTES
-                                             : LIST_BYTES;
-}
-
-static size_t *room_for_subject(struct data *data)
-{
-    bool blamed = data->blamed_room > 0 && gs_map_get(&data->blamed, GS_KEY(data->subject, 0));
-    return blamed ? &data->blamed_room : &data->room;
-}
-
-static bool wants(struct gs_report_sink *sink, const void *subject)
-{
-    struct data *data = (struct data *)sink;
-    data->subject = subject;
-    bool wanted = *room_for_subject(data) > 0;
-    if (in_list(data, "findings")) {
-        const struct gs_finding *finding = subject;
-        void **seen =
-            gs_map_slot(&data->rules, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
-        *seen = (void *)((uintptr_t)*seen + 1);
-        wanted &= (uintptr_t)*seen <= FINDINGS_OF_RULE;
-        if (wanted && finding->problem)
-            gs_map_add(&data->blamed, GS_KEY(finding->problem, 0));
-    }
-    if (!wanted)
-        count_one(data->left_out, data->list);
-    return wanted;
-}
-
-static void take_item(struct gs_report_sink *sink, json_t *item)
-{
-    struct data *data = (struct data *)sink;
-    json_t *list = json_object_get(data->report, data->list);
     cut(item);
-    size_t size = write_json(NULL, item) + 1, *room = room_for_subject(data);
-    if (size > *room) {
-        *room = 0;
-        count_one(data->left_out, data->list);
-        return;
-    }
-    *room -= size;
-    json_array_append(list, item);
-    /* Series know their region only by its name. */
-    const void *subject =
-        in_list(data, "regions") ? ((const struct gs_sum *)data->subject)->name : data->subject;
-    *gs_map_slot(&data->places, GS_KEY(subject, 0)) = (void *)json_array_size(list);
+    size_t size = write_json(NULL, item) + 1;
+    bool fits = size <= *room;
+    *room = fits ? *room - size : 0;
+    if (fits)
+        json_array_append(items, item);
+    json_decref(item);
+    return fits;
 }
 
-static json_int_t place_of(const struct data *data, const void *subject)
+static json_t *items_that_fit(struct data *data, const struct gs_list *list,
+                              const struct gs_summary *summary)
 {
-    return (json_int_t)(uintptr_t)gs_map_get(&data->places, GS_KEY(subject, 0)) - 1;
+    bool of_findings = strcmp(list->key, "findings") == 0,
+         of_regions = strcmp(list->key, "regions") == 0;
+    size_t own_room = of_findings                          ? FINDINGS_BYTES
+                      : strcmp(list->key, "problems") == 0 ? PROBLEMS_BYTES
+                                                           : LIST_BYTES;
+    json_t *items = json_array();
+    GS_EACH (item, list->items) {
+        bool blamed = data->blamed_room > 0 && gs_map_get(&data->blamed, GS_KEY(item->thing, 0));
+        size_t *room = blamed ? &data->blamed_room : &own_room;
+        /* Series know their region only by its name. */
+        const void *known_as =
+            of_regions ? ((const struct gs_sum *)item->thing)->name : item->thing;
+        if (*room > 0 && (!of_findings || admits_finding(data, item->thing)) &&
+            append_within(items, list->describe(item->thing, summary), room))
+            *gs_map_slot(&data->places, GS_KEY(known_as, 0)) = (void *)json_array_size(items);
+        else
+            count_one(data->left_out, list->key);
+    }
+    return items;
+}
+
+static json_int_t place_of(const struct data *data, const void *thing)
+{
+    return (json_int_t)(uintptr_t)gs_map_get(&data->places, GS_KEY(thing, 0)) - 1;
 }
 
 static json_t *sample_json(const struct data *data, const struct gs_sample *sample,
@@ -167,19 +151,20 @@ static json_t *sample_json(const struct data *data, const struct gs_sample *samp
 
 static json_t *data_json(const struct gs_summary *summary)
 {
-    struct data data = {.sink = {take_key, wants, take_item},
-                        .report = json_object(),
-                        .left_out = json_object(),
-                        .blamed_room = BLAMED_BYTES};
-    gs_report_walk(summary, &data.sink);
+    struct data data = {.left_out = json_object(), .blamed_room = BLAMED_BYTES};
+    struct gs_document report = gs_report_document(summary);
+    cut(report.head);
+    GS_EACH (list, report.lists)
+        json_object_set_new(report.head, list->key, items_that_fit(&data, list, summary));
     json_t *kinds = json_object();
     GS_EACH (finding, summary->findings->list)
         count_one(kinds, finding->accepted ? "accepted" : gs_finding_kind_names[finding->kind]);
     const struct gs_sample *samples = summary->timeline->samples;
     json_t *all =
-        json_pack("{sososososo}", "report", data.report, "left_out", data.left_out, "kinds", kinds,
+        json_pack("{sOsosososo}", "report", report.head, "left_out", data.left_out, "kinds", kinds,
                   "host", sample_json(&data, &samples[false], summary->model), "gpu",
                   sample_json(&data, &samples[true], summary->model));
+    gs_document_clear(&report);
     gs_map_clear(&data.places);
     gs_map_clear(&data.blamed);
     gs_map_clear(&data.rules);

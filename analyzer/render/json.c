@@ -1,10 +1,10 @@
-/* The report for programs. Lists are written an item at a time, so memory stays small. */
+#include "analyzer/render/json.h"
+
 #include "analyzer/cublas/peaks.h"
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/row_major.h"
 #include "analyzer/model/attribution.h"
 #include "analyzer/model/sites.h"
-#include "analyzer/render/walk.h"
 #include "core/call/label.h"
 
 enum { REPORT_FORMAT = 1 };
@@ -12,16 +12,6 @@ enum { REPORT_FORMAT = 1 };
 static void put(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new_nocheck(object, key, value ? value : json_null());
-}
-
-json_t *gs_count_json(uint64_t number)
-{
-    return json_integer((json_int_t)GS_MIN(number, (uint64_t)INT64_MAX));
-}
-
-json_t *gs_whole_json(double value)
-{
-    return value > 0 ? gs_count_json((uint64_t)GS_MIN(value + 0.5, 0x1p63)) : NULL;
 }
 
 /* Zero stands for a figure that was not measured. */
@@ -35,29 +25,7 @@ static json_t *text(const char *words)
     return words && *words ? gs_text_to_json(words) : NULL;
 }
 
-void gs_sink_key(struct gs_report_sink *sink, const char *key, json_t *value)
-{
-    sink->key(sink, key, value ? value : json_null());
-    json_decref(value);
-}
-
-void gs_sink_item(struct gs_report_sink *sink, json_t *item)
-{
-    sink->item(sink, item);
-    json_decref(item);
-}
-
-#define WRITE_LIST(writer, key, each, list, listed, json)                         \
-    do {                                                                          \
-        gs_sink_key(writer, key, json_array());                                   \
-        GS_EACH (each, list) {                                                    \
-            if (!(listed) || ((writer)->wants && !(writer)->wants(writer, each))) \
-                continue;                                                         \
-            gs_sink_item(writer, json);                                           \
-        }                                                                         \
-    } while (0)
-
-static void put_time(json_t *object, struct gs_time time, const struct gs_model *model)
+static void put_time(json_t *object, struct gs_time time, const struct gs_summary *summary)
 {
     bool timed = time.total_ns > 0;
     put(object, "total_ns", gs_whole_json(time.total_ns));
@@ -66,7 +34,7 @@ static void put_time(json_t *object, struct gs_time time, const struct gs_model 
              : time.by_events         ? "events"
              : time.by_delayed_events ? "delayed_events"
                                       : "cupti"));
-    put(object, "share", timed ? measured(time.total_ns / model->time.total_ns) : NULL);
+    put(object, "share", timed ? measured(time.total_ns / summary->model->time.total_ns) : NULL);
 }
 
 static json_t *texts(const struct gs_mention *mentions)
@@ -86,7 +54,7 @@ static json_t *site_json(const struct gs_mention *mention)
     put(object, "line", *frame->file ? json_integer(frame->line) : NULL);
     put(object, "function", text(frame->function));
     put(object, "module", text(frame->module));
-    put(object, "calls", gs_count_json(mention->calls));
+    put(object, "calls", gs_count_json(mention->count));
     return object;
 }
 
@@ -104,11 +72,12 @@ static void put_attribution(json_t *object, struct gs_attribution *attribution)
     gs_attribution_clear(attribution);
 }
 
-json_t *gs_finding_json(const struct gs_finding *finding)
+json_t *gs_finding_json(const void *thing, const void *summary)
 {
+    (void)summary;
+    const struct gs_finding *finding = thing;
     struct gs_attribution attribution = {0};
     gs_attribution_add_finding(&attribution, finding);
-    gs_attribution_sort(&attribution);
     json_t *object = json_object();
     put(object, "kind", text(gs_finding_kind_names[finding->kind]));
     put(object, "rule", text(finding->rule));
@@ -131,7 +100,7 @@ json_t *gs_finding_json(const struct gs_finding *finding)
 static void put_roofline(json_t *object, const struct gs_problem_entry *problem)
 {
     struct gs_roofline roofline = gs_problem_roofline(problem);
-    double median = (double)gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5);
+    double median = (double)gs_totals_median(&problem->totals);
     bool known = roofline.ns > 0;
     put(object, "flops", gs_whole_json(roofline.flops));
     put(object, "bytes", gs_whole_json(roofline.bytes));
@@ -144,8 +113,9 @@ static void put_roofline(json_t *object, const struct gs_problem_entry *problem)
     put(object, "fits_l2", known ? json_boolean(roofline.fits_cache) : NULL);
 }
 
-static json_t *problem_json(const struct gs_problem_entry *problem, const struct gs_model *model)
+json_t *gs_problem_json(const void *thing, const void *summary)
 {
+    const struct gs_problem_entry *problem = thing;
     const struct gs_totals *totals = &problem->totals;
     struct gs_shape shape = gs_problem_shape(&problem->values);
     struct gs_precision precision = gs_problem_precision(problem);
@@ -178,7 +148,7 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     put(object, "timed", gs_count_json(totals->kernel_ns.count + totals->event_ns.count));
     put(object, "gpu_ns", gs_whole_json((double)gs_histogram_quantile(&totals->kernel_ns, 0.5)));
     put(object, "event_ns", gs_whole_json((double)gs_histogram_quantile(&totals->event_ns, 0.5)));
-    put_time(object, problem->time, model);
+    put_time(object, problem->time, summary);
     put(object, "graph_time",
         text(!totals->replayed || problem->time.total_ns == 0 ? NULL
              : problem->time.from_eager                       ? "eager"
@@ -191,8 +161,9 @@ static json_t *problem_json(const struct gs_problem_entry *problem, const struct
     return object;
 }
 
-static json_t *sum_json(const struct gs_sum *sum, const struct gs_model *model)
+json_t *gs_sum_json(const void *thing, const void *summary)
 {
+    const struct gs_sum *sum = thing;
     json_t *object = json_object();
     if (sum->members) {
         json_t *ids = json_array();
@@ -207,19 +178,23 @@ static json_t *sum_json(const struct gs_sum *sum, const struct gs_model *model)
     }
     put(object, "calls", gs_count_json(sum->calls));
     put(object, "failed", gs_count_json(sum->failed));
-    put_time(object, sum->time, model);
+    put_time(object, sum->time, summary);
     put(object, "tflops", measured(gs_sum_tflops(sum)));
     return object;
 }
 
-static json_t *kernel_json(const struct gs_sum *kernel, double sampled_ns)
+static json_t *kernel_json(const void *thing, const void *summary)
 {
+    const struct gs_sum *kernel = thing;
+    double sampled_ns = ((const struct gs_summary *)summary)->coverage.total_ns;
     return json_pack("{sosf}", "name", gs_text_to_json(kernel->name), "share",
                      kernel->time.total_ns / sampled_ns);
 }
 
-static json_t *process_json(const struct gs_process *process)
+static json_t *process_json(const void *thing, const void *summary)
 {
+    (void)summary;
+    const struct gs_process *process = thing;
     json_t *object = json_object(), *gpus = json_array(), *libraries = json_array();
     GS_EACH (gpu, process->gpus)
         json_array_append_new(gpus, json_pack("{ssss}", "name", gpu->name, "uuid", gpu->uuid));
@@ -239,36 +214,63 @@ static json_t *process_json(const struct gs_process *process)
     return object;
 }
 
-void gs_report_walk(const struct gs_summary *summary, struct gs_report_sink *writer)
+static json_t *head_json(const struct gs_summary *summary)
 {
     const struct gs_model *model = summary->model;
     const struct gs_coverage *coverage = &summary->coverage;
-    gs_sink_key(writer, "format", json_integer(REPORT_FORMAT));
-    gs_sink_key(writer, "gemmscope", text(GS_VERSION));
-    gs_sink_key(writer, "calls", gs_count_json(model->calls));
-    gs_sink_key(writer, "failed", gs_count_json(model->failed));
-    gs_sink_key(writer, "checked", gs_count_json(model->checked));
-    gs_sink_key(writer, "timed", gs_count_json(summary->timed));
-    gs_sink_key(writer, "total_ns", gs_whole_json(model->time.total_ns));
-    gs_sink_key(writer, "saved_ns", gs_whole_json(summary->saved_ns + summary->saved_on_host_ns));
-    gs_sink_key(writer, "seen_share",
-                coverage->total_ns > 0 ? json_real(coverage->inside_ns / coverage->total_ns)
-                                       : NULL);
-    gs_sink_key(writer, "wall_ns", coverage->wall_ns ? json_integer(coverage->wall_ns) : NULL);
-    gs_sink_key(writer, "gpu_busy", measured(coverage->busy));
-    gs_sink_key(writer, "other_runs", gs_count_json(model->other_runs));
-    gs_sink_key(writer, "filter", text(model->filter));
-    gs_sink_key(writer, "by", text(gs_grouping_names[summary->by]));
-    WRITE_LIST(writer, "findings", finding, summary->findings->list, true,
-               gs_finding_json(finding));
-    WRITE_LIST(writer, "problems", problem, model->problems, problem->listed,
-               problem_json(problem, model));
-    WRITE_LIST(writer, "families", sum, summary->families, sum->member_count > 1,
-               sum_json(sum, model));
-    WRITE_LIST(writer, "types", sum, summary->types, true, sum_json(sum, model));
-    WRITE_LIST(writer, "regions", sum, summary->regions, true, sum_json(sum, model));
-    WRITE_LIST(writer, "groups", sum, summary->groups, true, sum_json(sum, model));
-    WRITE_LIST(writer, "other_kernels", sum, summary->other_kernels, true,
-               kernel_json(sum, coverage->total_ns));
-    WRITE_LIST(writer, "processes", process, model->processes, true, process_json(process));
+    json_t *object = json_object();
+    put(object, "format", json_integer(REPORT_FORMAT));
+    put(object, "gemmscope", text(GS_VERSION));
+    put(object, "calls", gs_count_json(model->calls));
+    put(object, "failed", gs_count_json(model->failed));
+    put(object, "checked", gs_count_json(model->checked));
+    put(object, "timed", gs_count_json(summary->timed));
+    put(object, "total_ns", gs_whole_json(model->time.total_ns));
+    put(object, "saved_ns", gs_whole_json(summary->saved_ns + summary->saved_on_host_ns));
+    put(object, "seen_share",
+        coverage->total_ns > 0 ? json_real(coverage->inside_ns / coverage->total_ns) : NULL);
+    put(object, "wall_ns", coverage->wall_ns ? json_integer(coverage->wall_ns) : NULL);
+    put(object, "gpu_busy", measured(coverage->busy));
+    put(object, "other_runs", gs_count_json(model->other_runs));
+    put(object, "filter", text(model->filter));
+    put(object, "by", text(gs_grouping_names[summary->by]));
+    return object;
+}
+
+static void add_sums(struct gs_document *document, const char *key, const struct gs_sum *sums,
+                     gs_describer *describe)
+{
+    gs_document_add_list(document, key, describe);
+    GS_EACH (sum, sums)
+        if (sum->member_count != 1) /* a family of one is only its problem */
+            gs_document_add_item(document, sum);
+}
+
+struct gs_document gs_report_document(const struct gs_summary *summary)
+{
+    struct gs_document document = {head_json(summary), .context = summary};
+    gs_document_add_list(&document, "findings", gs_finding_json);
+    GS_EACH (finding, summary->findings->list)
+        gs_document_add_item(&document, finding);
+    gs_document_add_list(&document, "problems", gs_problem_json);
+    GS_EACH (problem, summary->model->problems)
+        if (problem->listed)
+            gs_document_add_item(&document, problem);
+    add_sums(&document, "families", summary->families, gs_sum_json);
+    add_sums(&document, "types", summary->types, gs_sum_json);
+    add_sums(&document, "regions", summary->regions, gs_sum_json);
+    add_sums(&document, "groups", summary->groups, gs_sum_json);
+    add_sums(&document, "other_kernels", summary->other_kernels, kernel_json);
+    gs_document_add_list(&document, "processes", process_json);
+    GS_EACH (process, summary->model->processes)
+        gs_document_add_item(&document, process);
+    return document;
+}
+
+void gs_render_json(FILE *out, const struct gs_summary *summary, bool all)
+{
+    (void)all;
+    struct gs_document document = gs_report_document(summary);
+    gs_document_print(out, &document);
+    gs_document_clear(&document);
 }

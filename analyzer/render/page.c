@@ -37,8 +37,7 @@ const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions
     size_t count = 0;
     GS_EACH (mention, mentions)
         if (count++ < most)
-            text = gs_format(&page->pool, "%s%s%s", text, count > 1 ? ", " : "",
-                             gs_one_line(&page->pool, mention->text));
+            text = gs_join(&page->pool, text, ", ", gs_one_line(&page->pool, mention->text));
     return count <= most
                ? text
                : gs_format(&page->pool, "%s and %s more", text, gs_count(count - most).text);

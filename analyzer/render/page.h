@@ -1,9 +1,8 @@
-/* The parts of the text report, and what they share. */
+/* Paragraphs, headings and colour for a terminal. */
 #ifndef GS_ANALYZER_RENDER_PAGE_H
 #define GS_ANALYZER_RENDER_PAGE_H
 
 #include "analyzer/model/attribution.h"
-#include "analyzer/report/summary.h"
 #include "analyzer/util/text.h"
 
 struct gs_page {
@@ -27,12 +26,5 @@ __attribute__((format(printf, 3, 4))) void gs_page_print(struct gs_page *page, i
 void gs_page_heading(struct gs_page *page, const char *text);
 /* "a, b and 3 more" */
 const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most);
-
-/* The counts of calls and findings, in a sentence or two. */
-const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summary);
-
-void gs_page_finding(struct gs_page *page, const struct gs_finding *finding, bool many_processes);
-void gs_page_findings(struct gs_page *page, const struct gs_summary *summary);
-void gs_page_tables(struct gs_page *page, const struct gs_summary *summary);
 
 #endif

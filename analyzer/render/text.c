@@ -1,50 +1,41 @@
-/* The report for a terminal: what ran, the findings, the tables, and what was not seen. */
-#include "analyzer/render/page.h"
-#include "analyzer/render/render.h"
+#include "analyzer/render/text.h"
+
+#include "analyzer/render/text_findings.h"
+#include "analyzer/render/text_tables.h"
 
 enum { NAMES_SHOWN = 3, KERNELS_SHOWN = 3 };
 
-struct names {
-    struct gs_mention *list, **end;
-    struct gs_map seen;
-};
-
-static void add_name(struct names *names, const char *text)
+static void add_name(struct gs_map *seen, struct gs_mention **list, const char *text)
 {
-    if (!*text || !gs_map_add(&names->seen, gs_text_key(text)))
-        return;
-    struct gs_mention *name = GS_NEW(&names->seen.pool, struct gs_mention, 1);
-    name->text = text;
-    *(names->list ? names->end : &names->list) = name;
-    names->end = &name->next;
+    if (*text)
+        gs_mention_once(seen, list, text, NULL);
 }
 
-/* The names after a prefix, or nothing if there are none. It clears them. */
-static const char *phrase(struct gs_page *page, const char *prefix, struct names *names)
+/* The names after a prefix, or nothing if there are none. */
+static const char *phrase(struct gs_page *page, const char *prefix, const struct gs_mention *names)
 {
-    const char *list = gs_page_list(page, names->list, NAMES_SHOWN);
-    gs_map_clear(&names->seen);
-    return gs_format(&page->pool, "%s%s", *list ? prefix : "", list);
+    return gs_join(&page->pool, names ? prefix : "", "", gs_page_list(page, names, NAMES_SHOWN));
 }
 
-static void print_subject(struct gs_page *page, const struct gs_summary *summary)
+static void print_title(struct gs_page *page, const struct gs_summary *summary)
 {
-    struct names programs = {0}, gpus = {0}, versions = {0};
+    struct gs_map seen = {0};
+    struct gs_mention *programs = NULL, *gpus = NULL, *versions = NULL;
     GS_EACH (process, summary->model->processes) {
-        add_name(&programs, gs_format(&page->pool, "%s%s%s", gs_base_name(process->program),
-                                      *process->script ? " " : "", gs_base_name(process->script)));
+        add_name(&seen, &programs, gs_process_name(&page->pool, process));
         GS_EACH (gpu, process->gpus)
-            add_name(&gpus, gpu->name);
+            add_name(&seen, &gpus, gpu->name);
         GS_EACH (library, process->libraries)
-            add_name(&versions, library->version);
+            add_name(&seen, &versions, library->version);
     }
     const char *processes = "";
     if (summary->processes > 1)
         processes = gs_format(&page->pool, " (%s)", gs_counted(summary->processes, "process").text);
     gs_page_style(page, GS_BOLD);
-    gs_page_print(page, 0, "gemmscope report%s%s%s%s", phrase(page, ": ", &programs), processes,
-                  phrase(page, " on ", &gpus), phrase(page, ", cuBLAS ", &versions));
+    gs_page_print(page, 0, "gemmscope report%s%s%s%s", phrase(page, ": ", programs), processes,
+                  phrase(page, " on ", gpus), phrase(page, ", cuBLAS ", versions));
     gs_page_style(page, GS_PLAIN);
+    gs_map_clear(&seen);
 }
 
 static const char *savings_line(struct gs_pool *pool, const struct gs_summary *summary)
@@ -73,8 +64,8 @@ const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summa
         line = gs_format(pool, "%s (%s failed)", line, gs_count(model->failed).text);
     line = gs_format(pool, "%s, %s", line, gs_counted(summary->problems, "problem").text);
     if (model->time.total_ns > 0)
-        line = gs_format(pool, "%s, %s%s on the GPU", line, model->time.by_events ? "~" : "",
-                         gs_duration(model->time.total_ns).text);
+        line = gs_format(pool, "%s, %s on the GPU", line,
+                         gs_gpu_duration(model->time.total_ns, model->time.by_events).text);
     uint64_t counts[GS_FINDING_KINDS + 1] = {0};
     GS_EACH (finding, summary->findings->list)
         counts[finding->accepted ? GS_FINDING_KINDS : finding->kind] += !finding->minor;
@@ -190,7 +181,7 @@ void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
 {
     struct gs_page page = gs_page_open(out, all);
     const struct gs_model *model = summary->model;
-    print_subject(&page, summary);
+    print_title(&page, summary);
     gs_page_print(&page, 0, "%s", gs_summary_line(&page.pool, summary));
     if (model->other_runs && model->processes)
         gs_page_print(&page, 0, "This is run %s. Left out: %s (%s), which `--run ID|all` reads.",

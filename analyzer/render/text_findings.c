@@ -1,4 +1,5 @@
-#include "analyzer/render/page.h"
+#include "analyzer/render/text_findings.h"
+
 #include "core/call/label.h"
 
 enum { SHOWN_OF_ONE_RULE = 8, SITES_SHOWN = 3, NAMES_SHOWN = 5 };
@@ -44,7 +45,6 @@ static void print_attribution(struct gs_page *page, const struct gs_finding *fin
 {
     struct gs_attribution attribution = {0};
     gs_attribution_add_finding(&attribution, finding);
-    gs_attribution_sort(&attribution);
     if (finding->problem) {
         struct gs_label label;
         gs_problem_label(&finding->problem->values, &label);
@@ -83,45 +83,33 @@ void gs_page_finding(struct gs_page *page, const struct gs_finding *finding, boo
                       finding->speedup);
 }
 
-struct tally {
-    const struct gs_finding *first;
-    uint64_t count;
-    struct tally *next;
-};
-
 void gs_page_findings(struct gs_page *page, const struct gs_summary *summary)
 {
-    struct gs_map by_rule = {0};
-    struct tally *tallies = NULL, **end = &tallies;
+    struct gs_map seen = {0};
+    struct gs_mention *rules[GS_FINDING_KINDS] = {0};
     uint64_t minor = 0;
     GS_EACH (finding, summary->findings->list) {
         if (finding->minor && !page->all) {
             minor++;
             continue;
         }
-        void **slot =
-            gs_map_slot(&by_rule, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
-        if (!*slot) {
-            *slot = *end = GS_NEW(&page->pool, struct tally, 1);
-            (*end)->first = finding;
-            end = &(*end)->next;
-        }
-        struct tally *tally = *slot;
+        struct gs_mention *rule =
+            gs_mention_once(&seen, &rules[finding->kind], finding->rule, NULL);
         /* Accepted findings must not crowd out a new one. */
-        if (!page->all && (finding->accepted || tally->count++ >= SHOWN_OF_ONE_RULE))
+        if (!page->all && (finding->accepted || rule->count++ >= SHOWN_OF_ONE_RULE))
             continue;
         fputc('\n', page->out);
         gs_page_finding(page, finding, summary->processes > 1);
     }
-    GS_EACH (tally, tallies) {
-        if (tally->count > SHOWN_OF_ONE_RULE)
-            gs_page_print(page, 0, "\n%s: %s more of [%s]; `gemmscope report --all` shows them.",
-                          gs_finding_kind_names[tally->first->kind],
-                          gs_count(tally->count - SHOWN_OF_ONE_RULE).text,
-                          gs_one_line(&page->pool, tally->first->rule));
-    }
+    for (int kind = 0; kind < GS_FINDING_KINDS; kind++)
+        GS_EACH (rule, rules[kind])
+            if (rule->count > SHOWN_OF_ONE_RULE)
+                gs_page_print(
+                    page, 0, "\n%s: %s more of [%s]; `gemmscope report --all` shows them.",
+                    gs_finding_kind_names[kind], gs_count(rule->count - SHOWN_OF_ONE_RULE).text,
+                    gs_one_line(&page->pool, rule->text));
     if (minor)
         gs_page_print(page, 0, "\n%s left out; `gemmscope report --all` shows %s.",
                       gs_counted(minor, "minor gain").text, minor > 1 ? "them" : "it");
-    gs_map_clear(&by_rule);
+    gs_map_clear(&seen);
 }

@@ -1,10 +1,11 @@
+#include "analyzer/render/text_tables.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/row_major.h"
 #include "analyzer/model/sites.h"
-#include "analyzer/render/page.h"
 #include "core/call/label.h"
 
 enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
@@ -51,8 +52,7 @@ static void print_heading(struct gs_page *page, const struct gs_summary *summary
 
 static const char *time_cell(struct gs_page *page, double ns, bool by_events)
 {
-    return ns > 0 ? gs_format(&page->pool, "%s%s", by_events ? "~" : "", gs_duration(ns).text)
-                  : "-";
+    return ns > 0 ? gs_format(&page->pool, "%s", gs_gpu_duration(ns, by_events).text) : "-";
 }
 
 static const char *tflops_cell(struct gs_page *page, double tflops)
@@ -84,8 +84,7 @@ static struct row row_of_sum(const char *name, const struct gs_sum *sum)
 
 static struct row row_of_problem(const char *name, const struct gs_problem_entry *problem)
 {
-    return (struct row){name, problem->totals.calls,
-                        gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5),
+    return (struct row){name, problem->totals.calls, gs_totals_median(&problem->totals),
                         problem->time, gs_problem_tflops(problem)};
 }
 
@@ -124,28 +123,20 @@ static void print_note(struct gs_page *page, const char *text)
     fputc('\n', page->out);
 }
 
-static const char *joined(struct gs_page *page, const char *text, const char *between,
-                          const char *more)
-{
-    return *more ? gs_format(&page->pool, "%s%s%s", text, *text ? between : "", more) : text;
-}
-
 static const char *family_site(struct gs_page *page, const struct gs_sum *family)
 {
     struct gs_attribution attribution = {0};
     GS_EACH (member, family->members)
         gs_attribution_add_problem(&attribution, member->problem);
     gs_attribution_sort(&attribution);
-    size_t sites = 0;
-    GS_EACH (site, attribution.sites)
-        sites++;
+    size_t sites = gs_mentions_count(attribution.sites);
     const char *text = "";
     if (attribution.sites) {
         text = sites > 1 ? gs_format(&page->pool, "at %s sites, most at ", gs_count(sites).text)
                          : "at ";
         int room = GS_COLUMNS - ID_COLUMNS - (int)strlen(text);
-        text = joined(page, text, "",
-                      gs_site_text_within(&page->pool, attribution.sites->thing, room));
+        text = gs_join(&page->pool, text, "",
+                       gs_site_text_within(&page->pool, attribution.sites->thing, room));
     }
     gs_attribution_clear(&attribution);
     return text;
@@ -155,14 +146,14 @@ static void print_notes(struct gs_page *page, const struct gs_sum *family,
                         const struct gs_label *label, struct gs_precision precision)
 {
     const struct gs_problem *first = &family->members->problem->values;
-    const char *note = joined(page, gs_apis[first->api].name, " ", label->extras);
+    const char *note = gs_join(&page->pool, gs_apis[first->api].name, " ", label->extras);
     if (family->member_count > 1)
         note = gs_format(&page->pool, "%s, %s with %s from %" PRId64 " to %" PRId64, note,
                          gs_counted(family->member_count, "problem").text,
                          gs_dimension_names[family->dimension], family->least, family->most);
     if (family->failed)
         note = gs_format(&page->pool, "%s, %s failed", note, gs_count(family->failed).text);
-    const char *site = family_site(page, family), *both = joined(page, note, ", ", site);
+    const char *site = family_site(page, family), *both = gs_join(&page->pool, note, ", ", site);
     bool fits = gs_text_columns(both) <= GS_COLUMNS - ID_COLUMNS;
     print_note(page, fits ? both : note);
     if (!fits && *site)
@@ -179,7 +170,7 @@ static uint64_t family_median(const struct gs_sum *family)
     GS_EACH (member, family->members)
         if (!gs_totals_merge(&all, &member->problem->totals))
             gs_allocated(NULL);
-    uint64_t median = gs_histogram_quantile(gs_totals_times(&all), 0.5);
+    uint64_t median = gs_totals_median(&all);
     gs_totals_clear(&all);
     return median;
 }
@@ -212,9 +203,10 @@ static void print_family(struct gs_page *page, const struct gs_summary *summary,
     struct gs_precision precision = family_precision(family);
     struct gs_label label;
     gs_problem_label(&first->values, &label);
-    const char *what =
-        joined(page, label.operations, " ", alone ? label.sizes : family_sizes(page, family));
-    what = joined(page, what, " ", gs_precision_types(&page->pool, &first->values, precision));
+    const char *what = gs_join(&page->pool, label.operations, " ",
+                               alone ? label.sizes : family_sizes(page, family));
+    what =
+        gs_join(&page->pool, what, " ", gs_precision_types(&page->pool, &first->values, precision));
     what = gs_format(&page->pool, "%-*s%s", ID_COLUMNS, alone ? first->id : "family", what);
 
     struct row row = alone ? row_of_problem(what, first) : row_of_sum(what, family);

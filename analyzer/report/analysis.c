@@ -16,7 +16,7 @@ bool gs_analysis_configure(struct gs_analysis *analysis, const struct gs_argumen
 
 bool gs_analysis_make(struct gs_analysis *analysis)
 {
-    analysis->model.window = analysis->filter.window;
+    analysis->model.interval = analysis->filter.interval;
     if (!gs_model_load(&analysis->model, &analysis->input))
         return false;
     gs_sites_resolve(&analysis->model);

@@ -45,17 +45,17 @@ static bool parse_seconds(const char *text, const char *stop, int64_t *ns)
 static bool take_time(struct gs_filter *filter, struct gs_pool *pool,
                       const struct gs_given_flag *given)
 {
-    if (filter->window) {
+    if (filter->interval) {
         gs_print_error("--time may be given once");
         return false;
     }
-    struct gs_window *window = GS_NEW(pool, struct gs_window, 1);
-    window->to_ns = INT64_MAX;
-    filter->window = window;
+    struct gs_interval *interval = GS_NEW(pool, struct gs_interval, 1);
+    interval->to_ns = INT64_MAX;
+    filter->interval = interval;
     const char *colon = strchr(given->value, ':');
-    return (colon && parse_seconds(given->value, colon, &window->from_ns) &&
-            parse_seconds(colon + 1, strchr(colon, '\0'), &window->to_ns) &&
-            window->from_ns < window->to_ns) ||
+    return (colon && parse_seconds(given->value, colon, &interval->from_ns) &&
+            parse_seconds(colon + 1, strchr(colon, '\0'), &interval->to_ns) &&
+            interval->from_ns < interval->to_ns) ||
            gs_flag_refuse(given, "seconds as FROM:TO, such as 10: or 2.5:30");
 }
 
@@ -126,7 +126,7 @@ static bool matches(int kind, const struct gs_term *term, const struct gs_series
     case GS_FILTER_REGION:
         return in_region(term->text, series->region);
     case GS_FILTER_TIME:
-        return series->part && series->part->overlaps;
+        return series->part->overlaps;
     case GS_FILTER_TYPE:
         return has_type(term->text, series);
     default:
@@ -178,7 +178,7 @@ static void narrow_series(const struct gs_filter *filter, struct gs_model *model
                 continue;
             }
             DL_APPEND(problem->series, series);
-            if (model->window) {
+            if (model->interval) {
                 gs_totals_clear(&series->totals);
                 series->totals = series->part->totals;
                 series->part->totals = (struct gs_totals){0};

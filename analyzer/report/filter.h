@@ -7,7 +7,6 @@
 
 #include "analyzer/cli/command.h"
 #include "analyzer/model/findings.h"
-#include "analyzer/model/interval.h"
 
 enum gs_filter_kind {
     GS_FILTER_RANK,
@@ -31,8 +30,8 @@ enum gs_filter_kind {
 /* All zeros lets everything through. A series must match one term of each kind that has any. */
 struct gs_filter {
     struct gs_term *terms[GS_FILTER_KINDS];
-    const struct gs_window *window; /* NULL without --time */
-    const char *text;               /* the flags as they were given, or NULL */
+    const struct gs_interval *interval; /* NULL without --time */
+    const char *text;                   /* the flags as they were given, or NULL */
 };
 
 /* Passes over any flag but those. False after a line on stderr. */

@@ -5,29 +5,25 @@
 
 #include "analyzer/cublas/precision.h"
 #include "analyzer/model/sites.h"
+#include "analyzer/util/text.h"
 
 #define GROUPING_NAME(name) #name,
 const char *const gs_grouping_names[] = {GS_GROUPINGS(GROUPING_NAME)};
 
-struct builder {
-    struct gs_summary *summary;
-    struct gs_map sums;
-};
-
-static struct gs_sum *sum_of(struct builder *builder, struct gs_sum **list, struct gs_key key)
+static struct gs_sum *sum_of(struct gs_summary *summary, struct gs_sum **list, struct gs_key key)
 {
-    void **slot = gs_map_slot(&builder->sums, key);
+    void **slot = gs_map_slot(&summary->sums, key);
     if (!*slot) {
-        struct gs_sum *sum = GS_NEW(&builder->summary->pool, struct gs_sum, 1);
+        struct gs_sum *sum = GS_NEW(&summary->pool, struct gs_sum, 1);
         DL_APPEND(*list, sum);
         *slot = sum;
     }
     return *slot;
 }
 
-static struct gs_sum *named_sum(struct builder *builder, struct gs_sum **list, const char *name)
+static struct gs_sum *named_sum(struct gs_summary *summary, struct gs_sum **list, const char *name)
 {
-    struct gs_sum *sum = sum_of(builder, list, gs_key_of_text(GS_KEY(list, 0), name));
+    struct gs_sum *sum = sum_of(summary, list, gs_key_of_text(GS_KEY(list, 0), name));
     sum->name = name;
     return sum;
 }
@@ -67,7 +63,7 @@ static struct relatives *count_relatives(const struct gs_model *model, struct gs
     return all;
 }
 
-static struct gs_sum *join_largest_family(struct builder *builder,
+static struct gs_sum *join_largest_family(struct gs_summary *summary,
                                           const struct relatives *relatives,
                                           const struct gs_problem_entry *problem)
 {
@@ -79,13 +75,13 @@ static struct gs_sum *join_largest_family(struct builder *builder,
         most = GS_MAX(most, count);
     }
     struct gs_key key = gs_family_key(&problem->values, best);
-    struct gs_sum *family = sum_of(builder, &builder->summary->families,
+    struct gs_sum *family = sum_of(summary, &summary->families,
                                    problem->values.modes.folded ? GS_KEY(0, problem) : key);
     int64_t size = gs_problem_size(&problem->values, best);
     family->dimension = best;
     family->least = family->members ? GS_MIN(family->least, size) : size;
     family->most = family->members ? GS_MAX(family->most, size) : size;
-    struct gs_member *member = GS_NEW(&builder->summary->pool, struct gs_member, 1);
+    struct gs_member *member = GS_NEW(&summary->pool, struct gs_member, 1);
     member->problem = problem;
     DL_APPEND(family->members, member);
     family->member_count++;
@@ -102,18 +98,17 @@ static const char *types_name(struct gs_pool *pool, const struct gs_problem_entr
     return *types ? types : "handle creation";
 }
 
-static void add_problem(struct builder *builder, struct gs_sum *family,
+static void add_problem(struct gs_summary *summary, struct gs_sum *family,
                         const struct gs_problem_entry *problem)
 {
-    struct gs_summary *summary = builder->summary;
-    struct gs_sum *types = named_sum(builder, &summary->types, types_name(&summary->pool, problem));
+    struct gs_sum *types = named_sum(summary, &summary->types, types_name(&summary->pool, problem));
     GS_EACH (series, problem->series) {
         if (series->totals.calls == 0 || !gs_series_counts(series))
             continue;
         add_series(family, series);
         add_series(types, series);
         if (series->region)
-            add_series(named_sum(builder, &summary->regions, series->region), series);
+            add_series(named_sum(summary, &summary->regions, series->region), series);
     }
     const struct gs_totals *totals = &problem->totals;
     uint64_t ran = totals->calls - problem->failed;
@@ -121,7 +116,6 @@ static void add_problem(struct builder *builder, struct gs_sum *family,
     summary->problems++;
     summary->ran += ran;
     summary->timed += timed;
-    summary->event_timed += GS_MIN(timed, totals->event_ns.count);
     summary->checked_sampled += totals->checked_sampled;
     summary->inspected += totals->inspected;
     summary->inspected_in_part += totals->inspected_in_part;
@@ -151,16 +145,15 @@ static const char *short_kernel_name(struct gs_pool *pool, const char *mangled)
     return name ? name : mangled;
 }
 
-static void add_other_kernels(struct builder *builder)
+static void add_other_kernels(struct gs_summary *summary)
 {
-    struct gs_summary *summary = builder->summary;
     GS_EACH (kernel, summary->model->kernels)
         if (kernel->outside_ns > 0 && !kernel->is_graphs)
-            named_sum(builder, &summary->other_kernels,
+            named_sum(summary, &summary->other_kernels,
                       short_kernel_name(&summary->pool, kernel->name))
                 ->time.total_ns += (double)kernel->outside_ns;
     if (summary->coverage.rest_of_graphs_ns > 0)
-        named_sum(builder, &summary->other_kernels, "(the rest of the CUDA graphs)")
+        named_sum(summary, &summary->other_kernels, "(the rest of the CUDA graphs)")
             ->time.total_ns = summary->coverage.rest_of_graphs_ns;
 }
 
@@ -174,15 +167,14 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
                      const struct gs_findings *findings)
 {
     *summary = (struct gs_summary){.model = model, .findings = findings};
-    struct builder builder = {.summary = summary};
     struct gs_map counts = {0};
     const struct relatives *relatives = count_relatives(model, &counts);
     GS_EACH (problem, model->problems)
         if (problem->listed)
-            add_problem(&builder, join_largest_family(&builder, relatives++, problem), problem);
+            add_problem(summary, join_largest_family(summary, relatives++, problem), problem);
     summary->coverage = gs_coverage_of(model);
     if (summary->coverage.total_ns > 0)
-        add_other_kernels(&builder);
+        add_other_kernels(summary);
     GS_EACH (process, model->processes)
         summary->processes++;
     GS_EACH (finding, findings->list) {
@@ -196,14 +188,13 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         DL_SORT(*lists[i], compare_sums);
     gs_map_clear(&counts);
-    gs_map_clear(&builder.sums);
 }
 
 /* A call's time is that of all its kernels, so they stay together. */
 static const char *kernels_name(struct gs_pool *pool, const struct gs_series *series)
 {
     enum { MOST_NAMED = 8 };
-    const char *names[MOST_NAMED], *joined = NULL;
+    const char *names[MOST_NAMED], *joined = "";
     size_t count = 0;
     GS_EACH (use, series->kernels) {
         size_t at = 0;
@@ -214,22 +205,18 @@ static const char *kernels_name(struct gs_pool *pool, const struct gs_series *se
         if (count == MOST_NAMED)
             return gs_format(pool, "%s + ...", joined);
         names[count++] = use->kernel->name;
-        joined = joined ? gs_format(pool, "%s + %s", joined, use->kernel->name) : use->kernel->name;
+        joined = gs_join(pool, joined, " + ", use->kernel->name);
     }
     return joined;
 }
 
-static const char *group_name(struct builder *builder, const struct gs_series *series)
+static const char *group_name(struct gs_summary *summary, const struct gs_series *series)
 {
-    struct gs_summary *summary = builder->summary;
     if (summary->by == GS_GROUP_BY_region)
         return series->region ? series->region : "(no region)";
     if (summary->by == GS_GROUP_BY_kernel)
         return series->kernels ? kernels_name(&summary->pool, series) : "(no kernel seen)";
-    void **words = gs_map_slot(&builder->sums, GS_KEY(0, series->site));
-    if (!*words)
-        *words = (void *)gs_site_text(&summary->pool, series->site);
-    return *words ? *words : "(no site)";
+    return gs_site_text(series->site) ? series->site->text : "(no site)";
 }
 
 void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
@@ -237,18 +224,17 @@ void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
     summary->by = by;
     if (by == GS_GROUP_BY_problem)
         return;
-    struct builder builder = {.summary = summary};
     GS_EACH (problem, summary->model->problems)
         GS_EACH (series, problem->series)
             if (series->totals.calls > 0 && gs_series_counts(series))
-                add_series(named_sum(&builder, &summary->groups, group_name(&builder, series)),
+                add_series(named_sum(summary, &summary->groups, group_name(summary, series)),
                            series);
     DL_SORT(summary->groups, compare_sums);
-    gs_map_clear(&builder.sums);
 }
 
 void gs_summary_clear(struct gs_summary *summary)
 {
+    gs_map_clear(&summary->sums);
     gs_pool_clear(&summary->pool);
 }
 
@@ -264,6 +250,6 @@ double gs_sum_tflops(const struct gs_sum *sum)
 
 double gs_problem_tflops(const struct gs_problem_entry *problem)
 {
-    uint64_t median = gs_histogram_quantile(gs_totals_times(&problem->totals), 0.5);
+    uint64_t median = gs_totals_median(&problem->totals);
     return tflops(gs_problem_flops(&problem->values), (double)median);
 }

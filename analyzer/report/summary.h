@@ -5,6 +5,7 @@
 #include "analyzer/model/coverage.h"
 #include "analyzer/model/families.h"
 #include "analyzer/model/findings.h"
+#include "analyzer/report/timeline.h"
 
 struct gs_member {
     const struct gs_problem_entry *problem;
@@ -40,7 +41,7 @@ extern const char *const gs_grouping_names[GS_GROUPING_COUNT];
 struct gs_summary {
     const struct gs_model *model;
     const struct gs_findings *findings;
-    const struct gs_timeline *timeline; /* for the page only */
+    const struct gs_timeline *timeline; /* for the HTML report only */
 
     /* Each by GPU time, then by calls. */
     struct gs_sum *families, *types, *regions;
@@ -50,7 +51,7 @@ struct gs_summary {
 
     size_t processes, problems; /* those listed */
     uint64_t ran;               /* calls that did not fail */
-    uint64_t timed, event_timed, checked_sampled, replayed, inspected, inspected_in_part;
+    uint64_t timed, checked_sampled, replayed, inspected, inspected_in_part;
     size_t untimed_problems;
     uint64_t untimed_calls;     /* of those problems */
     uint64_t untimed_in_graphs; /* among those calls */
@@ -58,6 +59,7 @@ struct gs_summary {
     double saved_ns, saved_on_host_ns; /* by the slow findings that are not accepted */
     bool saving_is_estimated;          /* at least in part */
 
+    struct gs_map sums;
     struct gs_pool pool;
 };
 

@@ -1,7 +1,6 @@
 /* What cuBLASLt's own log says beside its calls, and what it leaves out. */
 #include <inttypes.h>
 
-#include "analyzer/read/log.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/util/text.h"
 

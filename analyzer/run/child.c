@@ -65,7 +65,7 @@ bool gs_child_run(char **command, char **settings, int *status)
     struct inherited inherited;
     sigprocmask(SIG_BLOCK, NULL, &inherited.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
-    struct gs_bystander bystander = gs_bystander_start(command);
+    struct gs_signal_monitor monitor = gs_signal_monitor_start(command);
 
     pid_t child = -1;
     int error = start(command, settings, &inherited, &child);
@@ -78,9 +78,9 @@ bool gs_child_run(char **command, char **settings, int *status)
         *status = W_EXITCODE(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
     } else {
         let_go_of_streams();
-        *status = gs_signals_forward(child, bystander);
+        *status = gs_signals_forward(child, monitor);
     }
-    gs_bystander_stop(bystander);
+    gs_signal_monitor_stop(monitor);
 
     /* From here on Ctrl-C stops the report, but a stderr that nobody reads must not change the
        status. */

@@ -43,7 +43,7 @@ pid_t gs_signals_fork(void)
 
 /* It becomes `cat -- - PROGRAM...`, which never gets past its input. So what pkill or pidof finds
    by our name is not it, and what `pkill -f` finds by the program's words is. */
-static _Noreturn void stand_by(char **command, int reports)
+static _Noreturn void become_monitor(char **command, int reports)
 {
     sigset_t signals = forwarded();
     if (dup2(reports, STDOUT_FILENO) < 0 || dup2(signalfd(-1, &signals, 0), STDIN_FILENO) < 0)
@@ -63,50 +63,50 @@ static _Noreturn void stand_by(char **command, int reports)
     _exit(0);
 }
 
-struct gs_bystander gs_bystander_start(char **command)
+struct gs_signal_monitor gs_signal_monitor_start(char **command)
 {
     int ends[2];
     if (pipe(ends) != 0)
-        return (struct gs_bystander){-1, -1};
+        return (struct gs_signal_monitor){-1, -1};
     sigset_t mask;
     sigprocmask(SIG_BLOCK, NULL, &mask);
     /* Any of the standard streams may be closed, and must stay so. */
-    struct gs_bystander bystander = {gs_signals_fork(),
-                                     fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
-    if (bystander.pid == 0)
-        stand_by(command, ends[1]);
+    struct gs_signal_monitor monitor = {gs_signals_fork(),
+                                        fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1)};
+    if (monitor.pid == 0)
+        become_monitor(command, ends[1]);
     close(ends[0]);
     close(ends[1]);
     /* Until the program exists, a signal ends us as it would have ended it. */
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    return bystander;
+    return monitor;
 }
 
-void gs_bystander_stop(struct gs_bystander bystander)
+void gs_signal_monitor_stop(struct gs_signal_monitor monitor)
 {
-    if (bystander.pid > 0 && kill(bystander.pid, SIGKILL) == 0)
-        waitpid(bystander.pid, NULL, 0);
-    close(bystander.reports);
+    if (monitor.pid > 0 && kill(monitor.pid, SIGKILL) == 0)
+        waitpid(monitor.pid, NULL, 0);
+    close(monitor.reports);
 }
 
 /* All that has come to it so far, however slow it is: our own mark is the last in its queue. */
-static sigset_t ask(struct gs_bystander bystander)
+static sigset_t ask(struct gs_signal_monitor monitor)
 {
     sigset_t seen;
     sigemptyset(&seen);
     struct signalfd_siginfo info;
-    bool asked = bystander.pid > 0 && kill(bystander.pid, SIGCONT) == 0 &&
-                 sigqueue(bystander.pid, SIGRTMAX, (union sigval){0}) == 0;
-    while (asked && read(bystander.reports, &info, sizeof info) == sizeof info &&
+    bool asked = monitor.pid > 0 && kill(monitor.pid, SIGCONT) == 0 &&
+                 sigqueue(monitor.pid, SIGRTMAX, (union sigval){0}) == 0;
+    while (asked && read(monitor.reports, &info, sizeof info) == sizeof info &&
            info.ssi_pid != (uint32_t)getpid())
         sigaddset(&seen, (int)info.ssi_signo);
     return seen;
 }
 
-int gs_signals_forward(pid_t program, struct gs_bystander bystander)
+int gs_signals_forward(pid_t program, struct gs_signal_monitor monitor)
 {
     sigset_t signals = forwarded();
-    struct pollfd news[] = {{signalfd(-1, &signals, 0), POLLIN, 0}, {bystander.reports, POLLIN, 0}};
+    struct pollfd news[] = {{signalfd(-1, &signals, 0), POLLIN, 0}, {monitor.reports, POLLIN, 0}};
     int status = 0;
     while (waitpid(program, &status, WNOHANG) == 0) {
         poll(news, GS_COUNT(news), news[0].fd < 0 ? 0 : -1);
@@ -117,7 +117,7 @@ int gs_signals_forward(pid_t program, struct gs_bystander bystander)
         if (number == SIGCHLD)
             continue;
         usleep(PATIENCE_US);
-        sigset_t shared = ask(bystander);
+        sigset_t shared = ask(monitor);
         /* Alone, a program that has made a group of its own would still lead ours. */
         if (getpgrp() == getpid() && getpgid(program) != getpid())
             sigemptyset(&shared);

@@ -43,6 +43,11 @@ struct gs_word gs_duration(double ns)
     return word("%.*f %s", decimals, ns, units[unit].name);
 }
 
+struct gs_word gs_gpu_duration(double ns, bool by_events)
+{
+    return word("%s%s", by_events ? "~" : "", gs_duration(ns).text);
+}
+
 struct gs_word gs_percent(double part, double whole)
 {
     double percent = whole > 0 ? 100 * part / whole : 0;

@@ -18,6 +18,7 @@ struct gs_word {
 struct gs_word gs_count(uint64_t count);                     /* 1,200 */
 struct gs_word gs_counted(uint64_t count, const char *noun); /* 1 call; 1,200 calls */
 struct gs_word gs_duration(double ns);                       /* 5.30 us */
+struct gs_word gs_gpu_duration(double ns, bool by_events);   /* ~5.30 us, if by events */
 struct gs_word gs_percent(double part, double whole);        /* 12.5% */
 /* cuBLAS's name for a value, or its number. */
 struct gs_word gs_value_name(enum gs_set set, int64_t value);

@@ -1,6 +1,6 @@
 /* A look at a line that is much quicker than parsing it. */
-#ifndef GS_ANALYZER_READ_SKIM_H
-#define GS_ANALYZER_READ_SKIM_H
+#ifndef GS_ANALYZER_READ_COMPACT_LINE_H
+#define GS_ANALYZER_READ_COMPACT_LINE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,6 +10,6 @@
  * frequent records. Then no other record, nor the remains of one, can lie in it. Any other line
  * must be parsed.
  */
-bool gs_skim_is_sound(const char *text, size_t length);
+bool gs_line_is_compact(const char *text, size_t length);
 
 #endif

@@ -1,4 +1,4 @@
-#include "analyzer/read/skim.h"
+#include "analyzer/read/compact_line.h"
 
 #include <stdint.h>
 #include <string.h>
@@ -59,17 +59,17 @@ static uint64_t shape_of(const char *text, size_t length)
     return XXH3_64bits(blurred, length);
 }
 
-bool gs_skim_is_sound(const char *text, size_t length)
+bool gs_line_is_compact(const char *text, size_t length)
 {
     /* Millions of lines have a few shapes, so each of those is looked at once. */
-    static uint64_t sound[SHAPES];
+    static uint64_t compact[SHAPES];
     uint64_t shape =
         length >= sizeof(bytes) && length <= LONGEST_SHAPE ? shape_of(text, length) : 0;
-    if (shape && sound[shape % SHAPES] == shape)
+    if (shape && compact[shape % SHAPES] == shape)
         return true;
     if (length == 0 || text[length - 1] != '}' ||
         pass_value(text, text + length, 0) != text + length)
         return false;
-    sound[shape % SHAPES] = shape;
+    compact[shape % SHAPES] = shape;
     return true;
 }

@@ -1,0 +1,13 @@
+/* The report as JSON values. The JSON, CSV and HTML formats are all made of these. */
+#ifndef GS_ANALYZER_RENDER_JSON_H
+#define GS_ANALYZER_RENDER_JSON_H
+
+#include "analyzer/render/document.h"
+#include "analyzer/render/render.h"
+
+struct gs_document gs_report_document(const struct gs_summary *summary);
+
+/* The context of each is the summary, which a finding does not need. */
+gs_describer gs_finding_json, gs_problem_json, gs_sum_json;
+
+#endif
