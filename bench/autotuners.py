@@ -6,12 +6,14 @@ cuBLAS for a product.
 """
 
 import argparse
+import fcntl
 import os
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 from workers import all_tools, row
 
@@ -32,8 +34,22 @@ def xla_chooses_cublas(m, n, k, dtype):
     return "__cublas" in jax.jit(lambda a, b: a @ b).lower(a, b).compile().as_text()
 
 
+def in_turn(measure):
+    """Tuners that share the GPU sway each other's times, so only one measures at once."""
+
+    def measure_alone(*arguments, **keywords):
+        with open(__file__) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            measure_alone.calls += 1
+            return measure(*arguments, **keywords)
+
+    measure_alone.calls = 0
+    return measure_alone
+
+
 def inductor_chooses_cublas(m, n, k, dtype):
     import torch
+    from torch._inductor.runtime.benchmarking import benchmarker
     from torch._inductor.utils import run_and_get_code
 
     torch.set_float32_matmul_precision("high")
@@ -41,7 +57,12 @@ def inductor_chooses_cublas(m, n, k, dtype):
         torch.randn(shape, dtype=getattr(torch, dtype), device="cuda") for shape in ((m, k), (k, n))
     )
     product = torch.compile(lambda a, b: a @ b, mode="max-autotune-no-cudagraphs", dynamic=False)
-    return "extern_kernels.mm(" in "".join(run_and_get_code(product, a, b)[1])
+    with mock.patch.object(
+        benchmarker, "benchmark_gpu", in_turn(benchmarker.benchmark_gpu)
+    ) as tuner:
+        code = "".join(run_and_get_code(product, a, b)[1])
+    assert tuner.calls, "this Inductor measures in another way"
+    return "extern_kernels.mm(" in code
 
 
 TUNERS = {"xla": xla_chooses_cublas, "inductor": inductor_chooses_cublas}

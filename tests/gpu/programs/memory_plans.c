@@ -128,6 +128,26 @@ static void in_capture(void)
     before_handle(take_in_capture);
 }
 
+/* The memory cannot be freed in time, so the allocation may fail; but it must return. */
+static void take_while_held(size_t bytes)
+{
+    void *memory = NULL;
+    cudaGraph_t graph;
+    hold_gpu(new_stream());
+    CHECK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    cudaMalloc(&memory, bytes);
+    cudaGetLastError();
+    CHECK(cudaStreamEndCapture(stream, &graph));
+    CHECK(!let_gpu_go());
+    multiply(0.5F, 2);
+    CHECK(cudaFree(memory));
+}
+
+static void while_held(void)
+{
+    before_handle(take_while_held);
+}
+
 static void too_much(void)
 {
     void *memory;
@@ -153,10 +173,15 @@ static void nearly_full(void)
 int main(int argc, char **argv)
 {
     const struct scenario scenarios[] = {
-        {"after-warm-up", after_warm_up}, {"plainly", plainly},
-        {"from-pool", from_pool},         {"to-map", to_map},
-        {"in-capture", in_capture},       {"too-much", too_much},
-        {"nearly-full", nearly_full},     {0},
+        {"after-warm-up", after_warm_up},
+        {"plainly", plainly},
+        {"from-pool", from_pool},
+        {"to-map", to_map},
+        {"in-capture", in_capture},
+        {"too-much", too_much},
+        {"nearly-full", nearly_full},
+        {"while-held", while_held},
+        {0},
     };
     stream = new_stream();
     a = device_numbers((size_t)4 * SIDE * DEPTH);

@@ -25,6 +25,10 @@ class CheckedMemory(CheckedTestCase):
                 self.assertEqual(found["checked"] + found["no_memory"], 105, found)
                 self.assertGreater(found["checked"], 30, found)
 
+    def test_giving_it_back_in_a_capture_does_not_wait_for_a_kernel_that_waits(self):
+        found = counts(self.runs_of("while-held")[1])
+        self.assertEqual(found["checked"] + found["no_memory"], 105, found)
+
     def test_scratch_stays_if_giving_it_back_does_not_help(self):
         self.assertCounts(self.runs_of("too-much")[1], calls=3, checked=3)
 
