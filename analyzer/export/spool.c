@@ -1,9 +1,10 @@
 #include "analyzer/export/spool.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "analyzer/util/messages.h"
-#include "analyzer/util/text.h"
 
 enum { BATCH = 1 << 16 };
 

@@ -31,7 +31,7 @@ struct writer {
     FILE *out;
     bool has_events;
     int64_t origin, last_number, last_flow;
-    struct gs_map pids, tracks, wordings;
+    struct gs_map known; /* pids by process, wordings by series, and first tracks by owner */
     struct recent_call *recent;
     struct gs_pool pool;
 };
@@ -81,7 +81,7 @@ static void write_process(struct writer *writer, const struct gs_process *proces
     if (process->one_in > 1)
         name = gs_format(pool, "%s, 1 call in %" PRId64, name, process->one_in);
     int64_t pid = ++writer->last_number;
-    *gs_map_slot(&writer->pids, GS_KEY(process, 0)) = (void *)(intptr_t)pid;
+    *gs_map_slot(&writer->known, GS_KEY(process, 0)) = (void *)(intptr_t)pid;
     write_name(writer, "process", pid, pid, name, pid);
 }
 
@@ -97,7 +97,7 @@ static struct track *new_track(struct writer *writer, const struct gs_event *eve
     if (lane > 1)
         name = gs_format(pool, "%s, lane %d", name, lane);
     struct track *track = GS_NEW(pool, struct track, 1);
-    track->pid = (intptr_t)gs_map_get(&writer->pids, GS_KEY(event->series->process, 0));
+    track->pid = (intptr_t)gs_map_get(&writer->known, GS_KEY(event->series->process, 0));
     track->tid = ++writer->last_number;
     write_name(writer, "thread", track->pid, track->tid, name,
                track->tid + (event->on_gpu ? SORTED_LAST : 0));
@@ -112,7 +112,7 @@ static struct track *place(struct writer *writer, const struct gs_event *event, 
     const struct gs_series *series = event->series;
     uint64_t owner[] = {(uintptr_t)series->process, event->on_gpu, event->start_is_hosts,
                         event->on_gpu ? (uintptr_t)series->variant->gpu : (uint64_t)event->thread};
-    void **first = gs_map_slot(&writer->tracks, gs_key_of(GS_KEY(0, 0), owner, sizeof owner));
+    void **first = gs_map_slot(&writer->known, gs_key_of(GS_KEY(0, 0), owner, sizeof owner));
     if (!*first)
         *first = new_track(writer, event, 1);
     struct track *track = *first;
@@ -137,10 +137,9 @@ static void add_argument(struct gs_pool *pool, const char **arguments, const cha
 static const struct wording *wording_of(struct writer *writer, const struct gs_series *series)
 {
     struct gs_pool *pool = &writer->pool;
-    void **slot = gs_map_slot(&writer->wordings, GS_KEY(series, 0));
-    if (*slot)
-        return *slot;
-    struct wording *wording = *slot = GS_NEW(pool, struct wording, 1);
+    struct wording *wording = GS_MAP_OBJECT(&writer->known, GS_KEY(series, 0), struct wording);
+    if (wording->name)
+        return wording;
     struct gs_label label;
     gs_problem_label(&series->problem->values, &label);
     bool failed = series->status != GS_STATUS_SUCCESS;
@@ -224,9 +223,7 @@ uint64_t gs_trace_events_write(FILE *out, const struct gs_model *model, struct g
         calls += !event.on_gpu && !event.captured && gs_series_counts(event.series);
     }
     fputs("\n]}\n", out);
-    gs_map_clear(&writer.pids);
-    gs_map_clear(&writer.tracks);
-    gs_map_clear(&writer.wordings);
+    gs_map_clear(&writer.known);
     gs_pool_clear(&writer.pool);
     return calls;
 }

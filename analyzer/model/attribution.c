@@ -8,13 +8,12 @@
 static struct gs_mention *mention(struct gs_map *seen, struct gs_mention **list, struct gs_key key,
                                   const char *text, const void *thing)
 {
-    void **slot = gs_map_slot(seen, key);
-    if (!*slot) {
-        struct gs_mention *added = *slot = GS_NEW(&seen->pool, struct gs_mention, 1);
-        *added = (struct gs_mention){.text = text, .thing = thing};
-        DL_APPEND(*list, added);
+    struct gs_mention *entry = GS_MAP_OBJECT(seen, key, struct gs_mention);
+    if (!entry->prev) { /* as all on a list have */
+        *entry = (struct gs_mention){.text = text, .thing = thing};
+        DL_APPEND(*list, entry);
     }
-    return *slot;
+    return entry;
 }
 
 struct gs_mention *gs_mention_once(struct gs_map *seen, struct gs_mention **list, const char *text,

@@ -28,12 +28,6 @@ static void add_series(struct products *products, const struct gs_series *series
     products->eager_ns += series->time.total_ns * (double)(calls - replayed) / (double)calls;
 }
 
-static struct products *products_of(struct gs_map *all, const struct gs_process *process)
-{
-    void **slot = gs_map_slot(all, GS_KEY(process, 0));
-    return *slot = *slot ? *slot : GS_NEW(&all->pool, struct products, 1);
-}
-
 static int64_t wall_time(const struct gs_model *model)
 {
     double start = (double)gs_model_start(model), wall = 0;
@@ -66,11 +60,11 @@ struct gs_coverage gs_coverage_of(const struct gs_model *model)
                 !gs_series_counts(series))
                 continue;
             const struct gs_gpu *gpu = series->variant->gpu;
-            add_series(products_of(&all, series->process), series);
+            add_series(GS_MAP_OBJECT(&all, GS_KEY(series->process, 0), struct products), series);
             gpus += gpu && gs_map_add(&all, gs_text_key(gpu->uuid));
         }
     GS_EACH (process, model->processes) {
-        const struct products *own = products_of(&all, process);
+        const struct products *own = GS_MAP_OBJECT(&all, GS_KEY(process, 0), struct products);
         double inside = (double)process->inside_ns, outside = (double)process->outside_ns;
         double graphs = (double)process->graphs_ns;
         has_busy &= !was_paused(process);

@@ -10,14 +10,12 @@ struct gs_finding *gs_finding_add_about(struct gs_findings *findings, enum gs_fi
                                         const char *topic)
 {
     struct gs_key key = gs_key_of_text(gs_key_of_text(GS_KEY(kind, problem), rule), topic);
-    void **slot = gs_map_slot(&findings->by_key, key);
-    if (!*slot) {
-        struct gs_finding *finding = GS_NEW(&findings->pool, struct gs_finding, 1);
+    struct gs_finding *finding = GS_MAP_OBJECT(&findings->by_key, key, struct gs_finding);
+    if (!finding->rule) {
         *finding = (struct gs_finding){.kind = kind, .rule = rule, .problem = problem};
         DL_APPEND(findings->list, finding);
-        *slot = finding;
     }
-    return *slot;
+    return finding;
 }
 
 struct gs_finding *gs_finding_add(struct gs_findings *findings, enum gs_finding_kind kind,

@@ -54,28 +54,24 @@ struct module {
 
 struct resolver {
     struct gs_map known;
-    struct gs_pool pool;
     struct module *modules;
     int64_t run_ns;
 };
 
 static struct gs_lookup *lookup_of(struct resolver *resolver, const struct gs_frame *frame)
 {
-    void **slot = gs_map_slot(&resolver->known, GS_KEY(frame->module, frame->build_id));
-    if (!*slot) {
-        *slot = GS_NEW(&resolver->pool, struct module, 1);
-        LL_PREPEND(resolver->modules, (struct module *)*slot);
-    }
-    struct module *module = *slot;
-    slot = gs_map_slot(&resolver->known, GS_KEY(module, frame->address));
-    if (!*slot) {
-        struct gs_lookup *lookup = GS_NEW(&resolver->pool, struct gs_lookup, 1);
-        lookup->frames[0] = *frame;
-        lookup->run_ns = resolver->run_ns;
+    struct gs_map *known = &resolver->known;
+    struct module *module =
+        GS_MAP_OBJECT(known, GS_KEY(frame->module, frame->build_id), struct module);
+    if (!module->lookups)
+        LL_PREPEND(resolver->modules, module);
+    struct gs_lookup *lookup =
+        GS_MAP_OBJECT(known, GS_KEY(module, frame->address), struct gs_lookup);
+    if (!lookup->frames[0].module) {
+        *lookup = (struct gs_lookup){.frames[0] = *frame, .run_ns = resolver->run_ns};
         DL_APPEND(module->lookups, lookup);
-        *slot = lookup;
     }
-    return *slot;
+    return lookup;
 }
 
 /* What one frame of the trace stands for. */
@@ -189,7 +185,6 @@ void gs_sites_resolve(struct gs_model *model)
         site->text = site_text(&model->pool, site, USER_FRAMES_SHOWN);
     }
     gs_map_clear(&resolver.known);
-    gs_pool_clear(&resolver.pool);
 }
 
 const char *gs_site_text(const struct gs_site *site)

@@ -9,8 +9,9 @@
 enum { GS_MAX_LINE_MIB = 16 };
 
 struct gs_lines {
-    /* The current line, without a byte-order mark, leading blanks or its newline. */
-    const char *text;
+    /* The current line, without a byte-order mark, leading blanks or its newline. It and the byte
+     * after it may be written to. */
+    char *text;
     size_t length;
     uint64_t number;
     bool cut; /* the file ended before a newline */

@@ -249,17 +249,10 @@ static int64_t time_of(struct gs_log_reader *reader, const char *stamp)
 
 void gs_log_read_line(struct gs_log_reader *reader, const struct gs_lines *lines)
 {
-    const char *text = lines->text;
-    size_t length = lines->length;
-    const char *at = memmem(text, length, mark, strlen(mark));
-    if (!at)
+    char *line = lines->text, *rest = memmem(line, lines->length, mark, strlen(mark));
+    if (!rest)
         return;
-    if (length >= reader->capacity) {
-        reader->capacity = 2 * length + 1;
-        reader->copy = gs_allocated(realloc(reader->copy, reader->capacity));
-    }
-    char *line = memcpy(reader->copy, text, length), *rest = line + (at - text);
-    line[length] = '\0';
+    line[lines->length] = '\0';
     rest[strcspn(rest, "\r\033")] = '\0';
 
     struct entry entry = {.line = lines->number, .cut = lines->cut};
@@ -284,5 +277,4 @@ void gs_log_close(struct gs_log_reader *reader)
     GS_EACH (thread, reader->threads)
         end_call(reader, thread);
     gs_map_clear(&reader->seen);
-    free(reader->copy);
 }

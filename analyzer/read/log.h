@@ -22,10 +22,9 @@ struct gs_log_reader {
     struct gs_map seen;
     int64_t first_second;
     bool has_info; /* lines of that level are logged */
-    char *copy;
-    size_t capacity;
 };
 
+/* It cuts the line into pieces. */
 void gs_log_read_line(struct gs_log_reader *reader, const struct gs_lines *lines);
 void gs_log_close(struct gs_log_reader *reader);
 

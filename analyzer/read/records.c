@@ -149,15 +149,13 @@ static const char *read_series(struct gs_scope *scope, json_t *record)
 static const char *read_kernel(struct gs_scope *scope, json_t *record)
 {
     const char *name = kept_text_at(scope, record, "name");
-    void **slot = gs_map_slot(&scope->model->by_value, GS_KEY(GS_RECORD_kernel, name));
-    if (!*slot) {
-        struct gs_kernel *kernel = GS_NEW(&scope->model->pool, struct gs_kernel, 1);
-        kernel->name = name;
-        kernel->is_graphs = gs_flag_at(record, "graphs");
+    struct gs_kernel *kernel =
+        GS_MAP_OBJECT(&scope->model->by_value, GS_KEY(GS_RECORD_kernel, name), struct gs_kernel);
+    if (!kernel->name) {
+        *kernel = (struct gs_kernel){.name = name, .is_graphs = gs_flag_at(record, "graphs")};
         DL_APPEND(scope->model->kernels, kernel);
-        *slot = kernel;
     }
-    return describe(scope, record, GS_RECORD_kernel, *slot);
+    return describe(scope, record, GS_RECORD_kernel, kernel);
 }
 
 static const char *read_series_kernel(struct gs_scope *scope, json_t *record)
@@ -358,9 +356,8 @@ void gs_scope_remember(struct gs_scope *scope, struct gs_key line, enum gs_recor
 {
     if (kind != GS_RECORD_problem && kind != GS_RECORD_site)
         return;
-    struct description *description = GS_NEW(&scope->model->pool, struct description, 1);
-    *description = (struct description){number_of(record, kind), look_up(scope, record, kind)};
-    *gs_map_slot(&scope->model->by_value, line) = description;
+    *GS_MAP_OBJECT(&scope->model->by_value, line, struct description) =
+        (struct description){number_of(record, kind), look_up(scope, record, kind)};
 }
 
 bool gs_scope_recall(struct gs_scope *scope, struct gs_key line)

@@ -77,10 +77,8 @@ static void count_one(json_t *counts, const char *key)
  */
 static bool admits_finding(struct data *data, const struct gs_finding *finding)
 {
-    void **seen =
-        gs_map_slot(&data->rules, gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule));
-    *seen = (void *)((uintptr_t)*seen + 1);
-    bool admitted = (uintptr_t)*seen <= FINDINGS_OF_RULE;
+    struct gs_key rule = gs_key_of_text(GS_KEY(finding->kind, 0), finding->rule);
+    bool admitted = ++*GS_MAP_OBJECT(&data->rules, rule, size_t) <= FINDINGS_OF_RULE;
     if (admitted && finding->problem)
         gs_map_add(&data->blamed, GS_KEY(finding->problem, 0));
     return admitted;
@@ -128,7 +126,7 @@ static json_int_t place_of(const struct data *data, const void *thing)
     return (json_int_t)(uintptr_t)gs_map_get(&data->places, GS_KEY(thing, 0)) - 1;
 }
 
-static json_t *sample_json(const struct data *data, const struct gs_sample *sample,
+static json_t *sample_json(const struct data *data, const struct gs_event_sample *sample,
                            const struct gs_model *model)
 {
     int64_t origin = gs_model_start(model);
@@ -159,7 +157,7 @@ static json_t *data_json(const struct gs_summary *summary)
     json_t *kinds = json_object();
     GS_EACH (finding, summary->findings->list)
         count_one(kinds, finding->accepted ? "accepted" : gs_finding_kind_names[finding->kind]);
-    const struct gs_sample *samples = summary->timeline->samples;
+    const struct gs_event_sample *samples = summary->timeline->samples;
     json_t *all =
         json_pack("{sOsosososo}", "report", report.head, "left_out", data.left_out, "kinds", kinds,
                   "host", sample_json(&data, &samples[false], summary->model), "gpu",

@@ -12,13 +12,10 @@ const char *const gs_grouping_names[] = {GS_GROUPINGS(GROUPING_NAME)};
 
 static struct gs_sum *sum_of(struct gs_summary *summary, struct gs_sum **list, struct gs_key key)
 {
-    void **slot = gs_map_slot(&summary->sums, key);
-    if (!*slot) {
-        struct gs_sum *sum = GS_NEW(&summary->pool, struct gs_sum, 1);
+    struct gs_sum *sum = GS_MAP_OBJECT(&summary->sums, key, struct gs_sum);
+    if (!sum->prev) /* as all on a list have */
         DL_APPEND(*list, sum);
-        *slot = sum;
-    }
-    return *slot;
+    return sum;
 }
 
 static struct gs_sum *named_sum(struct gs_summary *summary, struct gs_sum **list, const char *name)
@@ -43,7 +40,7 @@ static void add_series(struct gs_sum *sum, const struct gs_series *series)
 
 /* How many problems would be in each family, if all chose it. */
 struct relatives {
-    void **count[GS_DIMENSIONS]; /* NULL where the problem has no such size */
+    size_t *count[GS_DIMENSIONS]; /* NULL where the problem has no such size */
 };
 
 /* One for each listed problem, in order. */
@@ -55,8 +52,8 @@ static struct relatives *count_relatives(const struct gs_model *model, struct gs
         for (int by = 0; problem->listed && by < GS_DIMENSIONS; by++) {
             if ((by == GS_BY_GROUPS) != (problem->values.group_count > 0))
                 continue;
-            own->count[by] = gs_map_slot(counts, gs_family_key(&problem->values, by));
-            *own->count[by] = (void *)((uintptr_t)*own->count[by] + 1);
+            own->count[by] = GS_MAP_OBJECT(counts, gs_family_key(&problem->values, by), size_t);
+            ++*own->count[by];
         }
         own += problem->listed;
     }
@@ -68,9 +65,9 @@ static struct gs_sum *join_largest_family(struct gs_summary *summary,
                                           const struct gs_problem_entry *problem)
 {
     enum gs_dimension best = GS_BY_N;
-    uintptr_t most = 0;
+    size_t most = 0;
     for (int by = 0; by < GS_DIMENSIONS; by++) {
-        uintptr_t count = relatives->count[by] ? (uintptr_t)*relatives->count[by] : 1;
+        size_t count = relatives->count[by] ? *relatives->count[by] : 1;
         best = count > most ? (enum gs_dimension)by : best;
         most = GS_MAX(most, count);
     }

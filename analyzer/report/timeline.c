@@ -5,25 +5,25 @@
 enum { CAPACITY = 14000 };
 
 /* By lot, since every nth line would keep hitting the same layers of a model. */
-static uint64_t next_lot(const struct gs_sample *sample)
+static uint64_t next_lot(const struct gs_event_sample *sample)
 {
     return XXH3_64bits(&sample->lines, sizeof sample->lines);
 }
 
-static bool wins(const struct gs_sample *sample, uint64_t lot)
+static bool wins(const struct gs_event_sample *sample, uint64_t lot)
 {
     return lot <= UINT64_MAX >> sample->halvings;
 }
 
 static bool skips(struct gs_event_sink *sink, bool on_gpu)
 {
-    struct gs_sample *sample = &((struct gs_timeline *)sink)->samples[on_gpu];
+    struct gs_event_sample *sample = &((struct gs_timeline *)sink)->samples[on_gpu];
     bool skipped = !wins(sample, next_lot(sample));
     sample->lines += skipped;
     return skipped;
 }
 
-static void halve(struct gs_sample *sample)
+static void halve(struct gs_event_sample *sample)
 {
     size_t count = 0;
     sample->halvings++;
@@ -35,7 +35,7 @@ static void halve(struct gs_sample *sample)
 
 static void take(struct gs_event_sink *sink, const struct gs_event *event)
 {
-    struct gs_sample *sample = &((struct gs_timeline *)sink)->samples[event->on_gpu];
+    struct gs_event_sample *sample = &((struct gs_timeline *)sink)->samples[event->on_gpu];
     if (!sample->kept)
         sample->kept = gs_allocated(calloc(CAPACITY, sizeof *sample->kept));
     sample->kept[sample->count++] = (struct gs_sampled){*event, next_lot(sample)};

@@ -4,7 +4,7 @@
 
 #include "analyzer/read/events.h"
 
-struct gs_sample {
+struct gs_event_sample {
     struct gs_sampled {
         struct gs_event event;
         uint64_t lot;
@@ -16,7 +16,7 @@ struct gs_sample {
 
 struct gs_timeline {
     struct gs_event_sink sink;
-    struct gs_sample samples[2]; /* by on_gpu: timed calls can be few among the others */
+    struct gs_event_sample samples[2]; /* by on_gpu: timed calls can be few among the others */
 };
 
 void gs_timeline_open(struct gs_timeline *timeline);

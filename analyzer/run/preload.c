@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "analyzer/util/messages.h"
-#include "analyzer/util/text.h"
+#include "core/base/util.h"
 
 static const char library_name[] = "libgemmscope.so";
 static const char separators[] = ": ";

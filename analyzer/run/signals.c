@@ -4,12 +4,14 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analyzer/util/text.h"
+#include "analyzer/util/pool.h"
+#include "core/base/util.h"
 
 /* A scheduler signals a job's processes one after another, and is given this long. */
 enum { PATIENCE_US = 50000 };

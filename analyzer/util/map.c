@@ -58,6 +58,12 @@ void **gs_map_slot(struct gs_map *map, struct gs_key key)
     return &item->value;
 }
 
+void *gs_map_object(struct gs_map *map, struct gs_key key, size_t size)
+{
+    void **slot = gs_map_slot(map, key);
+    return *slot ? *slot : (*slot = gs_pool_alloc(&map->pool, 1, size));
+}
+
 bool gs_map_add(struct gs_map *map, struct gs_key key)
 {
     void **slot = gs_map_slot(map, key);

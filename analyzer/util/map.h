@@ -27,6 +27,9 @@ struct gs_key gs_key_of_text(struct gs_key seed, const char *text);
 void *gs_map_get(const struct gs_map *map, struct gs_key key);
 /* Where the key's value is kept. A new key's is NULL. */
 void **gs_map_slot(struct gs_map *map, struct gs_key key);
+/* The key's own object, which is zeroed when the key is new and lives as long as the map. */
+void *gs_map_object(struct gs_map *map, struct gs_key key, size_t size);
+#define GS_MAP_OBJECT(map, key, type) ((type *)gs_map_object(map, key, sizeof(type)))
 /* True only the first time for each key: the map as a set. */
 bool gs_map_add(struct gs_map *map, struct gs_key key);
 void gs_map_clear(struct gs_map *map);

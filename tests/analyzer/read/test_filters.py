@@ -106,7 +106,7 @@ class Filters(ReportCase):
 
 
 class Time(ReportCase):
-    def test_a_window_has_its_own_counts_times_and_findings(self):
+    def test_an_interval_has_its_own_counts_times_and_findings(self):
         trace = Constructed()
         good, bad = trace.series(gemm()), trace.series(gemm(3), status=REFUSED)
         for second, ns in enumerate([120, 50, 50, 70]):
@@ -115,11 +115,11 @@ class Time(ReportCase):
                 "totals", series=good, calls=10**second, kernel_ns=times, time=second * SECOND
             )
         trace.add("totals", series=bad, calls=1, time=3 * SECOND)
-        for window, calls, ns in [(":1", 1, 120), ("1:3", 110, 50), ("2.5:", 1001, 70)]:
-            with self.subTest(window):
-                report = self.report_json("--time", window, trace)
+        for interval, calls, ns in [(":1", 1, 120), ("1:3", 110, 50), ("2.5:", 1001, 70)]:
+            with self.subTest(interval):
+                report = self.report_json("--time", interval, trace)
                 self.assertEqual((report["calls"], report["problems"][0]["gpu_ns"]), (calls, ns))
-                self.assertEqual(len(report["findings"]), window == "2.5:")
+                self.assertEqual(len(report["findings"]), interval == "2.5:")
         self.report("--fail-on=failed", "--time=:3", trace)
         self.report("--fail-on=failed", "--time=9:", trace, status=BLIND)
 
@@ -134,11 +134,11 @@ class Time(ReportCase):
 
     def test_merged_totals_are_shared_out_and_said_to_be(self):
         bursts = self.merged([0] * 9 + [100])
-        for trace, window, calls in [(bursts, "50:", 107), (self.merged([]), "50:", 507)]:
-            report = self.report_json("--time", window, trace)
+        for trace, interval, calls in [(bursts, "50:", 107), (self.merged([]), "50:", 507)]:
+            report = self.report_json("--time", interval, trace)
             self.assertEqual((report["calls"], report["problems"][0]["gpu_ns"]), (calls, 50))
             self.finding(report, rule="filter-estimated")
-            self.report("--fail-on=failed", "--time", window, trace, status=BLIND)
-        for window, calls in [(":100.5", 1000), ("100.5:", 7)]:
-            report = self.report_json("--time", window, bursts)
+            self.report("--fail-on=failed", "--time", interval, trace, status=BLIND)
+        for interval, calls in [(":100.5", 1000), ("100.5:", 7)]:
+            report = self.report_json("--time", interval, bursts)
             self.assertEqual((report["calls"], report["findings"]), (calls, []))
