@@ -80,6 +80,7 @@ function(gs_test_program name)
   target_link_libraries(${folder}_${name} PRIVATE ${ARGN})
 endfunction()
 
+gs_python_test(layers)
 foreach(folder support mocks core verify shim analyzer package gpu)
   add_subdirectory(${folder})
 endforeach()
