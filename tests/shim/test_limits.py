@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 
 from scenarios import PROGRAMS, SUCCESS, ScenarioCase
-from support import BUILD, GEMMSCOPE, SANITIZE, SHIM, environment, load_traces, preload
+from support import GEMMSCOPE, SANITIZE, SHIM, environment, load_traces, preload
 
 MIB = 1 << 20
 THREADS = 200
@@ -67,7 +67,7 @@ class Limits(ScenarioCase):
         self.assertRegex(run.trace.notices("folded")[0], "region")
 
     def test_checkpoints_agree_with_the_totals(self):
-        run = self.traced(BUILD / "bench/many_calls", 600_000, 800, env={"GEMMSCOPE_TIMING": "off"})
+        run = self.scenario("many_totals")
         calls, checkpoints = Counter(), 0
         for line in next(run.out.iterdir()).read_text().splitlines():
             record = {} if line.startswith('{"record":"call"') else json.loads(line)
@@ -78,7 +78,7 @@ class Limits(ScenarioCase):
                 checkpoints += 1
         self.assertGreater(checkpoints, 0)
         report = self.execute(GEMMSCOPE, "report", "--format=json", run.out)
-        self.assertEqual(json.loads(report.stdout)["calls"], 600_000)
+        self.assertEqual(json.loads(report.stdout)["calls"], 20 * 800 * 10)
 
     def test_someone_elses_append_does_not_stop_the_recording(self):
         out = self.folder()

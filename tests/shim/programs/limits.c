@@ -72,6 +72,16 @@ SCENARIO(a_region_for_each_step)
     }
 }
 
+/* Each round gives each shape a totals line, and a checkpoint is due after 16. */
+SCENARIO(many_totals)
+{
+    for (int round = 0; round < 20; round++) {
+        for (int m = 1; m <= 800; m++)
+            gemms(m, 10);
+        give_writer_100_ms();
+    }
+}
+
 /* Bursts of calls, slow enough for each to get a line. */
 SCENARIO(long_run)
 {
@@ -79,5 +89,7 @@ SCENARIO(long_run)
         gemms(1, 300);
         gemms(2, 200);
         sleep_ms(5);
+        if (burst % 10 == 0) /* enough lines to thin, however starved the writer is */
+            give_writer_100_ms();
     }
 }
