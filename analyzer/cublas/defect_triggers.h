@@ -3,7 +3,7 @@
 #define GS_ANALYZER_CUBLAS_DEFECT_TRIGGERS_H
 
 #include "analyzer/cublas/defects.h"
-#include "analyzer/cublas/extents.h"
+#include "core/call/operands.h"
 
 /* Declares a trigger, whose body sees the problem as `p`, its shape as `s`, and `algo`. */
 #define TRIGGER(name, fit)                                \
@@ -24,11 +24,6 @@
      : algo->id < 0                               ? GS_FIT_MAYBE \
                                                   : WHEN(algo->id == 66))
 
-static bool is_lt(const struct gs_problem *p)
-{
-    return (gs_apis[p->api].traits & GS_TRAIT_LT) && gs_apis[p->api].kind != GS_KIND_TRANSFORM;
-}
-
 static bool is_thin(struct gs_shape s)
 {
     return s.m == 1 || s.n == 1;
@@ -41,7 +36,7 @@ static bool goes(const struct gs_problem *p, int64_t from, int64_t to)
 
 static bool is_fp8(const struct gs_problem *p)
 {
-    return is_lt(p) && gs_is_narrow(p->a.type) && gs_type_bits(p->a.type) == 8;
+    return gs_has_own_d(p) && gs_is_narrow(p->a.type) && gs_type_bits(p->a.type) == 8;
 }
 
 static double widest_span(const struct gs_problem *p)
@@ -70,7 +65,7 @@ static bool may_lose_remainder(const struct gs_problem *p, int64_t k, const stru
 }
 
 TRIGGER(tiled_padding,
-        WHEN(is_lt(p) && p->c.order == GS_ORDER_COL32 && p->c.ld != gs_least_ld(&p->c)));
+        WHEN(gs_has_own_d(p) && p->c.order == GS_ORDER_COL32 && p->c.ld != gs_least_ld(&p->c)));
 TRIGGER(wide_bias, WHEN((p->desc.epilogue & GS_WITH_BIAS) && s.n > 262137));
 TRIGGER(odd_stride,
         WHEN(s.batch > 1 && gs_type_bits(p->a.type) == 16 &&
@@ -98,19 +93,19 @@ TRIGGER(one_term_sums, WHEN(s.k == 1 && (p->desc.epilogue & GS_WITH_INPUT_SUMS))
 /* Seen with k of 558 and 2,048; with 64 the heuristics choose another kernel. */
 TRIGGER(one_row_sums, WHEN(p->desc.epilogue == GS_EPILOGUE_BGRADB && p->b.type == GS_R_16F &&
                            s.m == 1 && s.n > 1 && s.k > 64));
-TRIGGER(zero_alpha, PERHAPS(!is_lt(p) && p->desc.pointer_mode == GS_POINTER_MODE_DEVICE));
+TRIGGER(zero_alpha, PERHAPS(!gs_has_own_d(p) && p->desc.pointer_mode == GS_POINTER_MODE_DEVICE));
 TRIGGER(one_term_bgrad, WHEN(s.k == 1 && (p->desc.epilogue & GS_WITH_BGRAD)));
 TRIGGER(one_term_gradient, WHEN(s.k == 1 && (p->desc.epilogue & (GS_WITH_DRELU | GS_WITH_DGELU)) &&
                                 call->variant.workspace_bytes <= 0));
 TRIGGER(stray_amax, WHEN(p->desc.amax_d_pointer && !gs_is_narrow(p->d.type)));
-TRIGGER(float_scalars,
-        WHEN(is_lt(p) && p->desc.compute_type == GS_COMPUTE_16F && p->desc.scale_type != GS_R_16F));
+TRIGGER(float_scalars, WHEN(gs_has_own_d(p) && p->desc.compute_type == GS_COMPUTE_16F &&
+                            p->desc.scale_type != GS_R_16F));
 TRIGGER(stray_output_scale, WHEN(p->desc.d_scale_pointer && !gs_is_narrow(p->d.type)));
 TRIGGER(batch_out_of_place,
-        WHEN(is_lt(p) && s.batch > 1 && !p->modes.beta_is_zero && !p->modes.in_place));
+        WHEN(gs_has_own_d(p) && s.batch > 1 && !p->modes.beta_is_zero && !p->modes.in_place));
 TRIGGER(batched_bias, WHEN(s.batch > 1 && p->desc.epilogue == GS_EPILOGUE_BIAS));
 TRIGGER(mixed_fp8_rows, WHEN(is_fp8(p) && p->a.type != p->b.type && p->d.order == GS_ORDER_ROW));
-TRIGGER(int8_output, WHEN(is_lt(p) && goes(p, GS_R_8I, GS_R_8I)));
+TRIGGER(int8_output, WHEN(gs_has_own_d(p) && goes(p, GS_R_8I, GS_R_8I)));
 TRIGGER(empty_sum, WHEN(s.k == 0 && gs_apis[p->api].kind == GS_KIND_PRODUCT));
 TRIGGER(split_int8_output, !goes(p, GS_R_8I, GS_R_8I) ? GS_FIT_NO
                            : algo->id < 0             ? GS_FIT_MAYBE
@@ -119,14 +114,16 @@ TRIGGER(fp8_bias_type, WHEN(is_fp8(p) && (p->desc.epilogue & GS_WITH_BIAS) &&
                             gs_type_bits(gs_bias_type(p)) != 16));
 TRIGGER(row_order_sums,
         WHEN((p->desc.epilogue & GS_WITH_INPUT_SUMS) && p->d.order == GS_ORDER_ROW));
-TRIGGER(thin_and_huge, WHEN(is_lt(p) && is_thin(s) && widest_span(p) > 0x1p31));
+TRIGGER(thin_and_huge, WHEN(gs_has_own_d(p) && is_thin(s) && widest_span(p) > 0x1p31));
 TRIGGER(int32_through_float, !goes(p, GS_R_8I, GS_R_32I) || s.k <= 1024
                                  ? GS_FIT_NO
                                  : WHEN(p->desc.transa != GS_OP_N && p->desc.transb == GS_OP_N));
 TRIGGER(odd_int8_ld,
-        WHEN(is_lt(p) && goes(p, GS_R_8I, GS_R_32I) && (p->a.ld | p->b.ld | p->d.ld) % 4));
-TRIGGER(plain_int8, WHEN(is_lt(p) && goes(p, GS_R_8I, GS_R_32I) && p->d.order <= GS_ORDER_ROW));
-TRIGGER(large_int8, WHEN(is_lt(p) && goes(p, GS_R_8I, GS_R_32I) && (s.n > 65536 || s.batch > 1)));
+        WHEN(gs_has_own_d(p) && goes(p, GS_R_8I, GS_R_32I) && (p->a.ld | p->b.ld | p->d.ld) % 4));
+TRIGGER(plain_int8,
+        WHEN(gs_has_own_d(p) && goes(p, GS_R_8I, GS_R_32I) && p->d.order <= GS_ORDER_ROW));
+TRIGGER(large_int8,
+        WHEN(gs_has_own_d(p) && goes(p, GS_R_8I, GS_R_32I) && (s.n > 65536 || s.batch > 1)));
 TRIGGER(unaligned_scale,
         WHEN(is_fp8(p) && !p->desc.a_scale_mode &&
              (call->variant.alignment.a_scale | call->variant.alignment.b_scale) % 16));
@@ -136,8 +133,8 @@ TRIGGER(concurrent_66, PERHAPS(WITH_66(true)));
 TRIGGER(long_lines, WITH_66(is_long_line(&p->a) || is_long_line(&p->b) || is_long_line(&p->d)));
 TRIGGER(zero_c_scale,
         PERHAPS(WITH_66(is_fp8(p) && !p->modes.beta_is_zero && p->desc.c_scale_pointer)));
-TRIGGER(broadcast_c,
-        WHEN(is_lt(p) && p->c.ld == 0 && p->c.type != GS_TYPE_UNSET && !p->modes.beta_is_zero));
+TRIGGER(broadcast_c, WHEN(gs_has_own_d(p) && p->c.ld == 0 && p->c.type != GS_TYPE_UNSET &&
+                          !p->modes.beta_is_zero));
 TRIGGER(fp4_odd_rows, WHEN(p->a.type == GS_R_4F_E2M1 && s.m % 64));
 TRIGGER(huge_emulated_complex,
         WHEN(p->a.type == GS_C_64F && p->desc.compute_type == GS_COMPUTE_64F_EMULATED_FIXEDPOINT &&

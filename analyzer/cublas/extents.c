@@ -6,12 +6,6 @@
 /* The manual pads each run of scales to this. */
 enum { SCALE_BYTES = 16 };
 
-double gs_matrix_span(const struct gs_layout *layout)
-{
-    return fmax((double)gs_line_count(layout), 1) *
-           fmax(fabs((double)layout->ld), (double)gs_least_ld(layout));
-}
-
 static int64_t type_of(const struct gs_problem *problem, enum gs_pointer pointer)
 {
     switch (pointer) {
@@ -42,7 +36,7 @@ static int64_t type_of(const struct gs_problem *problem, enum gs_pointer pointer
 /* No GPU has the memory for more, so a call that is cut to this still cannot be set up. */
 static int64_t bounded(int64_t value, int64_t least)
 {
-    return GS_MIN(GS_MAX(value, least), (INT64_C(1) << 40) - 1);
+    return GS_MIN(GS_MAX(value, least), GS_MOST_ELEMENTS - 1);
 }
 
 /* One that has something behind each pointer. An unknown type counts as the widest, and the largest
@@ -62,7 +56,7 @@ static struct gs_call sound_call(const struct gs_call *given, const struct gs_pr
         layout->type = gs_type_bits(layout->type) ? layout->type : GS_C_64F;
         layout->rows = bounded(layout->rows, 1);
         layout->cols = bounded(layout->cols, 1);
-        layout->ld = bounded(layout->ld, -(INT64_C(1) << 40));
+        layout->ld = bounded(layout->ld, -GS_MOST_ELEMENTS);
         layout->batch_count = batch;
         if (layout->batch_mode == GS_BATCH_MODE_POINTER_ARRAY)
             layout->strided_batch_offset = 0;
@@ -86,7 +80,7 @@ struct gs_extent gs_extent_of(const struct gs_call *call, enum gs_pointer pointe
 {
     const struct gs_problem *problem = &call->problem;
     struct gs_extent extent = {.type = type_of(problem, pointer),
-                               .alignment = ((const int64_t *)&call->variant.alignment)[pointer]};
+                               .alignment = gs_alignment_at(call, pointer)};
     extent.bytes = GS_MAX(gs_type_bits(extent.type) / 8, 1);
     for (int64_t i = 0; i < GS_MAX(problem->group_count, 1); i++) {
         struct gs_problem plain =

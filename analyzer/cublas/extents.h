@@ -22,7 +22,4 @@ enum gs_data {
 
 struct gs_extent gs_extent_of(const struct gs_call *call, enum gs_pointer pointer);
 
-/* Elements from one matrix's first to the end of its last line. */
-double gs_matrix_span(const struct gs_layout *layout);
-
 #endif

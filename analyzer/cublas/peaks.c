@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "analyzer/cublas/extents.h"
 #include "analyzer/cublas/precision.h"
+#include "core/call/operands.h"
 
 enum unit { FP64, FP32, TF32, HALF, HALF_SUMS, FP8, INT8, FP4, UNITS };
 

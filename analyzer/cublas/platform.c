@@ -1,6 +1,6 @@
 #include "analyzer/cublas/platform.h"
 
-#include "analyzer/cublas/extents.h"
+#include "core/call/operands.h"
 
 static int version_part(int64_t part)
 {

@@ -3,41 +3,36 @@
 
 #include "analyzer/refusals/checks.h"
 
-static void check_operation(struct gs_diagnosis *diagnosis, const char *name, int64_t *operation)
+static void check_operation(struct gs_diagnosis *diagnosis, const char *name,
+                            const int64_t *operation)
 {
     if (*operation >= GS_OP_N && *operation <= GS_OP_C)
         return;
-    int operand = name[5] == 'a' ? GS_A : GS_B, since = diagnosis->count;
+    int operand = name[5] == 'a' ? GS_A : GS_B;
     bool letter = *operation == 'N' || *operation == 'T' || *operation == 'C';
     bool plain = *operation == 'N' || *operation == GS_OP_CONJG;
+    const struct gs_layout given = *gs_operand(diagnosis, operand);
+    /* These paths ask only whether it is CUBLAS_OP_N. */
+    bool lenient = gs_is(diagnosis, GS_TRAIT_GEMV) || given.order == GS_ORDER_ROW ||
+                   diagnosis->call.problem.d.order == GS_ORDER_ROW;
     gs_fault(diagnosis, "operation", GS_ALTERS,
              "%s is %s, which is %s.\nPass CUBLAS_OP_N, CUBLAS_OP_T or CUBLAS_OP_C as %s.", name,
              GS_NAME(OPERATION, *operation),
-             letter ? "a BLAS letter and no cublasOperation_t" : "no operation that GEMM has",
-             name);
-    /* These paths ask only whether it is CUBLAS_OP_N. */
-    gs_doubt_faults(diagnosis, since,
-                    gs_is(diagnosis, GS_TRAIT_GEMV) ||
-                        gs_operand(diagnosis, operand)->order == GS_ORDER_ROW ||
-                        diagnosis->call.problem.d.order == GS_ORDER_ROW);
+             letter ? "a BLAS letter and no cublasOperation_t" : "no operation that GEMM has", name)
+        ->suspected = lenient;
     /* The layout was read as a transposed one. */
-    if (plain && !gs_is(diagnosis, GS_TRAIT_LT) && !gs_is(diagnosis, GS_TRAIT_GEMV)) {
-        struct gs_layout *layout = gs_operand(diagnosis, operand);
-        if (layout->ld >= layout->cols) {
-            int64_t rows = layout->cols;
-            layout->cols = layout->rows;
-            layout->rows = rows;
-            *operation = GS_OP_N;
-            return;
-        }
+    bool turns = plain && !gs_is(diagnosis, GS_TRAIT_LT | GS_TRAIT_GEMV) && given.ld >= given.cols;
+    if (turns) {
+        GS_CHANGE_FIELD(diagnosis, &gs_operand(diagnosis, operand)->rows, given.cols);
+        GS_CHANGE_FIELD(diagnosis, &gs_operand(diagnosis, operand)->cols, given.rows);
     }
-    *operation = GS_OP_T;
+    GS_CHANGE_FIELD(diagnosis, operation, turns ? GS_OP_N : GS_OP_T);
 }
 
 static void check_range(struct gs_diagnosis *diagnosis, const char *name, int operand,
-                        int64_t *value)
+                        const int64_t *value)
 {
-    int64_t most = gs_is_matmul(diagnosis) ? INT32_MAX : (int64_t)1 << 40;
+    int64_t most = gs_is_matmul(diagnosis) ? INT32_MAX : GS_MOST_ELEMENTS;
     if (*value >= 0 && *value <= most)
         return;
     gs_fault(diagnosis, "size", GS_ALTERS,
@@ -47,7 +42,7 @@ static void check_range(struct gs_diagnosis *diagnosis, const char *name, int op
                  : "%c's %s is %" PRId64
                    ", which is past the library's limit.\nSplit the product into smaller ones.",
              'A' + operand, name, *value);
-    *value = 1;
+    GS_CHANGE_FIELD(diagnosis, value, 1);
 }
 
 static void check_ranges(struct gs_diagnosis *diagnosis)
@@ -58,7 +53,7 @@ static void check_ranges(struct gs_diagnosis *diagnosis)
     int since = diagnosis->count;
     GS_EACH_OPERAND(operand, diagnosis)
     {
-        struct gs_layout *layout = gs_operand(diagnosis, operand);
+        const struct gs_layout *layout = gs_operand(diagnosis, operand);
         check_range(diagnosis, "row count", operand, &layout->rows);
         check_range(diagnosis, "column count", operand, &layout->cols);
         check_range(diagnosis, "batch count", operand, &layout->batch_count);
@@ -69,21 +64,22 @@ static void check_ranges(struct gs_diagnosis *diagnosis)
         gs_fault(diagnosis, "order", GS_ALTERS,
                  "%c's order is %" PRId64 ", which is no cublasLtOrder_t.\nUse CUBLASLT_ORDER_COL.",
                  'A' + operand, layout->order);
-        layout->order = GS_ORDER_COL;
+        GS_CHANGE_FIELD(diagnosis, &layout->order, GS_ORDER_COL);
     }
     gs_doubt_faults(diagnosis, since, lenient);
     if (!gs_is_matmul(diagnosis))
-        diagnosis->call.problem.d = diagnosis->call.problem.c;
+        gs_change_fields(diagnosis, &gs_layout_fields, gs_operand(diagnosis, GS_D),
+                         gs_operand(diagnosis, GS_C));
 }
 
 static void check_in_place(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_problem *problem = &diagnosis->call.problem;
     struct gs_layout c = problem->c;
     if (!problem->modes.in_place || c.type == GS_TYPE_UNSET ||
         memcmp(&c, &problem->d, sizeof c) == 0)
         return;
-    problem->modes.in_place = false;
+    GS_CHANGE_FIELD(diagnosis, &problem->modes.in_place, false);
     if (gs_is_kind(diagnosis, GS_KIND_PRODUCT))
         gs_fault(diagnosis, "in-place", GS_KEEPS,
                  "C and D have one address but different layouts.\nPass the same layout for both, "
@@ -92,14 +88,14 @@ static void check_in_place(struct gs_diagnosis *diagnosis)
 
 static void check_agreement(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_problem *problem = &diagnosis->call.problem;
     struct gs_shape shape = gs_problem_shape(problem);
-    struct gs_diagnosis agreed = *diagnosis;
-    gs_change_shape(&agreed, shape.m, shape.n, shape.k);
+    const struct gs_problem given = *problem;
+    GS_CHANGE(diagnosis, SIZE, GS_SIZE_K, shape.k);
     GS_EACH_OPERAND(operand, diagnosis)
     {
-        const struct gs_layout *is = gs_operand(diagnosis, operand);
-        struct gs_layout *should = gs_operand(&agreed, operand);
+        const struct gs_layout *is = gs_layout_of(&given, operand),
+                               *should = gs_operand(diagnosis, operand);
         if (is->rows != should->rows || is->cols != should->cols)
             gs_fault(diagnosis, "shapes", GS_ALTERS,
                      "%c's layout is %" PRId64 " x %" PRId64
@@ -108,45 +104,40 @@ static void check_agreement(struct gs_diagnosis *diagnosis)
                      "%c's layout %" PRId64 " x %" PRId64 ".",
                      'A' + operand, is->rows, is->cols, should->rows, should->cols, 'A' + operand,
                      should->rows, should->cols);
-        int since = diagnosis->count;
+        /* Where the library swaps A and B, it checks A's count twice. */
         if (is->batch_count != shape.batch)
             gs_fault(diagnosis, "batches", GS_ALTERS,
                      "%c has a batch count of %" PRId64 ", and the output one of %" PRId64 ".\n"
                      "Give all layouts one batch count. A stride of 0 shares one matrix among the "
                      "batch.",
-                     'A' + operand, is->batch_count, shape.batch);
-        /* Where the library swaps A and B, it checks A's count twice. */
-        gs_doubt_faults(diagnosis, since,
-                        operand == GS_B && (problem->d.order == GS_ORDER_ROW || shape.m == 1));
+                     'A' + operand, is->batch_count, shape.batch)
+                ->suspected = operand == GS_B && (problem->d.order == GS_ORDER_ROW || shape.m == 1);
         if (is->batch_mode != problem->d.batch_mode)
             gs_fault(diagnosis, "batches", GS_KEEPS,
                      "%c is in %s, and the output in %s.\nGive all layouts one batch mode.",
                      'A' + operand, GS_NAME(BATCH_MODE, is->batch_mode),
                      GS_NAME(BATCH_MODE, problem->d.batch_mode));
-        should->batch_count = shape.batch;
-        should->batch_mode = problem->d.batch_mode;
-        if (should->batch_mode != is->batch_mode && *gs_operand_alignment(&agreed, operand))
-            *gs_operand_alignment(&agreed, operand) = GS_MAX_ALIGNMENT;
+        GS_CHANGE_FIELD(diagnosis, &should->batch_count, shape.batch);
+        GS_CHANGE_FIELD(diagnosis, &should->batch_mode, problem->d.batch_mode);
+        if (should->batch_mode != is->batch_mode && gs_alignment_at(&diagnosis->call, operand))
+            GS_CHANGE(diagnosis, ALIGNMENT, operand, GS_MAX_ALIGNMENT);
     }
-    diagnosis->call = agreed.call;
 }
 
 static void check_ld(struct gs_diagnosis *diagnosis, int operand)
 {
     const struct gs_layout *layout = gs_operand(diagnosis, operand);
     int64_t least = GS_MAX(gs_least_ld(layout), 1);
-    if (gs_is(diagnosis, GS_TRAIT_GEMV) && operand != GS_A)
-        return;
+    bool is_increment = gs_is(diagnosis, GS_TRAIT_GEMV) && operand != GS_A;
     bool may_be_zero =
         gs_is_matmul(diagnosis) && operand != GS_D && (operand == GS_C || gs_least_ld(layout) == 0);
-    if (layout->ld >= least || (layout->ld == 0 && may_be_zero))
+    if (layout->ld >= least || is_increment || (layout->ld == 0 && may_be_zero))
         return;
 
     /* A vector's ld may go unread, and a transform checks none. */
     bool lenient = gs_is_kind(diagnosis, GS_KIND_TRANSFORM) ||
                    (gs_is_matmul(diagnosis) && gs_is_vector(diagnosis, operand)) ||
                    (gs_is(diagnosis, GS_TRAIT_GEMV) && GS_MIN(layout->rows, layout->cols) == 1);
-    int since = diagnosis->count;
     bool other_side =
         layout->order <= GS_ORDER_ROW && layout->ld == layout->rows + layout->cols - least;
     gs_fault(diagnosis, "leading-dimension", GS_ALTERS,
@@ -158,36 +149,33 @@ static void check_ld(struct gs_diagnosis *diagnosis, int operand)
              other_side ? " The value would fit the other order." : "", 'a' + operand, least,
              other_side && layout->order == GS_ORDER_COL
                  ? ". If the matrices are row-major, swap A with B and m with n instead"
-                 : "");
-    gs_doubt_faults(diagnosis, since, lenient);
-    gs_change_ld(diagnosis, operand, least);
+                 : "")
+        ->suspected = lenient;
+    GS_CHANGE(diagnosis, LD, operand, least);
 }
 
 static void check_null(struct gs_diagnosis *diagnosis, int operand)
 {
-    struct gs_call *call = &diagnosis->call;
-    int64_t *alignment = gs_operand_alignment(diagnosis, operand);
+    const struct gs_call *call = &diagnosis->call;
     bool output = operand == GS_D || (operand == GS_C && !gs_is_matmul(diagnosis));
     bool unread = call->problem.modes.beta_is_zero &&
                   operand == (gs_is_kind(diagnosis, GS_KIND_TRANSFORM) ? GS_B : GS_C);
-    if (*alignment > 0 || (unread && !output) || gs_is_kind(diagnosis, GS_KIND_QUERY))
+    if (gs_alignment_at(call, operand) > 0 || (unread && !output) ||
+        gs_is_kind(diagnosis, GS_KIND_QUERY))
         return;
-    int since = diagnosis->count;
+    /* A classic call with no output returns before it looks, and an empty tensor has no address. */
+    struct gs_shape shape = gs_problem_shape(&call->problem);
     gs_fault(diagnosis, "null-pointer", GS_KEEPS,
              "The pointer to %c is null.\nPass %c's address on the device; its allocation may have "
              "failed.",
-             'A' + operand, 'A' + operand);
-    /* A classic call with no output returns before it looks, and an empty tensor has no address. */
-    struct gs_shape shape = gs_problem_shape(&call->problem);
-    gs_doubt_faults(diagnosis, since, !gs_is(diagnosis, GS_TRAIT_LT) && (!shape.m || !shape.n));
-    *alignment = GS_MAX_ALIGNMENT;
-    if (gs_c_is_d(diagnosis) && operand >= GS_C)
-        call->variant.alignment.c = call->variant.alignment.d = GS_MAX_ALIGNMENT;
+             'A' + operand, 'A' + operand)
+        ->suspected = !gs_is(diagnosis, GS_TRAIT_LT) && (!shape.m || !shape.n);
+    GS_CHANGE(diagnosis, ALIGNMENT, operand, GS_MAX_ALIGNMENT);
 }
 
 static void check_scalars(struct gs_diagnosis *diagnosis)
 {
-    struct gs_call *call = &diagnosis->call;
+    const struct gs_call *call = &diagnosis->call;
     if (gs_is_kind(diagnosis, GS_KIND_QUERY) || gs_is(diagnosis, GS_TRAIT_GROUPED) ||
         gs_is(diagnosis, GS_TRAIT_OPAQUE))
         return;
@@ -202,18 +190,18 @@ static void check_scalars(struct gs_diagnosis *diagnosis)
         "The pointer to %s is null, or does not point where %s says.\nPass the address of a %s.",
         no_alpha ? "alpha" : "beta", GS_NAME(POINTER_MODE, call->problem.desc.pointer_mode),
         GS_NAME(TYPE, call->problem.desc.scale_type));
-    gs_change_to_host_scalars(diagnosis);
+    GS_CHANGE(diagnosis, HOST_SCALARS);
 }
 
 static void check_unused_options(struct gs_diagnosis *diagnosis)
 {
-    struct gs_desc *desc = &diagnosis->call.problem.desc;
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
     if (desc->transc != GS_OP_N)
         gs_fault(diagnosis, "operation", GS_KEEPS,
                  "transc is %s, but C cannot be transposed.\nLeave transc at CUBLAS_OP_N, and "
                  "transpose C beforehand.",
                  GS_NAME(OPERATION, desc->transc));
-    desc->transc = GS_OP_N;
+    GS_CHANGE_FIELD(diagnosis, &desc->transc, GS_OP_N);
     const struct gs_layout *d = &diagnosis->call.problem.d;
     if (desc->fill_mode == GS_FILL_MODE_FULL ||
         (d->rows == d->cols && diagnosis->platform.compute_capability < 90))
@@ -222,16 +210,15 @@ static void check_unused_options(struct gs_diagnosis *diagnosis)
              "%s needs a square D, and a GPU before Hopper.\nUse CUBLAS_FILL_MODE_FULL, which also "
              "writes the other triangle.",
              GS_NAME(FILL_MODE, desc->fill_mode));
-    desc->fill_mode = GS_FILL_MODE_FULL;
+    GS_CHANGE_FIELD(diagnosis, &desc->fill_mode, GS_FILL_MODE_FULL);
 }
 
 void gs_pad_empty_sum(struct gs_diagnosis *diagnosis, const char *reason)
 {
-    struct gs_shape shape = gs_problem_shape(&diagnosis->call.problem);
     gs_fault(diagnosis, "empty", GS_KEEPS,
              "k is 0, and %s.\nScale C in a kernel of your own, or pad k to 32 with zeros.",
              reason);
-    gs_change_shape(diagnosis, shape.m, shape.n, 32);
+    GS_CHANGE(diagnosis, SIZE, GS_SIZE_K, 32);
 }
 
 static void check_empty(struct gs_diagnosis *diagnosis)
@@ -247,12 +234,13 @@ static void check_empty(struct gs_diagnosis *diagnosis)
              "%c is 0, and cublasLtMatmul does not take an empty output.\nSkip the call when there "
              "is nothing to compute, or pad %c to 16.",
              shape.m ? 'n' : 'm', shape.m ? 'n' : 'm');
-    gs_change_shape(diagnosis, shape.m ? shape.m : 16, shape.n ? shape.n : 16, shape.k);
+    GS_CHANGE(diagnosis, SIZE, GS_SIZE_N, shape.n ? shape.n : 16);
+    GS_CHANGE(diagnosis, SIZE, GS_SIZE_M, shape.m ? shape.m : 16);
 }
 
 void gs_check_arguments(struct gs_diagnosis *diagnosis)
 {
-    struct gs_desc *desc = &diagnosis->call.problem.desc;
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
     check_ranges(diagnosis);
     check_operation(diagnosis, "transa", &desc->transa);
     check_operation(diagnosis, "transb", &desc->transb);

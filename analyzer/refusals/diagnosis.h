@@ -6,32 +6,13 @@
 #ifndef GS_ANALYZER_REFUSALS_DIAGNOSIS_H
 #define GS_ANALYZER_REFUSALS_DIAGNOSIS_H
 
-#include "analyzer/cublas/platform.h"
+#include "analyzer/refusals/faults.h"
 
-/* What a change does to the result. */
-enum gs_effect { GS_KEEPS, GS_ALTERS };
+/* The series' `failure` record, or NULL. */
+const json_t *gs_failure_of(const struct gs_series *series);
 
-struct gs_fault {
-    const char *rule;
-    const char *cause, *fix; /* sentences */
-    enum gs_effect effect;
-    bool suspected; /* cuBLAS accepts some calls that have it */
-};
-
-enum { GS_MAX_FAULTS = 24 };
-
-struct gs_diagnosis {
-    struct gs_call call; /* with the changes made */
-    struct gs_platform platform;
-    struct gs_algo_needs needs;
-    struct gs_fault faults[GS_MAX_FAULTS];
-    int count;
-    struct gs_pool *pool; /* holds the texts, and a grouped call's changed groups */
-};
-
-/* A diagnosis with no faults yet. */
-struct gs_diagnosis gs_diagnosis_of(const struct gs_call *call, struct gs_platform platform,
-                                    struct gs_pool *pool);
+/* A diagnosis with no faults yet, that knows what the trace does. */
+struct gs_diagnosis gs_diagnosis_of_series(const struct gs_series *series, struct gs_pool *pool);
 
 /* Applies the rules. Where cuBLAS is known to let one slip, its fault is only suspected. */
 void gs_diagnose(struct gs_diagnosis *diagnosis);
@@ -46,9 +27,18 @@ bool gs_diagnose_suspect(struct gs_diagnosis *diagnosis, int index);
    manual. */
 enum { GS_SUSPECT_PROMISED_ALIGNMENT = 0, GS_LAUNCH_MISTAKES = 4, GS_PLAIN_MISTAKES = 9 };
 
-/* The first fault that is more than suspected, or NULL. */
-const struct gs_fault *gs_certain_fault(const struct gs_diagnosis *diagnosis);
+enum gs_culprit {
+    GS_CULPRIT_UNKNOWN,
+    GS_CULPRIT_SUSPECT, /* the call has something that is sometimes refused */
+    GS_CULPRIT_CALL,
+    GS_CULPRIT_DEFECT,
+    GS_CULPRIT_EXTERNAL,
+};
 
-bool gs_diagnosis_alters(const struct gs_diagnosis *diagnosis);
+struct gs_explanation {
+    enum gs_culprit culprit;
+    const char *rule, *cause;
+    const char *fix; /* may be NULL */
+};
 
 #endif

@@ -3,11 +3,6 @@
 
 #include "analyzer/refusals/checks.h"
 
-static bool has_bias(const struct gs_desc *desc)
-{
-    return desc->epilogue & (GS_WITH_BIAS | GS_WITH_BGRAD | GS_WITH_INPUT_SUMS);
-}
-
 void gs_unfuse(struct gs_diagnosis *diagnosis, const char *rule, const char *reason,
                const char *other_way)
 {
@@ -23,7 +18,7 @@ void gs_unfuse(struct gs_diagnosis *diagnosis, const char *rule, const char *rea
                  "kernel of your own.%s",
                  GS_NAME(EPILOGUE, epilogue), reason,
                  epilogue == GS_EPILOGUE_BIAS ? "add the bias" : "apply the epilogue", other_way);
-    gs_change_epilogue(diagnosis, GS_EPILOGUE_DEFAULT);
+    GS_CHANGE(diagnosis, EPILOGUE, .value = GS_EPILOGUE_DEFAULT);
 }
 
 /* What rules the epilogue out, or NULL. */
@@ -108,12 +103,24 @@ static void check_summed_input(struct gs_diagnosis *diagnosis)
               "");
 }
 
+/* A query does without the pointer, unless it has a stride. The matmul after it will need one. */
+static void require_pointer(struct gs_diagnosis *diagnosis, enum gs_pointer pointer,
+                            const char *rule, const char *what, int64_t stride)
+{
+    if (gs_is_kind(diagnosis, GS_KIND_PRODUCT) || stride)
+        gs_mend(diagnosis, rule, GS_EDIT(ALIGNMENT, pointer, GS_MAX_ALIGNMENT),
+                "%s needs %s, and none is set.",
+                GS_NAME(EPILOGUE, diagnosis->call.problem.desc.epilogue), what);
+    else
+        GS_CHANGE(diagnosis, ALIGNMENT, pointer, GS_MAX_ALIGNMENT);
+}
+
 static void check_bias(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
-    struct gs_desc *desc = &problem->desc;
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_desc *desc = &problem->desc;
     int64_t given = desc->bias_data_type;
-    desc->bias_data_type = GS_TYPE_UNSET;
+    GS_CHANGE_FIELD(diagnosis, &desc->bias_data_type, GS_TYPE_UNSET);
     int64_t type = gs_bias_type(problem);
     if (given != GS_TYPE_UNSET && given != type) {
         bool exact = gs_type_holds(type, given);
@@ -126,33 +133,21 @@ static void check_bias(struct gs_diagnosis *diagnosis)
                          "your own. Or convert the bias to %s, which rounds it.",
                  cause, GS_NAME(TYPE, type));
         if (!exact) {
-            gs_change_epilogue(diagnosis, GS_EPILOGUE_DEFAULT);
+            GS_CHANGE(diagnosis, EPILOGUE, .value = GS_EPILOGUE_DEFAULT);
             return;
         }
     }
-    if (!desc->bias_pointer && (gs_is_kind(diagnosis, GS_KIND_PRODUCT) || desc->bias_batch_stride))
-        gs_fault(diagnosis, "bias-pointer", GS_KEEPS,
-                 "%s needs a bias vector, and none is set.\nSet CUBLASLT_MATMUL_DESC_BIAS_POINTER.",
-                 GS_NAME(EPILOGUE, desc->epilogue));
     if (!desc->bias_pointer)
-        GS_CHANGE_POINTER(diagnosis, bias, true);
-    int64_t *alignment = &diagnosis->call.variant.alignment.bias, bytes = gs_type_bits(type) / 8;
-    if (*alignment < bytes) {
-        gs_fault(diagnosis, "alignment", GS_KEEPS,
-                 "The bias is aligned to %" PRId64
-                 " bytes, less than one element.\nAlign it to 16 bytes.",
-                 *alignment);
-        *alignment = 16;
-    }
-    if (gs_is_narrow(problem->a.type) && *alignment < 16) {
-        int since = diagnosis->count;
-        gs_fault(diagnosis, "alignment", GS_KEEPS,
-                 "The bias is aligned to %" PRId64
-                 " bytes, but FP8 and FP4 need 16.\nAlign the bias to 16 bytes.",
-                 *alignment);
-        gs_doubt_faults(diagnosis, since, desc->fast_accum);
-        *alignment = 16;
-    }
+        require_pointer(diagnosis, GS_POINTER_bias, "bias-pointer", "a bias vector",
+                        desc->bias_batch_stride);
+    int64_t alignment = diagnosis->call.variant.alignment.bias;
+    if (alignment < gs_type_bits(type) / 8)
+        gs_mend(diagnosis, "alignment", GS_EDIT(ALIGNMENT, GS_POINTER_bias, 16),
+                "The bias is aligned to %" PRId64 " bytes, less than one element.", alignment);
+    else if (gs_is_narrow(problem->a.type) && alignment < 16)
+        gs_mend(diagnosis, "alignment", GS_EDIT(ALIGNMENT, GS_POINTER_bias, 16),
+                "The bias is aligned to %" PRId64 " bytes, but FP8 and FP4 need 16.", alignment)
+            ->suspected = desc->fast_accum;
     if (desc->epilogue & GS_WITH_BGRAD)
         gs_require_workspace(diagnosis,
                              "The bias gradient is summed in the workspace, and there is none.");
@@ -160,8 +155,8 @@ static void check_bias(struct gs_diagnosis *diagnosis)
 
 static void check_aux_type(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
-    int64_t *type = &problem->desc.epilogue_aux_data_type;
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    const int64_t *type = &problem->desc.epilogue_aux_data_type;
     bool mask = problem->desc.epilogue & (GS_WITH_RELU | GS_WITH_DRELU);
     bool fp8_choice =
         problem->d.type == GS_R_8F_E4M3 && problem->a.type == problem->b.type &&
@@ -169,51 +164,40 @@ static void check_aux_type(struct gs_diagnosis *diagnosis)
     if (*type == GS_TYPE_UNSET ||
         (!mask && (gs_is_narrow(problem->d.type) ? fp8_choice : *type == problem->d.type)))
         return;
-    gs_fault(diagnosis, "aux-type", mask ? GS_KEEPS : GS_ALTERS,
-             "The auxiliary matrix is said to be %s, but %s.\nLeave "
-             "CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE unset.",
-             GS_NAME(TYPE, *type),
-             mask ? "ReLU keeps a bit mask there" : "here it must have the output's type");
-    *type = GS_TYPE_UNSET;
+    gs_mend(diagnosis, "aux-type", GS_FIELD(diagnosis, type, GS_TYPE_UNSET),
+            "The auxiliary matrix is said to be %s, but %s.", GS_NAME(TYPE, *type),
+            mask ? "ReLU keeps a bit mask there" : "here it must have the output's type")
+        ->effect = mask ? GS_KEEPS : GS_ALTERS;
 }
 
 static void check_aux(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
-    struct gs_desc *desc = &problem->desc;
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_desc *desc = &problem->desc;
     check_aux_type(diagnosis);
-    if (!desc->epilogue_aux_pointer) {
-        if (gs_is_kind(diagnosis, GS_KIND_PRODUCT) || desc->epilogue_aux_batch_stride)
-            gs_fault(diagnosis, "aux-pointer", GS_KEEPS,
-                     "%s needs an auxiliary matrix, and none is set.\nSet "
-                     "CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER.",
-                     GS_NAME(EPILOGUE, desc->epilogue));
-        GS_CHANGE_POINTER(diagnosis, epilogue_aux, true);
-    }
+    if (!desc->epilogue_aux_pointer)
+        require_pointer(diagnosis, GS_POINTER_epilogue_aux, "aux-pointer", "an auxiliary matrix",
+                        desc->epilogue_aux_batch_stride);
     bool mask = desc->epilogue & (GS_WITH_RELU | GS_WITH_DRELU);
     int64_t given_ld = desc->epilogue_aux_ld, unit = mask ? 128 : 8,
             least = gs_round_up(GS_MAX(problem->d.rows, 1), unit);
     if (desc->epilogue_aux_ld < problem->d.rows || desc->epilogue_aux_ld > INT32_MAX ||
-        (mask && desc->epilogue_aux_ld % unit)) {
-        gs_fault(diagnosis, "aux-layout", GS_KEEPS,
-                 "The auxiliary matrix has an ld of %" PRId64 "; it must be a multiple of %" PRId64
-                 " %s, and at least m.\n"
-                 "Set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD to %" PRId64 ".",
-                 desc->epilogue_aux_ld, unit, mask ? "bits" : "elements", least);
-        desc->epilogue_aux_ld = least;
-    }
-    int64_t *stride = &desc->epilogue_aux_batch_stride,
-            size = gs_round_up(desc->epilogue_aux_ld * problem->d.cols, unit);
-    if (problem->d.batch_count > 1 && *stride != 0 &&
-        *stride < desc->epilogue_aux_ld * problem->d.cols) {
-        if (desc->epilogue_aux_ld == given_ld)
-            gs_fault(diagnosis, "aux-layout", GS_KEEPS,
-                     "The auxiliary matrices overlap: their stride is %" PRId64
-                     ", less than ld times n.\n"
-                     "Set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE to %" PRId64 ".",
-                     *stride, size);
-        *stride = size;
-    }
+        (mask && desc->epilogue_aux_ld % unit))
+        gs_mend(diagnosis, "aux-layout", GS_FIELD(diagnosis, &desc->epilogue_aux_ld, least),
+                "The auxiliary matrix has an ld of %" PRId64 "; it must be a multiple of %" PRId64
+                " %s, and at least m.",
+                given_ld, unit, mask ? "bits" : "elements");
+    const int64_t *stride = &desc->epilogue_aux_batch_stride;
+    int64_t span = desc->epilogue_aux_ld * problem->d.cols, size = gs_round_up(span, unit);
+    if (problem->d.batch_count <= 1 || *stride == 0 || *stride >= span)
+        return;
+    if (desc->epilogue_aux_ld == given_ld)
+        gs_mend(diagnosis, "aux-layout", GS_FIELD(diagnosis, stride, size),
+                "The auxiliary matrices overlap: their stride is %" PRId64
+                ", less than ld times n.",
+                *stride);
+    else
+        GS_CHANGE_FIELD(diagnosis, stride, size);
 }
 
 void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
@@ -223,7 +207,7 @@ void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
     bool matters = gs_is_kind(diagnosis, GS_KIND_PRODUCT) ||
                    desc->bias_data_type != GS_TYPE_UNSET ||
                    diagnosis->call.variant.alignment.bias < 16;
-    if (desc->bias_pointer && !has_bias(desc) && matters)
+    if (desc->bias_pointer && !(desc->epilogue & GS_WITH_BIAS_POINTER) && matters)
         gs_fault(diagnosis, "bias-pointer", GS_KEEPS,
                  "A bias is set, but %s has no use for one.\nChoose an epilogue with a bias, or "
                  "set CUBLASLT_MATMUL_DESC_BIAS_POINTER to null.",
@@ -235,15 +219,13 @@ void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
                  "An auxiliary matrix is set, but %s writes none.\nChoose the epilogue's AUX form, "
                  "or set CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER to null.",
                  GS_NAME(EPILOGUE, desc->epilogue));
-    if (gs_is_narrow(desc->epilogue_aux_data_type) && !(desc->epilogue & GS_WITH_AUX)) {
-        int since = diagnosis->count;
-        gs_fault(diagnosis, "aux-type", GS_KEEPS,
-                 "The auxiliary matrix is said to be %s, though %s writes none.\nLeave "
-                 "CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE unset.",
-                 GS_NAME(TYPE, desc->epilogue_aux_data_type), GS_NAME(EPILOGUE, desc->epilogue));
-        gs_doubt_faults(diagnosis, since, true);
-    }
-    gs_change_epilogue(diagnosis, desc->epilogue);
+    if (gs_is_narrow(desc->epilogue_aux_data_type) && !(desc->epilogue & GS_WITH_AUX))
+        gs_mend(diagnosis, "aux-type",
+                GS_FIELD(diagnosis, &desc->epilogue_aux_data_type, GS_TYPE_UNSET),
+                "The auxiliary matrix is said to be %s, though %s writes none.",
+                GS_NAME(TYPE, desc->epilogue_aux_data_type), GS_NAME(EPILOGUE, desc->epilogue))
+            ->suspected = true;
+    GS_CHANGE(diagnosis, EPILOGUE, .value = desc->epilogue);
 }
 
 void gs_check_epilogue(struct gs_diagnosis *diagnosis)
@@ -252,7 +234,7 @@ void gs_check_epilogue(struct gs_diagnosis *diagnosis)
     check_availability(diagnosis);
     if (desc->epilogue & GS_WITH_INPUT_SUMS)
         check_summed_input(diagnosis);
-    if (has_bias(desc))
+    if (desc->epilogue & GS_WITH_BIAS_POINTER)
         check_bias(diagnosis);
     if (desc->epilogue & GS_WITH_AUX)
         check_aux(diagnosis);

@@ -11,7 +11,7 @@ static void check_pointer_mode(struct gs_diagnosis *diagnosis)
         gs_fault(diagnosis, "pointer-mode", GS_KEEPS,
                  "A grouped call cannot read alpha and beta from the device.\nUse "
                  "CUBLAS_POINTER_MODE_HOST, with arrays on the host.");
-        gs_change_to_host_scalars(diagnosis);
+        GS_CHANGE(diagnosis, HOST_SCALARS);
     }
     bool int8 = problem->d.type == GS_R_8I && problem->d.batch_mode == GS_BATCH_MODE_STRIDED;
     bool tiled = problem->d.order > GS_ORDER_ROW;
@@ -24,12 +24,12 @@ static void check_pointer_mode(struct gs_diagnosis *diagnosis)
              "unless the orders are tiled.\n"
              "Use CUBLASLT_POINTER_MODE_HOST, and scale the rows in a kernel of your own.",
              GS_NAME(POINTER_MODE, mode));
-    gs_change_to_host_scalars(diagnosis);
+    GS_CHANGE(diagnosis, HOST_SCALARS);
 }
 
 static void check_workspace(struct gs_diagnosis *diagnosis)
 {
-    struct gs_variant *variant = &diagnosis->call.variant;
+    const struct gs_variant *variant = &diagnosis->call.variant;
     if (variant->workspace_bytes > 0 && variant->alignment.workspace < GS_MAX_ALIGNMENT) {
         if (variant->alignment.workspace == 0)
             gs_fault(
@@ -37,11 +37,11 @@ static void check_workspace(struct gs_diagnosis *diagnosis)
                 "The workspace is null, yet said to have %s.\nAllocate it, or pass a size of 0.",
                 gs_counted((uint64_t)variant->workspace_bytes, "byte").text);
         else if (!gs_is_before(diagnosis, GS_LIBRARY_VERSION(12, 9, 1)))
-            gs_fault(diagnosis, "workspace", GS_KEEPS,
-                     "The workspace is aligned to %" PRId64
-                     " bytes, and needs 256.\nAlign the workspace to 256 bytes.",
-                     variant->alignment.workspace);
-        variant->alignment.workspace = GS_MAX_ALIGNMENT;
+            gs_mend(diagnosis, "workspace",
+                    GS_EDIT(ALIGNMENT, GS_POINTER_workspace, GS_MAX_ALIGNMENT),
+                    "The workspace is aligned to %" PRId64 " bytes, and needs 256.",
+                    variant->alignment.workspace);
+        GS_CHANGE(diagnosis, ALIGNMENT, GS_POINTER_workspace, GS_MAX_ALIGNMENT);
     }
     if (diagnosis->needs.workspace_bytes <= GS_MAX(variant->workspace_bytes, 0))
         return;
@@ -52,13 +52,12 @@ static void check_workspace(struct gs_diagnosis *diagnosis)
              gs_counted((uint64_t)diagnosis->needs.workspace_bytes, "byte").text,
              gs_count((uint64_t)GS_MAX(variant->workspace_bytes, 0)).text,
              gs_count((uint64_t)diagnosis->needs.workspace_bytes).text);
-    variant->workspace_bytes = diagnosis->needs.workspace_bytes;
-    variant->alignment.workspace = GS_MAX_ALIGNMENT;
+    GS_CHANGE(diagnosis, WORKSPACE, .value = diagnosis->needs.workspace_bytes);
 }
 
 void gs_require_workspace(struct gs_diagnosis *diagnosis, const char *cause)
 {
-    struct gs_variant *variant = &diagnosis->call.variant;
+    const struct gs_variant *variant = &diagnosis->call.variant;
     bool query = gs_is_kind(diagnosis, GS_KIND_QUERY);
     if ((query ? variant->preference.max_workspace_bytes : variant->workspace_bytes) > 0)
         return;
@@ -66,10 +65,7 @@ void gs_require_workspace(struct gs_diagnosis *diagnosis, const char *cause)
         diagnosis, "workspace", GS_KEEPS, "%s\n%s", cause,
         query ? "Allow 32 MiB in CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, and pass that workspace."
               : "Pass a workspace of 32 MiB.");
-    variant->workspace_bytes = 32 << 20;
-    variant->alignment.workspace = GS_MAX_ALIGNMENT;
-    if (query)
-        variant->preference.max_workspace_bytes = variant->workspace_bytes;
+    GS_CHANGE(diagnosis, WORKSPACE, .value = 32 << 20);
 }
 
 void gs_blame_algorithm(struct gs_diagnosis *diagnosis, const char *reason)
@@ -83,7 +79,7 @@ void gs_blame_algorithm(struct gs_diagnosis *diagnosis, const char *reason)
 
 void gs_blame_algorithm_alignment(struct gs_diagnosis *diagnosis, int operand, const char *reason)
 {
-    int64_t alignment = *gs_operand_alignment(diagnosis, operand);
+    int64_t alignment = gs_alignment_at(&diagnosis->call, operand);
     gs_fault(diagnosis, "algorithm-alignment", GS_KEEPS,
              "%c is aligned to only %s, and the call names algorithm %" PRId64
              "%s. The heuristics assume 256-byte alignment unless they are told otherwise.\n"
@@ -104,7 +100,7 @@ static void check_algorithm(struct gs_diagnosis *diagnosis)
     }
     GS_EACH_OPERAND(operand, diagnosis)
     {
-        int64_t alignment = *gs_operand_alignment(diagnosis, operand);
+        int64_t alignment = gs_alignment_at(&diagnosis->call, operand);
         if (alignment > 0 && alignment < GS_MIN(needs->alignment[operand], GS_MAX_ALIGNMENT) &&
             !gs_operand(diagnosis, operand)->batch_mode &&
             !(operand == GS_C && diagnosis->call.problem.modes.beta_is_zero))
@@ -116,21 +112,19 @@ static void check_algorithm(struct gs_diagnosis *diagnosis)
 
 static void check_gemm_algo(struct gs_diagnosis *diagnosis)
 {
-    int64_t *algo = &diagnosis->call.problem.modes.gemm_algo;
+    const int64_t *algo = &diagnosis->call.problem.modes.gemm_algo;
     bool autotunes =
         *algo == GS_GEMM_AUTOTUNE && !gs_is_before(diagnosis, GS_LIBRARY_VERSION(13, 0, 0));
     if ((*algo >= GS_GEMM_DEFAULT && *algo <= 23) ||
         (*algo >= GS_GEMM_DEFAULT_TENSOR_OP && *algo <= 115) || autotunes)
         return;
-    gs_fault(diagnosis, "algorithm", GS_KEEPS,
-             "algo is %s, which is no cublasGemmAlgo_t of this library.\nPass CUBLAS_GEMM_DEFAULT.",
-             GS_NAME(GEMM_ALGO, *algo));
-    *algo = GS_GEMM_DEFAULT;
+    gs_mend(diagnosis, "algorithm", GS_FIELD(diagnosis, algo, GS_GEMM_DEFAULT),
+            "algo is %s, which is no cublasGemmAlgo_t of this library.", GS_NAME(GEMM_ALGO, *algo));
 }
 
 static void check_emulation(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_problem *problem = &diagnosis->call.problem;
     struct gs_emulation allowed = gs_default_call.problem.emulation;
     if (problem->desc.compute_type == GS_COMPUTE_64F_EMULATED_FIXEDPOINT)
         return;
@@ -142,7 +136,7 @@ static void check_emulation(struct gs_diagnosis *diagnosis)
                  "The emulation descriptor has settings that %s does not use.\nLeave them at their "
                  "defaults, or choose an emulated compute type.",
                  GS_NAME(COMPUTE, problem->desc.compute_type));
-    problem->emulation = allowed;
+    gs_change_fields(diagnosis, &gs_emulation_fields, &problem->emulation, &allowed);
 }
 
 void gs_check_execution(struct gs_diagnosis *diagnosis)
@@ -157,7 +151,7 @@ void gs_check_execution(struct gs_diagnosis *diagnosis)
     if (gs_certain_fault(diagnosis))
         diagnosis->needs = (struct gs_algo_needs){0};
     if (diagnosis->count > 0)
-        diagnosis->call.variant.algo = gs_default_call.variant.algo;
+        GS_CHANGE(diagnosis, NO_ALGORITHM);
     if (gs_is_matmul(diagnosis) && gs_is_kind(diagnosis, GS_KIND_PRODUCT))
         check_workspace(diagnosis);
 }

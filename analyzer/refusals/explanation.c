@@ -3,25 +3,6 @@
 #include <limits.h>
 
 #include "analyzer/cublas/defects.h"
-#include "core/call/operands.h"
-
-const json_t *gs_failure_of(const struct gs_series *series)
-{
-    return json_array_get(gs_records_of(series->records, GS_RECORD_failure), 0);
-}
-
-struct gs_diagnosis gs_diagnosis_of_series(const struct gs_series *series, struct gs_pool *pool)
-{
-    struct gs_call call = gs_series_call(series);
-    struct gs_diagnosis diagnosis = gs_diagnosis_of(&call, gs_platform_of(series->variant), pool);
-    const json_t *failure = gs_failure_of(series);
-    diagnosis.needs.unfit = gs_flag_at(failure, "algorithm_unfit");
-    diagnosis.needs.workspace_bytes = gs_integer_at(failure, "workspace_needed");
-    for (size_t i = 0; i < GS_COUNT(diagnosis.needs.alignment); i++)
-        diagnosis.needs.alignment[i] =
-            gs_integer_at(json_object_get(failure, "alignment_needed"), gs_pointer_names[i]);
-    return diagnosis;
-}
 
 struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis)
 {
@@ -44,7 +25,10 @@ struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis)
             first < i ? gs_format(diagnosis->pool, "As for %d.", first + 1) : faults[i].fix;
         explanation.fix = gs_format(diagnosis->pool, "%s\n%d. %s", explanation.fix, i + 1, fix);
     }
-    if (gs_diagnosis_alters(diagnosis))
+    bool alters = false;
+    for (int i = 0; i < diagnosis->count; i++)
+        alters |= faults[i].effect == GS_ALTERS;
+    if (alters)
         explanation.fix = gs_format(
             diagnosis->pool, "%s\nThis changes what is computed: check that it is what you meant.",
             explanation.fix);

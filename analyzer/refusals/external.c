@@ -1,5 +1,4 @@
-/* Failures that are not the call's. */
-#include "analyzer/refusals/explanation.h"
+#include "analyzer/refusals/external.h"
 
 /* A context and the library's kernels take several hundred MiB. */
 enum { AMPLE_BYTES = 1 << 30 };

@@ -30,7 +30,7 @@ static void check_tiled_orders(struct gs_diagnosis *diagnosis)
     gs_fault(diagnosis, "order", GS_KEEPS,
              "The tiled orders %s.\nKeep all matrices in CUBLASLT_ORDER_COL.", reason);
     GS_EACH_OPERAND(operand, diagnosis)
-    gs_change_order(diagnosis, operand, GS_ORDER_COL);
+    GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
 }
 
 static void check_transform_orders(struct gs_diagnosis *diagnosis)
@@ -41,38 +41,36 @@ static void check_transform_orders(struct gs_diagnosis *diagnosis)
         gs_fault(diagnosis, "order", GS_KEEPS,
                  "A transform cannot go from one tiled order to another.\nTransform to "
                  "CUBLASLT_ORDER_COL first, and from there in a second call.");
-        gs_change_order(diagnosis, GS_C, GS_ORDER_COL);
+        GS_CHANGE(diagnosis, ORDER, GS_C, GS_ORDER_COL);
     } else if ((is_tiled(&problem->a) || is_tiled(&problem->c)) && !integers) {
         gs_fault(diagnosis, "order", GS_KEEPS,
                  "A transform has tiled orders only for INT8 and INT32 outputs.\nKeep the matrices "
                  "in column or row order.");
         GS_EACH_OPERAND(operand, diagnosis)
         if (is_tiled(gs_operand(diagnosis, operand)))
-            gs_change_order(diagnosis, operand, GS_ORDER_COL);
+            GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
     }
-    struct gs_call *call = &diagnosis->call;
+
     if (problem->b.type == GS_TYPE_UNSET || problem->modes.beta_is_zero ||
         !(is_tiled(&problem->a) || is_tiled(&problem->c)))
         return;
-    int since = diagnosis->count;
     gs_fault(diagnosis, "order", GS_KEEPS,
              "A transform to or from a tiled order cannot add B.\nAdd A and B in a transform of "
-             "their own, in column order, and pass a beta of 0 and no B here.");
-    gs_doubt_faults(diagnosis, since, !is_tiled(&problem->c));
-    call->problem.b = gs_default_call.problem.b;
-    call->variant.alignment.b = 0;
-    call->problem.modes.beta_is_zero = true;
-    call->beta = gs_scalar_of(problem->desc.scale_type, 0, 0);
+             "their own, in column order, and pass a beta of 0 and no B here.")
+        ->suspected = !is_tiled(&problem->c);
+    gs_change_fields(diagnosis, &gs_layout_fields, &problem->b, &gs_default_call.problem.b);
+    GS_CHANGE(diagnosis, ALIGNMENT, GS_B, 0);
+    GS_CHANGE(diagnosis, SCALAR, GS_POINTER_beta, 0);
 }
 
 static void check_planes(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_problem *problem = &diagnosis->call.problem;
     bool planar = problem->a.type == GS_C_16F || problem->a.type == GS_C_16BF;
     int since = diagnosis->count;
     GS_EACH_OPERAND(operand, diagnosis)
     {
-        struct gs_layout *layout = gs_operand(diagnosis, operand);
+        const struct gs_layout *layout = gs_operand(diagnosis, operand);
         if (planar == (layout->plane_offset != 0))
             continue;
         gs_fault(diagnosis, "planar", GS_KEEPS,
@@ -82,8 +80,8 @@ static void check_planes(struct gs_diagnosis *diagnosis)
                         : "A plane offset is set, but only complex 16-bit inputs can be "
                           "planar.\nInterleave any real and imaginary parts, and leave "
                           "CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET at 0.");
-        layout->plane_offset = planar;
-        gs_change_ld(diagnosis, operand, layout->ld);
+        GS_CHANGE_FIELD(diagnosis, &layout->plane_offset, planar);
+        GS_CHANGE(diagnosis, LD, operand, layout->ld);
     }
     /* A missing offset is read as planes that coincide. */
     gs_doubt_faults(diagnosis, since, planar);
@@ -98,36 +96,23 @@ void gs_unbatch_pointers(struct gs_diagnosis *diagnosis, const char *subject)
              subject);
     GS_EACH_OPERAND(operand, diagnosis)
     {
-        struct gs_layout *layout = gs_operand(diagnosis, operand);
-        layout->batch_mode = GS_BATCH_MODE_STRIDED;
-        layout->strided_batch_offset = 1;
-        gs_change_ld(diagnosis, operand, layout->ld);
+        GS_CHANGE_FIELD(diagnosis, &gs_operand(diagnosis, operand)->batch_mode,
+                        GS_BATCH_MODE_STRIDED);
+        GS_CHANGE(diagnosis, STRIDE, operand, 1); /* which grows to the least that fits */
     }
-}
-
-bool gs_runs_along_k(struct gs_diagnosis *diagnosis, int operand)
-{
-    const struct gs_desc *desc = &diagnosis->call.problem.desc;
-    bool by_operation = operand == GS_A ? desc->transa != GS_OP_N : desc->transb == GS_OP_N;
-    return by_operation != (gs_operand(diagnosis, operand)->order == GS_ORDER_ROW);
 }
 
 void gs_require_tn(struct gs_diagnosis *diagnosis, const char *subject)
 {
     for (int operand = GS_A; operand <= GS_B; operand++) {
-        if (gs_runs_along_k(diagnosis, operand))
+        if (gs_contiguous_size(&diagnosis->call.problem, operand) == GS_SIZE_K)
             continue;
         /* A packed vector lies along k however it is described. */
         bool packed = gs_is_vector(diagnosis, operand) && gs_operand(diagnosis, operand)->ld == 1;
-        int since = diagnosis->count;
-        gs_change_transposition(diagnosis, operand);
-        const struct gs_desc *desc = &diagnosis->call.problem.desc;
-        gs_fault(diagnosis, "transposes", GS_KEEPS,
-                 "%s both inputs contiguous along k, which is TN in column order, and %c is "
-                 "not.\nStore %c the other way round, and pass %s for it.",
-                 subject, 'A' + operand, 'A' + operand,
-                 GS_NAME(OPERATION, operand == GS_A ? desc->transa : desc->transb));
-        gs_doubt_faults(diagnosis, since, packed);
+        gs_mend(diagnosis, "transposes", GS_EDIT(TRANSPOSE, operand),
+                "%s both inputs contiguous along k, which is TN in column order, and %c is not.",
+                subject, 'A' + operand)
+            ->suspected = packed;
     }
 }
 
@@ -146,7 +131,7 @@ void gs_require_column_order(struct gs_diagnosis *diagnosis, const char *cause)
                  "%s\nSwap A and B, and m and n, and use column order: that computes the "
                  "transposed product in the same memory.",
                  cause);
-        gs_change_to_swapped(diagnosis);
+        GS_CHANGE(diagnosis, SWAP);
         return;
     }
     gs_fault(diagnosis, "row-order", GS_KEEPS,
@@ -157,12 +142,12 @@ void gs_require_column_order(struct gs_diagnosis *diagnosis, const char *cause)
         if (gs_operand(diagnosis, operand)->order != GS_ORDER_ROW)
             continue;
         int64_t ld = gs_operand(diagnosis, operand)->ld;
-        gs_change_transposition(diagnosis, operand);
-        gs_change_order(diagnosis, operand, GS_ORDER_COL);
-        gs_change_ld(diagnosis, operand, GS_MAX(ld, gs_operand(diagnosis, operand)->ld));
+        GS_CHANGE(diagnosis, TRANSPOSE, operand);
+        GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
+        GS_CHANGE(diagnosis, LD, operand, GS_MAX(ld, gs_operand(diagnosis, operand)->ld));
     }
-    gs_change_order(diagnosis, GS_C, GS_ORDER_COL);
-    gs_change_order(diagnosis, GS_D, GS_ORDER_COL);
+    GS_CHANGE(diagnosis, ORDER, GS_C, GS_ORDER_COL);
+    GS_CHANGE(diagnosis, ORDER, GS_D, GS_ORDER_COL);
 }
 
 static void check_conjugation(struct gs_diagnosis *diagnosis)
@@ -170,7 +155,7 @@ static void check_conjugation(struct gs_diagnosis *diagnosis)
     const struct gs_problem *problem = &diagnosis->call.problem;
     if (gs_type_of(problem->a.type).parts != 2)
         return;
-    struct gs_desc *desc = &diagnosis->call.problem.desc;
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
     bool lacks_it = problem->a.type == GS_C_16BF ||
                     (problem->a.type == GS_C_16F && problem->d.type == GS_C_32F);
     if (lacks_it && (desc->transa == GS_OP_C || desc->transb == GS_OP_C)) {
@@ -178,17 +163,15 @@ static void check_conjugation(struct gs_diagnosis *diagnosis)
                  "Of planar matrices, only FP16 ones with an FP16 output can be "
                  "conjugated.\nNegate the imaginary plane "
                  "beforehand, and pass CUBLAS_OP_T.");
-        desc->transa = GS_MIN(desc->transa, GS_OP_T);
-        desc->transb = GS_MIN(desc->transb, GS_OP_T);
+        GS_CHANGE_FIELD(diagnosis, &desc->transa, GS_MIN(desc->transa, GS_OP_T));
+        GS_CHANGE_FIELD(diagnosis, &desc->transb, GS_MIN(desc->transb, GS_OP_T));
     }
     for (int operand = GS_A; operand <= GS_B; operand++) {
         if ((operand == GS_A ? problem->desc.transa : problem->desc.transb) != GS_OP_C ||
             gs_operand(diagnosis, operand)->order == problem->d.order)
             continue;
-        gs_fault(diagnosis, "order", GS_KEEPS,
-                 "%c is conjugated, so it must have D's order.\nStore %c in %s.", 'A' + operand,
-                 'A' + operand, GS_NAME(ORDER, problem->d.order));
-        gs_change_order(diagnosis, operand, problem->d.order);
+        gs_mend(diagnosis, "order", GS_EDIT(ORDER, operand, problem->d.order),
+                "%c is conjugated, so it must have D's order.", 'A' + operand);
     }
 }
 
@@ -201,13 +184,10 @@ void gs_check_orders(struct gs_diagnosis *diagnosis)
     if (!gs_is_matmul(diagnosis))
         return;
     check_tiled_orders(diagnosis);
-    if (problem->c.type != GS_TYPE_UNSET && problem->c.order != problem->d.order) {
-        gs_fault(diagnosis, "order", GS_KEEPS,
-                 "C is in %s and D in %s, and they must agree.\nStore C in %s.",
-                 GS_NAME(ORDER, problem->c.order), GS_NAME(ORDER, problem->d.order),
-                 GS_NAME(ORDER, problem->d.order));
-        gs_change_order(diagnosis, GS_C, problem->d.order);
-    }
+    if (problem->c.type != GS_TYPE_UNSET && problem->c.order != problem->d.order)
+        gs_mend(diagnosis, "order", GS_EDIT(ORDER, GS_C, problem->d.order),
+                "C is in %s and D in %s, and they must agree.", GS_NAME(ORDER, problem->c.order),
+                GS_NAME(ORDER, problem->d.order));
     check_planes(diagnosis);
     check_conjugation(diagnosis);
     if (gs_is_before(diagnosis, GS_LIBRARY_VERSION(11, 0, 0)))

@@ -1,7 +1,5 @@
 #include "analyzer/refusals/requirements.h"
 
-#include "analyzer/refusals/checks.h"
-
 static const struct gs_requirement {
     enum gs_set set;
     int value, compute_capability, version;

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_REFUSALS_REQUIREMENTS_H
 #define GS_ANALYZER_REFUSALS_REQUIREMENTS_H
 
-#include "analyzer/refusals/diagnosis.h"
+#include "analyzer/refusals/faults.h"
 
 /* What the value needs and the diagnosis's platform is known to lack, or NULL. */
 const struct gs_requirement *gs_unmet(const struct gs_diagnosis *diagnosis, enum gs_set set,

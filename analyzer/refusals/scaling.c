@@ -40,86 +40,88 @@ static const char *obstacle(const struct gs_diagnosis *diagnosis)
     return NULL;
 }
 
+static void set_input_modes(struct gs_diagnosis *diagnosis, int64_t mode)
+{
+    GS_CHANGE_FIELD(diagnosis, &diagnosis->call.problem.desc.a_scale_mode, mode);
+    GS_CHANGE_FIELD(diagnosis, &diagnosis->call.problem.desc.b_scale_mode, mode);
+}
+
 static void check_input_modes(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
-    struct gs_desc *desc = &problem->desc;
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_desc *desc = &problem->desc;
     if (problem->a.type == GS_R_4F_E2M1) {
         if (desc->a_scale_mode != GS_SCALE_VEC16_UE4M3 ||
             desc->b_scale_mode != GS_SCALE_VEC16_UE4M3)
             gs_fault(diagnosis, "scale-mode", GS_ALTERS,
                      "FP4 inputs need a scale for every 16 values.\nSet the scale modes of A and B "
                      "to CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3.");
-        desc->a_scale_mode = desc->b_scale_mode = GS_SCALE_VEC16_UE4M3;
+        set_input_modes(diagnosis, GS_SCALE_VEC16_UE4M3);
     } else if ((desc->a_scale_mode || desc->b_scale_mode) && obstacle(diagnosis)) {
         gs_fault(diagnosis, "scale-mode", GS_ALTERS,
                  "A is scaled by %s and B by %s, but %s.\nQuantize both with one scale each, in "
                  "CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F.",
                  GS_NAME(SCALE_MODE, desc->a_scale_mode), GS_NAME(SCALE_MODE, desc->b_scale_mode),
                  obstacle(diagnosis));
-        desc->a_scale_mode = desc->b_scale_mode = GS_SCALE_SCALAR_32F;
+        set_input_modes(diagnosis, GS_SCALE_SCALAR_32F);
     }
-    if (desc->fast_accum && desc->a_scale_mode >= GS_SCALE_VEC128_32F) {
-        gs_fault(diagnosis, "fast-accum", GS_KEEPS,
-                 "Fast accumulation cannot be combined with scales for blocks of 128.\nSet "
-                 "CUBLASLT_MATMUL_DESC_FAST_ACCUM to 0.");
-        desc->fast_accum = 0;
-    }
+    if (desc->fast_accum && desc->a_scale_mode >= GS_SCALE_VEC128_32F)
+        gs_mend(diagnosis, "fast-accum", GS_FIELD(diagnosis, &desc->fast_accum, 0),
+                "Fast accumulation cannot be combined with scales for blocks of 128.");
 }
 
-static void need_scales(struct gs_diagnosis *diagnosis, const char *name, int64_t mode,
-                        int64_t *is_set, int64_t *alignment)
+static void need_scales(struct gs_diagnosis *diagnosis, const char *name, enum gs_pointer pointer,
+                        bool is_set)
 {
+    int64_t mode = gs_scale_mode_of(&diagnosis->call.problem.desc, pointer);
+    int64_t alignment = gs_alignment_at(&diagnosis->call, pointer);
     /* Some releases ask it of scalar scales too. */
     int version = diagnosis->platform.version;
-    if (mode == GS_SCALE_SCALAR_32F && (!*is_set || version < GS_LIBRARY_VERSION(12, 9, 0) ||
+    if (mode == GS_SCALE_SCALAR_32F && (!is_set || version < GS_LIBRARY_VERSION(12, 9, 0) ||
                                         version >= GS_LIBRARY_VERSION(13, 2, 1)))
         return;
     int since = diagnosis->count;
-    if (!*is_set)
+    if (!is_set)
         gs_fault(
             diagnosis, "scale-pointer", GS_KEEPS,
             "%s's scale mode is %s, which needs a pointer to the scales, and that is null. The "
             "heuristics need it too.\n"
             "Set CUBLASLT_MATMUL_DESC_%s_SCALE_POINTER before the heuristics query and the matmul.",
             name, GS_NAME(SCALE_MODE, mode), name);
-    else if (*alignment < 16)
+    else if (alignment < 16)
         gs_fault(diagnosis, "alignment", GS_KEEPS,
                  "%s's scales are aligned to %" PRId64
                  " bytes, and this library needs 16.\nAlign %s's scales to 16 bytes.",
-                 name, *alignment, name);
+                 name, alignment, name);
     else
         return;
     gs_doubt_faults(diagnosis, since,
                     mode == GS_SCALE_SCALAR_32F &&
                         (gs_has_lenient_fp8(diagnosis) || diagnosis->call.problem.d.batch_mode));
-    *is_set = true;
-    *alignment = GS_MAX_ALIGNMENT;
+    GS_CHANGE(diagnosis, ALIGNMENT, pointer, GS_MAX_ALIGNMENT);
 }
 
 /* `mode` is NULL for an attribute that has none. */
-static void forbid(struct gs_diagnosis *diagnosis, const char *name, int64_t *is_set,
-                   int64_t *alignment, int64_t *mode, const char *reason, const char *instead)
+static void forbid(struct gs_diagnosis *diagnosis, const char *name, enum gs_pointer pointer,
+                   bool is_set, const int64_t *mode, const char *reason, const char *instead)
 {
-    if (*is_set || (mode && *mode))
+    if (is_set || (mode && *mode))
         gs_fault(
             diagnosis, "scale-unused", GS_KEEPS,
             "CUBLASLT_MATMUL_DESC_%s_%s is set, but %s.\nLeave CUBLASLT_MATMUL_DESC_%s_%s unset%s.",
-            name, *is_set ? "POINTER" : "MODE", reason, name, *is_set ? "POINTER" : "MODE",
-            instead);
-    *is_set = *alignment = 0;
+            name, is_set ? "POINTER" : "MODE", reason, name, is_set ? "POINTER" : "MODE", instead);
+    GS_CHANGE(diagnosis, ALIGNMENT, pointer, 0);
     if (mode)
-        *mode = GS_SCALE_SCALAR_32F;
+        GS_CHANGE_FIELD(diagnosis, mode, GS_SCALE_SCALAR_32F);
 }
 
 #define FORBID(name, NAME, mode, ...) \
-    forbid(diagnosis, #NAME, &desc->name##_pointer, &alignment->name, mode, __VA_ARGS__)
+    forbid(diagnosis, #NAME, GS_POINTER_##name, desc->name##_pointer, mode, __VA_ARGS__)
 
 static void check_output_scales(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
-    struct gs_desc *desc = &problem->desc;
-    struct gs_alignments *alignment = &diagnosis->call.variant.alignment;
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_desc *desc = &problem->desc;
     bool blocks =
         desc->a_scale_mode == GS_SCALE_VEC16_UE4M3 || desc->a_scale_mode == GS_SCALE_VEC32_UE8M0;
     bool narrow = gs_is_narrow(problem->d.type);
@@ -140,13 +142,11 @@ static void check_output_scales(struct gs_diagnosis *diagnosis)
                "only a block-scaled FP8 or FP4 output has its scales computed", "");
     } else {
         if (desc->d_out_scale_mode != desc->a_scale_mode)
-            gs_fault(diagnosis, "scale-mode", GS_ALTERS,
-                     "A narrow output of block-scaled inputs is block-scaled too.\nSet "
-                     "CUBLASLT_MATMUL_DESC_D_OUT_SCALE_MODE to %s.",
-                     GS_NAME(SCALE_MODE, desc->a_scale_mode));
-        desc->d_out_scale_mode = desc->a_scale_mode;
-        need_scales(diagnosis, "D_OUT", desc->d_out_scale_mode, &desc->d_out_scale_pointer,
-                    &alignment->d_out_scale);
+            gs_mend(diagnosis, "scale-mode",
+                    GS_FIELD(diagnosis, &desc->d_out_scale_mode, desc->a_scale_mode),
+                    "A narrow output of block-scaled inputs is block-scaled too.")
+                ->effect = GS_ALTERS;
+        need_scales(diagnosis, "D_OUT", GS_POINTER_d_out_scale, desc->d_out_scale_pointer);
     }
     if (!gs_is_narrow(desc->epilogue_aux_data_type)) {
         const char *reason = "the auxiliary matrix is not set to an FP8 type";
@@ -157,26 +157,21 @@ static void check_output_scales(struct gs_diagnosis *diagnosis)
 
 void gs_check_scaling(struct gs_diagnosis *diagnosis)
 {
-    struct gs_desc *desc = &diagnosis->call.problem.desc;
-    struct gs_alignments *alignment = &diagnosis->call.variant.alignment;
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
     int64_t type = diagnosis->call.problem.a.type;
     if (gs_is_narrow(type)) {
         check_input_modes(diagnosis);
-        need_scales(diagnosis, "A", desc->a_scale_mode, &desc->a_scale_pointer,
-                    &alignment->a_scale);
-        need_scales(diagnosis, "B", desc->b_scale_mode, &desc->b_scale_pointer,
-                    &alignment->b_scale);
+        need_scales(diagnosis, "A", GS_POINTER_a_scale, desc->a_scale_pointer);
+        need_scales(diagnosis, "B", GS_POINTER_b_scale, desc->b_scale_pointer);
     } else {
         FORBID(a_scale, A_SCALE, &desc->a_scale_mode, "only FP8 and FP4 inputs have scales",
                ", and multiply the scale into alpha");
         FORBID(b_scale, B_SCALE, &desc->b_scale_mode, "only FP8 and FP4 inputs have scales",
                ", and multiply the scale into alpha");
         if (desc->fast_accum)
-            gs_fault(diagnosis, "fast-accum", GS_KEEPS,
-                     "Fast accumulation exists only for FP8, and the inputs are %s.\nSet "
-                     "CUBLASLT_MATMUL_DESC_FAST_ACCUM to 0.",
-                     GS_NAME(TYPE, type));
-        desc->fast_accum = 0;
+            gs_mend(diagnosis, "fast-accum", GS_FIELD(diagnosis, &desc->fast_accum, 0),
+                    "Fast accumulation exists only for FP8, and the inputs are %s.",
+                    GS_NAME(TYPE, type));
     }
     check_output_scales(diagnosis);
 }

@@ -8,75 +8,59 @@ static int64_t elements_in(int64_t bytes, int64_t type)
     return GS_MAX(8 * bytes / GS_MAX(gs_type_bits(type), 1), 1);
 }
 
-void gs_require_size(struct gs_diagnosis *diagnosis, char name, int64_t unit, const char *subject)
+void gs_require_size(struct gs_diagnosis *diagnosis, enum gs_size size, int64_t unit,
+                     const char *subject)
 {
-    struct gs_shape shape = gs_problem_shape(&diagnosis->call.problem);
-    int64_t *size = name == 'm' ? &shape.m : name == 'n' ? &shape.n : &shape.k;
-    int64_t padded = gs_round_up(*size, unit);
-    if (padded == *size)
-        return;
-    gs_fault(diagnosis, "size-multiple", GS_KEEPS,
-             "%c is %" PRId64 ", but %s a multiple of %" PRId64 ".\nPad %c from %" PRId64
-             " to %" PRId64 "%s.",
-             name, *size, subject, unit, name, *size, padded, name == 'k' ? " with zeros" : "");
-    *size = padded;
-    gs_change_shape(diagnosis, shape.m, shape.n, shape.k);
+    int64_t given = gs_size_of(&diagnosis->call.problem, size);
+    if (gs_round_up(given, unit) != given)
+        gs_mend(diagnosis, "size-multiple", GS_EDIT(SIZE, size, gs_round_up(given, unit)),
+                "%c is %" PRId64 ", but %s a multiple of %" PRId64 ".", "mnk"[size], given, subject,
+                unit);
 }
 
 void gs_require_extent(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
                        const char *subject)
 {
-    const struct gs_layout *layout = gs_operand(diagnosis, operand);
-    bool is_m = operand == GS_A || (operand != GS_B && layout->order != GS_ORDER_ROW);
-    gs_require_size(diagnosis,
-                    (char)(operand <= GS_B && gs_runs_along_k(diagnosis, operand) ? 'k'
-                           : is_m                                                 ? 'm'
-                                                                                  : 'n'),
-                    elements_in(bytes, layout->type), subject);
+    gs_require_size(diagnosis, gs_contiguous_size(&diagnosis->call.problem, operand),
+                    elements_in(bytes, gs_operand(diagnosis, operand)->type), subject);
 }
 
 void gs_require_spacing(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
                         const char *subject)
 {
-    struct gs_layout *layout = gs_operand(diagnosis, operand);
+    const struct gs_layout *layout = gs_operand(diagnosis, operand);
     int64_t unit = elements_in(bytes, layout->type), ld = layout->ld;
-    if (ld > 0 && ld % unit) {
-        gs_fault(diagnosis, "ld-multiple", GS_KEEPS,
-                 "ld%c is %" PRId64 ", but %s leading dimensions that are multiples of %" PRId64
-                 ".\nPad ld%c from %" PRId64 " to %" PRId64 ".",
-                 'a' + operand, ld, subject, unit, 'a' + operand, ld, gs_round_up(ld, unit));
-        gs_change_ld(diagnosis, operand, gs_round_up(ld, unit));
-    }
+    if (ld > 0 && ld % unit)
+        gs_mend(diagnosis, "ld-multiple", GS_EDIT(LD, operand, gs_round_up(ld, unit)),
+                "ld%c is %" PRId64 ", but %s leading dimensions that are multiples of %" PRId64 ".",
+                'a' + operand, ld, subject, unit);
     int64_t stride = layout->strided_batch_offset;
-    if (layout->batch_count > 1 && stride % unit && stride < INT64_MAX - unit) {
-        layout->strided_batch_offset = gs_round_up(stride, unit);
-        gs_fault(diagnosis, "stride-multiple", GS_KEEPS,
-                 "%c's batch stride is %" PRId64 ", but %s a multiple of %" PRId64
-                 ".\nPad %c's batch stride to %" PRId64 ".",
-                 'A' + operand, stride, subject, unit, 'A' + operand, layout->strided_batch_offset);
-        gs_change_ld(diagnosis, operand, layout->ld);
-    }
+    if (layout->batch_count > 1 && stride % unit && stride < INT64_MAX - unit)
+        gs_mend(diagnosis, "stride-multiple", GS_EDIT(STRIDE, operand, gs_round_up(stride, unit)),
+                "%c's batch stride is %" PRId64 ", but %s a multiple of %" PRId64 ".",
+                'A' + operand, stride, subject, unit);
 }
 
 void gs_require_alignment(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
                           const char *subject)
 {
-    struct gs_call *call = &diagnosis->call;
-    int64_t *promised = &call->variant.preference.min_alignment_a_bytes + operand;
+    const struct gs_call *call = &diagnosis->call;
+    const int64_t *promised = &call->variant.preference.min_alignment_a_bytes + operand;
     bool query = gs_is_kind(diagnosis, GS_KIND_QUERY);
-    int64_t *alignment = query ? promised : gs_operand_alignment(diagnosis, operand);
-    if (*alignment == 0 || *alignment >= bytes ||
+    int64_t alignment = query ? *promised : gs_alignment_at(call, operand);
+    if (alignment == 0 || alignment >= bytes ||
         (!query && gs_operand(diagnosis, operand)->batch_mode))
         return;
     gs_fault(diagnosis, "alignment", GS_KEEPS,
              "%c is %saligned to %s, but %s %" PRId64 ".\nAlign %c to %" PRId64
              " bytes%s; a slice of a tensor may need a copy.",
              'A' + operand, query ? "said to be " : "",
-             gs_counted((uint64_t)*alignment, "byte").text, subject, bytes, 'A' + operand, bytes,
+             gs_counted((uint64_t)alignment, "byte").text, subject, bytes, 'A' + operand, bytes,
              query ? ", and say so in the preference" : "");
-    *alignment = bytes;
-    if (gs_c_is_d(diagnosis) && operand >= GS_C && !query)
-        call->variant.alignment.c = call->variant.alignment.d = bytes;
+    if (query)
+        GS_CHANGE_FIELD(diagnosis, promised, bytes);
+    else
+        GS_CHANGE(diagnosis, ALIGNMENT, operand, bytes);
 }
 
 void gs_require_multiples(struct gs_diagnosis *diagnosis, int operand, int64_t bytes,
@@ -103,7 +87,7 @@ static void require_narrow_multiples(struct gs_diagnosis *diagnosis, int64_t byt
         if (gs_has_operand(diagnosis, operand))
             gs_require_extent(diagnosis, operand, bytes, subject);
     if (problem->desc.b_scale_mode == GS_SCALE_VEC128_32F)
-        gs_require_size(diagnosis, 'n', 4, "scales for blocks of 128 need");
+        gs_require_size(diagnosis, GS_SIZE_N, 4, "scales for blocks of 128 need");
     GS_EACH_OPERAND(operand, diagnosis)
     {
         gs_require_extent(diagnosis, operand, bytes, subject);
@@ -133,16 +117,15 @@ static bool may_take_any_k(const struct gs_problem *problem)
 static void check_narrow(struct gs_diagnosis *diagnosis)
 {
     int since = diagnosis->count;
-    struct gs_diagnosis probe = *diagnosis;
-    struct gs_shape shape = gs_problem_shape(&probe.call.problem);
+    struct gs_diagnosis lenient = *diagnosis;
+    struct gs_shape shape = gs_problem_shape(&lenient.call.problem);
     if (has_packed_row(diagnosis) && shape.n % 8 == 0)
-        shape.m = 16;
-    if (may_take_any_k(&probe.call.problem))
-        shape.k = gs_round_up(shape.k, 16);
-    gs_change_shape(&probe, shape.m, shape.n, shape.k);
-    require_narrow_multiples(&probe, gs_has_lenient_fp8(diagnosis) ? 4 : 16);
+        GS_CHANGE(&lenient, SIZE, GS_SIZE_M, 16);
+    if (may_take_any_k(&diagnosis->call.problem))
+        GS_CHANGE(&lenient, SIZE, GS_SIZE_K, gs_round_up(shape.k, 16));
+    require_narrow_multiples(&lenient, gs_has_lenient_fp8(diagnosis) ? 4 : 16);
     require_narrow_multiples(diagnosis, 16);
-    gs_doubt_faults(diagnosis, since, probe.count == since);
+    gs_doubt_faults(diagnosis, since, lenient.count == since);
 }
 
 static void check_integer_sums(struct gs_diagnosis *diagnosis)
@@ -153,7 +136,7 @@ static void check_integer_sums(struct gs_diagnosis *diagnosis)
     if (hopper && problem->d.type == GS_R_8I && shape.k < 128)
         gs_require_tn(diagnosis, "With a k below 128, an INT8 output needs");
     if (hopper && problem->d.order == GS_ORDER_COL && (shape.m % 4 || shape.n % 4) && shape.k > 0 &&
-        gs_runs_along_k(diagnosis, GS_A))
+        gs_contiguous_size(&diagnosis->call.problem, GS_A) == GS_SIZE_K)
         gs_require_tn(diagnosis, "Unless m and n are multiples of 4, INT8 needs");
     for (int operand = GS_A; operand <= GS_B; operand++) {
         int since = diagnosis->count;
@@ -173,7 +156,7 @@ static void check_integer_sums(struct gs_diagnosis *diagnosis)
             gs_require_multiples(diagnosis, operand, 4, "an INT8 output needs");
     gs_doubt_faults(diagnosis, since, lenient);
     if (problem->d.order <= GS_ORDER_ROW)
-        gs_require_size(diagnosis, 'k', 4, "an INT8 output needs");
+        gs_require_size(diagnosis, GS_SIZE_K, 4, "an INT8 output needs");
 }
 
 void gs_check_sizes(struct gs_diagnosis *diagnosis)

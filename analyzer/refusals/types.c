@@ -1,4 +1,5 @@
 /* The combinations of types that each entry point has, and the nearest one to a call's. */
+#include "analyzer/cublas/edit_text.h"
 #include "analyzer/refusals/checks.h"
 #include "analyzer/refusals/requirements.h"
 #include "core/cublas/compute.h"
@@ -6,7 +7,7 @@
 enum { EX = 1, GROUPED = 2, LT = 4, PLANAR = 8 };
 
 struct combination {
-    int64_t compute, scale, type[GS_OPERAND_COUNT];
+    int64_t compute, scale, type[GS_MATRICES];
     unsigned where;
 };
 
@@ -93,7 +94,7 @@ enum { LOSS = 100 };
    than converting the output, and that than naming another compute type. */
 static int distance(struct gs_diagnosis *diagnosis, const struct combination *row)
 {
-    static const int weights[GS_OPERAND_COUNT] = {12, 12, 4, 6};
+    static const int weights[GS_MATRICES] = {12, 12, 4, 6};
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
     int64_t compute = plain_compute(diagnosis, desc->compute_type);
     int sum = 2 * (compute != row->compute) +
@@ -132,7 +133,7 @@ static const char *describe_types(struct gs_diagnosis *diagnosis, const struct c
 
 static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct combination *row)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_problem *problem = &diagnosis->call.problem;
     const char *changes = describe_types(diagnosis, row);
     if (!*changes)
         return;
@@ -159,14 +160,17 @@ static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct comb
                  gs_apis[problem->api].name, describe_types(diagnosis, NULL), hint, fix);
 
     if (gs_is_narrow(problem->a.type) && !gs_is_narrow(row->type[GS_A])) {
-        gs_change_to_unscaled(diagnosis);
-        problem->desc.fast_accum = 0;
+        GS_CHANGE_FIELD(diagnosis, &problem->desc.a_scale_mode, GS_SCALE_SCALAR_32F);
+        GS_CHANGE_FIELD(diagnosis, &problem->desc.b_scale_mode, GS_SCALE_SCALAR_32F);
+        GS_CHANGE(diagnosis, ALIGNMENT, GS_POINTER_a_scale, 0);
+        GS_CHANGE(diagnosis, ALIGNMENT, GS_POINTER_b_scale, 0);
+        GS_CHANGE_FIELD(diagnosis, &problem->desc.fast_accum, 0);
     }
-    for (int operand = 0; operand < GS_OPERAND_COUNT; operand++)
-        gs_change_type(diagnosis, operand, row->type[operand]);
+    for (int operand = 0; operand < GS_MATRICES; operand++)
+        GS_CHANGE(diagnosis, TYPE, operand, row->type[operand]);
     if (gs_is_matmul(diagnosis) && problem->c.type != problem->d.type &&
         problem->c.type != GS_TYPE_UNSET)
-        problem->modes.in_place = false;
+        GS_CHANGE_FIELD(diagnosis, &problem->modes.in_place, false);
 }
 
 /* Whether the row has this form of its compute type. */
@@ -185,15 +189,15 @@ static bool has_form(const struct gs_diagnosis *diagnosis, const struct combinat
 
 static void check_compute_type(struct gs_diagnosis *diagnosis, const struct combination *row)
 {
-    struct gs_desc *desc = &diagnosis->call.problem.desc;
+    const struct gs_desc *desc = &diagnosis->call.problem.desc;
     const struct gs_requirement *need = gs_unmet(diagnosis, GS_SET_COMPUTE, desc->compute_type);
     int64_t plain = plain_compute(diagnosis, desc->compute_type);
     if (plain == row->compute && has_form(diagnosis, row, desc->compute_type) && !need)
         return;
     enum gs_effect effect =
         plain == GS_COMPUTE_64F && row->compute == GS_COMPUTE_32F ? GS_ALTERS : GS_KEEPS;
-    const char *fix =
-        gs_format(diagnosis->pool, "Use the compute type %s.", GS_NAME(COMPUTE, row->compute));
+    struct gs_edit edit = GS_FIELD(diagnosis, &desc->compute_type, row->compute);
+    const char *fix = gs_edit_text(diagnosis->pool, edit, &diagnosis->call);
     if (need)
         gs_report_unmet(diagnosis, need, effect, fix);
     else if (gs_type_label(desc->compute_type))
@@ -207,7 +211,7 @@ static void check_compute_type(struct gs_diagnosis *diagnosis, const struct comb
                  "The compute type %s does not exist for %s inputs with a %s output.\n%s",
                  GS_NAME(COMPUTE, desc->compute_type), GS_NAME(TYPE, row->type[GS_A]),
                  GS_NAME(TYPE, row->type[GS_D]), fix);
-    desc->compute_type = row->compute;
+    gs_fix_add(&diagnosis->fix, &diagnosis->call, edit);
 }
 
 static const char *c_type_of_scalar(int64_t type)
@@ -234,7 +238,7 @@ static void check_scale_type(struct gs_diagnosis *diagnosis, int64_t type, bool 
                  "With that compute type, alpha and beta are read as %s, whatever they point "
                  "to.\nPass alpha and beta as %s.",
                  c_type_of_scalar(type), c_type_of_scalar(type));
-    gs_change_scale_type(diagnosis, type);
+    GS_CHANGE(diagnosis, SCALE_TYPE, .value = type);
 }
 
 /* A transform copies the ordinary types, converts between FP32 and the 16-bit ones, and makes
@@ -255,8 +259,8 @@ static void check_transform_types(struct gs_diagnosis *diagnosis)
                  "cublasLtMatrixTransform does not go from %s to %s in these orders.\nTransform "
                  "from and to %s, and convert in a kernel of your own.",
                  GS_NAME(TYPE, from), GS_NAME(TYPE, problem->c.type), GS_NAME(TYPE, to));
-        for (int operand = 0; operand < GS_OPERAND_COUNT; operand++)
-            gs_change_type(diagnosis, operand, to);
+        for (int operand = 0; operand < GS_MATRICES; operand++)
+            GS_CHANGE(diagnosis, TYPE, operand, to);
     }
     int64_t scale = to == GS_R_64F || to == GS_C_64F ? to
                     : gs_type_of(to).parts == 2      ? GS_C_32F
@@ -278,7 +282,7 @@ static void check_transform_types(struct gs_diagnosis *diagnosis)
 /* For an entry point whose name gives its types. */
 static void use_single_precision(struct gs_diagnosis *diagnosis, const struct gs_requirement *need)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
+    const struct gs_problem *problem = &diagnosis->call.problem;
     const struct gs_api *api = gs_apis, *used = &gs_apis[problem->api];
     while (api->signature != used->signature || api->integer_bits != used->integer_bits ||
            api->input_type != GS_R_32F)
@@ -286,9 +290,9 @@ static void use_single_precision(struct gs_diagnosis *diagnosis, const struct gs
     gs_report_unmet(
         diagnosis, need, GS_KEEPS,
         gs_format(diagnosis->pool, "Store the operands as CUDA_R_32F, and call %s.", api->name));
-    problem->api = api - gs_apis;
-    for (int operand = 0; operand < GS_OPERAND_COUNT; operand++)
-        gs_change_type(diagnosis, operand, GS_R_32F);
+    GS_CHANGE_FIELD(diagnosis, &problem->api, api - gs_apis);
+    for (int operand = 0; operand < GS_MATRICES; operand++)
+        GS_CHANGE(diagnosis, TYPE, operand, GS_R_32F);
 }
 
 /* A classic call may return from an empty batch first. With a fast or an emulated compute type,

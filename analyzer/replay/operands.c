@@ -157,15 +157,10 @@ static void *handle_for(struct gs_harness *harness, const struct gs_api *api)
     return harness->xt_handle;
 }
 
-static bool c_is_d(const struct gs_problem *problem)
-{
-    return problem->modes.in_place || gs_apis[problem->api].kind == GS_KIND_TRANSFORM;
-}
-
 static bool is_placed(const struct gs_call *call, enum gs_pointer pointer)
 {
     return gs_extent_of(call, pointer).alignment > 0 &&
-           !(pointer == GS_POINTER_c && c_is_d(&call->problem));
+           !(pointer == GS_POINTER_c && gs_c_is_d(&call->problem));
 }
 
 CUresult gs_harness_bind(struct gs_harness *harness, struct gs_call *call, enum gs_data data)
@@ -185,7 +180,7 @@ CUresult gs_harness_bind(struct gs_harness *harness, struct gs_call *call, enum 
         error = place(call, pointer, next, data);
         next += (size_t)room_of(gs_extent_of(call, pointer));
     }
-    if (c_is_d(&call->problem))
+    if (gs_c_is_d(&call->problem))
         call->pointers.c = call->pointers.d;
     return error ? error : place_host_scalars(harness, call);
 }

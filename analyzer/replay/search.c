@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "analyzer/cublas/extents.h"
-
 enum { OTHER_ANSWERS = 8 };
 
 struct searcher {
@@ -36,16 +34,6 @@ static void make_product(struct gs_call *call)
         GS_MAX_ALIGNMENT;
 }
 
-static void tell_heuristics(struct gs_variant *variant)
-{
-    variant->preference.max_workspace_bytes = GS_MAX(variant->workspace_bytes, 0);
-    for (int operand = GS_POINTER_a; operand <= GS_POINTER_d; operand++) {
-        int64_t alignment = ((const int64_t *)&variant->alignment)[operand];
-        (&variant->preference.min_alignment_a_bytes)[operand] =
-            alignment ? alignment : GS_MAX_ALIGNMENT;
-    }
-}
-
 static struct gs_trial_result try_call(const struct searcher *searcher, const struct gs_call *call,
                                        int answer)
 {
@@ -54,30 +42,29 @@ static struct gs_trial_result try_call(const struct searcher *searcher, const st
         make_product(&trial.call);
     if (trial.call.problem.api == GS_API_cublasLtMatmul && call->variant.algo.id < 0 &&
         answer > 0) {
-        tell_heuristics(&trial.call.variant);
+        gs_edit_apply(GS_EDIT(PREFERENCE), &trial.call);
         trial.answer = answer;
     }
     return gs_worker_try(searcher->worker, &trial);
 }
 
-static void keep(const struct searcher *searcher, struct gs_explanation change,
-                 const struct gs_trial_result *result)
+/* Keeps the change if the changed call's output is sound. */
+static bool keep(const struct searcher *searcher, const struct gs_diagnosis *changed,
+                 struct gs_explanation change, struct gs_trial_result result)
 {
-    searcher->search->fixed = true;
-    searcher->search->change = change;
-    searcher->search->changed = *result;
-}
-
-/* Runs the changed call, and keeps the change if the output is sound. */
-static bool fixes(const struct searcher *searcher, const struct gs_diagnosis *diagnosis)
-{
-    if (diagnosis->count == 0)
-        return false;
-    struct gs_trial_result result = try_call(searcher, &diagnosis->call, searcher->asks);
+    struct gs_search *search = searcher->search;
     if (result.ending != GS_RAN || is_wrong(&result))
         return false;
-    keep(searcher, gs_explain_faults(diagnosis), &result);
-    return true;
+    search->change = change;
+    search->fix = changed->fix;
+    search->changed = result;
+    return search->fixed = true;
+}
+
+static bool fixes(const struct searcher *searcher, const struct gs_diagnosis *diagnosis)
+{
+    return diagnosis->count > 0 && keep(searcher, diagnosis, gs_explain_faults(diagnosis),
+                                        try_call(searcher, &diagnosis->call, searcher->asks));
 }
 
 /* Adds the change, and then those that the rules ask of the changed call. */
@@ -142,21 +129,19 @@ static void fix_wrong_result(struct searcher *searcher, const struct gs_diagnosi
     searcher->asks = true;
     if (fixes(searcher, &ruled) || fixes_with_one(searcher, original, gs_try_setting))
         return;
-    struct gs_call call = original->call;
-    call.variant.algo = gs_default_call.variant.algo;
-    for (int answer = 1; answer <= OTHER_ANSWERS && call.problem.api == GS_API_cublasLtMatmul;
+    struct gs_diagnosis next = *original;
+    GS_CHANGE(&next, NO_ALGORITHM);
+    for (int answer = 1; answer <= OTHER_ANSWERS &&
+                         next.call.problem.api == GS_API_cublasLtMatmul && !searcher->search->fixed;
          answer++) {
-        struct gs_trial_result result = try_call(searcher, &call, answer);
-        if (result.ending != GS_RAN || is_wrong(&result))
-            continue;
+        struct gs_trial_result result = try_call(searcher, &next.call, answer);
         const char *fix = gs_format(
             original->pool, "Use the heuristics' answer number %d, which is algorithm %" PRId64 ".",
             answer, result.algo.id);
-        keep(searcher,
+        keep(searcher, &next,
              (struct gs_explanation){GS_CULPRIT_CALL, "setting",
                                      "The result is wrong with this algorithm.", fix},
-             &result);
-        return;
+             result);
     }
 }
 
@@ -171,10 +156,8 @@ static void fix_mixed_libraries(const struct searcher *searcher, struct gs_expla
         struct gs_worker matched = {.library.names = {paths[i]}};
         struct searcher there = *searcher;
         there.worker = &matched;
-        struct gs_trial_result result = try_call(&there, &original->call, searcher->asks);
+        keep(searcher, original, mixed, try_call(&there, &original->call, searcher->asks));
         gs_worker_stop(&matched);
-        if (result.ending == GS_RAN && !is_wrong(&result))
-            keep(searcher, mixed, &result);
     }
 }
 

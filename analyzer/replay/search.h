@@ -12,6 +12,7 @@ struct gs_search {
     /* If a changed call ran without the fault: the change, and how that call ended. */
     bool fixed;
     struct gs_explanation change;
+    struct gs_fix fix; /* its edits */
     struct gs_trial_result changed;
     double seconds; /* that the search took */
 };

@@ -13,29 +13,30 @@ static void use_column_order(struct gs_diagnosis *diagnosis)
 
 static void forbid_split_k(struct gs_diagnosis *diagnosis)
 {
-    struct gs_variant *variant = &diagnosis->call.variant;
+    const struct gs_variant *variant = &diagnosis->call.variant;
     if (gs_is_matmul(diagnosis)) {
         gs_fault(
             diagnosis, "setting", GS_KEEPS,
             "The result is wrong when k is split.\nSet CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK "
             "to CUBLASLT_REDUCTION_SCHEME_NONE, and use the heuristics' algorithm.");
-        variant->preference.reduction_scheme_mask = GS_REDUCTION_SCHEME_NONE;
+        GS_CHANGE_FIELD(diagnosis, &variant->preference.reduction_scheme_mask,
+                        GS_REDUCTION_SCHEME_NONE);
     } else if (variant->workspace_bytes != 0 && !gs_is(diagnosis, GS_TRAIT_LEGACY | GS_TRAIT_LT)) {
         gs_fault(diagnosis, "setting", GS_KEEPS,
                  "The result is wrong with a workspace.\nCall cublasSetWorkspace with a size of 0 "
                  "before this call, so that k is not split.");
-        variant->workspace_bytes = variant->alignment.workspace = 0;
+        GS_CHANGE(diagnosis, WORKSPACE, .value = 0);
     }
 }
 
 static void pad_k(struct gs_diagnosis *diagnosis)
 {
-    gs_require_size(diagnosis, 'k', 64, "the result is right for");
+    gs_require_size(diagnosis, GS_SIZE_K, 64, "the result is right for");
 }
 
 static void pad_k_more(struct gs_diagnosis *diagnosis)
 {
-    gs_require_size(diagnosis, 'k', 1024, "the result is right for");
+    gs_require_size(diagnosis, GS_SIZE_K, 1024, "the result is right for");
 }
 
 static void unfuse(struct gs_diagnosis *diagnosis)
@@ -46,33 +47,32 @@ static void unfuse(struct gs_diagnosis *diagnosis)
 
 static void be_pedantic(struct gs_diagnosis *diagnosis)
 {
-    struct gs_problem *problem = &diagnosis->call.problem;
-    int64_t compute = problem->desc.compute_type;
+    const struct gs_problem *problem = &diagnosis->call.problem;
+    struct gs_compute compute = gs_compute_of(problem->desc.compute_type);
     if (!gs_is(diagnosis, GS_TRAIT_LT | GS_TRAIT_LEGACY) &&
         problem->modes.math_mode != GS_PEDANTIC_MATH) {
         gs_fault(diagnosis, "setting", GS_KEEPS,
                  "The result is wrong on tensor cores.\nSet the math mode to CUBLAS_PEDANTIC_MATH, "
                  "which is slower.");
-        problem->modes.math_mode = GS_PEDANTIC_MATH;
-    } else if (gs_is_matmul(diagnosis) && compute == gs_compute_of(compute).plain && compute >= 0) {
+        GS_CHANGE_FIELD(diagnosis, &problem->modes.math_mode, GS_PEDANTIC_MATH);
+    } else if (gs_is_matmul(diagnosis) && compute.sums != GS_TYPE_UNSET && !compute.is_pedantic &&
+               !compute.is_fast) {
         gs_fault(diagnosis, "setting", GS_KEEPS,
                  "The result is wrong on tensor cores.\nUse the compute type %s, which is slower.",
-                 GS_NAME(COMPUTE, gs_compute_of(compute).pedantic));
-        problem->desc.compute_type = gs_compute_of(compute).pedantic;
+                 GS_NAME(COMPUTE, compute.pedantic));
+        GS_CHANGE_FIELD(diagnosis, &problem->desc.compute_type, compute.pedantic);
     }
 }
 
 static void transpose(struct gs_diagnosis *diagnosis, int operand)
 {
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
-    const int64_t *operation = operand == GS_A ? &desc->transa : &desc->transb;
-    if (*operation == GS_OP_C || gs_is(diagnosis, GS_TRAIT_GEMV))
+    if ((operand == GS_A ? desc->transa : desc->transb) == GS_OP_C ||
+        gs_is(diagnosis, GS_TRAIT_GEMV))
         return;
-    gs_change_transposition(diagnosis, operand);
-    gs_fault(diagnosis, "setting", GS_KEEPS,
-             "The result is wrong with these transposes.\nStore %c the other way round, and pass "
-             "%s for it; that may be slower.",
-             'A' + operand, GS_NAME(OPERATION, *operation));
+    struct gs_fault *fault = gs_mend(diagnosis, "setting", GS_EDIT(TRANSPOSE, operand),
+                                     "The result is wrong with these transposes.");
+    fault->fix = gs_format(diagnosis->pool, "%s That may be slower.", fault->fix);
 }
 
 static void transpose_a(struct gs_diagnosis *diagnosis)
@@ -95,7 +95,7 @@ static void cut_k(struct gs_diagnosis *diagnosis)
              "The result is wrong for a k of %" PRId64
              ".\nCut k into pieces of 1,024, and add their products outside cuBLAS.",
              shape.k);
-    gs_change_shape(diagnosis, shape.m, shape.n, 1024);
+    GS_CHANGE(diagnosis, SIZE, GS_SIZE_K, 1024);
 }
 
 bool gs_try_setting(struct gs_diagnosis *diagnosis, int index)
@@ -107,6 +107,6 @@ bool gs_try_setting(struct gs_diagnosis *diagnosis, int index)
         !gs_is_kind(diagnosis, GS_KIND_PRODUCT))
         return false;
     settings[index](diagnosis);
-    diagnosis->call.variant.algo = gs_default_call.variant.algo;
+    GS_CHANGE(diagnosis, NO_ALGORITHM);
     return true;
 }

@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
+#include "analyzer/cublas/edit_text.h"
 #include "analyzer/cublas/precision.h"
-#include "analyzer/refusals/checks.h"
 #include "analyzer/speed/waves.h"
 
 struct topic {
     struct gs_pool *pool;
+    const struct gs_baseline *baseline;
     const struct gs_series *series;
     const struct gs_gain *gain;
     enum gs_slow_cause cause;
@@ -80,17 +81,16 @@ static struct gs_advice on_loop(const struct topic *topic)
 
 static struct gs_advice on_pedantry(const struct topic *topic)
 {
-    const struct gs_problem *problem = &topic->before.call.problem;
+    const struct gs_call *call = &topic->baseline->setup.call;
+    const struct gs_problem *problem = &call->problem;
+    struct gs_edit edit = gs_setup_without(topic->baseline, GS_SLOW_BIT(pedantic), 0).fix.edits[0];
     bool by_mode = problem->modes.math_mode == GS_PEDANTIC_MATH;
     return (struct gs_advice){
         "pedantic arithmetic keeps the product off the tensor cores",
         SAY("The %s is %s, which rules out the fast kernels.",
             by_mode ? "handle's math mode" : "compute type",
             by_mode ? "CUBLAS_PEDANTIC_MATH" : GS_NAME(COMPUTE, problem->desc.compute_type)),
-        by_mode ? "Set the math mode to CUBLAS_DEFAULT_MATH."
-                : SAY("Use the compute type %s.",
-                      GS_NAME(COMPUTE, topic->after.call.problem.desc.compute_type)),
-        NULL, 0};
+        gs_edit_text(topic->pool, edit, call), NULL, 0};
 }
 
 static struct gs_advice on_tf32(const struct topic *topic)
@@ -149,12 +149,12 @@ static const char padding_note[] = "Fill the padding with zeros, and ignore the 
 
 static struct gs_advice on_size(const struct topic *topic)
 {
-    int64_t was = gs_size_of(&topic->before.call.problem, topic->cause);
-    int64_t now = gs_size_of(&topic->after.call.problem, topic->cause);
+    int64_t was = gs_size_of(&topic->before.call.problem, gs_padded_size(topic->cause));
+    int64_t now = gs_size_of(&topic->after.call.problem, gs_padded_size(topic->cause));
     return (struct gs_advice){
         SAY("a size of %" PRId64 " loses the alignment that fast kernels need", was),
         SAY("%s is %" PRId64 ", which is no multiple of %" PRId64 ".", gs_slow_names[topic->cause],
-            was, gs_size_unit(&topic->before.call.problem, topic->cause)),
+            was, gs_size_unit(&topic->before.call.problem, gs_padded_size(topic->cause))),
         SAY("Pad %" PRId64 " to %" PRId64 ".", was, now), padding_note, was};
 }
 
@@ -231,7 +231,7 @@ static struct gs_advice on_rounding(const struct topic *topic)
         .cause = "The sizes are aligned, but cuBLAS has a faster kernel for rounder ones.",
         .note = padding_note};
     const char *changes = "";
-    for (enum gs_slow_cause size = GS_SLOW_m; size <= GS_SLOW_k; size++) {
+    for (enum gs_size size = GS_SIZE_M; size <= GS_SIZE_K; size++) {
         int64_t was = gs_size_of(&topic->before.call.problem, size);
         int64_t now = gs_size_of(&topic->after.call.problem, size);
         if (was == now || was == advice.subject)
@@ -272,43 +272,26 @@ static struct gs_advice on_algorithm(const struct topic *topic)
 static struct gs_advice on_wave(const struct topic *topic)
 {
     struct gs_waves waves = gs_waves_of(topic->series);
-    enum gs_slow_cause size = waves.trims_m ? GS_SLOW_m : GS_SLOW_n;
     return (struct gs_advice){"the last wave of tiles leaves the GPU nearly empty",
                               SAY("The output is %" PRId64 " tiles of %" PRId64 "x%" PRId64
                                   " on %" PRId64 " SMs, so the last wave has only %" PRId64 ".",
                                   waves.tiles, waves.tile_m, waves.tile_n, waves.sm_count,
                                   waves.tiles % GS_MAX(waves.sm_count, 1)),
-                              SAY("If %s is yours to choose, as a batch size is, make it %" PRId64
+                              SAY("If %c is yours to choose, as a batch size is, make it %" PRId64
                                   " and not %" PRId64 ".",
-                                  gs_slow_names[size], waves.trimmed_to,
-                                  gs_size_of(&topic->before.call.problem, size)),
+                                  "mnk"[waves.trimmed], waves.trimmed_to,
+                                  gs_size_of(&topic->before.call.problem, waves.trimmed)),
                               "The saving is for the same work in all.", 0};
 }
 
 struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_baseline *baseline,
                               const struct gs_gain *gain, enum gs_slow_cause cause)
 {
-    static struct gs_advice (*const writers[GS_SLOW_COUNT])(const struct topic *) = {
-        [GS_SLOW_memory] = on_memory,
-        [GS_SLOW_loop] = on_loop,
-        [GS_SLOW_stale] = on_stale_algorithm,
-        [GS_SLOW_pedantic] = on_pedantry,
-        [GS_SLOW_tf32] = on_tf32,
-        [GS_SLOW_bf16] = on_bf16,
-        [GS_SLOW_int8_layout] = on_layout,
-        [GS_SLOW_m] = on_size,
-        [GS_SLOW_n] = on_size,
-        [GS_SLOW_k] = on_size,
-        [GS_SLOW_spacing] = on_spacing,
-        [GS_SLOW_address] = on_address,
-        [GS_SLOW_workspace] = on_workspace,
-        [GS_SLOW_layout] = on_layout,
-        [GS_SLOW_rounding] = on_rounding,
-        [GS_SLOW_algorithm] = on_algorithm,
-        [GS_SLOW_wave] = on_wave,
-    };
+#define WRITER(name, rule, remover, writer) writer,
+    static struct gs_advice (*const writers[])(const struct topic *) = {GS_SLOW_CAUSES(WRITER)};
     unsigned all = gain->earlier | gain->causes;
     struct topic topic = {pool,
+                          baseline,
                           baseline->series,
                           gain,
                           cause,

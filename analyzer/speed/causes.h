@@ -4,27 +4,28 @@
 
 #include "analyzer/speed/setup.h"
 
-/* The name in a trace, and the rule. Of several that one gain needs, the first names it. */
-#define GS_SLOW_CAUSES(X)           \
-    X(memory, "distant-memory")     \
-    X(loop, "small-call-loop")      \
-    X(stale, "slow-algorithm")      \
-    X(pedantic, "no-tensor-cores")  \
-    X(tf32, "no-tensor-cores")      \
-    X(bf16, "no-tensor-cores")      \
-    X(int8_layout, "slow-layout")   \
-    X(m, "unaligned-size")          \
-    X(n, "unaligned-size")          \
-    X(k, "unaligned-size")          \
-    X(spacing, "unaligned-stride")  \
-    X(address, "unaligned-pointer") \
-    X(workspace, "small-workspace") \
-    X(layout, "slow-layout")        \
-    X(rounding, "awkward-size")     \
-    X(algorithm, "slow-algorithm")  \
-    X(wave, "last-wave")
+/* The name in a trace, the rule, the function of causes.c that makes its edits, and that of
+   advice.c that words them. Of several that one gain needs, the first names it. */
+#define GS_SLOW_CAUSES(X)                                          \
+    X(memory, "distant-memory", keep_on_device, on_memory)         \
+    X(loop, "small-call-loop", batch_loop, on_loop)                \
+    X(stale, "slow-algorithm", drop_algorithm, on_stale_algorithm) \
+    X(pedantic, "no-tensor-cores", drop_pedantry, on_pedantry)     \
+    X(tf32, "no-tensor-cores", use_tf32, on_tf32)                  \
+    X(bf16, "no-tensor-cores", use_fp16, on_bf16)                  \
+    X(int8_layout, "slow-layout", run_along_k, on_layout)          \
+    X(m, "unaligned-size", pad_size, on_size)                      \
+    X(n, "unaligned-size", pad_size, on_size)                      \
+    X(k, "unaligned-size", pad_size, on_size)                      \
+    X(spacing, "unaligned-stride", pad_spacing, on_spacing)        \
+    X(address, "unaligned-pointer", align_addresses, on_address)   \
+    X(workspace, "small-workspace", grow_workspace, on_workspace)  \
+    X(layout, "slow-layout", run_along_k, on_layout)               \
+    X(rounding, "awkward-size", round_sizes, on_rounding)          \
+    X(algorithm, "slow-algorithm", move_to_lt, on_algorithm)       \
+    X(wave, "last-wave", trim_wave, on_wave)
 
-#define GS_SLOW_CONSTANT(name, rule) GS_SLOW_##name,
+#define GS_SLOW_CONSTANT(name, ...) GS_SLOW_##name,
 enum gs_slow_cause { GS_SLOW_CAUSES(GS_SLOW_CONSTANT) GS_SLOW_COUNT };
 extern const char *const gs_slow_names[GS_SLOW_COUNT], *const gs_slow_rules[GS_SLOW_COUNT];
 
@@ -72,14 +73,14 @@ struct gs_gains {
     struct gs_gain step[GS_SLOW_COUNT];
 };
 
-/* Changes the problem's settings, if it is in FP32 and they leave the choice open. */
-void gs_allow_tf32(struct gs_problem *problem, bool allowed);
+/* The size that GS_SLOW_m, n or k pads. */
+static inline enum gs_size gs_padded_size(enum gs_slow_cause cause)
+{
+    return (enum gs_size)(cause - GS_SLOW_m);
+}
 
-/* Which of GS_SLOW_m, n and k lies contiguous in the matrix. */
-enum gs_slow_cause gs_contiguous_size(const struct gs_problem *problem, int matrix);
-int64_t gs_size_of(const struct gs_problem *problem, enum gs_slow_cause size);
-/* What fast kernels want that size to be a multiple of. */
-int64_t gs_size_unit(const struct gs_problem *problem, enum gs_slow_cause size);
+/* What fast kernels want the size to be a multiple of. */
+int64_t gs_size_unit(const struct gs_problem *problem, enum gs_size size);
 /* Whether the kernel moves the matrix in wide pieces, and so cares for its alignment. */
 bool gs_matrix_matters(const struct gs_problem *problem, int matrix);
 

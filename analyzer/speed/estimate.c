@@ -36,7 +36,7 @@ static unsigned lost_alignment(const struct gs_baseline *baseline, unsigned poss
     for (int matrix = 0; matrix < GS_MATRICES; matrix++)
         if (gs_matrix_matters(problem, matrix) &&
             gs_size_of(problem, gs_contiguous_size(problem, matrix)) > 1)
-            causes |= 1u << gs_contiguous_size(problem, matrix);
+            causes |= GS_SLOW_BIT(m) << gs_contiguous_size(problem, matrix);
     /* These kernels take only aligned operands. */
     return ran_kernel(baseline->series, "nvjet") ? 0 : possible & causes;
 }
@@ -128,8 +128,7 @@ static bool pays(const struct gs_baseline *baseline, unsigned causes, struct gs_
         struct gs_waves waves = gs_waves_of(series);
         double full = floor((double)waves.tiles / (double)waves.sm_count);
         double share =
-            (double)waves.trimmed_to /
-            (double)gs_size_of(&series->problem->values, waves.trims_m ? GS_SLOW_m : GS_SLOW_n);
+            (double)waves.trimmed_to / (double)gs_size_of(&series->problem->values, waves.trimmed);
         after = fmax(after, before * full / (full + 1)) / share;
     }
     gain->before_ns = before;

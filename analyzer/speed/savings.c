@@ -135,7 +135,7 @@ static void link_size(struct gs_map *keys, struct gs_saving *saving, enum gs_slo
     enum gs_dimension dimension = size == GS_SLOW_m   ? GS_BY_M
                                   : size == GS_SLOW_n ? GS_BY_N
                                                       : GS_BY_K;
-    link_by(keys, saving, GS_KEY(GS_SLOW_m, gs_size_of(problem, size)));
+    link_by(keys, saving, GS_KEY(GS_SLOW_m, gs_problem_size(problem, dimension)));
     link_by(keys, saving,
             gs_key_of(gs_family_key(problem, dimension), (const void *)&saving->series->site,
                       sizeof(void *)));

@@ -6,8 +6,6 @@
 #include "analyzer/cublas/peaks.h"
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/replays.h"
-#include "analyzer/speed/causes.h"
-#include "core/call/footprint.h"
 
 /* A graph's loop is queued whole before it is timed, and a queue holds about a thousand. */
 enum { LONGEST_LOOP = 4096, LONGEST_QUEUED_LOOP = 256 };
@@ -68,13 +66,13 @@ void gs_loops_clear(struct gs_loops *loops)
     gs_map_clear(&loops->by_site);
 }
 
-static bool is_plain(const struct gs_layout *layout)
+/* Not empty, and small enough that no change overflows. */
+static bool is_plain(const struct gs_problem *problem, enum gs_pointer matrix)
 {
-    const int64_t most = INT64_C(1) << 40;
-    return gs_type_bits(layout->type) > 0 && layout->rows > 0 && layout->cols > 0 &&
-           layout->rows <= INT32_MAX && layout->cols <= INT32_MAX && layout->ld > -most &&
-           layout->ld < most && layout->strided_batch_offset > -most &&
-           layout->strided_batch_offset < most && layout->batch_count > 0;
+    const struct gs_layout *it = gs_layout_of(problem, matrix);
+    return gs_layout_check(problem, matrix) <= GS_LAYOUT_SHORT_LD && it->rows && it->cols &&
+           it->batch_count && GS_MAX(it->rows, it->cols) <= INT32_MAX &&
+           fmax((double)it->ld, fabs((double)it->strided_batch_offset)) < GS_MOST_ELEMENTS;
 }
 
 bool gs_has_setup(const struct gs_series *series)
@@ -83,8 +81,8 @@ bool gs_has_setup(const struct gs_series *series)
     const struct gs_api *api = &gs_apis[problem->api];
     return series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
            api->kind == GS_KIND_PRODUCT && !(api->traits & (GS_TRAIT_OPAQUE | GS_TRAIT_GROUPED)) &&
-           !problem->modes.folded && gs_problem_is_understood(problem) && is_plain(&problem->a) &&
-           is_plain(&problem->b) && is_plain(&problem->d) &&
+           !problem->modes.folded && gs_problem_is_understood(problem) && is_plain(problem, GS_A) &&
+           is_plain(problem, GS_B) && is_plain(problem, GS_D) &&
            !gs_records_of(series->records, GS_RECORD_misuse);
 }
 
@@ -143,12 +141,12 @@ static void add_environment(struct gs_call *call, const struct gs_series *series
     enum gs_switch tf32 = gs_series_environment(series).tf32;
     const char *config = gs_process_variable(series->process, "CUBLAS_WORKSPACE_CONFIG");
     if (tf32 == GS_SWITCH_OFF || tf32 == GS_SWITCH_ON)
-        gs_allow_tf32(&call->problem, tf32 == GS_SWITCH_ON);
+        gs_edit_apply(GS_EDIT(TF32, .value = tf32 == GS_SWITCH_ON), call);
     if (config && *config == ':' && call->variant.workspace_bytes < 0 &&
         !(gs_apis[call->problem.api].traits & (GS_TRAIT_LT | GS_TRAIT_LEGACY))) {
         long kibibytes = strtol(config + 1, NULL, 10);
-        call->variant.workspace_bytes = 1024 * GS_MIN(GS_MAX(kibibytes, 1), 1 << 20);
-        call->variant.alignment.workspace = GS_MAX_ALIGNMENT;
+        gs_edit_apply(GS_EDIT(WORKSPACE, .value = 1024 * GS_MIN(GS_MAX(kibibytes, 1), 1 << 20)),
+                      call);
     }
 }
 

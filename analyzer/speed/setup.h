@@ -3,10 +3,12 @@
 #define GS_ANALYZER_SPEED_SETUP_H
 
 #include "analyzer/cublas/platform.h"
+#include "core/call/edit.h"
 #include "core/call/placement.h"
 
 struct gs_setup {
     struct gs_call call; /* of a loop: the batched call that would replace it */
+    struct gs_fix fix;   /* the edits that lead to it from the program's */
     enum gs_place places[GS_MATRICES];
     int64_t loop;       /* the program's calls that this stands for; 1 unless they are a loop */
     int64_t single_api; /* the entry point that makes them one by one; -1 once they are batched */

@@ -49,7 +49,7 @@ struct gs_waves gs_waves_of(const struct gs_series *series)
         return waves;
     int64_t m = trimmed(shape.m, waves.tile_m, waves.tiles, waves.tiles - rest);
     int64_t n = trimmed(shape.n, waves.tile_n, waves.tiles, waves.tiles - rest);
-    waves.trims_m = m * shape.n > n * shape.m;
-    waves.trimmed_to = waves.trims_m ? m : n;
+    waves.trimmed = m * shape.n > n * shape.m ? GS_SIZE_M : GS_SIZE_N;
+    waves.trimmed_to = waves.trimmed == GS_SIZE_M ? m : n;
     return waves;
 }

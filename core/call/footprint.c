@@ -1,7 +1,5 @@
 #include "core/call/footprint.h"
 
-static const int64_t MOST_LINES = (int64_t)1 << 40;
-
 struct list {
     const struct gs_call *call;
     struct gs_footprint *footprints;
@@ -39,15 +37,12 @@ static struct gs_footprint of_vector(const struct gs_call *call, enum gs_pointer
     return shaped(pointer, address, bits, length, 1, 0, stride ? count : 1, stride);
 }
 
+/* Lines may run backwards, as long as they do not overlap. */
 static bool is_sound(const struct gs_problem *problem, enum gs_pointer matrix)
 {
     const struct gs_layout *layout = gs_layout_of(problem, matrix);
-    bool broadcast = matrix == GS_POINTER_c && layout->ld == 0;
-    return gs_type_bits(layout->type) > 0 && gs_enum_name(GS_SET_ORDER, layout->order) &&
-           (uint64_t)layout->rows < (uint64_t)MOST_LINES &&
-           (uint64_t)layout->cols < (uint64_t)MOST_LINES &&
-           (uint64_t)layout->batch_count < (uint64_t)MOST_LINES && layout->ld > -MOST_LINES &&
-           (broadcast || GS_MAX(layout->ld, -layout->ld) >= gs_least_ld(layout));
+    enum gs_layout_flaw flaw = gs_layout_check(problem, matrix);
+    return !flaw || (flaw == GS_LAYOUT_SHORT_LD && -layout->ld >= gs_least_ld(layout));
 }
 
 static struct gs_footprint of_matrix(const struct gs_problem *problem, enum gs_pointer matrix,
@@ -192,10 +187,8 @@ static void add_lt_extras(struct list *list, struct gs_shape shape, bool reads_c
 {
     const struct gs_desc *desc = &list->call->problem.desc;
     int64_t epilogue = desc->epilogue;
-    bool sums = epilogue & (GS_WITH_BGRAD | GS_WITH_INPUT_SUMS);
-    /* A null bias is taken as none. */
-    if (epilogue & GS_WITH_BIAS || sums)
-        add_if_set(list, GS_POINTER_bias, sums);
+    if (epilogue & GS_WITH_BIAS_POINTER) /* a null bias is taken as none */
+        add_if_set(list, GS_POINTER_bias, epilogue & (GS_WITH_BGRAD | GS_WITH_INPUT_SUMS));
     if (epilogue & GS_WITH_AUX && desc->epilogue_aux_ld >= shape.m)
         add_pointer(list, GS_POINTER_epilogue_aux, !(epilogue & (GS_WITH_DRELU | GS_WITH_DGELU)));
     if (shape.k > 0) {
@@ -246,14 +239,13 @@ int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_
         [GS_POINTER_a] = sums && is_read(call, &call->alpha, GS_POINTER_a),
         [GS_POINTER_b] =
             sums && is_read(call, transform ? &call->beta : &call->alpha, GS_POINTER_b),
-        [GS_POINTER_c] =
-            !transform && api->traits & GS_TRAIT_LT && is_read(call, &call->beta, GS_POINTER_c),
+        [GS_POINTER_c] = gs_has_own_d(problem) && is_read(call, &call->beta, GS_POINTER_c),
         [GS_POINTER_d] = true,
     };
     for (enum gs_pointer matrix = GS_POINTER_a; matrix <= GS_POINTER_d; matrix++)
         if (touched[matrix] && !is_sound(problem, matrix))
             return -1;
-    if ((uint64_t)shape.k >= (uint64_t)MOST_LINES)
+    if ((uint64_t)shape.k >= GS_MOST_ELEMENTS)
         return -1;
     struct list list = {call, footprints, 0};
     bool gemv_returns = api->traits & GS_TRAIT_GEMV && shape.k == 0;
@@ -267,7 +259,7 @@ int gs_footprints(const struct gs_call *call, struct gs_footprint footprints[GS_
         add_pointer(&list, GS_POINTER_alpha, false);
     if (gs_scalar_on_device(problem, GS_POINTER_beta))
         add_if_set(&list, GS_POINTER_beta, false);
-    if (api->traits & GS_TRAIT_LT && !transform)
+    if (gs_has_own_d(problem))
         add_lt_extras(&list, shape, touched[GS_POINTER_c]);
     add_if_set(&list, GS_POINTER_workspace, true);
     return list.count;

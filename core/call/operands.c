@@ -32,6 +32,44 @@ int64_t gs_line_count(const struct gs_layout *layout)
                                            : rows_in_tiles(layout->cols, 32) / 32;
 }
 
+double gs_matrix_span(const struct gs_layout *layout)
+{
+    return fmax((double)gs_line_count(layout), 1) *
+           fmax(fabs((double)layout->ld), (double)gs_least_ld(layout));
+}
+
+enum gs_layout_flaw gs_layout_check(const struct gs_problem *problem, enum gs_pointer matrix)
+{
+    const struct gs_layout *layout = gs_layout_of(problem, matrix);
+    unsigned traits = gs_apis[problem->api].traits;
+    if (!gs_type_bits(layout->type) || !gs_enum_name(GS_SET_ORDER, layout->order))
+        return GS_LAYOUT_UNKNOWN;
+    if ((uint64_t)(layout->rows | layout->cols | layout->batch_count) >= GS_MOST_ELEMENTS ||
+        layout->ld <= -GS_MOST_ELEMENTS)
+        return GS_LAYOUT_OUT_OF_RANGE;
+    bool broadcast = matrix == GS_C && traits & GS_TRAIT_LT && layout->ld == 0;
+    bool spaced = traits & GS_TRAIT_GEMV && matrix != GS_A
+                      ? layout->ld != 0
+                      : layout->ld >= GS_MAX(gs_least_ld(layout), 1);
+    return spaced || broadcast ? GS_LAYOUT_VALID : GS_LAYOUT_SHORT_LD;
+}
+
+int64_t gs_size_of(const struct gs_problem *problem, enum gs_size size)
+{
+    struct gs_shape shape = gs_problem_shape(problem);
+    return size == GS_SIZE_M ? shape.m : size == GS_SIZE_N ? shape.n : shape.k;
+}
+
+enum gs_size gs_contiguous_size(const struct gs_problem *problem, enum gs_pointer matrix)
+{
+    int64_t operation = matrix == GS_A   ? problem->desc.transa
+                        : matrix == GS_B ? problem->desc.transb
+                                         : GS_OP_N;
+    bool rows = (operation == GS_OP_N) == (gs_layout_of(problem, matrix)->order != GS_ORDER_ROW);
+    return rows ? (matrix == GS_B ? GS_SIZE_K : GS_SIZE_M)
+                : (matrix == GS_A ? GS_SIZE_K : GS_SIZE_N);
+}
+
 int64_t gs_scale_mode_of(const struct gs_desc *desc, enum gs_pointer pointer)
 {
     const int64_t modes[GS_POINTER_COUNT] = {

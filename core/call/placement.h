@@ -17,7 +17,4 @@ enum gs_place { GS_PLACES(GS_PLACE_CONSTANT) GS_PLACE_COUNT };
 
 extern const char *const gs_place_names[GS_PLACE_COUNT];
 
-/* A, B, C and D are the first pointers. */
-enum { GS_MATRICES = GS_POINTER_d + 1 };
-
 #endif

@@ -116,6 +116,7 @@ enum {
     GS_WITH_DGELU = 64,
     GS_WITH_AUX = 128,
     GS_WITH_INPUT_SUMS = GS_EPILOGUE_BGRADA | GS_EPILOGUE_BGRADB,
+    GS_WITH_BIAS_POINTER = GS_WITH_BIAS | GS_WITH_BGRAD | GS_WITH_INPUT_SUMS, /* read or written */
 };
 
 /* cublasSetMathMode takes this flag beside the mode. */

@@ -2,9 +2,6 @@
 
 #include "core/call/footprint.h"
 
-/* Sizes and strides beyond these describe no memory, and would overflow the offsets. */
-static const int64_t most_elements = (int64_t)1 << 40;
-
 /* The type of each part, or GS_TYPE_UNSET for one that the kernels cannot read. */
 static int part_type(int64_t type)
 {
@@ -39,36 +36,38 @@ static bool is_narrow_float(const struct gs_matrix *matrix)
     return matrix->bits <= 8 && matrix->type != GS_R_8I;
 }
 
+/* Beyond this they describe no memory, and would overflow the offsets. */
 static bool fits(int64_t count, int64_t stride)
 {
-    return count >= 0 && count <= most_elements && fabs((double)stride) <= (double)most_elements &&
-           (double)count * fabs((double)stride) <= (double)most_elements * 64;
+    return count >= 0 && count <= GS_MOST_ELEMENTS &&
+           fabs((double)stride) <= (double)GS_MOST_ELEMENTS &&
+           (double)count * fabs((double)stride) <= (double)GS_MOST_ELEMENTS * 64;
 }
 
-static int check_layout(const struct gs_layout *layout, int64_t operation, bool may_broadcast,
-                        bool gemv_vector)
+static int check_layout(const struct gs_problem *problem, enum gs_pointer matrix, int64_t operation)
 {
-    if (part_type(layout->type) == GS_TYPE_UNSET || !gs_enum_name(GS_SET_ORDER, layout->order) ||
+    const struct gs_layout *layout = gs_layout_of(problem, matrix);
+    enum gs_layout_flaw flaw = gs_layout_check(problem, matrix);
+    if (flaw == GS_LAYOUT_UNKNOWN || part_type(layout->type) == GS_TYPE_UNSET ||
         !gs_enum_name(GS_SET_OPERATION, operation) ||
         (layout->order > GS_ORDER_ROW && gs_type_of(layout->type).parts == 2))
         return GS_CAUSE_unknown_setting;
     int64_t lines = gs_line_count(layout);
-    if (!fits(layout->rows, layout->cols) || !fits(layout->cols, 1) || !fits(lines, layout->ld) ||
-        !fits(layout->batch_count, layout->strided_batch_offset) || !fits(1, layout->plane_offset))
+    if (flaw == GS_LAYOUT_OUT_OF_RANGE || !fits(layout->rows, layout->cols) ||
+        !fits(lines, layout->ld) || !fits(layout->batch_count, layout->strided_batch_offset) ||
+        !fits(1, layout->plane_offset))
         return GS_CAUSE_bad_arguments;
-    bool spaced = gemv_vector
-                      ? layout->ld != 0
-                      : layout->ld >= gs_least_ld(layout) || (may_broadcast && layout->ld == 0) ||
-                            (lines <= 1 && layout->order <= GS_ORDER_ROW);
-    return spaced || layout->rows == 0 || layout->cols == 0 ? 0 : GS_CAUSE_bad_arguments;
+    bool is_increment = gs_apis[problem->api].traits & GS_TRAIT_GEMV && matrix != GS_A;
+    bool ld_unread = lines <= 1 && layout->order <= GS_ORDER_ROW && !is_increment;
+    return !flaw || ld_unread || !layout->rows || !layout->cols ? 0 : GS_CAUSE_bad_arguments;
 }
 
-static int describe(const struct gs_problem *problem, const struct gs_layout *layout,
-                    int64_t operation, const void *base, struct gs_matrix *matrix)
+static int describe(const struct gs_problem *problem, enum gs_pointer operand, int64_t operation,
+                    const void *base, struct gs_matrix *matrix)
 {
     const struct gs_api *api = &gs_apis[problem->api];
-    int cause = check_layout(layout, operation, layout == &problem->c,
-                             (api->traits & GS_TRAIT_GEMV) && layout != &problem->a);
+    const struct gs_layout *layout = gs_layout_of(problem, operand);
+    int cause = check_layout(problem, operand, operation);
     if (cause)
         return cause;
     struct gs_type type = gs_type_of(layout->type);
@@ -200,30 +199,6 @@ static int describe_scales(const struct gs_call *call, const struct gs_desc *des
     return 0;
 }
 
-static const struct epilogue {
-    int value;
-    enum gs_activation activation;
-    enum gs_gradient gradient;
-    bool bias, aux;
-} epilogues[] = {
-    {GS_EPILOGUE_DEFAULT, GS_LINEAR, GS_NO_GRADIENT, false, false},
-    {GS_EPILOGUE_BIAS, GS_LINEAR, GS_NO_GRADIENT, true, false},
-    {GS_EPILOGUE_RELU, GS_RELU, GS_NO_GRADIENT, false, false},
-    {GS_EPILOGUE_RELU_BIAS, GS_RELU, GS_NO_GRADIENT, true, false},
-    {GS_EPILOGUE_RELU_AUX, GS_RELU, GS_NO_GRADIENT, false, true},
-    {GS_EPILOGUE_RELU_AUX_BIAS, GS_RELU, GS_NO_GRADIENT, true, true},
-    {GS_EPILOGUE_GELU, GS_GELU, GS_NO_GRADIENT, false, false},
-    {GS_EPILOGUE_GELU_BIAS, GS_GELU, GS_NO_GRADIENT, true, false},
-    {GS_EPILOGUE_GELU_AUX, GS_GELU, GS_NO_GRADIENT, false, true},
-    {GS_EPILOGUE_GELU_AUX_BIAS, GS_GELU, GS_NO_GRADIENT, true, true},
-    {GS_EPILOGUE_DRELU, GS_RELU_GRADIENT, GS_NO_GRADIENT, false, true},
-    {GS_EPILOGUE_DRELU_BGRAD, GS_RELU_GRADIENT, GS_GRADIENT_OF_D, true, true},
-    {GS_EPILOGUE_DGELU, GS_GELU_GRADIENT, GS_NO_GRADIENT, false, true},
-    {GS_EPILOGUE_DGELU_BGRAD, GS_GELU_GRADIENT, GS_GRADIENT_OF_D, true, true},
-    {GS_EPILOGUE_BGRADA, GS_LINEAR, GS_GRADIENT_OF_A, true, false},
-    {GS_EPILOGUE_BGRADB, GS_LINEAR, GS_GRADIENT_OF_B, true, false},
-};
-
 static int describe_packed(const void *base, int64_t type, struct gs_matrix *matrix)
 {
     matrix->base = base;
@@ -239,37 +214,46 @@ static int describe_epilogue(const struct gs_call *call, const struct gs_problem
                              struct gs_job *job)
 {
     const struct gs_desc *desc = &problem->desc;
-    const struct epilogue *it = epilogues;
-    while (it->value != desc->epilogue)
-        if (++it == epilogues + GS_COUNT(epilogues))
-            return GS_CAUSE_unknown_setting;
-    job->activation = (int8_t)it->activation, job->gradient = (int8_t)it->gradient;
-    bool shared_gradient = it->gradient && job->batches.count > 1 && desc->bias_batch_stride == 0;
-    if ((it != epilogues && job->parts == 2) || (it->aux && problem->d.order != GS_ORDER_COL) ||
-        shared_gradient || (it->gradient && is_narrow_float(&job->a)))
+    int64_t epilogue = desc->epilogue;
+    if (!gs_enum_name(GS_SET_EPILOGUE, epilogue))
+        return GS_CAUSE_unknown_setting;
+    bool has_bias = epilogue & GS_WITH_BIAS_POINTER, has_aux = epilogue & GS_WITH_AUX;
+    job->activation = epilogue & GS_WITH_RELU    ? GS_RELU
+                      : epilogue & GS_WITH_GELU  ? GS_GELU
+                      : epilogue & GS_WITH_DRELU ? GS_RELU_GRADIENT
+                      : epilogue & GS_WITH_DGELU ? GS_GELU_GRADIENT
+                                                 : GS_LINEAR;
+    job->gradient = epilogue & GS_WITH_BGRAD         ? GS_GRADIENT_OF_D
+                    : epilogue == GS_EPILOGUE_BGRADA ? GS_GRADIENT_OF_A
+                    : epilogue == GS_EPILOGUE_BGRADB ? GS_GRADIENT_OF_B
+                                                     : GS_NO_GRADIENT;
+    bool shared_gradient = job->gradient && job->batches.count > 1 && desc->bias_batch_stride == 0;
+    if ((epilogue != GS_EPILOGUE_DEFAULT && job->parts == 2) ||
+        (has_aux && problem->d.order != GS_ORDER_COL) || shared_gradient ||
+        (job->gradient && is_narrow_float(&job->a)))
         return GS_CAUSE_unknown_setting;
 
     int cause = 0;
-    if (it->bias) {
-        job->bias.rows = it->gradient == GS_GRADIENT_OF_B ? job->d.columns : job->d.rows;
+    if (has_bias) {
+        job->bias.rows = job->gradient == GS_GRADIENT_OF_B ? job->d.columns : job->d.rows;
         job->bias.columns = 1, job->bias.batch_stride = desc->bias_batch_stride;
         cause = describe_packed(call->pointers.bias, gs_bias_type(problem), &job->bias);
     }
-    if (it->aux && !cause) {
-        bool mask = it->activation == GS_RELU || it->activation == GS_RELU_GRADIENT;
+    if (has_aux && !cause) {
+        bool mask = epilogue & (GS_WITH_RELU | GS_WITH_DRELU);
         job->aux.rows = job->d.rows, job->aux.columns = job->d.columns;
         job->aux.column_stride = desc->epilogue_aux_ld;
         job->aux.batch_stride = desc->epilogue_aux_batch_stride;
         cause = describe_packed(call->pointers.epilogue_aux,
                                 mask ? problem->d.type : gs_aux_type(problem), &job->aux);
-        if (job->batches.count > 1 && job->aux.batch_stride == 0 && it->activation <= GS_GELU)
+        if (job->batches.count > 1 && job->aux.batch_stride == 0 && job->activation <= GS_GELU)
             cause = GS_CAUSE_bad_arguments;
     }
     if (cause)
         return cause;
-    if (it->bias)
+    if (has_bias)
         job->bias_storage = gs_storage_of(job->bias.type);
-    if (it->aux)
+    if (has_aux)
         job->aux_storage = gs_storage_of(job->aux.type);
     return 0;
 }
@@ -319,15 +303,16 @@ static int describe_operands(const struct gs_call *call, const struct gs_problem
 {
     const struct gs_pointers *to = &call->pointers;
     const struct gs_layout *c = gs_layout_of(problem, addend_layout(problem));
-    int cause = describe(problem, &problem->d, GS_OP_N, to->d, &job->d);
+    int cause = describe(problem, GS_D, GS_OP_N, to->d, &job->d);
     if (!cause)
-        cause = describe(problem, &problem->a, problem->desc.transa, to->a, &job->a);
+        cause = describe(problem, GS_A, problem->desc.transa, to->a, &job->a);
     if (!cause && !job->transform)
-        cause = describe(problem, &problem->b, problem->desc.transb, to->b, &job->b);
+        cause = describe(problem, GS_B, problem->desc.transb, to->b, &job->b);
     const void *addend = is_zero(&job->beta) ? NULL : job->transform ? to->b : to->c;
     if (!cause && addend)
-        cause = describe(problem, c, job->transform ? problem->desc.transb : problem->desc.transc,
-                         addend, &job->c);
+        cause =
+            describe(problem, addend_layout(problem),
+                     job->transform ? problem->desc.transb : problem->desc.transc, addend, &job->c);
     if (cause)
         return cause;
 

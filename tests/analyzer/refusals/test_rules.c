@@ -23,8 +23,7 @@ static void judge(const struct configuration *made, const char *id, int status,
     assert_string_equal(id, was_query ? query_id : call_id);
 
     struct gs_pool pool = {0};
-    struct gs_diagnosis diagnosis =
-        gs_diagnosis_of(was_query ? &made->query : &made->call, hopper, &pool);
+    struct gs_diagnosis diagnosis = {was_query ? made->query : made->call, hopper, .pool = &pool};
     diagnosis.needs = needs;
     if (made->asks && !was_query)
         diagnosis.call.variant.algo.id = 0;
@@ -75,11 +74,10 @@ TEST(a_mended_call_breaks_no_rule)
         struct configuration made;
         struct gs_pool pool = {0};
         generate(3, index, &made);
-        struct gs_diagnosis first =
-            gs_diagnosis_of(made.asks && index % 2 ? &made.query : &made.call,
-                            platforms[index % GS_COUNT(platforms)], &pool);
+        struct gs_diagnosis first = {made.asks && index % 2 ? made.query : made.call,
+                                     platforms[index % GS_COUNT(platforms)], .pool = &pool};
         gs_diagnose(&first);
-        struct gs_diagnosis second = gs_diagnosis_of(&first.call, first.platform, &pool);
+        struct gs_diagnosis second = {first.call, first.platform, .pool = &pool};
         gs_diagnose(&second);
         if (second.count > 0)
             fail_msg("configuration %u is left with: %s", index, second.faults->cause);
@@ -105,7 +103,7 @@ TEST(extreme_values_get_whole_sentences)
             size_t field = (size_t)nrand48(random) % count;
             values[field] = extremes[(size_t)nrand48(random) % GS_COUNT(extremes)];
         }
-        struct gs_diagnosis diagnosis = gs_diagnosis_of(&made.call, hopper, &pool);
+        struct gs_diagnosis diagnosis = {made.call, hopper, .pool = &pool};
         gs_diagnose(&diagnosis);
         for (int i = 0; gs_diagnose_suspect(&diagnosis, i); i++)
             continue;

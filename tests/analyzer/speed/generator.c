@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "analyzer/cublas/peaks.h"
+#include "core/cublas/compute.h"
 
 static unsigned short state[3];
 
@@ -140,7 +141,7 @@ struct gs_setup generate_product(uint32_t seed, uint32_t index)
                                    : GS_API_cublasGemmEx;
     problem->desc.compute_type = types.compute;
     if (types.compute != GS_COMPUTE_32F_FAST_TF32 && !narrow && happens(0.04)) {
-        problem->desc.compute_type++; /* pedantic */
+        problem->desc.compute_type = gs_compute_of(problem->desc.compute_type).pedantic;
         types.most_flops = 1e10;
     }
     problem->desc.scale_type = types.scale;
