@@ -12,8 +12,8 @@ struct gs_flag {
     const char *value; /* what help calls its value; NULL if it takes none */
     const char *help;
     const char *words; /* the values that it takes, between bars, if they can be listed */
-    bool is_list;      /* of its words, between commas */
     const char *bare;  /* what it means alone; if set, a value needs an equals sign */
+    bool is_list;      /* of its words, between commas */
     char letter;       /* its short form */
     const struct gs_option *option; /* if it is a recording option */
 };
