@@ -14,12 +14,7 @@ RULES = {
     "no_workspace": "small-workspace",
     "int8_layout": "slow-layout",
 }
-# Padding and another algorithm both fix the poor tile. Replay tries padding first, whose gain lies
-# at the edge of what it accepts, so either may name the finding.
-BY_REPLAY_ON_HOPPER = {
-    "awkward_size": {"awkward-size"},
-    "poor_tile": {"awkward-size", "slow-algorithm"},
-}
+BY_REPLAY_ON_HOPPER = {"awkward_size": "awkward-size", "poor_tile": "slow-algorithm"}
 
 
 class Speed(GpuTestCase):
@@ -40,8 +35,7 @@ class Speed(GpuTestCase):
         proved = {(*f["regions"], f["rule"]) for f in found if f["proved"] and f["speedup"] > 1}
         self.assertLessEqual(set(RULES.items()), proved, json.dumps(found))
         if run.trace.records["gpu"][0]["compute_capability"] == 90:
-            for case, rules in BY_REPLAY_ON_HOPPER.items():
-                self.assertTrue({(case, rule) for rule in rules} & proved, json.dumps(found))
+            self.assertLessEqual(set(BY_REPLAY_ON_HOPPER.items()), proved, json.dumps(found))
 
     def test_the_example_and_its_fix(self):
         example = BUILD / "examples/odd_vocabulary"

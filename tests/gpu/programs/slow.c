@@ -116,7 +116,7 @@ static void no_workspace(bool fix)
 static void poor_tile(bool fix)
 {
     static struct matmul made[2];
-    matmul(&made[fix], (int[]){624, 288, 22544}, WORKSPACE, fix ? better_rank : 1);
+    matmul(&made[fix], (int[]){2688, 4992, 512}, WORKSPACE, fix ? better_rank : 1);
 }
 
 static void awkward_size(bool fix)
