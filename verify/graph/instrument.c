@@ -232,11 +232,11 @@ static void link_steps(const struct work *work, const uint8_t *inner, struct lin
         if (!call)
             continue;
         CUgraph graph = work->outline.nodes[node].graph;
-        size_t freivalds = call->first_step + call->saves;
+        size_t first_check = call->first_step + call->saves;
         if (call->saves && !(inner[node] & FOLLOWS_ITS_OWN))
-            links[(*count)++] = (struct link){freivalds - 1, node, graph};
+            links[(*count)++] = (struct link){first_check - 1, node, graph};
         if (!(inner[node] & PRECEDES_ITS_OWN))
-            links[(*count)++] = (struct link){node, freivalds, graph};
+            links[(*count)++] = (struct link){node, first_check, graph};
         for (size_t i = 1; node == call->first && i < call->steps; i++)
             if (i != call->saves)
                 links[(*count)++] =
