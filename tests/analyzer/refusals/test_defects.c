@@ -24,7 +24,7 @@ static const char introduction[] =
     "`int32-through-float`, `split-k-remainder` and `one-row-sums` have been seen on hardware by "
     "this\n"
     "project; the rest are as their sources describe them.\n\n"
-    "This page is made from [analyzer/cublas/defect_table.c](../analyzer/cublas/defect_table.c). "
+    "This page is made from [analyzer/cublas/defect_rows.h](../analyzer/cublas/defect_rows.h). "
     "After a change "
     "there,\n"
     "`GEMMSCOPE_TEST_UPDATE=1 ctest --test-dir build -R refusals/defects` writes it again.\n\n"
