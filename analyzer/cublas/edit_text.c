@@ -5,9 +5,9 @@
 
 #include "analyzer/util/text.h"
 
-static const char *attribute_name(struct gs_pool *pool, const char *field)
+const char *gs_attribute_name(struct gs_pool *pool, const char *descriptor, const char *field)
 {
-    char *name = gs_format(pool, "CUBLASLT_MATMUL_DESC_%s", field);
+    char *name = gs_format(pool, "CUBLASLT_%s_%s", descriptor, field);
     for (char *letter = name; *letter; letter++)
         *letter = (char)toupper(*letter);
     return name;
@@ -27,7 +27,8 @@ static const char *field_text(struct gs_pool *pool, struct gs_edit edit, const s
         return "";
     const struct gs_field *field = &gs_desc_fields.field[index];
     return gs_format(pool, edit.value == GS_TYPE_UNSET ? "Leave %s unset.%.0s" : "Set %s to %s.",
-                     attribute_name(pool, field->name), gs_value_name(field->set, edit.value).text);
+                     gs_attribute_name(pool, "MATMUL_DESC", field->name),
+                     gs_value_name(field->set, edit.value).text);
 }
 
 const char *gs_edit_text(struct gs_pool *pool, struct gs_edit edit, const struct gs_call *call)
@@ -53,9 +54,9 @@ const char *gs_edit_text(struct gs_pool *pool, struct gs_edit edit, const struct
             pool, "Store %c the other way round, and pass CUBLAS_OP_%c for it.", 'A' + target,
             (target == GS_A ? problem->desc.transa : problem->desc.transb) == GS_OP_N ? 'T' : 'N');
     case GS_EDIT_ALIGNMENT:
-        if (!gs_alignment_at(call, target))
+        if (!gs_alignment_at(call, target) && edit.value == GS_MAX_ALIGNMENT)
             return gs_format(pool, "Set %s_POINTER.",
-                             attribute_name(pool, gs_pointer_names[target]));
+                             gs_attribute_name(pool, "MATMUL_DESC", gs_pointer_names[target]));
         return gs_format(pool, "Align the %s pointer to %" PRId64 " bytes.",
                          gs_pointer_names[target], edit.value);
     default:

@@ -9,4 +9,7 @@
    explaining, and that its rule therefore words. */
 const char *gs_edit_text(struct gs_pool *pool, struct gs_edit edit, const struct gs_call *call);
 
+/* CUBLASLT_<DESCRIPTOR>_<FIELD> */
+const char *gs_attribute_name(struct gs_pool *pool, const char *descriptor, const char *field);
+
 #endif

@@ -6,16 +6,18 @@
 /* The manual pads each run of scales to this. */
 enum { SCALE_BYTES = 16 };
 
+/* A call may leave a layout out. */
+static const struct gs_layout *layout_or_d(const struct gs_problem *problem, enum gs_pointer matrix)
+{
+    return gs_layout_of(problem,
+                        gs_layout_of(problem, matrix)->type == GS_TYPE_UNSET ? GS_D : matrix);
+}
+
 static int64_t type_of(const struct gs_problem *problem, enum gs_pointer pointer)
 {
+    if (pointer <= GS_D)
+        return layout_or_d(problem, pointer)->type;
     switch (pointer) {
-    case GS_POINTER_a:
-    case GS_POINTER_b:
-    case GS_POINTER_c:
-    case GS_POINTER_d:
-        return gs_layout_of(problem, pointer)->type == GS_TYPE_UNSET
-                   ? problem->d.type
-                   : gs_layout_of(problem, pointer)->type;
     case GS_POINTER_alpha:
     case GS_POINTER_beta:
         return problem->desc.scale_type;
@@ -90,8 +92,7 @@ struct gs_extent gs_extent_of(const struct gs_call *call, enum gs_pointer pointe
     }
     int64_t batch = GS_MAX(gs_problem_shape(problem).batch, 1);
     if (pointer <= GS_POINTER_d) {
-        const struct gs_layout *layout = gs_layout_of(problem, pointer);
-        layout = layout->type == GS_TYPE_UNSET ? &problem->d : layout;
+        const struct gs_layout *layout = layout_or_d(problem, pointer);
         if (layout->batch_mode == GS_BATCH_MODE_POINTER_ARRAY)
             extent.matrices = GS_MAX(batch, layout->batch_count);
     } else if (gs_scale_mode_of(&problem->desc, pointer) != GS_SCALE_SCALAR_32F) {

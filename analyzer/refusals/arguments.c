@@ -51,8 +51,7 @@ static void check_ranges(struct gs_diagnosis *diagnosis)
     bool lenient =
         gs_is(diagnosis, GS_TRAIT_GEMV) && gs_problem_shape(&diagnosis->call.problem).batch >= 0;
     int since = diagnosis->count;
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         const struct gs_layout *layout = gs_operand(diagnosis, operand);
         check_range(diagnosis, "row count", operand, &layout->rows);
         check_range(diagnosis, "column count", operand, &layout->cols);
@@ -92,8 +91,7 @@ static void check_agreement(struct gs_diagnosis *diagnosis)
     struct gs_shape shape = gs_problem_shape(problem);
     const struct gs_problem given = *problem;
     GS_CHANGE(diagnosis, SIZE, GS_SIZE_K, shape.k);
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         const struct gs_layout *is = gs_layout_of(&given, operand),
                                *should = gs_operand(diagnosis, operand);
         if (is->rows != should->rows || is->cols != should->cols)
@@ -251,8 +249,7 @@ void gs_check_arguments(struct gs_diagnosis *diagnosis)
     check_agreement(diagnosis);
     if (gs_is_matmul(diagnosis))
         check_empty(diagnosis);
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         check_ld(diagnosis, operand);
         check_null(diagnosis, operand);
     }

@@ -98,8 +98,7 @@ static void check_algorithm(struct gs_diagnosis *diagnosis)
         gs_blame_algorithm(diagnosis, "which cublasLtMatmulAlgoCheck refuses for this problem");
         return;
     }
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         int64_t alignment = gs_alignment_at(&diagnosis->call, operand);
         if (alignment > 0 && alignment < GS_MIN(needs->alignment[operand], GS_MAX_ALIGNMENT) &&
             !gs_operand(diagnosis, operand)->batch_mode &&

@@ -29,8 +29,8 @@ static void check_tiled_orders(struct gs_diagnosis *diagnosis)
         return;
     gs_fault(diagnosis, "order", GS_KEEPS,
              "The tiled orders %s.\nKeep all matrices in CUBLASLT_ORDER_COL.", reason);
-    GS_EACH_OPERAND(operand, diagnosis)
-    GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
+    GS_EACH_OPERAND (operand, diagnosis)
+        GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
 }
 
 static void check_transform_orders(struct gs_diagnosis *diagnosis)
@@ -46,9 +46,9 @@ static void check_transform_orders(struct gs_diagnosis *diagnosis)
         gs_fault(diagnosis, "order", GS_KEEPS,
                  "A transform has tiled orders only for INT8 and INT32 outputs.\nKeep the matrices "
                  "in column or row order.");
-        GS_EACH_OPERAND(operand, diagnosis)
-        if (is_tiled(gs_operand(diagnosis, operand)))
-            GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
+        GS_EACH_OPERAND (operand, diagnosis)
+            if (is_tiled(gs_operand(diagnosis, operand)))
+                GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
     }
 
     if (problem->b.type == GS_TYPE_UNSET || problem->modes.beta_is_zero ||
@@ -68,8 +68,7 @@ static void check_planes(struct gs_diagnosis *diagnosis)
     const struct gs_problem *problem = &diagnosis->call.problem;
     bool planar = problem->a.type == GS_C_16F || problem->a.type == GS_C_16BF;
     int since = diagnosis->count;
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         const struct gs_layout *layout = gs_operand(diagnosis, operand);
         if (planar == (layout->plane_offset != 0))
             continue;
@@ -94,8 +93,7 @@ void gs_unbatch_pointers(struct gs_diagnosis *diagnosis, const char *subject)
     gs_fault(diagnosis, "batches", GS_KEEPS,
              "%s cannot be a batch of pointers.\nUse a strided batch, or one call for each matrix.",
              subject);
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         GS_CHANGE_FIELD(diagnosis, &gs_operand(diagnosis, operand)->batch_mode,
                         GS_BATCH_MODE_STRIDED);
         GS_CHANGE(diagnosis, STRIDE, operand, 1); /* which grows to the least that fits */

@@ -88,8 +88,7 @@ static void require_narrow_multiples(struct gs_diagnosis *diagnosis, int64_t byt
             gs_require_extent(diagnosis, operand, bytes, subject);
     if (problem->desc.b_scale_mode == GS_SCALE_VEC128_32F)
         gs_require_size(diagnosis, GS_SIZE_N, 4, "scales for blocks of 128 need");
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         gs_require_extent(diagnosis, operand, bytes, subject);
         gs_require_spacing(diagnosis, operand, bytes, subject);
         if (operand != GS_C || !problem->modes.beta_is_zero || gs_is_kind(diagnosis, GS_KIND_QUERY))

@@ -15,8 +15,7 @@ static bool names_algorithm(const struct gs_diagnosis *diagnosis)
 
 static void suspect_promised_alignment(struct gs_diagnosis *diagnosis)
 {
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         int64_t alignment = gs_alignment_at(&diagnosis->call, operand);
         if (names_algorithm(diagnosis) && alignment > 0 && alignment < 16 &&
             !gs_operand(diagnosis, operand)->batch_mode)
@@ -67,10 +66,10 @@ static void require_everywhere(struct gs_diagnosis *diagnosis, int64_t bytes, co
 {
     if (gs_is_kind(diagnosis, GS_KIND_TRANSFORM) || gs_is(diagnosis, GS_TRAIT_GEMV))
         return;
-    GS_EACH_OPERAND(operand, diagnosis)
-    gs_require_extent(diagnosis, operand, bytes, subject);
-    GS_EACH_OPERAND(operand, diagnosis)
-    gs_require_multiples(diagnosis, operand, bytes, subject);
+    GS_EACH_OPERAND (operand, diagnosis)
+        gs_require_extent(diagnosis, operand, bytes, subject);
+    GS_EACH_OPERAND (operand, diagnosis)
+        gs_require_multiples(diagnosis, operand, bytes, subject);
 }
 
 static void suspect_int8_multiples(struct gs_diagnosis *diagnosis)
@@ -170,8 +169,8 @@ static void suspect_overlapping_outputs(struct gs_diagnosis *diagnosis)
 static void suspect_alignment(struct gs_diagnosis *diagnosis)
 {
     const char *subject = "the kernels for this problem may need";
-    GS_EACH_OPERAND(operand, diagnosis)
-    gs_require_alignment(diagnosis, operand, 16, subject);
+    GS_EACH_OPERAND (operand, diagnosis)
+        gs_require_alignment(diagnosis, operand, 16, subject);
     for (int pointer = GS_POINTER_bias; pointer < GS_POINTER_COUNT; pointer++) {
         int64_t alignment = gs_alignment_at(&diagnosis->call, pointer);
         if (alignment != 0 && alignment < 16)

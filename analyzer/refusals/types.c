@@ -99,8 +99,7 @@ static int distance(struct gs_diagnosis *diagnosis, const struct combination *ro
     int64_t compute = plain_compute(diagnosis, desc->compute_type);
     int sum = 2 * (compute != row->compute) +
               (gs_is(diagnosis, GS_TRAIT_LT) && desc->scale_type != row->scale);
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         int64_t type = gs_operand(diagnosis, operand)->type;
         if (type != row->type[operand])
             sum += weights[operand] + (gs_type_holds(row->type[operand], type) ? 0 : LOSS);
@@ -121,8 +120,7 @@ static const struct combination *nearest(struct gs_diagnosis *diagnosis)
 static const char *describe_types(struct gs_diagnosis *diagnosis, const struct combination *row)
 {
     const char *text = "";
-    GS_EACH_OPERAND(operand, diagnosis)
-    {
+    GS_EACH_OPERAND (operand, diagnosis) {
         int64_t type = gs_operand(diagnosis, operand)->type;
         if (!row || row->type[operand] != type)
             text = gs_format(diagnosis->pool, "%s%s%c as %s", text, *text ? ", " : "",
@@ -144,8 +142,8 @@ static void check_matrix_types(struct gs_diagnosis *diagnosis, const struct comb
                                 effect == GS_KEEPS ? "holds every value" : "may round",
                                 unscales ? ", and apply the scales yourself" : "");
     const struct gs_requirement *need = NULL;
-    GS_EACH_OPERAND(operand, diagnosis)
-    need = need ? need : gs_unmet(diagnosis, GS_SET_TYPE, gs_operand(diagnosis, operand)->type);
+    GS_EACH_OPERAND (operand, diagnosis)
+        need = need ? need : gs_unmet(diagnosis, GS_SET_TYPE, gs_operand(diagnosis, operand)->type);
     const char *hint = "";
     if (!gs_is(diagnosis, GS_TRAIT_LT) && gs_is_narrow(problem->a.type))
         hint = " Only cublasLtMatmul takes FP8 and FP4.";
@@ -214,14 +212,6 @@ static void check_compute_type(struct gs_diagnosis *diagnosis, const struct comb
     gs_fix_add(&diagnosis->fix, &diagnosis->call, edit);
 }
 
-static const char *c_type_of_scalar(int64_t type)
-{
-    static const char *const names[] = {
-        [GS_R_32F] = "float",     [GS_R_64F] = "double",          [GS_R_16F] = "__half",
-        [GS_C_32F] = "cuComplex", [GS_C_64F] = "cuDoubleComplex", [GS_R_32I] = "int32_t"};
-    return names[type];
-}
-
 static void check_scale_type(struct gs_diagnosis *diagnosis, int64_t type, bool compute_changed)
 {
     int64_t given = diagnosis->call.problem.desc.scale_type;
@@ -232,12 +222,12 @@ static void check_scale_type(struct gs_diagnosis *diagnosis, int64_t type, bool 
                  "The scale type is %s, but these types take %s.\nSet the scale type to %s, and "
                  "pass alpha and beta as %s.",
                  GS_NAME(TYPE, given), GS_NAME(TYPE, type), GS_NAME(TYPE, type),
-                 c_type_of_scalar(type));
+                 gs_scalar_c_type(type));
     else if (compute_changed)
         gs_fault(diagnosis, "scale-type", GS_KEEPS,
                  "With that compute type, alpha and beta are read as %s, whatever they point "
                  "to.\nPass alpha and beta as %s.",
-                 c_type_of_scalar(type), c_type_of_scalar(type));
+                 gs_scalar_c_type(type), gs_scalar_c_type(type));
     GS_CHANGE(diagnosis, SCALE_TYPE, .value = type);
 }
 

@@ -77,8 +77,7 @@ static double elapsed_ns(CUevent *pair)
     return 1e6 * milliseconds;
 }
 
-/* Once a loop is batched, the GPU sets the pace again. The first candidate has the fewest changes.
- */
+/* Once a loop is batched, the GPU sets the pace again. The first candidate is the least changed. */
 static bool is_paced_by_host(const struct gs_benchmark *benchmark)
 {
     return benchmark->candidates[0].setup.paced_by_host &&

@@ -4,8 +4,7 @@
 
 #include "analyzer/speed/setup.h"
 
-/* Candidates that differ only in their algorithm or their cache share a set. */
-enum { GS_MOST_CANDIDATES = 9, OPERAND_SETS = 6 };
+enum { GS_MOST_CANDIDATES = 9 };
 
 struct gs_candidate {
     struct gs_setup setup;

@@ -30,6 +30,7 @@ const char *gs_harness_open(struct gs_harness *harness, const char *const *libra
  * until the next call is bound. Returns the driver's error, as when they do not fit.
  */
 CUresult gs_harness_bind(struct gs_harness *harness, struct gs_call *call, enum gs_data data);
+void gs_harness_free_arena(struct gs_harness *harness);
 
 /* The heuristics' answer of this rank, from 1, for a bound call, whose variant.algo it sets.
    Returns cuBLAS's status. */

@@ -72,13 +72,18 @@ static double room_of(struct gs_extent extent)
            in_slots(matrices * sizeof(void *)) + SLOT;
 }
 
+void gs_harness_free_arena(struct gs_harness *harness)
+{
+    if (harness->arena)
+        gs_cu.MemFree(harness->arena);
+    harness->arena = harness->arena_bytes = 0;
+}
+
 static CUresult reserve(struct gs_harness *harness, double bytes)
 {
     if (bytes <= (double)harness->arena_bytes)
         return CUDA_SUCCESS;
-    if (harness->arena)
-        gs_cu.MemFree(harness->arena);
-    harness->arena = harness->arena_bytes = 0;
+    gs_harness_free_arena(harness);
     size_t size = (size_t)fmin(fmax(bytes, 0x1p27), 0x1p60);
     CUresult error = gs_cu.MemAlloc(&harness->arena, size);
     if (!error)

@@ -39,6 +39,26 @@ static const char *describe(const struct gs_trial_result *result, struct gs_pool
                                : "ran, and its output was right";
 }
 
+/* What was run, when and where; then `rest`. */
+static json_t *record_of(const char *kind, const struct gs_series *series, const char *key,
+                         const struct gs_worker_info *info, json_t *rest)
+{
+    json_t *record = json_pack(
+        "{ss ss ss sI so si ss}", "record", kind, "id", series->problem->id, "key", key, "when",
+        (json_int_t)time(NULL), "gpu_name", gs_text_to_json(info->gpu_name), "compute_capability",
+        info->platform.compute_capability, "version", gs_version_text(info->platform.version).text);
+    json_object_update_new(record, rest);
+    return record;
+}
+
+json_t *gs_speed_record(const struct gs_series *series, const struct gs_worker_info *info,
+                        const struct gs_tuning *tuning, const char *key)
+{
+    return record_of("speed", series, key, info,
+                     json_pack("{sf sb so}", "ns", tuning->ns, "cold", tuning->cold, "gains",
+                               gs_gains_to_json(&tuning->gains)));
+}
+
 json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_info *info,
                          const struct gs_search *search, struct gs_pool *pool)
 {
@@ -50,13 +70,11 @@ json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_
             gs_format(pool, "%s; the changed call %s", account, describe(&search->changed, pool));
     else if (search->reproduced)
         account = gs_format(pool, "%s; no change that was tried helps", account);
-    json_t *record = json_pack(
-        "{ss ss ss sI so si ss ss sb sb sf so}", "record", "replay", "id", series->problem->id,
-        "key", gs_replay_key(series).text, "when", (json_int_t)time(NULL), "gpu_name",
-        gs_text_to_json(info->gpu_name), "compute_capability", info->platform.compute_capability,
-        "version", gs_version_text(info->platform.version).text, "outcome",
-        outcome_of(&search->original), "reproduced", search->reproduced, "proved", search->fixed,
-        "seconds", search->seconds, "account", gs_text_to_json(account));
+    json_t *record =
+        record_of("replay", series, gs_replay_key(series).text, info,
+                  json_pack("{ss sb sb sf so}", "outcome", outcome_of(&search->original),
+                            "reproduced", search->reproduced, "proved", search->fixed, "seconds",
+                            search->seconds, "account", gs_text_to_json(account)));
     if (search->fixed)
         json_object_update_new(record, json_pack("{ss so so ss}", "rule", search->change.rule,
                                                  "cause", gs_text_to_json(search->change.cause),

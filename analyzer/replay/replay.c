@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "analyzer/cublas/replays.h"
-#include "analyzer/replay/tune.h"
 #include "analyzer/util/messages.h"
 
 struct job {
@@ -180,7 +179,7 @@ static void time_series(struct replay *replay, const struct gs_series *series)
     ++*(tuning.ns > 0 ? &replay->timed : &replay->untimed);
     if (tuning.ns > 0)
         add_record(replay, series, GS_RECORD_speed,
-                   gs_tuning_to_json(&tuning, series, key.text, &replay->worker.info));
+                   gs_speed_record(series, &replay->worker.info, &tuning, key.text));
 }
 
 static bool run_job(struct replay *replay, const struct job *job)

@@ -3,6 +3,7 @@
 #define GS_ANALYZER_REPLAY_REPLAY_H
 
 #include "analyzer/replay/search.h"
+#include "analyzer/replay/tune.h"
 #include "analyzer/report/analysis.h"
 
 struct gs_replay_options {
@@ -17,7 +18,9 @@ struct gs_replay_options {
  */
 bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options);
 
-/* The record of one search. */
+/* The `speed` record of a tuning, and the `replay` record of a search. */
+json_t *gs_speed_record(const struct gs_series *series, const struct gs_worker_info *info,
+                        const struct gs_tuning *tuning, const char *key);
 json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_info *info,
                          const struct gs_search *search, struct gs_pool *pool);
 

@@ -1,6 +1,7 @@
 #include "analyzer/replay/runner.h"
 
-#include "analyzer/replay/benchmark.h"
+/* Setups that differ only in their algorithm share a set. */
+enum { OPERAND_SETS = 6 };
 
 static struct operand_set {
     struct gs_harness harness; /* the child's, with an arena of its own */
@@ -19,20 +20,13 @@ static void free_pinned(struct operand_set *set)
     memset((void *)set->pinned, 0, sizeof set->pinned);
 }
 
-static void free_arena(struct gs_harness *harness)
-{
-    if (harness->arena)
-        gs_cu.MemFree(harness->arena);
-    harness->arena = harness->arena_bytes = 0;
-}
-
 static void free_idle(struct gs_harness *harness)
 {
-    free_arena(harness);
+    gs_harness_free_arena(harness);
     for (struct operand_set *set = sets; set < sets + OPERAND_SETS; set++) {
         if (set->used == generation)
             continue;
-        free_arena(&set->harness);
+        gs_harness_free_arena(&set->harness);
         free_pinned(set);
         set->used = 0;
     }

@@ -1,6 +1,9 @@
-/* One trial, inside the worker's child. */
+#include "analyzer/replay/trial.h"
+
+#include <stdio.h>
+
+#include "analyzer/model/model.h"
 #include "analyzer/replay/harness.h"
-#include "analyzer/replay/worker.h"
 #include "verify/check/check.h"
 
 static struct gs_trial_result ended(enum gs_ending ending, CUresult error)
@@ -20,7 +23,7 @@ static int call_and_check(struct gs_harness *harness, const struct gs_call *call
         verifier = gs_verifier_create((size_t)4 << 30);
     if (!verifier || !gs_problem_runs_on_gpu(&call->problem))
         return gs_harness_call(harness, call);
-    /* A larger product is screened whole, and only its suspects are computed again. */
+    /* A larger product gets Freivalds' test, and only what fails that is computed again. */
     struct gs_check check = {.full = full || gs_problem_flops(&call->problem) < 1e10,
                              .audit = true};
     gs_check_begin(verifier, &check, call);

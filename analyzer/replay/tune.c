@@ -6,7 +6,6 @@
 #include "analyzer/replay/tune.h"
 
 #include <math.h>
-#include <time.h>
 
 #include "analyzer/cublas/peaks.h"
 
@@ -237,15 +236,4 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
     if (possible & GS_SLOW_BIT(wave) && !tuner.kept)
         keep(&tuner, GS_SLOW_BIT(wave), 0);
     return tuner.tuning;
-}
-
-json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series *series,
-                          const char *key, const struct gs_worker_info *info)
-{
-    return json_pack("{ss ss ss sI so si ss sf sb so}", "record", "speed", "id",
-                     series->problem->id, "key", key, "when", (json_int_t)time(NULL), "gpu_name",
-                     gs_text_to_json(info->gpu_name), "compute_capability",
-                     info->platform.compute_capability, "version",
-                     gs_version_text(info->platform.version).text, "ns", tuning->ns, "cold",
-                     tuning->cold, "gains", gs_gains_to_json(&tuning->gains));
 }

@@ -14,8 +14,4 @@ struct gs_tuning {
 struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *series,
                          const struct gs_loops *loops);
 
-/* The `speed` record of a tuning. */
-json_t *gs_tuning_to_json(const struct gs_tuning *tuning, const struct gs_series *series,
-                          const char *key, const struct gs_worker_info *info);
-
 #endif

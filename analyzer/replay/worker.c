@@ -115,7 +115,7 @@ void gs_worker_stop(struct gs_worker *worker)
 bool gs_worker_start(struct gs_worker *worker)
 {
     struct gs_worker_info *info = &worker->info;
-    if (worker->child || worker->mock_trial)
+    if (worker->child)
         return true;
     int ends[2];
     pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
@@ -141,8 +141,6 @@ bool gs_worker_start(struct gs_worker *worker)
 struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial)
 {
     struct gs_trial_result result = {.ending = GS_NOT_TRIED};
-    if (worker->mock_trial)
-        return worker->mock_trial(trial);
     if (!gs_worker_start(worker)) {
         snprintf(result.what, sizeof result.what, "%.255s", worker->info.error);
         return result;
@@ -163,8 +161,6 @@ struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_t
 struct gs_timings gs_worker_time(struct gs_worker *worker, const struct gs_benchmark *benchmark)
 {
     struct gs_timings timings = {0};
-    if (worker->mock_benchmark)
-        return worker->mock_benchmark(benchmark);
     if (!gs_worker_start(worker))
         return timings;
     if (!put(worker->socket, &(enum request){BENCHMARK}, sizeof(enum request)) ||

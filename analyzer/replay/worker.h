@@ -7,35 +7,9 @@
 
 #include <sys/types.h>
 
-#include "analyzer/cublas/extents.h"
 #include "analyzer/cublas/platform.h"
 #include "analyzer/replay/benchmark.h"
-#include "core/trace/verdict.h"
-
-/* One call to make. */
-struct gs_trial {
-    struct gs_call call;
-    enum gs_data data;
-    /* If not 0, a cuBLASLt call asks the heuristics under variant.preference, and takes the answer
-       of this rank in place of variant.algo. */
-    int answer;
-    bool full; /* compute every element again, however many */
-};
-
-enum gs_ending {
-    GS_RAN,
-    GS_REFUSED,
-    GS_FAULTED,   /* a device fault, a crash or a hang */
-    GS_NOT_TRIED, /* the operands do not fit, or the worker could not start */
-};
-
-struct gs_trial_result {
-    enum gs_ending ending;
-    int status;                /* cuBLAS's */
-    char what[256];            /* of FAULTED and NOT_TRIED */
-    struct gs_verdict verdict; /* of RAN; `unchecked` after a query */
-    struct gs_algo algo;       /* the answer that was taken */
-};
+#include "analyzer/replay/trial.h"
 
 /* What the child found when it started. */
 struct gs_worker_info {
@@ -60,9 +34,6 @@ struct gs_worker {
     struct gs_worker_info info;
     pid_t child; /* 0 while there is none */
     int socket;
-    /* Tests set this to answer trials without a GPU. */
-    struct gs_trial_result (*mock_trial)(const struct gs_trial *trial);
-    struct gs_timings (*mock_benchmark)(const struct gs_benchmark *benchmark);
 };
 
 /* Starts a child unless one runs. False if it cannot work; info.error says why. */
@@ -71,10 +42,5 @@ struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_t
 /* Candidates that could not be timed are all zeros. */
 struct gs_timings gs_worker_time(struct gs_worker *worker, const struct gs_benchmark *benchmark);
 void gs_worker_stop(struct gs_worker *worker);
-
-struct gs_harness;
-
-/* The child's side of gs_worker_try. */
-struct gs_trial_result gs_trial_run(struct gs_harness *harness, const struct gs_trial *trial);
 
 #endif

@@ -1,8 +1,7 @@
 /* The part of the program that computes the result again on the host. */
 #include <inttypes.h>
 
-#include "analyzer/repro/program.h"
-#include "analyzer/util/text.h"
+#include "analyzer/repro/parts.h"
 
 static const char views[] =
     "/* Where op(X)'s values lie in a buffer: the first, and the steps to the next of each index. "

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyzer/repro/program.h"
+#include "analyzer/repro/parts.h"
 #include "verify/cuda/invoke.h"
 
 struct parameter {
@@ -88,9 +88,9 @@ static const char *argument_text(struct gs_program *program, const struct parame
         print_group_array(program, name);
     if (strstr(name, "_array") || strcmp(name, "handle") == 0)
         return name;
-    for (enum gs_pointer pointer = 0; pointer < GS_POINTER_COUNT; pointer++)
-        if (strcmp(name, gs_pointer_names[pointer]) == 0)
-            return gs_program_pointer(program, pointer);
+    int pointer = gs_name_index(name, gs_pointer_names, GS_POINTER_COUNT, -1);
+    if (pointer >= 0)
+        return gs_program_pointer(program, pointer);
     if (starts_with(parameter->type, "gs_scalar_")) {
         const char *scalar = *name == 'a' ? "alpha" : "beta", *letter = strchr(name, '_') + 1;
         if (*letter == 'S' || *letter == 'D')

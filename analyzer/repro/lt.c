@@ -1,9 +1,8 @@
 /* A cuBLASLt call and its descriptors, printed from the tables of core/cublas/fields.h. */
-#include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/repro/program.h"
-#include "analyzer/util/text.h"
+#include "analyzer/cublas/edit_text.h"
+#include "analyzer/repro/parts.h"
 
 /* A kind of descriptor: its functions' stem, its attributes' prefix, and the first attribute that
    is no argument of the function that makes it. */
@@ -47,9 +46,7 @@ static void print_attributes(struct gs_program *program, struct kind kind, const
             (kind.fields == &gs_layout_fields && field->attribute >= 2 && field->attribute <= 4);
         if (given || value == field->fallback)
             continue;
-        char *name = gs_format(&program->pool, "CUBLASLT_%s_%s", kind.prefix, field->name);
-        for (char *letter = name; *letter; letter++)
-            *letter = (char)toupper(*letter);
+        const char *name = gs_attribute_name(&program->pool, kind.prefix, field->name);
         gs_statement(program, "CHECK(cublasLt%sSetAttribute(%s, %s, %s, %d));", kind.stem, object,
                      name, value_text(program, field, value), field->size);
     }

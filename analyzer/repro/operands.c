@@ -2,15 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analyzer/repro/program.h"
-#include "analyzer/util/text.h"
-
-const char *gs_program_real(struct gs_program *program, double value)
-{
-    if (!isfinite(value))
-        return isnan(value) ? "NAN" : value > 0 ? "INFINITY" : "-INFINITY";
-    return gs_format(&program->pool, "%.*g", (float)value == value ? 9 : 17, value);
-}
+#include "analyzer/repro/parts.h"
 
 /* What the trace could not read is 1. */
 void gs_program_scalar(const struct gs_call *call, enum gs_pointer scalar, int64_t group,
@@ -63,16 +55,10 @@ static void print_scalar(struct gs_program *program, enum gs_pointer scalar)
     free(values);
 }
 
-static bool is_d(const struct gs_problem *problem, enum gs_pointer pointer)
-{
-    return pointer == GS_POINTER_c &&
-           (problem->modes.in_place || gs_apis[problem->api].kind == GS_KIND_TRANSFORM);
-}
-
 const char *gs_program_pointer(struct gs_program *program, enum gs_pointer pointer)
 {
     const struct gs_call *call = program->call;
-    pointer = is_d(&call->problem, pointer) ? GS_POINTER_d : pointer;
+    pointer = pointer == GS_C && gs_c_is_d(&call->problem) ? GS_POINTER_d : pointer;
     struct gs_extent extent = gs_extent_of(call, pointer);
     const char *name = gs_pointer_names[pointer];
     bool scalar = pointer == GS_POINTER_alpha || pointer == GS_POINTER_beta;
@@ -122,7 +108,7 @@ double gs_program_slot(struct gs_extent extent)
 static void print_buffer(struct gs_program *program, enum gs_pointer pointer)
 {
     struct gs_extent extent = gs_extent_of(program->call, pointer);
-    if (extent.alignment == 0 || is_d(&program->call->problem, pointer))
+    if (extent.alignment == 0 || (pointer == GS_C && gs_c_is_d(&program->call->problem)))
         return;
     if (pointer == GS_POINTER_workspace) {
         gs_statement(program, "void *workspace;\n    CHECK(cudaMalloc(&workspace, %.0f));",

@@ -1,5 +1,6 @@
 #include "analyzer/repro/program.h"
 
+#include "analyzer/repro/parts.h"
 #include "core/call/label.h"
 
 static const char check_macro[] = "#define CHECK(call) check_status((int)(call), #call)\n"
@@ -54,26 +55,6 @@ static const char pointer_arrays[] =
     "    free(parts);\n"
     "    return array;\n"
     "}\n\n";
-
-void gs_statement(struct gs_program *program, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = gs_vformat(&program->pool, format, arguments);
-    va_end(arguments);
-    if (*text == '\n')
-        fputc(*text++, program->out);
-    for (int indent = *text ? 4 : 0;; indent = 10) {
-        int room = GS_COLUMNS - indent, length = (int)strnlen(text, (size_t)room + 1);
-        const char *comma = length > room ? memrchr(text, ',', (size_t)room) : NULL;
-        if (!comma) {
-            fprintf(program->out, "%*s%s\n", indent, "", text);
-            return;
-        }
-        fprintf(program->out, "%*s%.*s,\n", indent, "", (int)(comma - text), text);
-        text = comma + 1 + (comma[1] == ' ');
-    }
-}
 
 static void print_head(struct gs_program *program, struct gs_platform platform, int64_t status)
 {

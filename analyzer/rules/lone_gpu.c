@@ -15,20 +15,20 @@ static bool is_wrong(const struct gs_peer *member, const struct gs_map *wrong)
 static void judge_results(struct gs_findings *findings, const struct gs_peer_group *group,
                           const struct gs_map *wrong)
 {
-    const struct gs_peer *suspect = NULL;
+    const struct gs_peer *outlier = NULL;
     uint64_t peers_checked = 0;
     GS_EACH (member, group->members) {
         if (!is_wrong(member, wrong))
             peers_checked += gs_totals_checked(&member->totals);
-        else if (suspect)
+        else if (outlier)
             return;
         else
-            suspect = member;
+            outlier = member;
     }
-    if (!suspect)
+    if (!outlier)
         return;
-    uint64_t calls = 0, checked = gs_totals_checked(&suspect->totals);
-    GS_EACH (link, suspect->series)
+    uint64_t calls = 0, checked = gs_totals_checked(&outlier->totals);
+    GS_EACH (link, outlier->series)
         calls += (uintptr_t)gs_map_get(wrong, GS_KEY(link->series, 0));
     /* Had the peers the same fault, this many of their checks would have shown it. */
     double expected = (double)peers_checked * (double)calls / (double)GS_MAX(checked, calls);
@@ -36,21 +36,21 @@ static void judge_results(struct gs_findings *findings, const struct gs_peer_gro
         return;
 
     struct gs_pool *pool = &findings->pool;
-    const struct gs_gpu *gpu = suspect->first->variant->gpu;
+    const struct gs_gpu *gpu = outlier->first->variant->gpu;
     struct gs_finding *finding =
         gs_finding_add_about(findings, GS_WRONG, "lone-gpu", NULL, gpu->uuid);
-    GS_EACH (link, suspect->series)
+    GS_EACH (link, outlier->series)
         if (gs_map_get(wrong, GS_KEY(link->series, 0)))
             gs_finding_blame(findings, finding, link->series);
     if (finding->title)
         return;
     finding->gpu = gpu->uuid;
     finding->title =
-        gs_format(pool, "%s is alone in being wrong", gs_gpu_text(pool, suspect->first));
+        gs_format(pool, "%s is alone in being wrong", gs_gpu_text(pool, outlier->first));
     finding->detail = gs_format(pool,
                                 "Of problem %s, it got %s of %s wrong. On %s of the same model, "
                                 "all %s were right. It is %s.",
-                                suspect->first->problem->id, gs_count(calls).text,
+                                outlier->first->problem->id, gs_count(calls).text,
                                 gs_counted(checked, "checked call").text,
                                 gs_counted(group->count - 1, "other GPU").text,
                                 gs_count(peers_checked).text, gs_one_line(pool, gpu->uuid));

@@ -37,11 +37,9 @@ static unsigned causes_from_json(const json_t *names)
 {
     unsigned causes = 0;
     for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        int cause = 0;
-        while (cause < GS_SLOW_COUNT && !(name && strcmp(name, gs_slow_names[cause]) == 0))
-            cause++;
-        if (cause == GS_SLOW_COUNT)
+        int cause = gs_name_index(json_string_value(json_array_get(names, i)), gs_slow_names,
+                                  GS_SLOW_COUNT, -1);
+        if (cause < 0)
             return 0;
         causes |= 1u << cause;
     }

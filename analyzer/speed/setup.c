@@ -155,9 +155,8 @@ static void add_places(struct gs_setup *setup, const struct gs_series *series)
     const json_t *placement =
         json_array_get(gs_records_of(series->records, GS_RECORD_placement), 0);
     for (int matrix = 0; placement && matrix < GS_MATRICES; matrix++)
-        for (int place = 0; place < GS_PLACE_COUNT; place++)
-            if (strcmp(gs_text_at(placement, gs_pointer_names[matrix]), gs_place_names[place]) == 0)
-                setup->places[matrix] = place;
+        setup->places[matrix] = gs_name_index(gs_text_at(placement, gs_pointer_names[matrix]),
+                                              gs_place_names, GS_PLACE_COUNT, GS_PLACE_device);
 }
 
 struct gs_setup gs_setup_of(const struct gs_series *series, const struct gs_loops *loops)

@@ -2,6 +2,7 @@
 #define GS_CORE_BASE_UTIL_H
 
 #include <stdint.h>
+#include <string.h>
 
 #define GS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define GS_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -10,6 +11,15 @@
 #define GS_UNPACK(...) __VA_ARGS__
 /* For sorting: -1, 0 or 1. */
 #define GS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Where `name`, which may be NULL, stands among `names`; else `fallback`. */
+static inline int gs_name_index(const char *name, const char *const *names, int count, int fallback)
+{
+    for (int i = 0; name && i < count; i++)
+        if (strcmp(name, names[i]) == 0)
+            return i;
+    return fallback;
+}
 
 /* Arithmetic that the kernels and the host both compile. */
 #ifdef __CUDACC__

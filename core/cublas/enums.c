@@ -48,3 +48,13 @@ const char *gs_type_label(int64_t type)
     static const char *const labels[] = {GS_TYPES(LABEL_ROW)};
     return type >= 0 && type < (int64_t)GS_COUNT(labels) ? labels[type] : NULL;
 }
+
+const char *gs_scalar_c_type(int64_t type)
+{
+    static const char *const types[] = {
+        [GS_R_32F] = "float",         [GS_R_64F] = "double",          [GS_R_16F] = "__half",
+        [GS_C_32F] = "cuComplex",     [GS_C_64F] = "cuDoubleComplex", [GS_R_32I] = "int32_t",
+        [GS_R_16BF] = "__nv_bfloat16"};
+    return (uint64_t)type < GS_COUNT(types) && types[type] ? types[type]
+                                                           : "value of the scale type";
+}

@@ -159,5 +159,7 @@ bool gs_enum_parse_ending(enum gs_set set, const char *ending, int64_t *value);
 
 /* A short name such as "bf16", or NULL for a type that we do not know. */
 const char *gs_type_label(int64_t type);
+/* What a program declares alpha and beta of this type as. */
+const char *gs_scalar_c_type(int64_t type);
 
 #endif

@@ -3,11 +3,9 @@
 
 static bool read_pointer(const json_t *json, enum gs_pointer *pointer)
 {
-    const char *name = json_string_value(json);
-    for (*pointer = 0; name && *pointer < GS_POINTER_COUNT; ++*pointer)
-        if (strcmp(gs_pointer_names[*pointer], name) == 0)
-            return true;
-    return !json;
+    int index = gs_name_index(json_string_value(json), gs_pointer_names, GS_POINTER_COUNT, -1);
+    *pointer = GS_MAX(index, 0);
+    return index >= 0 || !json;
 }
 
 bool gs_misuse_from_json(const json_t *object, struct gs_misuse *misuse)

@@ -14,8 +14,9 @@ struct name {
 static struct name name_of(const struct gs_problem *problem, enum gs_pointer pointer, int64_t item)
 {
     const struct gs_api *api = &gs_apis[problem->api];
-    bool has_d = api->traits & GS_TRAIT_LT && api->kind != GS_KIND_TRANSFORM;
-    const char *letters = api->traits & GS_TRAIT_GEMV ? "Axyy" : has_d ? "ABCD" : "ABCC";
+    const char *letters = api->traits & GS_TRAIT_GEMV ? "Axyy"
+                          : gs_has_own_d(problem)     ? "ABCD"
+                                                      : "ABCC";
     struct name name;
     if (pointer > GS_POINTER_d)
         snprintf(name.text, sizeof name.text, "%s", gs_pointer_names[pointer]);
@@ -26,16 +27,6 @@ static struct name name_of(const struct gs_problem *problem, enum gs_pointer poi
                  gs_layout_of(problem, pointer)->batch_mode == GS_BATCH_MODE_POINTER_ARRAY ? "array"
                                                                                            : "");
     return name;
-}
-
-static const char *type_name(int64_t type)
-{
-    static const char *const names[] = {
-        [GS_R_32F] = "float",         [GS_R_64F] = "double",          [GS_R_16F] = "__half",
-        [GS_C_32F] = "cuComplex",     [GS_C_64F] = "cuDoubleComplex", [GS_R_32I] = "int32_t",
-        [GS_R_16BF] = "__nv_bfloat16"};
-    return (uint64_t)type < GS_COUNT(names) && names[type] ? names[type]
-                                                           : "value of the scale type";
 }
 
 /* One matrix's elements, if the stride is what an int makes of them. */
@@ -119,8 +110,9 @@ static void describe_scalar(const struct gs_misuse *misuse, const struct gs_prob
         FIX("Pass a device pointer, or %s_HOST.", setting);
     } else {
         DETAIL("%s holds the %s %g, but the call reads it as a %s, which gives %g.", name,
-               type_name(misuse->has), misuse->meant, type_name(misuse->needs), misuse->read);
-        FIX("Pass alpha and beta as %s: the %s type decides that.", type_name(misuse->needs),
+               gs_scalar_c_type(misuse->has), misuse->meant, gs_scalar_c_type(misuse->needs),
+               misuse->read);
+        FIX("Pass alpha and beta as %s: the %s type decides that.", gs_scalar_c_type(misuse->needs),
             lt ? "scale" : "compute");
     }
 }

@@ -1,31 +1,23 @@
 #include "core/trace/trace.h"
 #include "core/trace/verdict.h"
 
-/* The index of the key's value among `names`, or `fallback` for one of a later release. */
-static int32_t read_name(const json_t *object, const char *key, const char *const *names, int count,
-                         int fallback)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    for (int i = 0; text && i < count; i++)
-        if (strcmp(text, names[i]) == 0)
-            return i;
-    return fallback;
-}
-
 static bool read_count(const json_t *json, int64_t *value)
 {
     *value = json_integer_value(json);
     return !json || (json_is_integer(json) && *value >= 0);
 }
 
+/* A name that is not known may be one of a later release. */
+#define TEXT(key) json_string_value(json_object_get(object, key))
+
 const char *gs_episode_from_json(const json_t *object, struct gs_episode *episode)
 {
     *episode = (struct gs_episode){.ended = json_is_true(json_object_get(object, "ended"))};
     struct gs_verdict *what = &episode->what;
-    what->outcome = read_name(object, "outcome", gs_outcome_names, GS_OUTCOME_COUNT, -1);
-    what->cause = read_name(object, "cause", gs_cause_names, GS_CAUSE_COUNT, GS_CAUSE_unknown);
-    what->output = read_name(object, "output", gs_output_names, GS_OUTPUT_COUNT, GS_OUTPUT_d);
-    what->repeat = read_name(object, "repeat", gs_repeat_names, GS_REPEAT_COUNT, 0);
+    what->outcome = gs_name_index(TEXT("outcome"), gs_outcome_names, GS_OUTCOME_COUNT, -1);
+    what->cause = gs_name_index(TEXT("cause"), gs_cause_names, GS_CAUSE_COUNT, GS_CAUSE_unknown);
+    what->output = gs_name_index(TEXT("output"), gs_output_names, GS_OUTPUT_COUNT, GS_OUTPUT_d);
+    what->repeat = gs_name_index(TEXT("repeat"), gs_repeat_names, GS_REPEAT_COUNT, 0);
     if (what->outcome < 0)
         return "outcome";
 

@@ -376,7 +376,7 @@ int gs_plan_product(const struct gs_call *call, int64_t index, int64_t first_bat
     if (job->aux.base == job->d.base)
         return GS_CAUSE_overwritten_input;
     job->d_storage = gs_storage_of(job->d.type);
-    /* A transform's outputs are mostly exact, so a line that saturates is the only suspect. */
+    /* A transform's outputs are mostly exact, so only a line that saturates is in doubt. */
     job->linear = job->activation == GS_LINEAR && (job->transform || !job->d_storage.saturates);
     return gs_plan_error_bounds(problem, &call->variant.algo, environment, noisy, job);
 }

@@ -24,7 +24,16 @@ struct story {
     /* Of the first finding in a report that is made after the replay. */
     char rule[64], text[2048];
     bool proved;
+    struct gs_fix fix; /* that the search found */
 };
+
+static const struct story *being_told;
+
+struct gs_trial_result __wrap_gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial)
+{
+    (void)worker;
+    return being_told->gpu(trial);
+}
 
 static void write_trace(const struct story *story, const char *path)
 {
@@ -53,11 +62,12 @@ static void tell(struct story *story)
     struct gs_input input = {.paths = (char *[]){path}, .count = 1};
     struct gs_analysis analysis = {.input = input};
     assert_true(gs_analysis_make(&analysis));
-    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "mock"},
-                               .mock_trial = story->gpu};
+    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "mock"}};
+    being_told = story;
     struct gs_pool pool = {0};
     const struct gs_series *series = analysis.model.problems->series;
     struct gs_search search = gs_search(&worker, series, false, &pool);
+    story->fix = search.fix;
     json_t *records = json_pack("[o]", gs_replay_record(series, &worker.info, &search, &pool));
     assert_true(gs_replays_save(series->process, records));
     json_decref(records);
@@ -177,6 +187,9 @@ TEST(data_that_provokes_finds_a_wrong_result_and_its_setting)
     tell(&story);
     assert_string_equal(story.rule, "wrong-in-replay");
     assert_true(story.proved && strstr(story.text, "Pad k from 16648 to 16704"));
+    const struct gs_edit *edit = story.fix.edits;
+    assert_int_equal(story.fix.count, 1);
+    assert_true(edit->kind == GS_EDIT_SIZE && edit->target == GS_SIZE_K && edit->value == 16704);
     story.gpu = accepts_all;
     tell(&story);
     assert_string_equal(story.rule, "");

@@ -1,5 +1,5 @@
 /* Replay's search for faster calls, with a mock whose times follow from the setup. */
-#include "analyzer/replay/tune.h"
+#include "analyzer/replay/replay.h"
 #include "tests/support/cmocka.h"
 
 enum { ISSUE_NS = 9000 };
@@ -8,8 +8,10 @@ static double (*time_of)(const struct gs_candidate *candidate);
 static double spread, head_start, luck; /* the last is that of a second copy's memory */
 static int wrong_answer;
 
-static struct gs_timings benchmark(const struct gs_benchmark *entered)
+struct gs_timings __wrap_gs_worker_time(struct gs_worker *worker,
+                                        const struct gs_benchmark *entered)
 {
+    (void)worker;
     struct gs_timings timings = {0};
     for (int i = 0; i < entered->count; i++) {
         double ns = time_of(&entered->candidates[i]) * (i > 0 ? 1 - head_start : 1);
@@ -21,8 +23,9 @@ static struct gs_timings benchmark(const struct gs_benchmark *entered)
     return timings;
 }
 
-static struct gs_trial_result check(const struct gs_trial *trial)
+struct gs_trial_result __wrap_gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial)
 {
+    (void)worker;
     bool wrong = wrong_answer && trial->answer == wrong_answer;
     bool tf32 = trial->call.problem.desc.compute_type == GS_COMPUTE_32F_FAST_TF32;
     return (struct gs_trial_result){
@@ -46,11 +49,9 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     variant.values.workspace_bytes = -1;
     struct gs_series series = {&problem, &variant, &(struct gs_process){0}, .totals.calls = 1};
     gs_histogram_add(&series.totals.kernel_ns, traced_ns);
-    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "GPU"},
-                               .mock_trial = check,
-                               .mock_benchmark = benchmark};
+    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "GPU"}};
     struct gs_tuning tuning = gs_tune(&worker, &series, &(struct gs_loops){0});
-    json_t *record = gs_tuning_to_json(&tuning, &series, "key", &worker.info);
+    json_t *record = gs_speed_record(&series, &worker.info, &tuning, "key");
     tuning.gains = gs_gains_from_json(record);
     json_decref(record);
     gs_totals_clear(&series.totals);
