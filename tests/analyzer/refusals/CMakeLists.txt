@@ -1,4 +1,4 @@
-add_library(refusals_generator STATIC generator.c)
+add_library(refusals_generator STATIC generator.c outcomes.c)
 target_link_libraries(refusals_generator PUBLIC gs_analyzer)
 
 gs_test_program(survey refusals_generator)
@@ -13,6 +13,6 @@ target_link_libraries(fails_mock PRIVATE gs_settings cuda_headers mock_cublas13)
 
 gs_folder_tests(refusals_generator)
 target_compile_definitions(refusals_test_rules PRIVATE
-  OUTCOMES_PATH="${CMAKE_CURRENT_SOURCE_DIR}/outcomes.txt")
+  OUTCOMES_PATH="${CMAKE_CURRENT_SOURCE_DIR}/outcomes.txt.gz")
 target_compile_definitions(refusals_test_defects PRIVATE
   PAGE_PATH="${PROJECT_SOURCE_DIR}/docs/defects.md")

@@ -163,7 +163,7 @@ static void choose_layout(struct gs_layout *layout, int64_t *alignment, bool str
 
 static int64_t choose_classic_api(void)
 {
-    /* Not GS_API_COUNT: a new entry point of cuBLASLt would change the calls of outcomes.txt. */
+    /* Not GS_API_COUNT: a new entry point of cuBLASLt would change the calls of every seed. */
     while (below(3) == 0) {
         int64_t api = below(GS_API_cublasLtMatmul + 4);
         if (gs_apis[api].kind == GS_KIND_PRODUCT &&

@@ -1,9 +1,8 @@
 /*
  * survey SEED FIRST COUNT OUTCOMES
  *
- * Makes the generator's configurations on the GPU, and writes a line for each: its index, the id of
- * its last call, and that call's status. If it names an algorithm, the members of gs_algo_needs
- * follow. A crash or a device fault has the status `fault`, and a new child goes on from there.
+ * Makes the generator's configurations on the GPU, and writes the last call of each as outcomes.h
+ * says. A crash or a device fault has the status `fault`, and a new child goes on from there.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 
 #include "analyzer/replay/harness.h"
 #include "tests/analyzer/refusals/generator.h"
+#include "tests/analyzer/refusals/outcomes.h"
 
 enum { SECONDS_EACH = 10, NO_GPU = 77 };
 
@@ -53,18 +53,12 @@ static int make(struct gs_harness *harness, uint32_t seed, uint32_t index, FILE 
     bool faulted = gs_cu.CtxSynchronize() != CUDA_SUCCESS;
     if (faulted && status == GS_STATUS_SUCCESS)
         return UNWRITTEN;
-    char id[GS_ID_SIZE];
-    gs_problem_id(&call->problem, id);
-    fprintf(outcomes, "%" PRIu32 " %s %d", index, id, status);
-    if (call->algo || call->variant.algo.id >= 0) {
-        struct gs_algo_needs needs;
-        gs_invoke_algo_check(&harness->cublas, call, &needs);
-        fprintf(outcomes, " %d %" PRId64, needs.unfit, needs.workspace_bytes);
-        for (size_t i = 0; i < GS_COUNT(needs.alignment); i++)
-            fprintf(outcomes, " %" PRId64, needs.alignment[i]);
-    }
-    fputc('\n', outcomes);
-    fflush(outcomes);
+    struct outcome outcome = {index, status, .call = *call};
+    if (call->algo || call->variant.algo.id >= 0)
+        gs_invoke_algo_check(&harness->cublas, call, &outcome.needs);
+    if (call->algo)
+        outcome.call.variant.algo = gs_algo_read(&harness->cublas, call->algo);
+    outcome_write(outcomes, &outcome);
     return faulted ? WRITTEN : 0;
 }
 

@@ -1,32 +1,28 @@
 /* The rules against what a real cuBLAS answered, and their own consistency. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "analyzer/refusals/diagnosis.h"
+#include "analyzer/replay/search.h"
 #include "tests/analyzer/refusals/generator.h"
+#include "tests/analyzer/refusals/outcomes.h"
 #include "tests/support/cmocka.h"
 
 static const struct gs_platform hopper = {GS_LIBRARY_VERSION(13, 1, 0), 90};
+
+static const struct gs_platform platforms[] = {
+    {130100, 90}, {111103, 75}, {120804, 100}, {120901, 89}, {0, 0}};
 
 struct tally {
     int refused, explained, suspected, accepted, blamed;
 };
 
-static void judge(const struct configuration *made, const char *id, int status,
-                  struct gs_algo_needs needs, struct tally *tally)
+static void judge(const struct outcome *outcome, struct tally *tally)
 {
-    char query_id[GS_ID_SIZE], call_id[GS_ID_SIZE];
-    gs_problem_id(&made->query.problem, query_id);
-    gs_problem_id(&made->call.problem, call_id);
-    bool was_query = made->asks && strcmp(id, query_id) == 0;
-    /* If this fails, the generator has changed, and the outcomes must be recorded again. */
-    assert_string_equal(id, was_query ? query_id : call_id);
-
     struct gs_pool pool = {0};
-    struct gs_diagnosis diagnosis = {was_query ? made->query : made->call, hopper, .pool = &pool};
-    diagnosis.needs = needs;
-    if (made->asks && !was_query)
-        diagnosis.call.variant.algo.id = 0;
+    struct gs_diagnosis diagnosis = {outcome->call, hopper, &pool, .needs = outcome->needs};
+    int status = outcome->status;
     gs_diagnose(&diagnosis);
     *(status ? &tally->refused : &tally->accepted) += 1;
     *(status ? &tally->explained : &tally->blamed) += gs_certain_fault(&diagnosis) != NULL;
@@ -38,26 +34,19 @@ static void judge(const struct configuration *made, const char *id, int status,
 
 TEST(recorded_refusals_have_causes_that_accepted_calls_lack)
 {
-    FILE *file = fopen(OUTCOMES_PATH, "r");
+    gzFile file = gzopen(OUTCOMES_PATH, "r");
     assert_non_null(file);
     struct tally tally = {0};
-    unsigned seed = 0, index;
-    char line[256], id[16];
-    int status;
-    while (fgets(line, sizeof line, file)) {
-        sscanf(line, "# seed %u", &seed);
-        struct gs_algo_needs needs = {0};
-        int64_t *bytes = needs.alignment;
-        int unfit = 0;
-        if (sscanf(line, "%u %15s %d %d %ld %ld %ld %ld %ld", &index, id, &status, &unfit,
-                   &needs.workspace_bytes, bytes, bytes + 1, bytes + 2, bytes + 3) < 3)
+    char line[8192];
+    while (gzgets(file, line, sizeof line)) {
+        struct outcome outcome;
+        if (*line == '#' || strstr(line, " - fault"))
             continue;
-        needs.unfit = unfit;
-        struct configuration made;
-        generate(seed, index, &made);
-        judge(&made, id, status, needs, &tally);
+        assert_true(outcome_read(line, &outcome));
+        judge(&outcome, &tally);
+        free((void *)outcome.call.problem.groups);
     }
-    fclose(file);
+    gzclose(file);
     print_message("%d refused: %d break a rule, %d have a suspect; %d accepted: %d break a rule\n",
                   tally.refused, tally.explained, tally.suspected, tally.accepted, tally.blamed);
     assert_true(tally.refused > 1000);
@@ -68,8 +57,6 @@ TEST(recorded_refusals_have_causes_that_accepted_calls_lack)
 
 TEST(a_mended_call_breaks_no_rule)
 {
-    static const struct gs_platform platforms[] = {
-        {130100, 90}, {111103, 75}, {120804, 100}, {120901, 89}, {0, 0}};
     for (uint32_t index = 0; index < 50000; index++) {
         struct configuration made;
         struct gs_pool pool = {0};
@@ -83,6 +70,64 @@ TEST(a_mended_call_breaks_no_rule)
             fail_msg("configuration %u is left with: %s", index, second.faults->cause);
         gs_pool_clear(&pool);
     }
+}
+
+static void assert_same_call(const struct gs_call *left, const struct gs_call *right)
+{
+    assert_true(gs_problem_equal(&left->problem, &right->problem));
+    assert_memory_equal(&left->variant, &right->variant, sizeof left->variant);
+    assert_memory_equal(&left->alpha, &right->alpha, sizeof left->alpha);
+    assert_memory_equal(&left->beta, &right->beta, sizeof left->beta);
+}
+
+TEST(an_outcome_is_read_as_it_was_written)
+{
+    for (uint32_t index = 0; index < 2000; index++) {
+        struct configuration made;
+        generate(6, index, &made);
+        struct outcome written = {index,
+                                  15,
+                                  made.asks && index % 2 ? made.query : made.call,
+                                  {true, 1, {2, 4, 8, 16}}},
+                       read;
+        char line[8192] = "";
+        FILE *file = fmemopen(line, sizeof line, "w");
+        outcome_write(file, &written);
+        fclose(file);
+        assert_true(outcome_read(line, &read));
+        assert_same_call(&read.call, &written.call);
+        assert_true(read.status == 15 && read.needs.unfit && read.needs.alignment[3] == 16);
+        free((void *)read.call.problem.groups);
+    }
+}
+
+/* So no rule, suspect or setting changes a call behind the list's back. */
+TEST(the_edits_of_a_diagnosis_lead_to_its_call)
+{
+    int edited = 0, edited_groups = 0;
+    for (uint32_t index = 0; index < 50000; index++) {
+        struct configuration made;
+        struct gs_pool pool = {0};
+        generate(5, index, &made);
+        struct gs_call call = made.asks && index % 2 ? made.query : made.call;
+        struct gs_diagnosis diagnosis = {call, platforms[index % GS_COUNT(platforms)],
+                                         .pool = &pool};
+        gs_diagnose(&diagnosis);
+        for (int i = 0; index % 3 == 1 && gs_diagnose_suspect(&diagnosis, i); i++)
+            continue;
+        for (int i = 0; index % 3 == 2 && gs_try_setting(&diagnosis, i); i++)
+            continue;
+        struct gs_group groups[MAX_GROUPS];
+        assert_false(diagnosis.fix.overflowed);
+        gs_fix_apply(&diagnosis.fix, &call, groups);
+        assert_same_call(&call, &diagnosis.call);
+        for (int i = 0; i < diagnosis.count; i++)
+            assert_true(*diagnosis.faults[i].fix);
+        edited += diagnosis.fix.count > 0;
+        edited_groups += diagnosis.fix.count > 0 && call.problem.group_count > 0;
+        gs_pool_clear(&pool);
+    }
+    assert_true(edited > 20000 && edited_groups > 50);
 }
 
 /* A trace may hold any number anywhere. The sanitizers judge this too. */
@@ -120,6 +165,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recorded_refusals_have_causes_that_accepted_calls_lack),
         cmocka_unit_test(a_mended_call_breaks_no_rule),
+        cmocka_unit_test(an_outcome_is_read_as_it_was_written),
+        cmocka_unit_test(the_edits_of_a_diagnosis_lead_to_its_call),
         cmocka_unit_test(extreme_values_get_whole_sentences),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

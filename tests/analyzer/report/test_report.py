@@ -145,6 +145,7 @@ class Precision(ReportCase):
     def test_the_precision_is_the_one_that_ran(self):
         tf32 = {"math_mode": "CUBLAS_TF32_TENSOR_OP_MATH"}
         off, emulate = {"NVIDIA_TF32_OVERRIDE": "0"}, {"CUBLAS_EMULATE_SINGLE_PRECISION": "1"}
+        two = {"NVIDIA_TF32_OVERRIDE": "2"}
         tensor, plain = "sm90_xmma_gemm_f32f32_tf32f32_f32_nn", "cutlass_80_simt_sgemm_128x64"
         for modes, header, kernels, suffix, evidence in [
             ({}, {}, [], "", None),
@@ -157,6 +158,9 @@ class Precision(ReportCase):
             (tf32, {"compute_capability": 70}, [], "", "a GPU without TF32"),
             ({}, {"environment": emulate}, [], " (bf16x9 allowed)", f"{next(iter(emulate))}=1"),
             ({}, {"environment": emulate}, [plain], "", None),
+            ({"gemm_algo": "CUBLAS_GEMM_DEFAULT_TENSOR_OP"}, {}, [], " (f16 inputs)", None),
+            ({}, {"environment": two}, [], " (tf32 allowed)", "NVIDIA_TF32_OVERRIDE"),
+            ({}, {"environment": two}, [tensor], " (tf32)", "NVIDIA_TF32_OVERRIDE"),
         ]:
             with self.subTest(modes=modes, header=header, kernels=kernels):
                 trace = Constructed(**header)

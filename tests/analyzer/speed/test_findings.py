@@ -82,6 +82,12 @@ class Causes(SpeedCase):
             trace = one(2700, *self.big, dtype="R_32F", trace=Trace(**header))
             self.assertFix(trace, "no-tensor-cores", words)
 
+    def test_fp32_that_may_use_tensor_cores_is_not_told_that_it_may_not(self):
+        modes = PLAIN["modes"] | {"gemm_algo": "CUBLAS_GEMM_DEFAULT_TENSOR_OP"}
+        forced = Trace(environment={"NVIDIA_TF32_OVERRIDE": "2"})
+        self.assertEqual(self.slow(one(2700, *self.big, dtype="R_32F", modes=modes)), [])
+        self.assertEqual(self.slow(one(2700, *self.big, dtype="R_32F", trace=forced)), [])
+
     def test_pedantic_arithmetic(self):
         trace = one(3000, *self.big, desc={"compute_type": "CUBLAS_COMPUTE_32F_PEDANTIC"})
         self.assertFix(trace, "no-tensor-cores", "Use the compute type CUBLAS_COMPUTE_32F.")
