@@ -178,12 +178,14 @@ static void set_epilogue(struct gs_call *call, int64_t epilogue)
 
 static void allow_tf32(struct gs_problem *problem, bool allowed)
 {
-    if (!gs_has_fp32_inputs(problem) ||
-        gs_problem_arithmetic(problem) != (allowed ? GS_ARITHMETIC_USUAL : GS_ARITHMETIC_TF32))
+    int64_t *compute = &problem->desc.compute_type;
+    if (!gs_has_fp32_inputs(problem) || (allowed && gs_problem_arithmetic(problem)))
         return;
     bool by_type = gs_apis[problem->api].compute_type == GS_ANY;
-    problem->desc.compute_type = allowed && by_type ? GS_COMPUTE_32F_FAST_TF32 : GS_COMPUTE_32F;
-    problem->modes.math_mode = allowed && !by_type ? GS_TF32_TENSOR_OP_MATH : GS_DEFAULT_MATH;
+    if (allowed ? by_type : *compute == GS_COMPUTE_32F_FAST_TF32)
+        *compute = allowed ? GS_COMPUTE_32F_FAST_TF32 : GS_COMPUTE_32F;
+    if (allowed ? !by_type : gs_single_math_mode(problem) == GS_TF32_TENSOR_OP_MATH)
+        problem->modes.math_mode = allowed ? GS_TF32_TENSOR_OP_MATH : GS_DEFAULT_MATH;
 }
 
 static void state_preference(struct gs_call *call)

@@ -19,7 +19,7 @@ enum gs_edit_kind {
     /* These have a value and no target. */
     GS_EDIT_SCALE_TYPE,
     GS_EDIT_EPILOGUE, /* clears the attributes that it has no use for */
-    GS_EDIT_TF32,     /* allowed or not, if the inputs are FP32 and nothing else is asked for */
+    GS_EDIT_TF32,     /* for FP32 inputs: forbidden, or allowed if nothing else is asked for */
     GS_EDIT_WORKSPACE,
     /* These have neither. */
     GS_EDIT_SWAP, /* the transposed product: row order becomes column order, and no data moves */

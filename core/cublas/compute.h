@@ -46,13 +46,13 @@ struct gs_compute {
 /* An unknown one has sums of GS_TYPE_UNSET, and -1 for its other forms. */
 static inline struct gs_compute gs_compute_of(int64_t type)
 {
-#define GS_COMPUTE_CASE(name, sums, fast, arithmetic)                    \
-    case GS_COMPUTE_##name:                                              \
-        return (struct gs_compute){GS_COMPUTE_##sums,                    \
-                                   GS_COMPUTE_##sums##_PEDANTIC,         \
-                                   GS_R_##sums,                          \
-                                   type == GS_COMPUTE_##sums##_PEDANTIC, \
-                                   fast,                                 \
+#define GS_COMPUTE_CASE(name, sums, fast, arithmetic)                                 \
+    case GS_COMPUTE_##name:                                                           \
+        return (struct gs_compute){GS_COMPUTE_##sums,                                 \
+                                   GS_COMPUTE_##sums##_PEDANTIC,                      \
+                                   GS_R_##sums,                                       \
+                                   GS_COMPUTE_##name == GS_COMPUTE_##sums##_PEDANTIC, \
+                                   fast,                                              \
                                    GS_ARITHMETIC_##arithmetic};
     switch (type) {
         GS_COMPUTES(GS_COMPUTE_CASE)

@@ -218,15 +218,15 @@ static int describe_epilogue(const struct gs_call *call, const struct gs_problem
     if (!gs_enum_name(GS_SET_EPILOGUE, epilogue))
         return GS_CAUSE_unknown_setting;
     bool has_bias = epilogue & GS_WITH_BIAS_POINTER, has_aux = epilogue & GS_WITH_AUX;
-    job->activation = epilogue & GS_WITH_RELU    ? GS_RELU
-                      : epilogue & GS_WITH_GELU  ? GS_GELU
-                      : epilogue & GS_WITH_DRELU ? GS_RELU_GRADIENT
-                      : epilogue & GS_WITH_DGELU ? GS_GELU_GRADIENT
-                                                 : GS_LINEAR;
-    job->gradient = epilogue & GS_WITH_BGRAD         ? GS_GRADIENT_OF_D
-                    : epilogue == GS_EPILOGUE_BGRADA ? GS_GRADIENT_OF_A
-                    : epilogue == GS_EPILOGUE_BGRADB ? GS_GRADIENT_OF_B
-                                                     : GS_NO_GRADIENT;
+    job->activation = (int8_t)(epilogue & GS_WITH_RELU    ? GS_RELU
+                               : epilogue & GS_WITH_GELU  ? GS_GELU
+                               : epilogue & GS_WITH_DRELU ? GS_RELU_GRADIENT
+                               : epilogue & GS_WITH_DGELU ? GS_GELU_GRADIENT
+                                                          : GS_LINEAR);
+    job->gradient = (int8_t)(epilogue & GS_WITH_BGRAD         ? GS_GRADIENT_OF_D
+                             : epilogue == GS_EPILOGUE_BGRADA ? GS_GRADIENT_OF_A
+                             : epilogue == GS_EPILOGUE_BGRADB ? GS_GRADIENT_OF_B
+                                                              : GS_NO_GRADIENT);
     bool shared_gradient = job->gradient && job->batches.count > 1 && desc->bias_batch_stride == 0;
     if ((epilogue != GS_EPILOGUE_DEFAULT && job->parts == 2) ||
         (has_aux && problem->d.order != GS_ORDER_COL) || shared_gradient ||
