@@ -26,7 +26,7 @@ static void say(const struct gs_live_series *series, const struct gs_problem *pr
                    gs_misuse_rule(misuse->kind));
 }
 
-static void report_at(uint32_t site, struct gs_live_series *series, const struct gs_call *call,
+void gs_misuse_report(uint32_t site, struct gs_live_series *series, const struct gs_call *call,
                       const struct gs_misuse *misuse)
 {
     static struct gs_table told = {.bits = 15};
@@ -50,15 +50,9 @@ static void report_at(uint32_t site, struct gs_live_series *series, const struct
     gs_output_unlock();
 }
 
-void gs_misuse_report(struct gs_live_series *series, const struct gs_call *call,
-                      const struct gs_misuse *misuse)
-{
-    report_at(series->site, series, call, misuse);
-}
-
 void gs_misuse_report_caller(const struct gs_invocation *invocation, const struct gs_misuse *misuse)
 {
     uint32_t site = misuse->risk ? 0 : gs_site_of(invocation->caller, GS_SITE_FAILED);
-    report_at(site ? site : invocation->series->site, invocation->series, &invocation->call,
-              misuse);
+    gs_misuse_report(site ? site : invocation->series->site, invocation->series, &invocation->call,
+                     misuse);
 }

@@ -4,8 +4,6 @@
 
 #include "core/call/operands.h"
 
-size_t gs_scalar_size(int64_t type);
-
 /* Reads those that the pointer mode puts on the host, and sets beta_is_zero and their alignment. */
 void gs_scalars_describe(struct gs_call *call);
 

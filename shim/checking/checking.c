@@ -1,5 +1,6 @@
 #include "shim/checking/checking.h"
 
+#include <dlfcn.h>
 #include <fenv.h>
 
 #include "shim/base/host.h"
@@ -99,6 +100,7 @@ static void begin(struct gs_invocation *invocation, struct gs_check_state *state
     };
     if ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0)) {
         gs_cublas_load(&progress->cublas, invocation->binding.library->handle, gs_dlsym);
+        dlerror(); /* older releases lack some functions */
         progress->check.repeat_with = &progress->cublas;
     }
     progress->verifier = gs_verifier_here();

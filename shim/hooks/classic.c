@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "core/call/classic.h"
+#include "core/call/operands.h"
 #include "shim/base/hot_path.h"
 #include "shim/call/groups.h"
 #include "shim/call/handles.h"
@@ -79,16 +80,9 @@ CREATE_HOOK(lt_create, void **handle, handle)
 
 static bool is_invalid(const struct gs_problem *problem)
 {
-    const struct gs_layout *layouts[] = {&problem->a, &problem->b, &problem->c};
-    bool invalid =
-        (uint64_t)problem->desc.transa > GS_OP_C || (uint64_t)problem->desc.transb > GS_OP_C;
-    for (size_t i = 0; i < GS_COUNT(layouts); i++) {
-        const struct gs_layout *layout = layouts[i];
-        invalid |= layout->rows < 0 || layout->cols < 0 ||
-                   (layout->order == GS_ORDER_ROW ? layout->ld == 0
-                                                  : layout->ld < GS_MAX(layout->rows, 1));
-    }
-    return invalid;
+    return (uint64_t)problem->desc.transa > GS_OP_C || (uint64_t)problem->desc.transb > GS_OP_C ||
+           gs_layout_check(problem, GS_A) || gs_layout_check(problem, GS_B) ||
+           gs_layout_check(problem, GS_C);
 }
 
 /*

@@ -121,21 +121,19 @@ GRAPH_HOOK(graph_set_node, set_node(word, gs_child_in(word[2])))
 GRAPH_HOOK(graph_set_typed_node, set_node(word, NULL))
 GRAPH_HOOK(graph_enable, FOR_CHECKS(gs_twin_enable(word[0], word[1], (unsigned)(size_t)word[2])))
 
+static void follow(CUgraphExec executable, CUgraph graph, bool is_new)
+{
+    gs_graphs_copy(executable, graph, is_new);
+    gs_launch_class_renew(executable, is_new);
+    FOR_CHECKS((is_new ? gs_twin_instantiate : gs_twin_update)(executable, graph));
+}
+GRAPH_HOOK(graph_update, follow(word[0], word[1], false))
+
 static void instantiated(void *const word[6])
 {
-    gs_graphs_copy(*(void **)word[0], word[1], true);
-    gs_launch_class_renew(*(void **)word[0], true);
-    FOR_CHECKS(gs_twin_instantiate(*(void **)word[0], word[1]));
+    follow(*(void **)word[0], word[1], true);
 }
 GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? instantiated : NULL))
-
-static void updated(void *const word[6])
-{
-    gs_graphs_copy(word[0], word[1], false);
-    gs_launch_class_renew(word[0], false);
-    FOR_CHECKS(gs_twin_update(word[0], word[1]));
-}
-GRAPH_HOOK(graph_update, updated(word))
 
 /* Whether the program is timing this launch, and so nothing in it is to be checked. */
 static bool is_spared(const struct gs_call_list *list)

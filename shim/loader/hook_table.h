@@ -7,10 +7,9 @@
 
 #include "core/cublas/api_table.h"
 
-/* Each hook has a thunk for each route by which a caller can reach a library. */
-#define GS_ROUTE_UNVERSIONED 0
-#define GS_ROUTE_FIRST_VERSION 1 /* then one for each major version, in the order below */
-#define GS_ROUTE_FIRST_LOOKUP 4  /* then one for each copy that dlsym has found */
+/* Each hook has a thunk for each route by which a caller can reach a library: with no version, by
+   each of the versions below, and then by each copy that dlsym has found. */
+#define GS_ROUTE_FIRST_LOOKUP 4
 #define GS_ROUTES 8
 #define GS_THUNK_SIZE 32
 

@@ -45,7 +45,7 @@ void gs_workers_let_finish(void)
 static bool is_needed(_Atomic bool *runs, uint64_t *needed_at, uint64_t linger)
 {
     pthread_mutex_lock(&starting);
-    if (gs_threads_alive())
+    if (gs_thread_count > 0)
         *needed_at = gs_now();
     bool needed = !gs_session.exiting && gs_now() - *needed_at < linger;
     *runs = needed;

@@ -199,13 +199,6 @@ GS_RARE const char *gs_cupti_load(const struct gs_loaded_library *library)
     return NULL;
 }
 
-static const char *reason_for(CUptiResult error)
-{
-    return error == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
-               ? GS_CUPTI_TAKEN
-               : "CUPTI did not start: the GPU may be full, or its driver may not suit this CUPTI";
-}
-
 const char *gs_cupti_attach(void)
 {
     static const CUpti_CallbackId launches[] = {
@@ -225,15 +218,14 @@ const char *gs_cupti_attach(void)
     if (version < CUPTI_11_8 || version >= CUPTI_14)
         return "this version of CUPTI is not one that we know";
     CUptiResult result = api->cuptiSubscribe(&subscriber, on_callback, NULL);
-    if (result != CUPTI_SUCCESS)
-        return reason_for(result);
-    result = api->cuptiActivityRegisterCallbacks(request_buffer, complete_buffer);
-    if (result == CUPTI_SUCCESS)
-        result = api->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    if (result != CUPTI_SUCCESS) {
+    if (result == CUPTI_SUCCESS &&
+        ((result = api->cuptiActivityRegisterCallbacks(request_buffer, complete_buffer)) ||
+         (result = api->cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))))
         api->cuptiUnsubscribe(subscriber);
-        return reason_for(result);
-    }
+    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+        return GS_CUPTI_TAKEN;
+    if (result != CUPTI_SUCCESS)
+        return "CUPTI did not start: the GPU may be full, or its driver may not suit this CUPTI";
     for (size_t i = 0; i < GS_COUNT(launches); i++)
         api->cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, launches[i]);
     uint64_t time = 0;

@@ -239,22 +239,20 @@ static void collect(struct timer *timer, void (*take)(const struct gs_sample *))
     struct pair *running = NULL, *pair, *next;
     pthread_mutex_lock(&lock);
     struct pair *pairs = timer->recorded;
-    CUcontext context = gs_contexts[timer - timers];
     timer->recorded = NULL;
     pthread_mutex_unlock(&lock);
     if (!pairs)
         return;
-    bool pushed = gs_cu.CtxPushCurrent(context) == CUDA_SUCCESS;
-    CUstreamCaptureMode mode = gs_driver_relax();
+    CUstreamCaptureMode mode;
+    bool pushed = gs_context_enter(gs_contexts[timer - timers], &mode);
     DL_FOREACH_SAFE (pairs, pair, next) {
         if (!pushed || read_pair(pair, take))
             put_back(pair);
         else
             DL_APPEND(running, pair);
     }
-    gs_driver_restore(mode);
     if (pushed)
-        gs_cu.CtxPopCurrent(&context);
+        gs_context_leave(mode);
     pthread_mutex_lock(&lock);
     DL_CONCAT(running, timer->recorded);
     timer->recorded = running;

@@ -21,7 +21,7 @@ static bool have_exit_key;
 
 /* Changed under the output lock. */
 static struct gs_thread *threads;
-static _Atomic int thread_count;
+_Atomic int gs_thread_count;
 static int queue_count;
 
 /* A call that hangs is named, in case the process is killed inside it. */
@@ -69,7 +69,7 @@ static void leave(void *value)
     drain(thread, 0);
     gs_lines_keep_limit(false);
     DL_DELETE(threads, thread);
-    thread_count--;
+    gs_thread_count--;
     queue_count -= thread->queue != NULL;
     gs_output_unlock();
     free(thread->queue);
@@ -94,7 +94,7 @@ GS_RARE struct gs_thread *gs_thread_join(void)
         queue_count < MOST_QUEUES ? malloc(thread->queue_size * sizeof *thread->queue) : NULL;
     queue_count += thread->queue != NULL;
     DL_APPEND(threads, thread);
-    thread_count++;
+    gs_thread_count++;
     gs_output_unlock();
     return gs_thread_self = thread;
 }
@@ -113,14 +113,9 @@ void gs_thread_push(struct gs_thread *thread, const struct gs_call_record *recor
         sem_post(&gs_session.work_for_writer);
 }
 
-bool gs_threads_alive(void)
-{
-    return thread_count > 0;
-}
-
 void gs_threads_forget(void)
 {
     gs_abandon(threads);
     gs_thread_self = threads = NULL;
-    thread_count = queue_count = 0;
+    gs_thread_count = queue_count = 0;
 }

@@ -45,7 +45,7 @@ void gs_thread_push(struct gs_thread *thread, const struct gs_call_record *recor
 /* Needs the output lock. */
 void gs_threads_drain(void);
 
-bool gs_threads_alive(void);
+extern _Atomic int gs_thread_count;
 void gs_threads_forget(void);
 
 #endif

@@ -30,6 +30,20 @@ void gs_driver_restore(CUstreamCaptureMode mode)
     gs_cu.ThreadExchangeStreamCaptureMode(&mode);
 }
 
+bool gs_context_enter(CUcontext context, CUstreamCaptureMode *mode)
+{
+    if (gs_cu.CtxPushCurrent(context) != CUDA_SUCCESS)
+        return false;
+    *mode = gs_driver_relax();
+    return true;
+}
+
+void gs_context_leave(CUstreamCaptureMode mode)
+{
+    gs_driver_restore(mode);
+    gs_cu.CtxPopCurrent(&(CUcontext){0});
+}
+
 bool gs_primary_is_active(CUdevice device)
 {
     int active = 0;

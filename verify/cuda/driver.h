@@ -160,4 +160,8 @@ CUcontext gs_primary_context(CUdevice device);
 CUstreamCaptureMode gs_driver_relax(void);
 void gs_driver_restore(CUstreamCaptureMode mode);
 
+/* The same, and between them the context is current. */
+bool gs_context_enter(CUcontext context, CUstreamCaptureMode *mode);
+void gs_context_leave(CUstreamCaptureMode mode);
+
 #endif

@@ -214,7 +214,7 @@ static void follow(struct twin *twin, struct part part, bool is_child, CUgraph g
 {
     struct gs_verifier *verifier = twin->verifier;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-    bool pushed = verifier && gs_verifier_push(verifier, &mode);
+    bool pushed = verifier && gs_context_enter(verifier->context, &mode);
     bool entered = pushed && enter(twin, verifier, gs_scratch_enter);
     if (entered && !is_child && !twin->owner)
         twin->owner = gs_owner_create();
@@ -241,7 +241,7 @@ static void follow(struct twin *twin, struct part part, bool is_child, CUgraph g
     if (entered)
         gs_scratch_leave(&verifier->scratch);
     if (pushed)
-        gs_verifier_pop(mode);
+        gs_context_leave(mode);
 }
 
 static struct part whole_of(const struct twin *twin)
@@ -276,7 +276,7 @@ static void prepare(struct twin *twin, CUgraph graph, const struct gs_notes *not
     for (const struct gs_note *note = notes->list; note && !verifier; note = note->next)
         verifier = note->verifier;
     twin->cause = GS_CAUSE_graph_kind;
-    if (!verifier || !gs_verifier_push(verifier, &mode))
+    if (!verifier || !gs_context_enter(verifier->context, &mode))
         return;
     twin->is_paired = gs_outline_read(&twin->outline, graph) &&
                       (twin->changes = calloc(twin->outline.count + 1, 1));
@@ -286,7 +286,7 @@ static void prepare(struct twin *twin, CUgraph graph, const struct gs_notes *not
              !(twin->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) &&
              !gs_cu.EventCreate(&twin->launched, CU_EVENT_DISABLE_TIMING))
         twin->home = twin->verifier = verifier;
-    gs_verifier_pop(mode);
+    gs_context_leave(mode);
 }
 
 void gs_twin_instantiate(CUgraphExec executable, CUgraph graph)

@@ -89,7 +89,7 @@ struct gs_verifier *gs_verifier_create(size_t memory)
     struct gs_verifier *verifier = calloc(1, sizeof *verifier);
     CUstreamCaptureMode mode;
     if (!verifier || !(verifier->context = gs_verifier_context()) ||
-        !gs_verifier_push(verifier, &mode)) {
+        !gs_context_enter(verifier->context, &mode)) {
         free(verifier);
         return NULL;
     }
@@ -101,7 +101,7 @@ struct gs_verifier *gs_verifier_create(size_t memory)
     } else if (verifier->module) {
         gs_cu.ModuleUnload(verifier->module);
     }
-    gs_verifier_pop(mode);
+    gs_context_leave(mode);
     if (made)
         return verifier;
     gs_verifier_free(verifier);
@@ -117,29 +117,15 @@ void gs_verifier_free(struct gs_verifier *verifier)
     free(verifier);
 }
 
-bool gs_verifier_push(const struct gs_verifier *verifier, CUstreamCaptureMode *mode)
-{
-    if (gs_cu.CtxPushCurrent(verifier->context) != CUDA_SUCCESS)
-        return false;
-    *mode = gs_driver_relax();
-    return true;
-}
-
-void gs_verifier_pop(CUstreamCaptureMode mode)
-{
-    gs_driver_restore(mode);
-    gs_cu.CtxPopCurrent(&(CUcontext){0});
-}
-
 bool gs_verifier_stands_in_way(struct gs_verifier *verifier, size_t bytes)
 {
     size_t ours = gs_scratch_size(&verifier->scratch) + gs_scratch_size(&verifier->loans);
     size_t free_bytes = 0, total;
     CUstreamCaptureMode mode;
-    if (ours == 0 || !gs_verifier_push(verifier, &mode))
+    if (ours == 0 || !gs_context_enter(verifier->context, &mode))
         return false;
     gs_cu.MemGetInfo(&free_bytes, &total);
-    gs_verifier_pop(mode);
+    gs_context_leave(mode);
     /* A GPU with room to spare is not the one that was asked. */
     if (bytes)
         return bytes <= free_bytes + ours && free_bytes < bytes + ours;
@@ -152,22 +138,22 @@ bool gs_verifier_stands_in_way(struct gs_verifier *verifier, size_t bytes)
 bool gs_verifier_vacate(struct gs_verifier *verifier)
 {
     CUstreamCaptureMode mode;
-    if (!gs_verifier_push(verifier, &mode))
+    if (!gs_context_enter(verifier->context, &mode))
         return false;
     bool scratch = gs_scratch_vacate(&verifier->scratch);
     bool loans = gs_scratch_vacate(&verifier->loans);
-    gs_verifier_pop(mode);
+    gs_context_leave(mode);
     return scratch || loans;
 }
 
 void gs_verifier_return(struct gs_verifier *verifier)
 {
     CUstreamCaptureMode mode;
-    if (!gs_verifier_push(verifier, &mode))
+    if (!gs_context_enter(verifier->context, &mode))
         return;
     gs_scratch_return(&verifier->scratch);
     gs_scratch_return(&verifier->loans);
-    gs_verifier_pop(mode);
+    gs_context_leave(mode);
 }
 
 bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)

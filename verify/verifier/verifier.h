@@ -41,10 +41,6 @@ struct gs_verifier {
     struct gs_scratch scratch, loans;
 };
 
-/* Between these its context is current, and no call of this thread disturbs a capture. */
-bool gs_verifier_push(const struct gs_verifier *verifier, CUstreamCaptureMode *mode);
-void gs_verifier_pop(CUstreamCaptureMode mode);
-
 /* Where this thread's verifier belongs, or NULL. A green context's memory and kernels would outlive
    it, so it uses the verifier of its primary one. */
 CUcontext gs_verifier_context(void);
