@@ -46,6 +46,11 @@ struct gs_environment gs_series_environment(const struct gs_series *series)
     return gs_environment_read(get_variable, series->process, 0);
 }
 
+struct gs_permission gs_series_permission(const struct gs_series *series)
+{
+    return gs_permission_of(&series->problem->values, gs_series_environment(series));
+}
+
 /* The variable that switches an arithmetic, with its value if that is one of the two usual ones. */
 static const char *variable_of(const struct gs_series *series, enum gs_arithmetic arithmetic)
 {
@@ -72,8 +77,10 @@ struct gs_precision gs_series_precision(const struct gs_series *series)
     environment.compute_capability = gs_platform_of(series->variant).compute_capability;
     struct gs_permission permission = gs_permission_of(problem, environment);
     struct gs_precision expected = {permission.arithmetic,
-                                    .only_allowed = permission.setting == GS_SETTING_VARIABLE};
-    if (expected.only_allowed)
+                                    .only_allowed = gs_only_allows(permission.setting)};
+    if (permission.setting == GS_SETTING_GEMM_ALGO && !permission.overruled_by)
+        expected.evidence = "its *_TENSOR_OP algorithm";
+    else if (permission.setting == GS_SETTING_VARIABLE)
         expected.evidence = variable_of(series, permission.arithmetic);
     else if (permission.overruled_by && permission.arithmetic != asked)
         expected.evidence = permission.overruled_by == GS_SETTING_GPU ? "a GPU without TF32"
@@ -88,10 +95,11 @@ struct gs_precision gs_series_precision(const struct gs_series *series)
 
 const char *gs_precision_name(struct gs_precision precision)
 {
-    return !precision.only_allowed                        ? gs_arithmetic_name(precision.arithmetic)
-           : precision.arithmetic == GS_ARITHMETIC_TF32   ? "tf32 allowed"
-           : precision.arithmetic == GS_ARITHMETIC_BF16X9 ? "bf16x9 allowed"
-                                                          : "fixed point allowed";
+    return !precision.only_allowed                      ? gs_arithmetic_name(precision.arithmetic)
+           : precision.arithmetic == GS_ARITHMETIC_TF32 ? "tf32 allowed"
+           : precision.arithmetic == GS_ARITHMETIC_F16_INPUTS ? "f16 inputs allowed"
+           : precision.arithmetic == GS_ARITHMETIC_BF16X9     ? "bf16x9 allowed"
+                                                              : "fixed point allowed";
 }
 
 struct gs_precision gs_precision_merge(struct gs_precision left, struct gs_precision right)

@@ -8,11 +8,12 @@
 struct gs_precision {
     enum gs_arithmetic arithmetic;
     const char *evidence; /* what shows that it is not the one asked for; else NULL */
-    bool only_allowed;    /* by a variable, and no kernel's name shows that cuBLAS used it */
+    bool only_allowed;    /* and no kernel's name shows that cuBLAS used it */
 };
 
 /* The variables of the series' process. Its GPU is left unknown. */
 struct gs_environment gs_series_environment(const struct gs_series *series);
+struct gs_permission gs_series_permission(const struct gs_series *series);
 
 /* "tf32", "bf16x9 allowed" and so on; NULL for the usual arithmetic. */
 const char *gs_precision_name(struct gs_precision precision);

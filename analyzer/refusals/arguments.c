@@ -1,7 +1,7 @@
 /* Arguments that contradict each other, or that mean nothing. The fix guesses what was meant. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 static void check_operation(struct gs_diagnosis *diagnosis, const char *name,
                             const int64_t *operation)
@@ -236,7 +236,7 @@ static void check_empty(struct gs_diagnosis *diagnosis)
     GS_CHANGE(diagnosis, SIZE, GS_SIZE_M, shape.m ? shape.m : 16);
 }
 
-void gs_check_arguments(struct gs_diagnosis *diagnosis)
+void gs_diagnose_arguments(struct gs_diagnosis *diagnosis)
 {
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
     check_ranges(diagnosis);

@@ -1,6 +1,6 @@
 #include "analyzer/refusals/diagnosis.h"
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 const json_t *gs_failure_of(const struct gs_series *series)
 {
@@ -26,8 +26,8 @@ static void check_group(void *context, int64_t group)
     diagnosis->fix.group = group;
 #define RUN(name, only_matmul)                   \
     if (!only_matmul || gs_is_matmul(diagnosis)) \
-        gs_check_##name(diagnosis);
-    GS_CHECKS(RUN)
+        gs_diagnose_##name(diagnosis);
+    GS_TOPICS(RUN)
 }
 
 void gs_diagnose(struct gs_diagnosis *diagnosis)

@@ -1,7 +1,7 @@
 /* Epilogues, with their bias vectors and auxiliary matrices. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 void gs_unfuse(struct gs_diagnosis *diagnosis, const char *rule, const char *reason,
                const char *other_way)
@@ -200,7 +200,7 @@ static void check_aux(struct gs_diagnosis *diagnosis)
         GS_CHANGE_FIELD(diagnosis, stride, size);
 }
 
-void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
+void gs_diagnose_epilogue_leftovers(struct gs_diagnosis *diagnosis)
 {
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
     /* A query minds only a stray bias whose type or alignment does not fit. */
@@ -228,7 +228,7 @@ void gs_check_epilogue_leftovers(struct gs_diagnosis *diagnosis)
     GS_CHANGE(diagnosis, EPILOGUE, .value = desc->epilogue);
 }
 
-void gs_check_epilogue(struct gs_diagnosis *diagnosis)
+void gs_diagnose_epilogue(struct gs_diagnosis *diagnosis)
 {
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
     check_availability(diagnosis);

@@ -1,7 +1,7 @@
 /* Pointer modes, the workspace and the choice of algorithm. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 static void check_pointer_mode(struct gs_diagnosis *diagnosis)
 {
@@ -138,7 +138,7 @@ static void check_emulation(struct gs_diagnosis *diagnosis)
     gs_change_fields(diagnosis, &gs_emulation_fields, &problem->emulation, &allowed);
 }
 
-void gs_check_execution(struct gs_diagnosis *diagnosis)
+void gs_diagnose_execution(struct gs_diagnosis *diagnosis)
 {
     check_pointer_mode(diagnosis);
     check_gemm_algo(diagnosis);

@@ -1,5 +1,5 @@
 /* Orders, planes and transposes. */
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 static bool is_tiled(const struct gs_layout *layout)
 {
@@ -173,7 +173,7 @@ static void check_conjugation(struct gs_diagnosis *diagnosis)
     }
 }
 
-void gs_check_orders(struct gs_diagnosis *diagnosis)
+void gs_diagnose_orders(struct gs_diagnosis *diagnosis)
 {
     const struct gs_problem *problem = &diagnosis->call.problem;
     int gpu = diagnosis->platform.compute_capability;

@@ -1,7 +1,7 @@
 /* The scale factors of FP8 and FP4 matmuls, and what else only they have. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 static bool is_hopper_mode(int64_t mode)
 {
@@ -155,7 +155,7 @@ static void check_output_scales(struct gs_diagnosis *diagnosis)
     }
 }
 
-void gs_check_scaling(struct gs_diagnosis *diagnosis)
+void gs_diagnose_scaling(struct gs_diagnosis *diagnosis)
 {
     const struct gs_desc *desc = &diagnosis->call.problem.desc;
     int64_t type = diagnosis->call.problem.a.type;

@@ -1,7 +1,7 @@
 /* Sizes, leading dimensions, strides and addresses that must be multiples of something. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 
 static int64_t elements_in(int64_t bytes, int64_t type)
 {
@@ -158,7 +158,7 @@ static void check_integer_sums(struct gs_diagnosis *diagnosis)
         gs_require_size(diagnosis, GS_SIZE_K, 4, "an INT8 output needs");
 }
 
-void gs_check_sizes(struct gs_diagnosis *diagnosis)
+void gs_diagnose_sizes(struct gs_diagnosis *diagnosis)
 {
     const struct gs_problem *problem = &diagnosis->call.problem;
     if (gs_is_kind(diagnosis, GS_KIND_TRANSFORM))

@@ -4,8 +4,8 @@
  */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
 #include "analyzer/refusals/diagnosis.h"
+#include "analyzer/refusals/topics.h"
 #include "core/cublas/compute.h"
 
 static bool names_algorithm(const struct gs_diagnosis *diagnosis)

@@ -1,7 +1,7 @@
 /* The combinations of types that each entry point has, and the nearest one to a call's. */
 #include "analyzer/cublas/edit_text.h"
-#include "analyzer/refusals/checks.h"
 #include "analyzer/refusals/requirements.h"
+#include "analyzer/refusals/topics.h"
 #include "core/cublas/compute.h"
 
 enum { EX = 1, GROUPED = 2, LT = 4, PLANAR = 8 };
@@ -300,7 +300,7 @@ static bool types_go_unread(const struct gs_diagnosis *diagnosis)
            problem->c.type == problem->d.type && problem->d.type != type;
 }
 
-void gs_check_types(struct gs_diagnosis *diagnosis)
+void gs_diagnose_types(struct gs_diagnosis *diagnosis)
 {
     const struct gs_problem *problem = &diagnosis->call.problem;
     if (gs_is_kind(diagnosis, GS_KIND_TRANSFORM)) {

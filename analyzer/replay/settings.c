@@ -1,7 +1,7 @@
 /* Ways to get the same product from another kernel. The cheapest to the user come first. */
 #include <inttypes.h>
 
-#include "analyzer/refusals/checks.h"
+#include "analyzer/refusals/topics.h"
 #include "analyzer/replay/search.h"
 #include "core/cublas/compute.h"
 

@@ -47,8 +47,13 @@ const char *gs_accuracy_fix(const struct gs_series *series, int cause)
 {
     const struct gs_problem *problem = &series->problem->values;
     bool half = problem->d.type == GS_R_16F || problem->d.type == GS_C_16F;
-    if (cause == GS_CAUSE_rounded_inputs && gs_series_environment(series).tf32 == GS_SWITCH_ON)
-        return "Unset NVIDIA_TF32_OVERRIDE, or set it to 0.";
+    struct gs_permission allowed = gs_series_permission(series);
+    bool is_tf32 = !allowed.rounding || allowed.rounding == GS_ARITHMETIC_TF32;
+    if (cause == GS_CAUSE_rounded_inputs && is_tf32 &&
+        gs_series_environment(series).tf32 == GS_SWITCH_ON)
+        return allowed.rounded_by == GS_SETTING_VARIABLE
+                   ? "Unset NVIDIA_TF32_OVERRIDE, or set it to 0."
+                   : "Set NVIDIA_TF32_OVERRIDE to 0.";
     if (cause == GS_CAUSE_narrow_partial_sums &&
         gs_process_has_framework(series->process, "pytorch"))
         return half ? "Set torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = "
@@ -56,6 +61,9 @@ const char *gs_accuracy_fix(const struct gs_series *series, int cause)
                     : "Set torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction = "
                       "False.";
     int lt = (gs_apis[problem->api].traits & GS_TRAIT_LT) != 0;
+    if (cause == GS_CAUSE_rounded_inputs && !is_tf32) /* the switches for TF32 would not help */
+        return lt ? "Use CUBLAS_COMPUTE_32F."
+                  : "Use CUBLAS_DEFAULT_MATH, CUBLAS_COMPUTE_32F and CUBLAS_GEMM_DEFAULT.";
     for (const struct fix *fix = fixes; fix < fixes + GS_COUNT(fixes); fix++)
         if (fix->cause == cause && (fix->lt == ANY_API || fix->lt == lt) &&
             (!fix->framework || gs_process_has_framework(series->process, fix->framework)))

@@ -22,11 +22,6 @@ static const struct loss {
                                NULL},
 };
 
-static struct gs_permission permission_of(const struct gs_series *series)
-{
-    return gs_permission_of(&series->problem->values, gs_series_environment(series));
-}
-
 static void word(struct gs_pool *pool, const struct gs_tally *tally)
 {
     const struct gs_case *first = tally->first;
@@ -47,17 +42,16 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
         return;
     }
     if (it->cause == GS_CAUSE_rounded_inputs) {
-        struct gs_permission rounding = permission_of(first->series);
+        struct gs_permission allowed = gs_series_permission(first->series);
         explanation =
             gs_format(pool, "%s allows this.",
-                      rounding.setting == GS_SETTING_COMPUTE_TYPE
+                      allowed.rounded_by == GS_SETTING_COMPUTE_TYPE
                           ? GS_NAME(COMPUTE, problem->desc.compute_type)
-                      : rounding.setting == GS_SETTING_MATH_MODE
+                      : allowed.rounded_by == GS_SETTING_MATH_MODE
                           ? GS_NAME(MATH_MODE, gs_single_math_mode(problem))
-                      : rounding.setting == GS_SETTING_GEMM_ALGO ? "CUBLAS_GEMM_DEFAULT_TENSOR_OP"
-                                                                 : "NVIDIA_TF32_OVERRIDE");
-        if (rounding.arithmetic == GS_ARITHMETIC_F16_INPUTS ||
-            rounding.arithmetic == GS_ARITHMETIC_BF16_INPUTS)
+                      : allowed.rounded_by == GS_SETTING_GEMM_ALGO ? "CUBLAS_GEMM_DEFAULT_TENSOR_OP"
+                                                                   : "NVIDIA_TF32_OVERRIDE");
+        if (allowed.rounding && allowed.rounding != GS_ARITHMETIC_TF32)
             finding->title = "FP32 inputs were rounded to a shorter type";
     }
     finding->detail =
@@ -78,7 +72,7 @@ void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *fin
             continue;
         /* A compute type in the program's own call was chosen; in a framework's, maybe not. */
         bool asked = it->cause == GS_CAUSE_rounded_inputs &&
-                     permission_of(one->series).setting == GS_SETTING_COMPUTE_TYPE;
+                     gs_series_permission(one->series).setting == GS_SETTING_COMPUTE_TYPE;
         enum gs_finding_kind kind =
             asked && !gs_process_has_any_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
         const void *topic = it->outcome == GS_OUTCOME_saturated

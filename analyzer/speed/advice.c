@@ -105,7 +105,10 @@ static struct gs_advice on_tf32(const struct topic *topic)
     return (struct gs_advice){
         "FP32 products run without tensor cores",
         SAY("Tensor cores take FP32 only as TF32, which %s.",
-            forbidden ? "NVIDIA_TF32_OVERRIDE=0 forbids" : "the call's settings do not allow"),
+            forbidden ? "NVIDIA_TF32_OVERRIDE=0 forbids"
+            : gs_only_allows(gs_series_permission(topic->series).setting)
+                ? "the call does not ask for; cuBLAS did not take up what its settings allow"
+                : "the call's settings do not allow"),
         SAY("If three digits are enough, %s%s.", forbidden ? "unset NVIDIA_TF32_OVERRIDE and " : "",
             how),
         "TF32 costs accuracy: it rounds each input to 11 significant bits.", 0};

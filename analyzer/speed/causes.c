@@ -224,13 +224,11 @@ struct gs_setup gs_setup_without(const struct gs_baseline *baseline, unsigned ca
 static bool can_choose_algorithm(const struct gs_setup *setup)
 {
     const struct gs_problem *problem = &setup->call.problem;
-    struct gs_permission asked = gs_permission_of(problem, (struct gs_environment){0});
     int64_t math = problem->modes.math_mode;
     return setup->loop == 1 &&
            !(gs_apis[problem->api].traits & (GS_TRAIT_GEMV | GS_TRAIT_POINTER_ARRAY)) &&
            (math == GS_DEFAULT_MATH || math == GS_TF32_TENSOR_OP_MATH ||
-            (math == GS_TENSOR_OP_MATH && !gs_has_fp32_inputs(problem))) &&
-           asked.setting != GS_SETTING_GEMM_ALGO;
+            (math == GS_TENSOR_OP_MATH && !gs_has_fp32_inputs(problem)));
 }
 
 unsigned gs_possible_causes(const struct gs_baseline *baseline)

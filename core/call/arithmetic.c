@@ -30,7 +30,7 @@ struct gs_permission gs_permission_of(const struct gs_problem *problem,
     bool may_round = fp32 && !compute.is_pedantic && compute.sums != GS_R_16F;
     bool emulates = compute.arithmetic == GS_ARITHMETIC_BF16X9 ||
                     compute.arithmetic == GS_ARITHMETIC_FIXED_POINT;
-    /* In the order of precedence. */
+    /* In the order of precedence: what the call asks for, and then what is only allowed. */
     const struct {
         enum gs_arithmetic arithmetic;
         enum gs_setting setting;
@@ -39,19 +39,19 @@ struct gs_permission gs_permission_of(const struct gs_problem *problem,
         {compute.arithmetic, GS_SETTING_COMPUTE_TYPE, compute.arithmetic && !emulates},
         {GS_ARITHMETIC_F16_INPUTS, GS_SETTING_MATH_MODE, may_round && math == GS_TENSOR_OP_MATH},
         {GS_ARITHMETIC_TF32, GS_SETTING_MATH_MODE, may_round && math == GS_TF32_TENSOR_OP_MATH},
-        {GS_ARITHMETIC_F16_INPUTS, GS_SETTING_GEMM_ALGO,
-         may_round && algo >= GS_GEMM_DEFAULT_TENSOR_OP && algo < GS_GEMM_AUTOTUNE},
-        {GS_ARITHMETIC_TF32, GS_SETTING_VARIABLE, may_round && environment.tf32 == GS_SWITCH_ON},
         {compute.arithmetic, GS_SETTING_COMPUTE_TYPE, emulates},
         {GS_ARITHMETIC_FIXED_POINT, GS_SETTING_MATH_MODE,
          compute.sums == GS_R_64F && flags & GS_FP64_EMULATED_FIXEDPOINT_MATH},
         {GS_ARITHMETIC_PEDANTIC, GS_SETTING_MATH_MODE, math == GS_PEDANTIC_MATH},
         {GS_ARITHMETIC_BF16X9, GS_SETTING_MATH_MODE, fp32 && flags & GS_FP32_EMULATED_BF16X9_MATH},
         {GS_ARITHMETIC_FAST_SUMS, GS_SETTING_FAST_ACCUM, problem->desc.fast_accum},
+        {GS_ARITHMETIC_TF32, GS_SETTING_VARIABLE, may_round && environment.tf32 == GS_SWITCH_ON},
         {GS_ARITHMETIC_BF16X9, GS_SETTING_VARIABLE,
          fp32 && environment.fp32_emulation == GS_SWITCH_ON},
         {GS_ARITHMETIC_FIXED_POINT, GS_SETTING_VARIABLE,
          fp64 && environment.fp64_emulation == GS_SWITCH_ON},
+        {GS_ARITHMETIC_F16_INPUTS, GS_SETTING_GEMM_ALGO,
+         may_round && algo >= GS_GEMM_DEFAULT_TENSOR_OP && algo < GS_GEMM_AUTOTUNE},
     };
     const enum gs_setting vetoes[GS_ARITHMETIC_MIXED] = {
         [GS_ARITHMETIC_TF32] = fp32 && environment.tf32 == GS_SWITCH_OFF ? GS_SETTING_VARIABLE
@@ -69,8 +69,13 @@ struct gs_permission gs_permission_of(const struct gs_problem *problem,
             continue;
         if (!it.all && !veto)
             it.arithmetic = grants[i].arithmetic, it.setting = grants[i].setting;
-        else if (!it.all && !it.overruled_by && grants[i].setting != GS_SETTING_VARIABLE)
+        else if (!it.all && !it.overruled_by && !gs_only_allows(grants[i].setting))
             it.overruled_by = veto;
+        bool rounds = grants[i].arithmetic == GS_ARITHMETIC_TF32 ||
+                      grants[i].arithmetic == GS_ARITHMETIC_F16_INPUTS ||
+                      grants[i].arithmetic == GS_ARITHMETIC_BF16_INPUTS;
+        if (rounds && !veto && !it.rounding)
+            it.rounding = grants[i].arithmetic, it.rounded_by = grants[i].setting;
         it.all |= (unsigned)!veto << grants[i].arithmetic;
     }
     return it;

@@ -24,14 +24,21 @@ enum gs_setting {
     GS_SETTING_MATH_MODE,
     GS_SETTING_GEMM_ALGO,
     GS_SETTING_FAST_ACCUM,
-    GS_SETTING_VARIABLE, /* cuBLAS may decline what one allows */
+    GS_SETTING_VARIABLE,
     GS_SETTING_GPU,
 };
 
+/* cuBLAS may decline what these allow. */
+static inline bool gs_only_allows(enum gs_setting setting)
+{
+    return setting == GS_SETTING_VARIABLE || setting == GS_SETTING_GEMM_ALGO;
+}
+
 struct gs_permission {
-    /* Where settings permit several: one that rounds the inputs, and the most explicit of those. */
-    enum gs_arithmetic arithmetic;
-    enum gs_setting setting;
+    /* Where settings permit several, the most explicit; and that of those which round the inputs.
+     */
+    enum gs_arithmetic arithmetic, rounding;
+    enum gs_setting setting, rounded_by;
     unsigned all;                 /* a bit for each that is permitted */
     enum gs_setting overruled_by; /* if the call asks for one that it does not get */
 };
@@ -44,10 +51,11 @@ static inline bool gs_permits(struct gs_permission permission, enum gs_arithmeti
     return permission.all >> arithmetic & 1;
 }
 
-/* By the call's own settings. */
+/* What the call's own settings ask for. */
 static inline enum gs_arithmetic gs_problem_arithmetic(const struct gs_problem *problem)
 {
-    return gs_permission_of(problem, (struct gs_environment){0}).arithmetic;
+    struct gs_permission own = gs_permission_of(problem, (struct gs_environment){0});
+    return gs_only_allows(own.setting) ? GS_ARITHMETIC_USUAL : own.arithmetic;
 }
 
 /* NULL for the usual one. */

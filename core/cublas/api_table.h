@@ -2,7 +2,8 @@
  * Every entry point that becomes a problem. The assembler reads this file too.
  *
  * A row is X(name, signature, bits of an integer argument, input type, output type, compute type,
- * scale type). A type is ANY where an argument or a descriptor gives it.
+ * scale type), written through GS_API below, with a name for the four types. A type is ANY where an
+ * argument or a descriptor gives it.
  */
 #ifndef GS_CORE_CUBLAS_API_TABLE_H
 #define GS_CORE_CUBLAS_API_TABLE_H

@@ -73,7 +73,7 @@ static bool is_in_place(const struct gs_problem *problem, const struct gs_footpr
 static int by_start(const void *left, const void *right)
 {
     const struct gs_footprint *a = left, *b = right;
-    return a->start != b->start ? (a->start > b->start) - (a->start < b->start)
+    return a->start != b->start ? GS_COMPARE(a->start, b->start)
                                 : (int)a->pointer - (int)b->pointer;
 }
 

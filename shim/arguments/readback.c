@@ -11,10 +11,10 @@
 
 static const uint64_t LONGEST_WAIT = 100000000, SHORTEST_WAIT = 200000;
 
-enum { ABSENT, COMING, READY };
+enum { MOST_READERS = 16 }; /* each pins memory */
 static struct reader {
     pthread_mutex_t lock; /* held for a bounded time */
-    _Atomic int state;
+    _Atomic bool is_ready;
     char *pinned;
     CUevent copied;
     uint64_t patience; /* it shrinks while waits run out */
@@ -22,18 +22,26 @@ static struct reader {
 
 void gs_readback_prepare(const struct gs_loaded_library *library)
 {
+    static pthread_mutex_t making = PTHREAD_MUTEX_INITIALIZER;
     (void)library;
-    int index = gs_context_index(
-        gs_session.options.verify == GS_VERIFY_OFF ? NULL : gs_current_context(), true);
-    if (index < 0 || !atomic_compare_exchange_strong(&readers[index].state, &(int){ABSENT}, COMING))
+    int room = MOST_READERS,
+        index = gs_session.options.verify ? gs_context_index(gs_current_context(), true) : -1;
+    if (index < 0)
         return;
     struct reader *reader = &readers[index];
+    pthread_mutex_lock(&making);
+    for (int i = 0; i < gs_context_count; i++)
+        room -= readers[i].is_ready;
     CUstreamCaptureMode mode = gs_driver_relax();
-    bool made = gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING) == CUDA_SUCCESS;
-    if (made && !(made = !gs_cu.MemHostAlloc((void **)&reader->pinned, GS_READBACK_BYTES, 0)))
-        gs_cu.EventDestroy(reader->copied);
+    if (room > 0 && !reader->is_ready &&
+        !gs_cu.EventCreate(&reader->copied, CU_EVENT_DISABLE_TIMING)) {
+        if (gs_cu.MemHostAlloc((void **)&reader->pinned, GS_READBACK_BYTES, 0) == CUDA_SUCCESS)
+            reader->patience = LONGEST_WAIT, reader->is_ready = true;
+        else
+            gs_cu.EventDestroy(reader->copied);
+    }
     gs_driver_restore(mode);
-    reader->patience = LONGEST_WAIT, reader->state = made ? READY : ABSENT;
+    pthread_mutex_unlock(&making);
 }
 
 static bool copy_and_wait(struct reader *reader, CUstream stream,
@@ -65,7 +73,7 @@ bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece
                  size_t count)
 {
     int index = gs_context_index(gs_current_context(), false);
-    struct reader *reader = index >= 0 && readers[index].state == READY ? &readers[index] : NULL;
+    struct reader *reader = index >= 0 && readers[index].is_ready ? &readers[index] : NULL;
     if (!reader || (may_queue ? pthread_mutex_lock : pthread_mutex_trylock)(&reader->lock) != 0)
         return false;
     CUstreamCaptureMode mode = gs_driver_relax();
@@ -78,5 +86,5 @@ bool gs_readback(CUstream stream, bool may_queue, const struct gs_readback_piece
 
 void gs_readback_context_ended(int index)
 {
-    readers[index].state = ABSENT;
+    readers[index].is_ready = false;
 }

@@ -1,9 +1,10 @@
 /*
  * Recording in this process. It starts at the first cuBLAS call, and again at a forked child's.
  *
- * Locks are taken in this order: the contexts' or the attachment's, the collector's, a timing or
- * checking module's own, the output's. None is held while the loader is called, nor across a call
- * of the program's, except the contexts' and the collector's while a context begins or ends.
+ * Locks are taken in this order: that of hooks/contexts.c or the attachment's, the collector's, a
+ * timing or checking module's own, the output's. None is held while the loader is called, nor
+ * across a call of the program's, except the first and the collector's while a context begins or
+ * ends.
  */
 #ifndef GS_SHIM_BASE_SESSION_H
 #define GS_SHIM_BASE_SESSION_H

@@ -31,10 +31,10 @@ static inline uint64_t gs_table_key(uint64_t key)
 }
 
 /* Zero if the key is absent. */
-static inline uintptr_t gs_table_get(struct gs_table *map, uint64_t key)
+static inline uintptr_t gs_table_get(struct gs_table *table, uint64_t key)
 {
-    struct gs_table_slot *slots = atomic_load_explicit(&map->slots, memory_order_acquire);
-    size_t mask = ((size_t)1 << map->bits) - 1;
+    struct gs_table_slot *slots = atomic_load_explicit(&table->slots, memory_order_acquire);
+    size_t mask = ((size_t)1 << table->bits) - 1;
     key = gs_table_key(key);
     for (size_t i = key & mask; slots; i = (i + 1) & mask) {
         uint64_t here = atomic_load_explicit(&slots[i].key, memory_order_relaxed);
@@ -47,13 +47,13 @@ static inline uintptr_t gs_table_get(struct gs_table *map, uint64_t key)
 }
 
 /* Sets or replaces a value. False if the key is new and there is no room. */
-bool gs_table_put(struct gs_table *map, uint64_t key, uintptr_t value);
-bool gs_table_is_full(struct gs_table *map);
+bool gs_table_put(struct gs_table *table, uint64_t key, uintptr_t value);
+bool gs_table_is_full(struct gs_table *table);
 
 /* Maps its pages now. In a virtual machine, a fault on one can take as long as many calls. */
-void gs_table_touch(struct gs_table *map);
+void gs_table_touch(struct gs_table *table);
 
 /* For a forked child, where no other thread can be reading. */
-void gs_table_clear(struct gs_table *map);
+void gs_table_clear(struct gs_table *table);
 
 #endif

@@ -1,6 +1,6 @@
 /* One call on its way through us. It lives on the hook's stack. */
-#ifndef GS_CALL_INVOCATION_H
-#define GS_CALL_INVOCATION_H
+#ifndef GS_SHIM_CALL_INVOCATION_H
+#define GS_SHIM_CALL_INVOCATION_H
 
 #include "shim/call/graphs.h"
 #include "shim/call/handles.h"

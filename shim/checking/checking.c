@@ -1,6 +1,5 @@
 #include "shim/checking/checking.h"
 
-#include <dlfcn.h>
 #include <fenv.h>
 
 #include "shim/base/host.h"
@@ -17,6 +16,7 @@ struct progress {
     struct gs_check check;
     struct gs_check_state *state;
     struct gs_verifier *verifier;
+    const struct gs_loaded_library *library; /* whose functions are in `cublas` */
     struct gs_cublas cublas;
 };
 
@@ -99,8 +99,9 @@ static void begin(struct gs_invocation *invocation, struct gs_check_state *state
                                                  invocation->inspection >= GS_FOUND_DOUBTFUL),
     };
     if ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0)) {
-        gs_cublas_load(&progress->cublas, invocation->binding.library->handle, gs_dlsym);
-        dlerror(); /* older releases lack some functions */
+        if (progress->library != invocation->binding.library)
+            gs_cublas_load(&progress->cublas, invocation->binding.library->handle, gs_dlsym);
+        progress->library = invocation->binding.library;
         progress->check.repeat_with = &progress->cublas;
     }
     progress->verifier = gs_verifier_here();

@@ -1,6 +1,6 @@
 /* Under --verify, puts the verifier's kernels around calls, and takes their results. */
-#ifndef GS_CHECKING_CHECKING_H
-#define GS_CHECKING_CHECKING_H
+#ifndef GS_SHIM_CHECKING_CHECKING_H
+#define GS_SHIM_CHECKING_CHECKING_H
 
 #include "shim/call/invocation.h"
 

@@ -84,10 +84,10 @@ static void *vacate(void *argument)
    the GPU is idle; and since we cannot ask that during a capture, on a thread that can be left. */
 static void try_to_vacate(struct slot *slot)
 {
-    const uint64_t patience = 5 * GS_SECOND;
+    const uint64_t deadline = gs_now() + 5 * GS_SECOND;
     pthread_t thread;
     if (gs_captures_exclude()) {
-        bool idle = gs_context_falls_idle(gs_contexts[slot - slots], gs_now() + patience);
+        bool idle = gs_context_falls_idle(gs_contexts[slot - slots], deadline);
         gs_captures_allow();
         if (!idle)
             return;
@@ -98,7 +98,7 @@ static void try_to_vacate(struct slot *slot)
         slot->vacating = false;
     else
         pthread_detach(thread);
-    for (uint64_t deadline = gs_now() + patience; slot->vacating && gs_now() < deadline;)
+    while (slot->vacating && gs_now() < deadline)
         gs_nap();
 }
 
@@ -137,10 +137,12 @@ void gs_verifier_end(int index, void (*last_visit)(struct gs_verifier *))
         if (slot != &slots[index] && !(slot->verifier && gs_verifier_is_orphaned(slot->verifier)))
             continue;
         struct gs_verifier *verifier = atomic_exchange(&slot->verifier, NULL);
-        if (verifier)
+        if (verifier) {
             last_visit(verifier);
+            gs_verifier_end_graphs(verifier);
+        }
         if (verifier && !slot->vacating) /* or it is left to a thread that still waits in it */
-            gs_verifier_destroy(verifier);
+            gs_verifier_free(verifier);
         slot->next_try = 0;
     }
 }

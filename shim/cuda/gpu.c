@@ -120,7 +120,7 @@ int gs_context_index(CUcontext context, bool adds)
         return index;
     pthread_mutex_lock(&lock);
     if ((index = index_of(context)) < 0 && (index = index_of(NULL)) < 0 &&
-        gs_context_count < GS_MOST_CONTEXTS)
+        gs_context_count < GS_UNUSED_CONTEXT)
         index = gs_context_count++;
     if (index >= 0)
         gs_contexts[index] = context;

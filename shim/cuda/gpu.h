@@ -15,7 +15,7 @@ int64_t gs_gpu_current(void);
 json_t *gs_gpu_to_json(int64_t number);
 
 /* The contexts in which we keep something. Observers keep it in arrays with the same index. */
-enum { GS_MOST_CONTEXTS = 256 };
+enum { GS_MOST_CONTEXTS = 256, GS_UNUSED_CONTEXT = GS_MOST_CONTEXTS - 1 };
 extern _Atomic(CUcontext) gs_contexts[GS_MOST_CONTEXTS];
 extern _Atomic int gs_context_count; /* no later one has ever been used */
 

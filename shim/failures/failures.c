@@ -6,16 +6,13 @@
 #include "shim/base/session.h"
 #include "shim/cuda/gpu.h"
 #include "shim/failures/error_log.h"
-#include "shim/failures/recovery.h"
 #include "shim/loader/linker.h"
 #include "shim/output/output.h"
 #include "verify/cuda/invoke.h"
 
-static void add_memory(json_t *record, unsigned long long free_bytes,
-                       unsigned long long total_bytes)
+static void add_memory(json_t *record, json_int_t free, json_int_t total)
 {
-    json_object_set_new(record, "free_bytes", json_integer((json_int_t)free_bytes));
-    json_object_set_new(record, "total_bytes", json_integer((json_int_t)total_bytes));
+    json_object_update_new(record, json_pack("{sI sI}", "free_bytes", free, "total_bytes", total));
 }
 
 static void add_error(json_t *record, const char *key, CUresult error)
@@ -34,9 +31,9 @@ static void add_memory_without_context(json_t *record, const char *uuid)
     if (!start || start() != 0)
         return;
     int (*find)(const char *, void **) = gs_dlsym(nvml, "nvmlDeviceGetHandleByUUID");
-    int (*ask)(void *, unsigned long long *) = gs_dlsym(nvml, "nvmlDeviceGetMemoryInfo");
+    int (*ask)(void *, json_int_t *) = gs_dlsym(nvml, "nvmlDeviceGetMemoryInfo");
     void *gpu;
-    unsigned long long total_free_used[3];
+    json_int_t total_free_used[3];
     if (find(uuid, &gpu) == 0 && ask(gpu, total_free_used) == 0)
         add_memory(record, total_free_used[1], total_free_used[0]);
     ((int (*)(void))gs_dlsym(nvml, "nvmlShutdown"))();
@@ -58,7 +55,7 @@ static void add_gpu_state(json_t *record, bool creates_handle)
     CUresult error =
         context ? gs_cu.MemGetInfo(&free_bytes, &total_bytes) : CUDA_ERROR_INVALID_CONTEXT;
     if (error == CUDA_SUCCESS)
-        add_memory(record, free_bytes, total_bytes);
+        add_memory(record, (json_int_t)free_bytes, (json_int_t)total_bytes);
     else if (error >= CUDA_ERROR_ILLEGAL_ADDRESS && error <= CUDA_ERROR_LAUNCH_FAILED &&
              error != CUDA_ERROR_CONTEXT_IS_DESTROYED)
         add_error(record, "sticky_error", error);
@@ -125,12 +122,4 @@ void gs_failures_after(const struct gs_invocation *invocation)
     const char *log = invocation->is_first ? gs_error_log_close() : NULL;
     if (invocation->is_new_failure)
         write_failure(invocation, log);
-    if (invocation->outcome)
-        gs_recovery_follow(&invocation->call, invocation->outcome);
-}
-
-void gs_failures_forget(void)
-{
-    gs_error_log_forget();
-    gs_recovery_forget();
 }

@@ -45,11 +45,13 @@ static GS_RARE void note_refusal(const struct gs_call *call, struct gs_live_seri
         refused->series[refused->count++] = series;
 }
 
-void gs_recovery_follow(const struct gs_call *call, struct gs_live_series *series)
+void gs_recovery_follow(const struct gs_invocation *invocation)
 {
+    const struct gs_call *call = &invocation->call;
+    struct gs_live_series *series = invocation->outcome;
     struct refusals *refused = storage;
-    if (series->status != GS_STATUS_SUCCESS) {
-        if (gs_apis[call->problem.api].kind != GS_KIND_HANDLE && !series->recovered)
+    if (invocation->status != GS_STATUS_SUCCESS) {
+        if (series && gs_apis[call->problem.api].kind != GS_KIND_HANDLE && !series->recovered)
             note_refusal(call, series);
         return;
     }

@@ -1,11 +1,10 @@
 /* Writes `recovered` once a product does what refused calls asked for. */
-#ifndef GS_FAILURES_RECOVERY_H
-#define GS_FAILURES_RECOVERY_H
+#ifndef GS_SHIM_FAILURES_RECOVERY_H
+#define GS_SHIM_FAILURES_RECOVERY_H
 
-#include "shim/trace/series.h"
+#include "shim/call/invocation.h"
 
-/* After each recorded call. */
-void gs_recovery_follow(const struct gs_call *call, struct gs_live_series *series);
+void gs_recovery_follow(const struct gs_invocation *invocation);
 void gs_recovery_forget(void);
 
 #endif

@@ -43,11 +43,13 @@ static int end_context(void *real, void *const word[6], enum context_kind kind)
         gs_cu.CtxFromGreenCtx(&context, word[0]);
     if (primary)
         context = gs_primary_context(device);
-    int index = gs_context_index(context, true); /* a green one may take its primary one along */
+    int index = gs_context_index(context, false);
+    /* Even a green one in which we keep nothing may take its primary one along. */
+    index = index < 0 ? GS_UNUSED_CONTEXT : index;
     gs_workers_collect(false);
     bool held = gs_collector_hold();
     int result = gs_forward(real, word, NULL);
-    if (index >= 0 && result == CUDA_SUCCESS && !(primary && gs_primary_is_active(device))) {
+    if (context && result == CUDA_SUCCESS && !(primary && gs_primary_is_active(device))) {
         GS_OBSERVE_UP(context_ended, index);
         gs_contexts[index] = NULL;
     }

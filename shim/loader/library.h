@@ -35,7 +35,7 @@ struct gs_loaded_library {
     gs_attribute_getter *get_attribute[GS_OBJECT_KINDS];
     gs_attribute_getter *get_algo_capability;
     _Atomic uint64_t lacked_fields[GS_OBJECT_KINDS]; /* bit i: this release has no field i */
-    /* cuBLASLt's logger, and under a lock of its borrower's, who uses it. */
+    /* cuBLASLt's logger. The last two are under the lock of failures/error_log.c. */
     int (*set_log_callback)(void (*)(int, const char *, const char *));
     int (*set_log_file)(FILE *);
     int (*set_log_mask)(int);

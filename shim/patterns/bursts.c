@@ -1,7 +1,6 @@
 #include "shim/patterns/bursts.h"
 
-#include <stdlib.h>
-
+#include "core/base/quartiles.h"
 #include "shim/base/host.h"
 #include "shim/base/hot_path.h"
 #include "shim/base/session.h"
@@ -13,21 +12,16 @@ enum { GAPS = 7, SHORTEST = GAPS + 1, LONGEST = 128 };
 static _Thread_local struct burst {
     struct gs_live_series *series; /* NULL while there is no burst */
     uint64_t returned, launches;   /* the time and the thread's launches after its last call */
-    uint32_t gaps_ns[GAPS];
+    double gaps_ns[GAPS];          /* whole numbers, which raise no floating-point flag */
     int calls;
 } burst;
 
-static int by_value(const void *left, const void *right)
-{
-    return GS_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 static void write_burst(bool ended)
 {
-    qsort(burst.gaps_ns, GAPS, sizeof *burst.gaps_ns, by_value);
+    double gap = gs_quartiles_of(burst.gaps_ns, GAPS).median;
     gs_output_write(GS_RECORD_burst,
                     json_pack("{si si sb sI}", "series", burst.series->number, "calls", burst.calls,
-                              "ended", ended, "gap_ns", (json_int_t)burst.gaps_ns[GAPS / 2]));
+                              "ended", ended, "gap_ns", (json_int_t)gap));
 }
 
 static GS_RARE void follow(const struct gs_invocation *invocation)

@@ -55,6 +55,7 @@ static void collect_the_rest(void)
 static void write_the_rest(void)
 {
     atomic_store(&gs_session.exiting, true);
+    GS_OBSERVE_UP(exiting, );
     gs_workers_write(true);
     gs_output_write(GS_RECORD_end,
                     json_pack("{sI}", "time", (json_int_t)gs_session_time(gs_now())));
@@ -64,7 +65,7 @@ static void close_gpu(void)
 {
     if (getpid() != recorded_pid || atomic_exchange(&gs_session.gpu_closed, true))
         return;
-    GS_OBSERVE_UP(exiting, );
+    GS_OBSERVE_UP(gpu_closing, );
     if (is_interrupted())
         gs_workers_let_finish();
     else

@@ -1,6 +1,6 @@
 /* The start of recording, and what happens to it at a fork and at exit. */
-#ifndef GS_RECORDER_LIFECYCLE_H
-#define GS_RECORDER_LIFECYCLE_H
+#ifndef GS_SHIM_RECORDER_LIFECYCLE_H
+#define GS_SHIM_RECORDER_LIFECYCLE_H
 
 #include "shim/trace/thread.h"
 

@@ -1,12 +1,14 @@
 /* The observers of calls. Each is a row here, and needs no other mention. */
-#ifndef GS_RECORDER_OBSERVERS_H
-#define GS_RECORDER_OBSERVERS_H
+#ifndef GS_SHIM_RECORDER_OBSERVERS_H
+#define GS_SHIM_RECORDER_OBSERVERS_H
 
 #include "shim/arguments/arguments.h"
 #include "shim/arguments/readback.h"
 #include "shim/arguments/sharing.h"
 #include "shim/checking/checking.h"
+#include "shim/failures/error_log.h"
 #include "shim/failures/failures.h"
+#include "shim/failures/recovery.h"
 #include "shim/nvtx/nvtx.h"
 #include "shim/patterns/bursts.h"
 #include "shim/patterns/loops.h"
@@ -14,35 +16,42 @@
 #include "shim/timing/pairs.h"
 #include "shim/timing/timing.h"
 
-/* Any step may be left out. The first two run down the table, and the others up. */
+/* Any step may be left out. The first two run down the table, and the others up. Queries and new
+   handles are calls too: see the invocation's `computes` and `uses_gpu`. */
 static const struct {
     /* Decides what later steps of any observer depend on. */
     void (*choose)(struct gs_invocation *);
     /* To have a changed call made in place of the program's, replace the invocation's `forward`. */
     void (*before)(struct gs_invocation *);
     void (*after)(const struct gs_invocation *);
+    /* For what is slow, or may not return: the call is in the trace by then. */
+    void (*recorded)(const struct gs_invocation *);
     /* The place for setting up that may wait for the GPU, since making a handle does too. */
     void (*handle_created)(const struct gs_loaded_library *);
     /* With the collector held: in each of its rounds, the `last` at exit; and once a context has
        ended, with our events and memory in it. */
     void (*collect)(bool last);
     void (*context_ended)(int index_in_gs_contexts);
-    void (*forked)(void);  /* in the child */
-    void (*exiting)(void); /* before the last round; perhaps in a signal handler */
+    void (*forked)(void); /* in the child */
+    /* At exit, perhaps in a signal handler: before CUDA shuts down, which a forked child never has
+       to; and before the trace's last line. Exit handlers may still make calls after both. */
+    void (*gpu_closing)(void);
+    void (*exiting)(void);
 } gs_observers[12] = {
     /* The later its row, the less of the others' work lies between it and the real call. */
-    {.before = gs_burst_before, .after = gs_burst_after},
+    {.before = gs_burst_before, .recorded = gs_burst_after},
     {.before = gs_loop_before},
     {.before = gs_arguments_check,
      .handle_created = gs_readback_prepare,
      .context_ended = gs_readback_context_ended},
     {.choose = gs_checking_choose,
      .before = gs_checking_before,
-     .after = gs_checking_after,
+     .recorded = gs_checking_after,
      .handle_created = gs_checking_prepare,
      .collect = gs_checking_collect,
      .context_ended = gs_checking_context_ended},
-    {.before = gs_failures_before, .after = gs_failures_after, .forked = gs_failures_forget},
+    {.recorded = gs_recovery_follow, .forked = gs_recovery_forget},
+    {.before = gs_failures_before, .recorded = gs_failures_after, .forked = gs_error_log_forget},
     {.before = gs_sharing_before,
      .after = gs_sharing_after,
      .collect = gs_sharing_collect,
@@ -53,7 +62,7 @@ static const struct {
      .handle_created = gs_timing_prepare,
      .collect = gs_timing_collect,
      .context_ended = gs_pairs_context_ended,
-     .exiting = gs_attachment_settle},
+     .gpu_closing = gs_attachment_settle},
 };
 
 /* Not loops: with constant rows the compiler sees direct calls early enough to inline them. */

@@ -160,8 +160,6 @@ static void record(const struct gs_invocation *invocation, uint64_t host_ns)
         write_now(invocation, &record);
     else
         gs_thread_push(invocation->thread, &record);
-    if (invocation->is_first && invocation->uses_gpu)
-        gs_session_guard_exit();
 }
 
 static GS_RARE void prepare_gpu(const struct gs_loaded_library *library)
@@ -186,10 +184,13 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
         GS_OBSERVE_UP(after, invocation);
         if (invocation->outcome)
             record(invocation, host_ns);
+        GS_OBSERVE_UP(recorded, invocation);
     }
     if (gs_apis[invocation->call.problem.api].kind == GS_KIND_HANDLE && !failed &&
         !gs_session.gpu_closed)
         prepare_gpu(invocation->binding.library);
+    else if (recorded && invocation->is_first && invocation->uses_gpu)
+        gs_session_guard_exit();
     gs_inside = false;
     errno = invocation->saved_errno;
     return invocation->status;

@@ -1,6 +1,6 @@
 /* The one path of a call: describe, observe, forward, observe, record. */
-#ifndef GS_RECORDER_RECORDER_H
-#define GS_RECORDER_RECORDER_H
+#ifndef GS_SHIM_RECORDER_RECORDER_H
+#define GS_SHIM_RECORDER_RECORDER_H
 
 #include "shim/call/invocation.h"
 

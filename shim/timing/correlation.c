@@ -10,7 +10,7 @@
 /* The kernels of one call. */
 struct span {
     uint64_t sum, start, end;
-    uintptr_t signature;
+    uintptr_t kernel_sum;
     uint32_t count;
 };
 
@@ -53,7 +53,7 @@ static void extend(struct span *span, const struct gs_kernel_run *run)
     span->sum += run->end - run->start;
     span->start = span->count++ ? GS_MIN(span->start, run->start) : run->start;
     span->end = GS_MAX(span->end, run->end);
-    span->signature += (uintptr_t)run->use.kernel;
+    span->kernel_sum += (uintptr_t)run->use.kernel;
 }
 
 /* Gaps between a call's kernels do not count, and overlaps count once. */
@@ -114,7 +114,7 @@ static struct gs_live_series *add_to_graph(struct launch *launch, const struct g
     struct gs_live_series *series = call->series;
     struct span *span = &launch->spans[call - list->calls];
     extend(span, run);
-    if (span->count == call->kernels && (!call->signature || span->signature == call->signature))
+    if (span->count == call->kernels && (!call->kernel_sum || span->kernel_sum == call->kernel_sum))
         report(series, launch->name, span);
     if (span->count == call->kernels && ++launch->span.count == list->count)
         drop_list(launch);

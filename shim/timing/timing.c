@@ -59,7 +59,7 @@ static GS_RARE void note_captured(const struct gs_launch_request *launch)
     int saved_errno = errno;
     struct gs_launched_kernel use = gs_kernel_launched(launch, false);
     captured->kernels++;
-    captured->signature += use.kernel == gs_kernel_named(NULL) ? 0 : (uintptr_t)use.kernel;
+    captured->kernel_sum += use.kernel == gs_kernel_named(NULL) ? 0 : (uintptr_t)use.kernel;
     gs_output_lock();
     gs_kernels_add_use(captured->series, &use);
     gs_output_unlock();

@@ -1,6 +1,6 @@
 /* alpha and beta as keys of a line. */
-#ifndef GS_TRACE_SCALAR_TEXT_H
-#define GS_TRACE_SCALAR_TEXT_H
+#ifndef GS_SHIM_TRACE_SCALAR_TEXT_H
+#define GS_SHIM_TRACE_SCALAR_TEXT_H
 
 #include "core/call/problem.h"
 

@@ -160,9 +160,8 @@ bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const st
     return comes;
 }
 
-void gs_verifier_destroy(struct gs_verifier *verifier)
+void gs_verifier_end_graphs(struct gs_verifier *verifier)
 {
     gs_twins_end(verifier);
     gs_notes_end(verifier);
-    gs_verifier_free(verifier);
 }

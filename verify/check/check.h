@@ -24,7 +24,7 @@ void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
 bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call,
                   bool succeeded);
 
-/* Once its context has ended. */
-void gs_verifier_destroy(struct gs_verifier *verifier);
+/* Once its context has ended, and before gs_verifier_free. */
+void gs_verifier_end_graphs(struct gs_verifier *verifier);
 
 #endif

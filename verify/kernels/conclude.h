@@ -16,7 +16,7 @@ struct gs_vote {
 enum { GS_OF_ERRORS, GS_OF_RESULTS, GS_OF_USUALS, GS_OF_POORNESS, GS_SQUARE_SUMS };
 
 /* Numbers of probes, and the greatest of some things. */
-struct gs_probe_counts {
+struct gs_probe_tally {
     unsigned drawn, wrong, alike, telling, poor, measured;
     unsigned gravest; /* its gravity, and then how many probes follow it */
     unsigned largest; /* the upper half of a size */
@@ -27,7 +27,7 @@ struct gs_probe_counts {
 struct gs_confirm_shared {
     struct gs_queue queue;
     struct gs_verdict verdict;
-    struct gs_probe_counts tally;
+    struct gs_probe_tally tally;
     bool poor, diffuse;
     union {
         struct gs_compare_shared compare;
@@ -77,7 +77,7 @@ GS_INLINE void gs_count_if(unsigned *count, bool condition)
         (void)gs_atomic_add(count, 1U);
 }
 
-GS_INLINE void gs_cast_vote(const struct gs_vote *vote, int number, struct gs_probe_counts *tally)
+GS_INLINE void gs_cast_vote(const struct gs_vote *vote, int number, struct gs_probe_tally *tally)
 {
     bool wrong = vote->outcome == GS_OUTCOME_wrong;
     gs_atomic_max(&tally->gravest,
@@ -94,14 +94,14 @@ GS_INLINE void gs_cast_vote(const struct gs_vote *vote, int number, struct gs_pr
     gs_count_if(&tally->measured, vote->error > 0 || vote->expected != 0);
 }
 
-GS_INLINE int gs_gravest_probe(const struct gs_probe_counts *tally)
+GS_INLINE int gs_gravest_probe(const struct gs_probe_tally *tally)
 {
     return GS_PROBES - 1 - (int)(tally->gravest % GS_PROBES);
 }
 
 GS_INLINE void gs_tally_votes(const struct gs_job *job, struct gs_confirm_shared *shared)
 {
-    struct gs_probe_counts *tally = &shared->tally;
+    struct gs_probe_tally *tally = &shared->tally;
     struct gs_vote *votes = shared->conclude.votes;
     GS_EACH_THREAD (t) {
         if (t < GS_PROBES)
@@ -140,7 +140,7 @@ GS_INLINE void gs_tally_votes(const struct gs_job *job, struct gs_confirm_shared
 /* The gravest probe, how many elements are like it, and the size of the errors. */
 GS_INLINE void gs_summarize(const struct gs_job *job, struct gs_confirm_shared *shared)
 {
-    const struct gs_probe_counts *tally = &shared->tally;
+    const struct gs_probe_tally *tally = &shared->tally;
     const struct gs_evidence *evidence = &job->state->evidence;
     struct gs_verdict *verdict = &shared->verdict;
     gs_quote_probe(job, gs_gravest_probe(tally), verdict);

@@ -16,7 +16,7 @@ enum {
 };
 
 /* A probe's figures, relative to its size. */
-struct gs_figures {
+struct gs_probe_sample {
     double error, product, mass, allowed, rounding, absorbed;
     double own; /* the error, less what it shares with all the others */
     bool wrong; /* beyond the tolerance */
@@ -30,7 +30,7 @@ struct gs_choice {
 };
 
 struct gs_explain_shared {
-    struct gs_figures samples[GS_PROBES];
+    struct gs_probe_sample samples[GS_PROBES];
     struct gs_choice choices[GS_THREADS];
     float likenesses[3][GS_THREADS];
     double repeats; /* how many probes are worth one independent observation */
@@ -38,7 +38,7 @@ struct gs_explain_shared {
 
 /* What the candidate leaves of probe p's error; NaN if rounding could not have left that much. */
 GS_OUTLINE double gs_candidate_residual(const struct gs_job *job, int p,
-                                        const struct gs_figures *sample, int candidate)
+                                        const struct gs_probe_sample *sample, int candidate)
 {
     const struct gs_probe *probe = &job->state->probes[p];
     if (candidate < GS_FIRST_TAIL)
@@ -70,7 +70,7 @@ GS_INLINE struct gs_choice gs_score_plain(const struct gs_job *job,
     double left = 0;
     int count = 0, against = 0;
     for (int p = 0; p < GS_PROBES && left < 0.3 * GS_PROBES; p++) {
-        const struct gs_figures *sample = &shared->samples[p];
+        const struct gs_probe_sample *sample = &shared->samples[p];
         if (!sample->wrong && !sample->fair)
             continue;
         double residual = gs_candidate_residual(job, p, sample, candidate);
@@ -119,7 +119,7 @@ struct gs_fit {
     double vv, vx, vy;
 };
 
-GS_INLINE void gs_fit_add(struct gs_fit *fit, double v, const struct gs_figures *sample,
+GS_INLINE void gs_fit_add(struct gs_fit *fit, double v, const struct gs_probe_sample *sample,
                           double sign)
 {
     fit->vv += sign * v * v, fit->vx += sign * v * sample->product,
@@ -154,7 +154,7 @@ GS_INLINE double gs_fit_left(struct gs_fit fit, double xx, struct gs_fit of_y)
 GS_INLINE void gs_count_repeats(const struct gs_job *job, struct gs_explain_shared *shared)
 {
     const struct gs_probe *probes = job->state->probes;
-    struct gs_figures *samples = shared->samples;
+    struct gs_probe_sample *samples = shared->samples;
     struct gs_fit errors = {0, 0, 0}, masses = {0, 0, 0};
     double xx = 0, count = 0;
     for (int p = GS_PICKED_PROBES; p < GS_PROBES; p++) {
@@ -169,7 +169,7 @@ GS_INLINE void gs_count_repeats(const struct gs_job *job, struct gs_explain_shar
     GS_EACH_THREAD (t) {
         if (t >= GS_PROBES)
             continue;
-        struct gs_figures *it = &samples[t];
+        struct gs_probe_sample *it = &samples[t];
         it->own = it->fair ? unit * (it->error - shares.x * it->product - shares.y * it->mass) : 0;
     }
     GS_EACH_THREAD (t) {
@@ -220,7 +220,7 @@ GS_INLINE struct gs_choice gs_score_subtle(const struct gs_job *job,
     double xx = 0, absorbed = 0, best_gain = 0, best_error = 0, best_residual = 0;
     int count = 0, mended = 0, best = GS_PICKED_PROBES;
     for (int p = 0; p < GS_PROBES; p++) {
-        const struct gs_figures *sample = &shared->samples[p];
+        const struct gs_probe_sample *sample = &shared->samples[p];
         if (!sample->fair && !sample->wrong)
             continue;
         double e = sample->error, r = gs_candidate_residual(job, p, sample, candidate);
@@ -249,7 +249,7 @@ GS_INLINE struct gs_choice gs_score_subtle(const struct gs_job *job,
     if (!(gs_fit_left(effects, xx, masses) >
           (candidate >= GS_FIRST_TAIL ? 0.01 : 0.1) * effects.vv))
         return choice;
-    const struct gs_figures *out = &shared->samples[best];
+    const struct gs_probe_sample *out = &shared->samples[best];
     double noise = 1e-7 * (errors.vv + residuals.vv);
     gs_fit_add(&errors, best_error, out, -1), gs_fit_add(&residuals, best_residual, out, -1);
     gs_fit_add(&masses, out->mass, out, -1), xx -= out->product * out->product;
@@ -312,7 +312,7 @@ GS_INLINE void gs_take_samples(const struct gs_job *job, struct gs_explain_share
         double size = probe->size;
         bool usable =
             probe->used && isfinite(probe->error / size) && probe->comparison.output == GS_OUTPUT_d;
-        struct gs_figures sample = {
+        struct gs_probe_sample sample = {
             probe->error / size,
             probe->product / size,
             probe->mass / size,

@@ -94,7 +94,7 @@ void gs_scratch_close(struct gs_scratch *scratch)
 
 bool gs_scratch_vacate(struct gs_scratch *scratch)
 {
-    /* This thread may be inside itself, in a call that is being made again. */
+    /* The thread that ran out of memory may be inside, in a call that is being made again. */
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;

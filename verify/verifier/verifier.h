@@ -52,7 +52,7 @@ bool gs_verifier_is_orphaned(const struct gs_verifier *verifier);
    after that. */
 struct gs_verifier *gs_verifier_create(size_t memory);
 
-/* Its own part of gs_verifier_destroy. */
+/* Once the context has ended. */
 void gs_verifier_free(struct gs_verifier *verifier);
 
 /* Whether its scratch may be why this thread could not allocate so many bytes; 0 for unknown. */

@@ -158,7 +158,13 @@ class Precision(ReportCase):
             (tf32, {"compute_capability": 70}, [], "", "a GPU without TF32"),
             ({}, {"environment": emulate}, [], " (bf16x9 allowed)", f"{next(iter(emulate))}=1"),
             ({}, {"environment": emulate}, [plain], "", None),
-            ({"gemm_algo": "CUBLAS_GEMM_DEFAULT_TENSOR_OP"}, {}, [], " (f16 inputs)", None),
+            (
+                {"gemm_algo": "CUBLAS_GEMM_DEFAULT_TENSOR_OP"},
+                {},
+                [],
+                " (f16 inputs allowed)",
+                "its *_TENSOR_OP algorithm",
+            ),
             ({}, {"environment": two}, [], " (tf32 allowed)", "NVIDIA_TF32_OVERRIDE"),
             ({}, {"environment": two}, [tensor], " (tf32)", "NVIDIA_TF32_OVERRIDE"),
         ]:

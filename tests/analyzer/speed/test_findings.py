@@ -88,6 +88,26 @@ class Causes(SpeedCase):
         self.assertEqual(self.slow(one(2700, *self.big, dtype="R_32F", modes=modes)), [])
         self.assertEqual(self.slow(one(2700, *self.big, dtype="R_32F", trace=forced)), [])
 
+    def test_what_an_algorithm_only_allows_is_judged_by_the_kernels(self):
+        modes = PLAIN["modes"] | {"gemm_algo": "CUBLAS_GEMM_DEFAULT_TENSOR_OP"}
+        plain = one(2700, *self.big, dtype="R_32F", modes=modes, kernels=["sm80_xmma_ffma_nn"])
+        (finding,) = self.slow(plain)
+        self.assertEqual(finding["rule"], "no-tensor-cores")
+        self.assertIn("cuBLAS did not take up", finding["message"])
+        fast = one(399, *self.big, ops="NN", dtype="R_32F", modes=modes, kernels=["sm90_xmma_tf32"])
+        self.assertEqual(self.slow(fast), [])
+
+    def test_a_pedantic_math_mode_outranks_what_is_only_allowed(self):
+        pedantic = PLAIN["modes"] | {"math_mode": "CUBLAS_PEDANTIC_MATH"}
+        for modes, environment in (
+            (pedantic, {"NVIDIA_TF32_OVERRIDE": "1"}),
+            (pedantic | {"gemm_algo": "CUBLAS_GEMM_DEFAULT_TENSOR_OP"}, {}),
+        ):
+            trace = Trace(environment=environment)
+            (finding,) = self.slow(one(2700, *self.big, dtype="R_32F", modes=modes, trace=trace))
+            self.assertEqual(finding["rule"], "no-tensor-cores")
+            self.assertIn("settings do not allow", finding["message"])
+
     def test_pedantic_arithmetic(self):
         trace = one(3000, *self.big, desc={"compute_type": "CUBLAS_COMPUTE_32F_PEDANTIC"})
         self.assertFix(trace, "no-tensor-cores", "Use the compute type CUBLAS_COMPUTE_32F.")

@@ -59,14 +59,22 @@ TEST(label_verifier_and_analyzer_agree_on_whether_fp32_inputs_may_be_rounded)
         struct gs_label label;
         gs_problem_label(&problem, &label);
 
-        bool may_round = verifier_allows_rounding(&problem, gs_series_environment(&traced.series));
+        struct gs_environment environment = gs_series_environment(&traced.series);
+        bool may_round = verifier_allows_rounding(&problem, environment);
+        assert_int_equal(gs_series_permission(&traced.series).rounding != 0, may_round);
+        /* A label says what the call asks for, and an algorithm asks for nothing. */
+        struct gs_problem asking = problem;
+        asking.modes.gemm_algo = -1;
         assert_int_equal(names_rounding(label.types),
-                         verifier_allows_rounding(&problem, (struct gs_environment){0}));
-        assert_int_equal(names_rounding(gs_precision_name(gs_series_precision(&traced.series))),
-                         may_round);
-        /* Only a call that may not round is offered TF32. Pedantry is a cause of its own. */
+                         verifier_allows_rounding(&asking, (struct gs_environment){0}));
+        /* What is only allowed is named unless the call asks for pedantry or emulation. */
+        struct gs_precision precision = gs_series_precision(&traced.series);
+        bool is_exact = precision.arithmetic == GS_ARITHMETIC_PEDANTIC ||
+                        precision.arithmetic == GS_ARITHMETIC_BF16X9;
+        assert_int_equal(names_rounding(gs_precision_name(precision)), may_round && !is_exact);
+        /* A call that asks for rounding is not offered TF32. Pedantry is a cause of its own. */
         unsigned causes = gs_possible_causes(&baseline);
-        if (may_round && !(causes & GS_SLOW_BIT(pedantic)))
+        if (verifier_allows_rounding(&asking, environment) && !(causes & GS_SLOW_BIT(pedantic)))
             assert_false(causes & GS_SLOW_BIT(tf32));
         rounded += may_round;
         json_decref(traced.process.header);

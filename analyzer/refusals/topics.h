@@ -1,12 +1,12 @@
 /* The rules of refusals, and the conditions that several of them share. */
-#ifndef GS_ANALYZER_REFUSALS_CHECKS_H
-#define GS_ANALYZER_REFUSALS_CHECKS_H
+#ifndef GS_ANALYZER_REFUSALS_TOPICS_H
+#define GS_ANALYZER_REFUSALS_TOPICS_H
 
 #include "analyzer/refusals/faults.h"
 
-/* Each is a row here and a function gs_check_<name>. They run in this order; the flag limits one to
-   cublasLtMatmul and its heuristics. */
-#define GS_CHECKS(X)            \
+/* Each is a row here and a function gs_diagnose_<name>. They run in this order; the flag limits one
+   to cublasLtMatmul and its heuristics. */
+#define GS_TOPICS(X)            \
     X(arguments, false)         \
     X(types, false)             \
     X(epilogue, true)           \
@@ -16,9 +16,9 @@
     X(sizes, false)             \
     X(execution, false)
 
-#define GS_CHECK_DECLARATION(name, only_matmul) \
-    void gs_check_##name(struct gs_diagnosis *diagnosis);
-GS_CHECKS(GS_CHECK_DECLARATION)
+#define GS_TOPIC_DECLARATION(name, only_matmul) \
+    void gs_diagnose_##name(struct gs_diagnosis *diagnosis);
+GS_TOPICS(GS_TOPIC_DECLARATION)
 
 /* Whether every value of type `narrow` is one of type `wide`. */
 bool gs_type_holds(int64_t wide, int64_t narrow);
