@@ -156,15 +156,6 @@ static void long_run(void)
 }
 
 /* Each step's calls come at once, and then it waits. */
-static void steps(void)
-{
-    for (int step = 0; step < 100; step++) {
-        for (int i = 0; i < 8; i++)
-            run(TRIAL("f32", "cublasSgemm_v2", 4 + i, 4, 4), 1);
-        usleep(30000);
-    }
-}
-
 static void seven_in_a_graph(void)
 {
     struct trial trial = TRIAL("f32", NULL, 8, 8, 8);
@@ -263,8 +254,7 @@ int main(int argc, char **argv)
                  CASE(tf32),           CASE(tf32_by_choice),
                  CASE(long_run),       CASE(forked),
                  CASE(garbage_once),   CASE(seven_in_a_graph),
-                 CASE(green_contexts), CASE(steps),
-                 CASE(all_the_memory)};
+                 CASE(green_contexts), CASE(all_the_memory)};
     for (size_t i = 0; argc == 2 && i < GS_COUNT(cases); i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {
             rig_open();

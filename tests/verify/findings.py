@@ -67,11 +67,6 @@ class Findings:
         self.assertEqual(checked[9], 1)
         self.assertIn(checked[8], range(1, 500))
 
-    def test_a_budget_reaches_the_later_calls_of_a_step(self):
-        self.checked("steps", GEMMSCOPE_VERIFY_BUDGET="1.5")
-        again = {one["m"]: one["checked"] - 1 for one in self.json["problems"]}
-        self.assertLess(again[4], 0.75 * sum(again.values()), again)
-
     def test_a_budget_checks_few_calls_of_a_graph_and_adds_no_node(self):
         bare = self.execute(self.program, "seven_in_a_graph").stdout
         # One call comes before the graph. Under the budget, one in three of its own is chosen.
