@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "core/base/util.h"
+#include "core/base/quartiles.h"
 #include "shim/base/hot_path.h"
 #include "shim/cuda/captures.h"
 #include "shim/cuda/gpu.h"
@@ -15,11 +15,11 @@
 extern const char gs_delay_image[];
 
 enum {
-    CALIBRATIONS = 9,           /* of which the shortest counts: up to half are held up */
+    CALIBRATIONS = 16,          /* the lower quartile counts, since up to half are held up */
     PAIRS_PER_CALIBRATION = 64, /* after those */
     KNOWN_NS = 4096,            /* of the kernel in a calibration, by its own clock */
     PREEMPTED_NS = 50000,       /* a calibration that long held another process's time slice */
-    START_NS = 520, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
+    START_NS = 560, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
 };
 
 struct pair {
@@ -48,7 +48,7 @@ static struct timer {
     } streams[2];
     /* The collector's. */
     uint32_t calibrations, failed_calibrations;
-    int64_t known_ns[CALIBRATIONS];
+    double known_ns[CALIBRATIONS];
     int64_t overhead_ns; /* what a delayed pair reads beyond its kernels; 0 while not known */
 } timers[GS_MOST_CONTEXTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -190,10 +190,11 @@ static void note_calibration(struct timer *timer, int64_t ns)
 {
     timer->failed_calibrations = ns ? 0 : timer->failed_calibrations + 1;
     if (ns && ns < PREEMPTED_NS) {
-        int64_t least = timer->known_ns[timer->calibrations++ % CALIBRATIONS] = ns;
-        for (uint32_t i = 0; i < GS_MIN(timer->calibrations, CALIBRATIONS); i++)
-            least = GS_MIN(least, timer->known_ns[i]);
-        timer->overhead_ns = GS_MAX(least - KNOWN_NS - START_NS, 1);
+        double sorted[CALIBRATIONS];
+        timer->known_ns[timer->calibrations++ % CALIBRATIONS] = (double)ns;
+        memcpy(sorted, timer->known_ns, sizeof sorted);
+        double usual = gs_quartiles_of(sorted, GS_MIN(timer->calibrations, CALIBRATIONS)).lower;
+        timer->overhead_ns = GS_MAX((int64_t)usual - KNOWN_NS - START_NS, 1);
     }
     if (!timer->overhead_ns)
         timer->uncalibrated = PAIRS_PER_CALIBRATION;

@@ -13,17 +13,23 @@ torch.cuda.synchronize()"""
 
 
 class OnGpu(PageCase, GpuTestCase):
-    def test_pytorch(self):
-        self.need_packages("torch")
-        self.install()
+    def test_recording(self):
         expected = {
             (RUN, PERFETTO): ["[unaligned-size]", "train.py:4"],
-            (VERIFY, REPLAY): ["proved by replay"],
             (UPGRADE,): ["In both runs"],
             (JOB,): ["2 processes", "--rank 1"],
         }
         if shutil.which("nsys"):
             expected[NSIGHT,] = ["timeline.nsys-rep", "gemmscope report"]
+        self.check(expected)
+
+    def test_replay(self):
+        """Replay times its changes, so it needs the GPU to itself."""
+        self.check({(VERIFY, REPLAY): ["proved by replay"]})
+
+    def check(self, expected):
+        self.need_packages("torch")
+        self.install()
         runs = together({one: lambda one=one: self.follow(TRAINING, *one)[0] for one in expected})
         for sections, words in expected.items():
             with self.subTest(sections):
