@@ -19,7 +19,7 @@ enum {
     PAIRS_PER_CALIBRATION = 64, /* after those */
     KNOWN_NS = 4096,            /* of the kernel in a calibration, by its own clock */
     PREEMPTED_NS = 50000,       /* a calibration that long held another process's time slice */
-    START_NS = 560, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
+    START_NS = 480, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
 };
 
 struct pair {

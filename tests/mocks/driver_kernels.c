@@ -6,7 +6,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static const struct mock_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 560};
+static const struct mock_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 480};
 static _Thread_local const struct gs_delay *holding;
 static _Thread_local int events_behind_delay;
 struct mock_delays *const mock_delays = &(struct mock_delays){0};
