@@ -20,7 +20,8 @@ TEST(a_budget_reaches_every_call_of_a_step_and_is_kept)
     enum { STEPS = 1000, CALLS = 8, CHECK_NS = 200000 };
     struct gs_check_state states[CALLS] = {0};
     int checked[CALLS] = {0}, all = 0;
-    uint64_t start = gs_session.start_ns = now;
+    uint64_t start = now;
+    gs_session.start_ns = start;
     for (int step = 0; step < STEPS; step++, now += 30 * GS_MILLISECOND) {
         for (int i = 0; i < CALLS; i++, now += 5000) {
             if (!gs_budget_allows(&states[i], now))
