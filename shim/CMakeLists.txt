@@ -25,5 +25,5 @@ set_target_properties(gs_shim PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)
 # Sanitizers and allocators call dlsym while they start, before their own checks can run.
-set_source_files_properties(loader/linker.c loader/lookup.c PROPERTIES COMPILE_OPTIONS
+set_source_files_properties(loader/linker.c PROPERTIES COMPILE_OPTIONS
   "-fno-sanitize=all;-fno-builtin;-fno-lto")

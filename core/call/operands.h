@@ -53,6 +53,11 @@ int64_t gs_least_ld(const struct gs_layout *layout);
 /* How many runs of elements the layout has, a leading dimension apart. */
 int64_t gs_line_count(const struct gs_layout *layout);
 
+static inline size_t gs_scalar_size(int64_t type)
+{
+    return (size_t)gs_type_bits(type) / 8;
+}
+
 /* Elements from one matrix's first to the end of its last line. */
 double gs_matrix_span(const struct gs_layout *layout);
 

@@ -38,7 +38,7 @@ read_with_neighbour(const volatile unsigned char *scalar, size_t size, struct gs
 static void check_host_scalars(struct gs_inspector *inspector)
 {
     const struct gs_call *call = inspector->call;
-    size_t size = (size_t)gs_type_bits(call->problem.desc.scale_type) / 8;
+    size_t size = gs_scalar_size(call->problem.desc.scale_type);
     struct gs_scalar_bytes scalars[2] = {0};
     for (enum gs_pointer which = GS_POINTER_alpha; size > 0 && which <= GS_POINTER_beta; which++) {
         const void *pointer = gs_pointer_of(call, which);

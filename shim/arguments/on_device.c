@@ -9,7 +9,7 @@ static void check_device_scalars(struct gs_inspector *inspector)
     const struct gs_call *call = inspector->call;
     struct gs_scalar_bytes scalars[2] = {0};
     struct gs_readback_piece pieces[2];
-    size_t count = 0, size = (size_t)gs_type_bits(call->problem.desc.scale_type) / 8;
+    size_t count = 0, size = gs_scalar_size(call->problem.desc.scale_type);
     for (enum gs_pointer which = GS_POINTER_alpha; which <= GS_POINTER_beta; which++) {
         const void *pointer = gs_pointer_of(call, which);
         struct gs_scalar_bytes *scalar = &scalars[which - GS_POINTER_alpha];

@@ -22,7 +22,7 @@ static bool read_column(const void *array, size_t size, size_t count, struct gs_
 static void read_betas(const struct gs_call *call, size_t count, struct gs_group *groups)
 {
     int64_t type = call->problem.desc.scale_type;
-    size_t size = (size_t)gs_type_bits(type) / 8;
+    size_t size = gs_scalar_size(type);
     bool on_host = call->problem.desc.pointer_mode == GS_POINTER_MODE_HOST && size > 0 &&
                    gs_readable(call->pointers.beta, size * count);
     for (size_t i = 0; i < count; i++)

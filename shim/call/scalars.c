@@ -12,7 +12,7 @@ static void read_scalar(const void *pointer, size_t size, struct gs_scalar *scal
 void gs_scalars_describe(struct gs_call *call)
 {
     int64_t mode = call->problem.desc.pointer_mode, type = call->problem.desc.scale_type;
-    size_t size = (size_t)gs_type_bits(type) / 8;
+    size_t size = gs_scalar_size(type);
     if (mode == GS_POINTER_MODE_HOST)
         read_scalar(call->pointers.alpha, size, &call->alpha);
     else

@@ -175,7 +175,7 @@ void gs_checking_before(struct gs_invocation *invocation)
         begin_and_charge(invocation);
 }
 
-void gs_checking_after(const struct gs_invocation *invocation)
+void gs_checking_recorded(const struct gs_invocation *invocation)
 {
     if (invocation->check)
         end_and_charge(invocation);

@@ -7,7 +7,7 @@
 void gs_checking_prepare(const struct gs_loaded_library *library);
 void gs_checking_choose(struct gs_invocation *invocation);
 void gs_checking_before(struct gs_invocation *invocation);
-void gs_checking_after(const struct gs_invocation *invocation);
+void gs_checking_recorded(const struct gs_invocation *invocation);
 void gs_checking_collect(bool last);
 void gs_checking_context_ended(int index);
 

@@ -117,7 +117,7 @@ void gs_failures_before(struct gs_invocation *invocation)
         gs_error_log_open(invocation->binding.library);
 }
 
-void gs_failures_after(const struct gs_invocation *invocation)
+void gs_failures_recorded(const struct gs_invocation *invocation)
 {
     const char *log = invocation->is_first ? gs_error_log_close() : NULL;
     if (invocation->is_new_failure)

@@ -5,6 +5,6 @@
 #include "shim/call/invocation.h"
 
 void gs_failures_before(struct gs_invocation *invocation);
-void gs_failures_after(const struct gs_invocation *invocation);
+void gs_failures_recorded(const struct gs_invocation *invocation);
 
 #endif

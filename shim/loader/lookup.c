@@ -90,9 +90,9 @@ static __attribute__((noinline)) bool look_up(struct question *question, const v
     return answered;
 }
 
-/* thunks.S calls these two. An allocator may come here before anything is set up, so the way to the
- * real function calls nothing in the C library. */
-struct answer gs_answer_dlvsym(struct question *question, const void *caller)
+/* thunks.S calls these, perhaps for an allocator or a sanitizer that is not yet set up. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "thread")))
+UNSANITIZED struct answer gs_answer_dlvsym(struct question *question, const void *caller)
 {
     struct answer answer = {NULL, NULL};
     const char *name = question->name;
@@ -101,7 +101,7 @@ struct answer gs_answer_dlvsym(struct question *question, const void *caller)
     return answer;
 }
 
-struct answer gs_answer_dlsym(struct question *question, const void *caller)
+UNSANITIZED struct answer gs_answer_dlsym(struct question *question, const void *caller)
 {
     question->version = NULL;
     return gs_answer_dlvsym(question, caller);

@@ -53,7 +53,7 @@ void gs_burst_before(struct gs_invocation *invocation)
         follow(invocation);
 }
 
-void gs_burst_after(const struct gs_invocation *invocation)
+void gs_burst_recorded(const struct gs_invocation *invocation)
 {
     if (!burst.series || !invocation->uses_gpu)
         return;

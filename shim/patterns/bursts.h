@@ -6,6 +6,6 @@
 
 /* A burst starts only at one of a series' first calls. */
 void gs_burst_before(struct gs_invocation *invocation);
-void gs_burst_after(const struct gs_invocation *invocation);
+void gs_burst_recorded(const struct gs_invocation *invocation);
 
 #endif

@@ -39,19 +39,19 @@ static const struct {
     void (*exiting)(void);
 } gs_observers[12] = {
     /* The later its row, the less of the others' work lies between it and the real call. */
-    {.before = gs_burst_before, .recorded = gs_burst_after},
+    {.before = gs_burst_before, .recorded = gs_burst_recorded},
     {.before = gs_loop_before},
     {.before = gs_arguments_check,
      .handle_created = gs_readback_prepare,
      .context_ended = gs_readback_context_ended},
     {.choose = gs_checking_choose,
      .before = gs_checking_before,
-     .recorded = gs_checking_after,
+     .recorded = gs_checking_recorded,
      .handle_created = gs_checking_prepare,
      .collect = gs_checking_collect,
      .context_ended = gs_checking_context_ended},
     {.recorded = gs_recovery_follow, .forked = gs_recovery_forget},
-    {.before = gs_failures_before, .recorded = gs_failures_after, .forked = gs_error_log_forget},
+    {.before = gs_failures_before, .recorded = gs_failures_recorded, .forked = gs_error_log_forget},
     {.before = gs_sharing_before,
      .after = gs_sharing_after,
      .collect = gs_sharing_collect,
