@@ -7,13 +7,13 @@ cuBLAS for a product.
 
 import argparse
 import fcntl
+import importlib
 import os
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest import mock
 
 from workers import all_tools, row
 
@@ -34,22 +34,8 @@ def xla_chooses_cublas(m, n, k, dtype):
     return "__cublas" in jax.jit(lambda a, b: a @ b).lower(a, b).compile().as_text()
 
 
-def in_turn(measure):
-    """Tuners that share the GPU sway each other's times, so only one measures at once."""
-
-    def measure_alone(*arguments, **keywords):
-        with open(__file__) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            measure_alone.calls += 1
-            return measure(*arguments, **keywords)
-
-    measure_alone.calls = 0
-    return measure_alone
-
-
 def inductor_chooses_cublas(m, n, k, dtype):
     import torch
-    from torch._inductor.runtime.benchmarking import benchmarker
     from torch._inductor.utils import run_and_get_code
 
     torch.set_float32_matmul_precision("high")
@@ -57,12 +43,17 @@ def inductor_chooses_cublas(m, n, k, dtype):
         torch.randn(shape, dtype=getattr(torch, dtype), device="cuda") for shape in ((m, k), (k, n))
     )
     product = torch.compile(lambda a, b: a @ b, mode="max-autotune-no-cudagraphs", dynamic=False)
-    with mock.patch.object(
-        benchmarker, "benchmark_gpu", in_turn(benchmarker.benchmark_gpu)
-    ) as tuner:
-        code = "".join(run_and_get_code(product, a, b)[1])
-    assert tuner.calls, "this Inductor measures in another way"
-    return "extern_kernels.mm(" in code
+    return "extern_kernels.mm(" in "".join(run_and_get_code(product, a, b)[1])
+
+
+def own_choices(tuner):
+    """Inductor's times depend on the host's pace as well, so its processes only import together."""
+    with open(__file__) as lock:
+        if tuner == "inductor":
+            importlib.import_module("torch._inductor.compile_fx")
+            importlib.import_module("torch._inductor.kernel.mm")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        return [TUNERS[tuner](*product) for product in PRODUCTS]
 
 
 TUNERS = {"xla": xla_chooses_cublas, "inductor": inductor_chooses_cublas}
@@ -110,10 +101,10 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("tuner", choices=TUNERS)
 parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
 parser.add_argument("--runs", type=int, default=10)
-parser.add_argument("--at-once", type=int, default=1, help="processes; most of their time compiles")
+parser.add_argument("--at-once", type=int, default=1, help="processes")
 parser.add_argument("--once", action="store_true", help="print this process's own choices")
 options = parser.parse_args()
 if options.once:
-    print(*[TUNERS[options.tuner](*product) for product in PRODUCTS])
+    print(*own_choices(options.tuner))
 else:
     compare(options)

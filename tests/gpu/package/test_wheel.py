@@ -31,8 +31,8 @@ class Wheel(GpuTestCase):
         pip = sys.executable, "-m", "pip", "install", "--no-index", "--ignore-installed"
         self.execute(*pip, "--prefix", prefix, *self.wheels)
         (command,) = prefix.glob("**/bin/gemmscope")
-        words = "run", "--verify", "--fail-on=failed,wrong", sys.executable, "-c", PRODUCTS
-        run = self.execute(command, *words, cwd=work)
+        flags = "--verify", "--timing=all", "--fail-on=failed,wrong"
+        run = self.execute(command, "run", *flags, sys.executable, "-c", PRODUCTS, cwd=work)
         print(run.stderr)
         report = json.loads(self.execute(command, "report", "--format=json", cwd=work).stdout)
         (product,) = (one for one in report["problems"] if one["calls"] == one["checked"] == 20)
