@@ -13,6 +13,7 @@
     X(variant)        \
     X(site)           \
     X(region)         \
+    X(layer)          \
     X(series)         \
     X(kernel)         \
     X(series_kernel)  \
@@ -27,6 +28,7 @@
     X(recovered)      \
     X(replay)         \
     X(verdict)        \
+    X(expected)       \
     X(misuse)         \
     X(placement)      \
     X(walk)           \
