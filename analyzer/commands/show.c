@@ -85,8 +85,8 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
                                         : gs_value_name(GS_SET_STATUS, series->status).text));
     if (site)
         gs_page_print(page, 2, "at %s", gs_one_line(&page->pool, site));
-    if (series->region)
-        gs_page_print(page, 2, "in region %s", gs_one_line(&page->pool, series->region));
+    if (series->where.region)
+        gs_page_print(page, 2, "in region %s", gs_one_line(&page->pool, series->where.region));
     const struct gs_process *process = series->process;
     const char *who = process->log
                           ? "in a log"

@@ -145,7 +145,7 @@ static const struct wording *wording_of(struct writer *writer, const struct gs_s
     bool failed = series->status != GS_STATUS_SUCCESS;
     wording->name = quoted(pool, gs_format(pool, "%s%s", failed ? "failed: " : "", label.whole));
     wording->arguments = gs_format(pool, "\"problem\":\"%s\"", series->problem->id);
-    add_argument(pool, &wording->arguments, "region", series->region);
+    add_argument(pool, &wording->arguments, "region", series->where.region);
     add_argument(pool, &wording->arguments, "site", gs_site_text(series->site));
     if (failed)
         add_argument(pool, &wording->arguments, "status",

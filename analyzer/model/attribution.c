@@ -54,7 +54,7 @@ static void add_process(struct gs_attribution *attribution, const struct gs_proc
 static void add_series(struct gs_attribution *attribution, const struct gs_series *series)
 {
     count(attribution, &attribution->sites, gs_site_text(series->site), series->site, series);
-    count(attribution, &attribution->regions, series->region, NULL, series);
+    count(attribution, &attribution->regions, series->where.region, NULL, series);
     count(attribution, &attribution->problems, series->problem->id, series->problem, series);
     GS_EACH (use, series->kernels)
         count(attribution, &attribution->kernels, use->kernel->name, use->kernel, series);

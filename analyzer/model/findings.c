@@ -47,6 +47,37 @@ void gs_finding_blame_process(struct gs_findings *findings, struct gs_finding *f
     add_blame(findings, finding, NULL, process);
 }
 
+static struct gs_where common_place(const struct gs_blame *blamed)
+{
+    struct gs_where common = {0};
+    bool first = true;
+    GS_EACH (blame, blamed) {
+        if (!blame->series)
+            continue;
+        struct gs_where own = blame->series->where;
+        if (blame->series->status == GS_STATUS_SUCCESS)
+            own.step = 0;
+        common = first ? own
+                       : (struct gs_where){
+                             .layer = own.layer == common.layer ? own.layer : NULL,
+                             .pass = own.pass == common.pass ? own.pass : GS_NO_PASS,
+                             .step = own.step && common.step ? GS_MIN(own.step, common.step)
+                                                             : own.step + common.step,
+                             .region = own.region == common.region ? own.region : NULL,
+                             .test = own.test == common.test ? own.test : NULL,
+                         };
+        first = false;
+    }
+    return common;
+}
+
+void gs_findings_place(struct gs_findings *findings)
+{
+    GS_EACH (finding, findings->list)
+        if (!gs_where_is_known(&finding->where))
+            finding->where = common_place(finding->blamed);
+}
+
 static int compare_findings(const struct gs_finding *left, const struct gs_finding *right)
 {
     int order = GS_COMPARE(left->kind, right->kind);

@@ -10,7 +10,7 @@
  *         finding->fix = "Use cuBLAS 13.1.0.";
  *     }
  *
- * Renderers add the problem's label and id, the call sites, regions and ranks, and wrap the lines.
+ * Renderers add the problem's label and id, the call sites, places and ranks, and wrap the lines.
  */
 #ifndef GS_ANALYZER_MODEL_FINDINGS_H
 #define GS_ANALYZER_MODEL_FINDINGS_H
@@ -55,6 +55,8 @@ struct gs_finding {
     bool accepted;           /* by --accept */
     bool known;              /* the run that diff compares with had it too */
     const char *gpu;         /* the uuid of the GPU, if it is about one */
+    struct gs_where where;   /* where it began; gs_findings_place gives one if the rule does not */
+    struct gs_where after;   /* the last clean product before that, if it arose between the two */
     struct gs_blame *blamed; /* may name other problems too, when one cause touches several */
     struct gs_finding *prev, *next;
 };
@@ -79,6 +81,11 @@ void gs_finding_blame(struct gs_findings *findings, struct gs_finding *finding,
 void gs_finding_blame_process(struct gs_findings *findings, struct gs_finding *finding,
                               const struct gs_process *process);
 
+/*
+ * Gives each finding that has no `where` what its blamed series agree on. Only failed calls give it
+ * a step: their series begin with the fault, while another's first call need not show it.
+ */
+void gs_findings_place(struct gs_findings *findings);
 /* By kind, then by weight, and otherwise as they were added. */
 void gs_findings_sort(struct gs_findings *findings);
 void gs_findings_clear(struct gs_findings *findings);

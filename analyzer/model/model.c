@@ -212,6 +212,7 @@ void gs_model_clear(struct gs_model *model)
     GS_EACH (process, model->processes) {
         json_decref(process->header);
         json_decref(process->records);
+        gs_places_clear(&process->places);
     }
     gs_map_clear(&model->by_value);
     gs_pool_clear(&model->pool);

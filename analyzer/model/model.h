@@ -1,6 +1,7 @@
 /*
- * Traces in memory. Problems, sites, regions and kernels are merged across processes by value;
- * libraries, GPUs, variants and series belong to one process. Every list runs through `next`.
+ * Traces in memory. Problems, sites, regions, layers and kernels are merged across processes by
+ * value; libraries, GPUs, variants and series belong to one process. Every list runs through
+ * `next`.
  *
  * A record whose kind is in GS_RECORDS and has no row in read/records.c is kept as JSON in
  * `records`: of its series if it has the key "series", else of its problem if it has "problem",
@@ -10,8 +11,7 @@
 #define GS_ANALYZER_MODEL_MODEL_H
 
 #include "analyzer/model/interval.h"
-#include "analyzer/util/map.h"
-#include "analyzer/util/record.h"
+#include "analyzer/model/where.h"
 #include "core/trace/trace.h"
 
 #define GS_EACH(item, list) for (__typeof__(&*(list)) item = (list); item; item = item->next)
@@ -70,6 +70,7 @@ struct gs_process {
     int64_t rank, ranks; /* -1 and 0 outside a launcher */
     struct gs_library *libraries;
     struct gs_gpu *gpus;
+    struct gs_places places;
     const struct gs_log *log; /* if it was read from cuBLASLt's log and not from a trace */
     bool ended;
     int64_t one_in;                 /* of the last `thinned` record; 1 if there is none */
@@ -133,7 +134,7 @@ struct gs_series {
     const struct gs_variant_entry *variant;
     const struct gs_process *process;
     const struct gs_site *site; /* NULL if unknown */
-    const char *region;         /* NULL outside regions; equal names are one pointer */
+    struct gs_where where;      /* the step is that of its first call */
     int64_t status;
     double alpha[2], beta[2]; /* of its first call: real and imaginary */
     bool alpha_known, beta_known;

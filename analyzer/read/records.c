@@ -117,7 +117,27 @@ static const char *read_site(struct gs_scope *scope, json_t *record)
 
 static const char *read_region(struct gs_scope *scope, json_t *record)
 {
-    return describe(scope, record, GS_RECORD_region, kept_text_at(scope, record, "name"));
+    int64_t number = gs_integer_at(record, "region");
+    if (number == 0)
+        return "region";
+    const char *test = kept_text_at(scope, record, "test");
+    gs_places_add_region(&scope->process->places, number, kept_text_at(scope, record, "name"),
+                         *test ? test : NULL);
+    return NULL;
+}
+
+static const char *read_layer(struct gs_scope *scope, json_t *record)
+{
+    int64_t number = gs_integer_at(record, "layer");
+    if (number == 0)
+        return "layer";
+    const char *model = kept_text_at(scope, record, "model"),
+               *name = kept_text_at(scope, record, "name");
+    struct gs_layer *layer =
+        GS_MAP_OBJECT(&scope->model->by_value, GS_KEY(model, name), struct gs_layer);
+    *layer = (struct gs_layer){model, name, *name ? name : model};
+    gs_places_add_layer(&scope->process->places, number, layer);
+    return NULL;
 }
 
 static bool read_scalar(const json_t *json, double parts[2])
@@ -138,7 +158,7 @@ static const char *read_series(struct gs_scope *scope, json_t *record)
         return "status";
     series->process = scope->process;
     series->site = look_up(scope, record, GS_RECORD_site);
-    series->region = look_up(scope, record, GS_RECORD_region);
+    series->where = gs_where_read(&scope->process->places, record, (struct gs_where){0});
     series->alpha_known = read_scalar(json_object_get(record, "alpha"), series->alpha);
     series->beta_known = read_scalar(json_object_get(record, "beta"), series->beta);
     gs_model_add_series(scope->model, series);
@@ -321,7 +341,7 @@ static const char *(*const readers[GS_RECORD_COUNT])(struct gs_scope *, json_t *
     READER(library),  READER(gpu),    READER(problem),    READER(variant),       READER(site),
     READER(region),   READER(series), READER(kernel),     READER(series_kernel), READER(entered),
     READER(returned), READER(totals), READER(checkpoint), READER(kernel_totals), READER(thinned),
-    READER(end),      READER(call),   READER(gpu_time),
+    READER(end),      READER(call),   READER(gpu_time),   READER(layer),
 };
 
 static const char *keep_as_json(struct gs_scope *scope, enum gs_record kind, json_t *record)

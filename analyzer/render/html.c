@@ -139,9 +139,10 @@ static json_t *sample_json(const struct data *data, const struct gs_event_sample
         json_int_t flags = (series->status != GS_STATUS_SUCCESS) | event->by_events << 1 |
                            event->start_is_hosts << 2;
         json_array_append_new(
-            events, json_pack("[IIIIII]", (json_int_t)gs_event_start(event, origin),
-                              (json_int_t)event->ns, flags, place_of(data, series->problem),
-                              place_of(data, series->region), place_of(data, series->process)));
+            events,
+            json_pack("[IIIIII]", (json_int_t)gs_event_start(event, origin), (json_int_t)event->ns,
+                      flags, place_of(data, series->problem), place_of(data, series->where.region),
+                      place_of(data, series->process)));
     }
     return json_pack("{sIsIso}", "lines", (json_int_t)sample->lines, "one_in",
                      (json_int_t)1 << sample->halvings, "events", events);

@@ -30,6 +30,7 @@ void gs_analysis_judge(struct gs_analysis *analysis)
     gs_findings_clear(&analysis->findings);
     gs_rules_apply(&analysis->model, &analysis->findings);
     gs_filter_apply(&analysis->filter, &analysis->model, &analysis->findings);
+    gs_findings_place(&analysis->findings);
     gs_gate_mark_accepted(&analysis->gate, &analysis->findings);
     gs_summary_make(&analysis->summary, &analysis->model, &analysis->findings);
 }

@@ -124,7 +124,7 @@ static bool matches(int kind, const struct gs_term *term, const struct gs_series
     case GS_FILTER_RANK:
         return has_rank(term, series->process);
     case GS_FILTER_REGION:
-        return in_region(term->text, series->region);
+        return in_region(term->text, series->where.region);
     case GS_FILTER_TIME:
         return series->part->overlaps;
     case GS_FILTER_TYPE:

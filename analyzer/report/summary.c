@@ -104,8 +104,8 @@ static void add_problem(struct gs_summary *summary, struct gs_sum *family,
             continue;
         add_series(family, series);
         add_series(types, series);
-        if (series->region)
-            add_series(named_sum(summary, &summary->regions, series->region), series);
+        if (series->where.region)
+            add_series(named_sum(summary, &summary->regions, series->where.region), series);
     }
     const struct gs_totals *totals = &problem->totals;
     uint64_t ran = totals->calls - problem->failed;
@@ -210,7 +210,7 @@ static const char *kernels_name(struct gs_pool *pool, const struct gs_series *se
 static const char *group_name(struct gs_summary *summary, const struct gs_series *series)
 {
     if (summary->by == GS_GROUP_BY_region)
-        return series->region ? series->region : "(no region)";
+        return series->where.region ? series->where.region : "(no region)";
     if (summary->by == GS_GROUP_BY_kernel)
         return series->kernels ? kernels_name(&summary->pool, series) : "(no kernel seen)";
     return gs_site_text(series->site) ? series->site->text : "(no site)";

@@ -14,6 +14,20 @@ static int by_beginning(const struct gs_case *left, const struct gs_case *right)
     return (gap > 0) - (gap < 0);
 }
 
+static void take_line(struct gs_case *one, const json_t *line, const struct gs_episode *episode)
+{
+    const struct gs_places *places = &one->series->process->places;
+    if (!gs_where_is_known(&one->where)) {
+        one->where = one->series->where;
+        /* The series' step is that of its first call. */
+        if (episode->first_check > 1)
+            one->where.step = 0;
+    }
+    one->episode = *episode;
+    one->where = gs_where_read(places, json_object_get(line, "where"), one->where);
+    one->after = gs_where_read(places, json_object_get(line, "after"), one->after);
+}
+
 struct gs_case *gs_cases_read(const struct gs_model *model, int least, int most,
                               struct gs_pool *pool)
 {
@@ -33,7 +47,7 @@ struct gs_case *gs_cases_read(const struct gs_model *model, int least, int most,
                     *added = (struct gs_case){.series = series, .next = cases};
                     *slot = cases = added;
                 }
-                ((struct gs_case *)*slot)->episode = episode;
+                take_line(*slot, json_array_get(lines, i), &episode);
             }
         }
     }
@@ -50,6 +64,8 @@ void gs_tally_add(struct gs_tallies *tallies, struct gs_findings *findings,
         struct gs_tally *added = GS_NEW(&tallies->by_finding.pool, struct gs_tally, 1);
         *added = (struct gs_tally){.first = one, .finding = finding, .next = tallies->list};
         *slot = tallies->list = added;
+        if (!gs_where_is_known(&finding->where))
+            finding->where = one->where;
     }
     struct gs_tally *tally = *slot;
     tally->calls += (uint64_t)one->episode.count;

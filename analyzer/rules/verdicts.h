@@ -8,6 +8,8 @@
 struct gs_case {
     struct gs_episode episode; /* as its last line has it */
     const struct gs_series *series;
+    struct gs_where where; /* of its first call */
+    struct gs_where after; /* the last clean product before it; all zeros if none is known */
     struct gs_case *next;
 };
 
@@ -30,7 +32,7 @@ struct gs_tallies {
     struct gs_map by_finding;
 };
 
-/* Also blames the case's series. */
+/* Also blames the case's series. The first case gives the finding its `where`, if it has none. */
 void gs_tally_add(struct gs_tallies *tallies, struct gs_findings *findings,
                   struct gs_finding *finding, const struct gs_case *one);
 

@@ -68,7 +68,19 @@ class Constructed:
         self.add(kind, **{kind: self.counts[kind]} | keys)
         return self.counts[kind]
 
-    def series(self, problem, status=SUCCESS, site=None, region=None, kernels=(), **totals):
+    def where(self, layer=None, direction=None, step=None, test=None, model="Net"):
+        """The keys of a place, for a series or a verdict. `direction` is the pass."""
+        keys = {
+            "layer": layer is not None and self.number("layer", model=model, name=layer),
+            "region": test and self.number("region", name=test, test=test),
+            "pass": direction,
+            "step": step,
+        }
+        return {key: value for key, value in keys.items() if value}
+
+    def series(
+        self, problem, status=SUCCESS, site=None, region=None, kernels=(), where=None, **totals
+    ):
         """Describes a series and adds its totals; kernel_ns and event_ns are lists of samples."""
         variant = self.number(
             "variant", problem=self.number("problem", **problem), library=1, gpu=1
@@ -77,7 +89,7 @@ class Constructed:
             "series",
             variant=variant,
             site=self.number("site", **site) if site else 0,
-            region=self.number("region", name=region) if region else 0,
+            **{"region": self.number("region", name=region) if region else 0} | (where or {}),
             status=status,
         )
         for name in kernels:
