@@ -32,13 +32,12 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
     finding->title = losses[it->cause].title;
     finding->weight = (double)tally->calls;
     if (it->outcome == GS_OUTCOME_saturated) {
-        finding->detail = gs_format(pool, "%s %s of %s examined were clamped. Seen in %s.", quote,
+        finding->detail = gs_format(pool, "%s %s of %s examined were clamped. Seen in %s.",
+                                    gs_join(pool, quote, " ", gs_factors_text(pool, first)),
                                     gs_count((uint64_t)it->affected).text,
                                     gs_counted((uint64_t)it->examined, "value").text,
                                     gs_counted(tally->calls, "call").text);
-        finding->fix = problem->d.type == GS_R_8I
-                           ? "Lower alpha, or ask for an INT32 output."
-                           : "Lower the output's scale, or use a wider output type.";
+        finding->fix = gs_range_fix(pool, first);
         return;
     }
     if (it->cause == GS_CAUSE_rounded_inputs) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyzer/cublas/defects.h"
+#include "analyzer/rules/accuracy_fixes.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
 #include "analyzer/util/text.h"
@@ -34,7 +35,7 @@ static const struct cause {
     [GS_CAUSE_alpha_ignored] = {"alpha-ignored", "alpha was not applied", "a call with alpha = 1",
                                 "Call with alpha = 1, and scale the result afterwards."},
     [GS_CAUSE_scale_ignored] = {"scale-ignored", "a scale was not applied",
-                                "a call without that scale",
+                                "a call without one or more of its scales",
                                 "Fold scalar scales into alpha, or apply them afterwards."},
     [GS_CAUSE_activation_ignored] =
         {"activation-ignored", "the epilogue's activation was not applied",
@@ -98,8 +99,12 @@ static const char *explain(struct gs_pool *pool, const struct gs_case *one)
         return "The results match a product of inputs that were rounded to TF32 or BF16.";
     if (it->cause == GS_CAUSE_unknown || it->cause == GS_CAUSE_through_float)
         return causes[it->cause].explanation;
+    bool of_factor = it->cause == GS_CAUSE_alpha_ignored || it->cause == GS_CAUSE_addend_ignored ||
+                     it->cause == GS_CAUSE_scale_ignored;
     if (it->cause != GS_CAUSE_dropped_terms)
-        return gs_format(pool, "The results %s %s.", match, causes[it->cause].explanation);
+        return gs_join(pool,
+                       gs_format(pool, "The results %s %s.", match, causes[it->cause].explanation),
+                       " ", of_factor ? gs_factors_text(pool, one) : NULL);
     if (drops_last_terms(one))
         return gs_format(pool, "The results %s sums without the last %s of k's %s terms.", match,
                          gs_count((uint64_t)it->terms).text, gs_count((uint64_t)k).text);

@@ -99,12 +99,29 @@ enum { GS_FLIPPED_A = 1, GS_FLIPPED_B = 2, GS_FLIPPED_D = 4 };
     X(error)       /* root mean square, relative to the result's */ \
     X(usual_error) /* the most that the best settings would have left */
 
+/* What multiplies the worst element. They may live on the device, where only a check sees them. */
+#define GS_FACTORS(X)  \
+    X(alpha)           \
+    X(alpha_imaginary) \
+    X(beta)            \
+    X(beta_imaginary)  \
+    X(a_scale)         \
+    X(b_scale)         \
+    X(c_scale)         \
+    X(d_scale)         \
+    X(aux_scale)
+
+#define GS_FACTOR_CONSTANT(name) GS_FACTOR_##name,
+enum { GS_FACTORS(GS_FACTOR_CONSTANT) GS_FACTOR_COUNT };
+
 #define GS_VERDICT_INTEGER(name) int64_t name;
 #define GS_VERDICT_REAL(name) double name;
 struct gs_verdict {
     int32_t outcome, cause, output, repeat;
     GS_VERDICT_INTEGERS(GS_VERDICT_INTEGER)
     GS_VERDICT_REALS(GS_VERDICT_REAL)
+    double factors[GS_FACTOR_COUNT];
+    uint64_t known_factors; /* a bit for each; none unless they may be the cause */
 };
 
 /* A run of one series' calls with one outcome and cause: the trace's `verdict` record. */
@@ -124,6 +141,12 @@ extern const char *const gs_outcome_names[GS_OUTCOME_COUNT];
 extern const char *const gs_cause_names[GS_CAUSE_COUNT];
 extern const char *const gs_output_names[GS_OUTPUT_COUNT];
 extern const char *const gs_repeat_names[GS_REPEAT_COUNT];
+extern const char *const gs_factor_names[GS_FACTOR_COUNT];
+
+static inline bool gs_verdict_knows(const struct gs_verdict *verdict, int factor)
+{
+    return verdict->known_factors >> factor & 1;
+}
 
 /* Adds its keys to `object`. */
 void gs_episode_to_json(const struct gs_episode *episode, struct json_t *object);

@@ -36,5 +36,11 @@ const char *gs_episode_from_json(const json_t *object, struct gs_episode *episod
         return #name;
     GS_VERDICT_INTEGERS(READ_INTEGER)
     GS_VERDICT_REALS(READ_REAL)
+    for (int i = 0; i < GS_FACTOR_COUNT; i++) {
+        const json_t *value = json_object_get(object, gs_factor_names[i]);
+        if (value && !gs_real_from_json(value, &what->factors[i]))
+            return gs_factor_names[i];
+        what->known_factors |= (uint64_t)(value != NULL) << i;
+    }
     return NULL;
 }

@@ -6,6 +6,7 @@ const char *const gs_outcome_names[] = {GS_OUTCOMES(NAME)};
 const char *const gs_cause_names[] = {GS_CAUSES(NAME)};
 const char *const gs_output_names[] = {GS_OUTPUTS(NAME)};
 const char *const gs_repeat_names[] = {GS_REPEATS(NAME)};
+const char *const gs_factor_names[] = {GS_FACTORS(NAME)};
 
 void gs_episode_to_json(const struct gs_episode *episode, json_t *object)
 {
@@ -26,4 +27,7 @@ void gs_episode_to_json(const struct gs_episode *episode, json_t *object)
 #define WRITE_REAL(name) json_object_set_new(object, #name, gs_real_to_json(what->name));
     GS_VERDICT_INTEGERS(WRITE_INTEGER)
     GS_VERDICT_REALS(WRITE_REAL)
+    for (int i = 0; i < GS_FACTOR_COUNT; i++)
+        if (gs_verdict_knows(what, i))
+            json_object_set_new(object, gs_factor_names[i], gs_real_to_json(what->factors[i]));
 }

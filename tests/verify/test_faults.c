@@ -350,6 +350,31 @@ TEST(overflow_and_saturation)
     EXPECT(&trial, overflow, output_range);
 }
 
+TEST(factors_are_quoted_where_they_may_be_the_cause)
+{
+    struct trial trial = TRIAL("e4m3", NULL, 32, 32, 512, TN, .data = RIG_ones, .alpha = {4096},
+                               .scaled = true, .pointer_mode = GS_POINTER_MODE_DEVICE);
+    const struct gs_pointers *to = &trial.asked.pointers;
+    EXPECT(&trial, saturated, output_range);
+    assert_true(verdict->factors[GS_FACTOR_alpha] == rig_peek(to->alpha, GS_R_32F, 0));
+    assert_true(verdict->factors[GS_FACTOR_d_scale] == rig_peek(to->d_scale, GS_R_32F, 0));
+    assert_true(gs_verdict_knows(verdict, GS_FACTOR_d_scale));
+    assert_false(gs_verdict_knows(verdict, GS_FACTOR_c_scale));
+
+    trial = TRIAL("e4m3>bf16", NULL, 64, 32, 512, TN, .data = RIG_ones, .alpha = {1e38},
+                  .a_scale_mode = GS_SCALE_OUTER_VEC_32F, .b_scale_mode = GS_SCALE_OUTER_VEC_32F);
+    EXPECT(&trial, overflow, output_range);
+    assert_true(verdict->factors[GS_FACTOR_a_scale] ==
+                rig_peek(to->a_scale, GS_R_32F, verdict->row));
+    assert_true(verdict->factors[GS_FACTOR_b_scale] ==
+                rig_peek(to->b_scale, GS_R_32F, verdict->column));
+
+    trial = TRIAL("f32", NULL, 32, 32, 32, .alpha = {3});
+    trial.tamper = rig_spoil_element, trial.amount = 1;
+    EXPECT(&trial, wrong, unknown);
+    assert_int_equal(verdict->known_factors, 0);
+}
+
 /* Older GPUs really cut these inputs to FP16, whose range they leave. */
 TEST(inputs_cut_to_fp16_are_never_wrong)
 {
@@ -515,6 +540,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(relu_may_hide_an_input_that_overflowed_half),
         cmocka_unit_test(a_result_may_fit_where_our_reference_does_not),
         cmocka_unit_test(overflow_and_saturation),
+        cmocka_unit_test(factors_are_quoted_where_they_may_be_the_cause),
         cmocka_unit_test(inputs_cut_to_fp16_are_never_wrong),
         cmocka_unit_test(the_operand_that_brings_an_infinity_is_named),
         cmocka_unit_test(a_nan_from_nowhere_is_wrong),

@@ -12,8 +12,15 @@ from pathlib import Path
 from support.constructed import Constructed, ReportCase, gemm
 
 TRACES = Path(__file__).with_name("traces")
+NO_BETA = {"beta_is_zero": True}
 HALF = gemm(dtype="R_16F")
 TF32 = gemm(dtype="R_32F", modes={"math_mode": "CUBLAS_TF32_TENSOR_OP_MATH"})
+
+
+def fp8(*scaled, output="R_8F_E4M3"):
+    desc = {f"{matrix}_scale_pointer": True for matrix in scaled}
+    types = {"c": {"type": "CUDA_R_16BF"}, "d": {"type": f"CUDA_{output}"}}
+    return gemm(api="cublasLtMatmul", dtype="R_8F_E4M3", desc=desc, modes=NO_BETA, **types)
 
 
 def verdict(trace, problem, outcome, cause, series=None, **keys):
@@ -98,6 +105,32 @@ class MadeUp(ReportCase):
         ):
             trace = Constructed()
             verdict(trace, HALF, "wrong", cause, **keys)
+            self.assertIn(words, self.finding(self.report_json(trace))["message"])
+
+    def test_a_clamped_result_is_told_its_scales(self):
+        values = {"alpha": 1, "a_scale": 0.5, "b_scale": 1}
+        start = "Here alpha is 1, A's scale is 0.5, B's scale is 1, and "
+        for scaled, keys, words, fix in (
+            ("ab", values, start + "no D scale was set.", "No D scale reached cuBLAS"),
+            ("abd", values | {"d_scale": 16}, start + "D's scale is 16.", "Lower the output's"),
+            ("ab", values | {"a_scale": 1e30}, "A's scale is 1e+30", "Check A's scale"),
+            ("ab", {}, "B's scale was not recorded, and no D scale", "No D scale reached"),
+        ):
+            trace = Constructed(frameworks=["pytorch"])
+            verdict(trace, fp8(*scaled), "saturated", "output_range", expected=900, **keys)
+            found = self.finding(self.report_json(trace), rule="saturation")
+            self.assertIn(words, found["message"])
+            self.assertTrue(found["fix"].startswith(fix), found["fix"])
+
+    def test_an_ignored_factor_is_quoted(self):
+        complex_alpha = {"alpha": 2, "alpha_imaginary": -3}
+        for problem, cause, keys, words in (
+            (gemm(modes=NO_BETA), "alpha_ignored", complex_alpha, "Here alpha is 2-3i."),
+            (gemm(), "addend_ignored", {"alpha": 1, "beta": 0.5}, "alpha is 1, and beta is 0.5."),
+            (fp8("a", output="R_16BF"), "scale_ignored", {"a_scale": 4}, "4, and no B scale"),
+        ):
+            trace = Constructed()
+            verdict(trace, problem, "wrong", cause, **keys)
             self.assertIn(words, self.finding(self.report_json(trace))["message"])
 
     def test_one_setting_is_one_finding(self):

@@ -209,6 +209,37 @@ GS_INLINE void gs_quote_poorest(const struct gs_job *job, struct gs_confirm_shar
     verdict->outcome = outcome;
 }
 
+GS_INLINE bool gs_factors_matter(const struct gs_verdict *verdict)
+{
+    /* No factor applies to a bias gradient, whose entries may outnumber those of a vector. */
+    if (verdict->output == GS_OUTPUT_bias_gradient)
+        return false;
+    return verdict->outcome == GS_OUTCOME_saturated || verdict->outcome == GS_OUTCOME_overflow ||
+           verdict->cause == GS_CAUSE_operand_scalar || verdict->cause == GS_CAUSE_alpha_ignored ||
+           verdict->cause == GS_CAUSE_addend_ignored || verdict->cause == GS_CAUSE_scale_ignored;
+}
+
+GS_INLINE void gs_quote_factor(struct gs_verdict *verdict, int which,
+                               const struct gs_factor *factor, int64_t index, int part, bool is_set)
+{
+    verdict->factors[which] = gs_factor_at(factor, verdict->batch, index, part);
+    verdict->known_factors |= (uint64_t)is_set << which;
+}
+
+GS_OUTLINE void gs_quote_factors(const struct gs_job *job, struct gs_verdict *verdict)
+{
+    int64_t row = verdict->row, column = verdict->column;
+    gs_quote_factor(verdict, GS_FACTOR_alpha, &job->alpha, row, 0, true);
+    gs_quote_factor(verdict, GS_FACTOR_alpha_imaginary, &job->alpha, row, 1, job->alpha.is_complex);
+    gs_quote_factor(verdict, GS_FACTOR_beta, &job->beta, row, 0, true);
+    gs_quote_factor(verdict, GS_FACTOR_beta_imaginary, &job->beta, row, 1, job->beta.is_complex);
+    gs_quote_factor(verdict, GS_FACTOR_a_scale, &job->a_scale, row, 0, job->a_scale.address);
+    gs_quote_factor(verdict, GS_FACTOR_b_scale, &job->b_scale, column, 0, job->b_scale.address);
+    gs_quote_factor(verdict, GS_FACTOR_c_scale, &job->c_scale, 0, 0, job->c_scale.address);
+    gs_quote_factor(verdict, GS_FACTOR_d_scale, &job->d_scale, 0, 0, job->d_scale.address);
+    gs_quote_factor(verdict, GS_FACTOR_aux_scale, &job->aux_scale, 0, 0, job->aux_scale.address);
+}
+
 GS_INLINE void gs_settle(const struct gs_job *job, struct gs_choice choice,
                          struct gs_confirm_shared *shared)
 {
@@ -231,6 +262,8 @@ GS_INLINE void gs_settle(const struct gs_job *job, struct gs_choice choice,
         verdict->examined = gs_gradient_items(job), verdict->affected = evidence->gradient_taken;
     }
     gs_check_amax(job, verdict);
+    if (gs_factors_matter(verdict))
+        gs_quote_factors(job, verdict);
 }
 
 GS_INLINE bool gs_covered_all(const struct gs_job *job)
