@@ -32,9 +32,11 @@ static const char *describe(const struct gs_trial_result *result, struct gs_pool
     if (result->ending != GS_RAN)
         return gs_format(pool, "%s (%s)",
                          result->ending == GS_FAULTED ? "faulted" : "was not tried", result->what);
+    int digits = GS_MAX(gs_verdict_digits(verdict), 10);
     if (verdict->outcome == GS_OUTCOME_wrong)
-        return gs_format(pool, "gave %.10g at (%" PRId64 ", %" PRId64 ") where %.10g is right",
-                         verdict->got, verdict->row, verdict->column, verdict->expected);
+        return gs_format(pool, "gave %.*g at (%" PRId64 ", %" PRId64 ") where %.*g is right",
+                         digits, verdict->got, verdict->row, verdict->column, digits,
+                         verdict->expected);
     return !is_judged(verdict) ? "succeeded, with no output that could be checked"
                                : "ran, and its output was right";
 }

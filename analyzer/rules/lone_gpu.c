@@ -30,8 +30,9 @@ static void judge_results(struct gs_findings *findings, const struct gs_peer_gro
     uint64_t calls = 0, checked = gs_totals_checked(&outlier->totals);
     GS_EACH (link, outlier->series)
         calls += (uintptr_t)gs_map_get(wrong, GS_KEY(link->series, 0));
+    checked = GS_MAX(checked, calls); /* totals lag behind verdicts */
     /* Had the peers the same fault, this many of their checks would have shown it. */
-    double expected = (double)peers_checked * (double)calls / (double)GS_MAX(checked, calls);
+    double expected = (double)peers_checked * (double)calls / (double)checked;
     if (expected < 3)
         return;
 

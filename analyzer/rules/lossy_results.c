@@ -69,6 +69,9 @@ void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *fin
         const char *rule = losses[it->cause].rule;
         if (!rule || (it->outcome == GS_OUTCOME_saturated) != (it->cause == GS_CAUSE_output_range))
             continue;
+        /* Traces of release 0.1 have this outcome even if only the outputs that cancel are poor. */
+        if (it->outcome == GS_OUTCOME_imprecise && !gs_error_is_unusual(it))
+            continue;
         /* A compute type in the program's own call was chosen; in a framework's, maybe not. */
         bool asked = it->cause == GS_CAUSE_rounded_inputs &&
                      gs_series_permission(one->series).setting == GS_SETTING_COMPUTE_TYPE;

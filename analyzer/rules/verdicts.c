@@ -75,13 +75,6 @@ void gs_tally_add(struct gs_tallies *tallies, struct gs_findings *findings,
     gs_finding_blame(findings, finding, one->series);
 }
 
-/* The fewest digits, from five, that tell the two apart and show the difference to two. */
-static int digits_for(double got, double expected)
-{
-    double relative = fabs(got - expected) / fmax(fabs(got), fabs(expected));
-    return relative > 0 && relative < 1e-3 ? (int)fmin(2 - floor(log10(relative)), 17) : 5;
-}
-
 const char *gs_verdict_quote(struct gs_pool *pool, const struct gs_case *one)
 {
     const struct gs_verdict *it = &one->episode.what;
@@ -98,7 +91,7 @@ const char *gs_verdict_quote(struct gs_pool *pool, const struct gs_case *one)
             ? gs_format(pool, "at entry %" PRId64 " of the bias gradient%s", it->row, batch)
             : gs_format(pool, "at (%" PRId64 ", %" PRId64 ")%s%s", it->row, it->column, batch,
                         it->output == GS_OUTPUT_aux ? " in the auxiliary output" : "");
-    int digits = problem->d.type == GS_R_32I ? 17 : digits_for(it->got, it->expected);
+    int digits = problem->d.type == GS_R_32I ? 17 : gs_verdict_digits(it);
     return gs_format(pool, "Got %s%.*g %s; the exact value is %.*g.", part, digits, it->got, place,
                      digits, it->expected);
 }

@@ -155,7 +155,7 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
     struct gs_finding *finding = tally->finding;
     uint64_t checked = GS_MAX(gs_totals_checked(&finding->problem->totals), tally->calls);
     const char *size =
-        it->output == GS_OUTPUT_d && it->usual_error > 0 && it->error > it->usual_error
+        it->output == GS_OUTPUT_d && it->usual_error > 0 && gs_error_is_unusual(it)
             ? gs_format(pool, "; the relative error is %.2g where at most %.2g is usual", it->error,
                         it->usual_error)
             : "";
@@ -164,10 +164,12 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally)
                             ? "off by more than the output's rounding, and together they follow "
                               "that cause too closely for chance"
                             : "wrong";
+    /* Traces of release 0.1 may quote an element that happens to be exact. */
+    const char *quote = it->got == it->expected ? NULL : gs_verdict_quote(pool, tally->first);
     finding->title = cause->title;
     finding->detail = gs_format(
-        pool, "%s %s\n%s of %s examined %s %s%s. Seen in %s of %s checked.%s",
-        gs_verdict_quote(pool, tally->first), explain(pool, tally->first),
+        pool, "%s\n%s of %s examined %s %s%s. Seen in %s of %s checked.%s",
+        gs_join(pool, quote, " ", explain(pool, tally->first)),
         gs_count((uint64_t)it->affected).text, gs_counted((uint64_t)it->examined, "value").text,
         it->affected == 1 ? "is" : "are", state, size, gs_count(tally->calls).text,
         gs_counted(checked, "call").text, judge_repeat(tally, checked));
@@ -186,7 +188,8 @@ void gs_rule_wrong_results(const struct gs_model *model, struct gs_findings *fin
     struct gs_map explained = {0};
     GS_EACH (one, cases) {
         int32_t *cause = &one->episode.what.cause;
-        if (!causes[*cause].rule)
+        bool guessed = *cause == GS_CAUSE_lower_precision && one->episode.what.approximate;
+        if (!causes[*cause].rule || (guessed && !gs_error_is_unusual(&one->episode.what)))
             *cause = GS_CAUSE_unknown;
         if (*cause == GS_CAUSE_unknown)
             continue;

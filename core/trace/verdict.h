@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/base/util.h"
+
 /* From the least to the most grave. A call has the gravest of its elements'. */
 #define GS_OUTCOMES(X)                                                   \
     X(fine)                                                              \
@@ -124,6 +126,12 @@ struct gs_verdict {
     uint64_t known_factors; /* a bit for each; none unless they may be the cause */
 };
 
+/* As a whole, and by enough to show in two digits. */
+GS_PORTABLE bool gs_error_is_unusual(const struct gs_verdict *verdict)
+{
+    return verdict->error > 1.1 * verdict->usual_error;
+}
+
 /* A run of one series' calls with one outcome and cause: the trace's `verdict` record. */
 struct gs_episode {
     int64_t number;         /* in the process, in the order of their first calls */
@@ -147,6 +155,9 @@ static inline bool gs_verdict_knows(const struct gs_verdict *verdict, int factor
 {
     return verdict->known_factors >> factor & 1;
 }
+
+/* The fewest, from five, that tell `got` from `expected` and show their difference to two. */
+int gs_verdict_digits(const struct gs_verdict *verdict);
 
 /* Adds its keys to `object`. */
 void gs_episode_to_json(const struct gs_episode *episode, struct json_t *object);

@@ -8,6 +8,13 @@ const char *const gs_output_names[] = {GS_OUTPUTS(NAME)};
 const char *const gs_repeat_names[] = {GS_REPEATS(NAME)};
 const char *const gs_factor_names[] = {GS_FACTORS(NAME)};
 
+int gs_verdict_digits(const struct gs_verdict *verdict)
+{
+    double size = fmax(fabs(verdict->got), fabs(verdict->expected));
+    double relative = fabs(verdict->got - verdict->expected) / size;
+    return relative > 0 && relative < 1e-3 ? (int)fmin(2 - floor(log10(relative)), 17) : 5;
+}
+
 void gs_episode_to_json(const struct gs_episode *episode, json_t *object)
 {
     const struct gs_verdict *what = &episode->what;

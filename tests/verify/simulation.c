@@ -182,7 +182,9 @@ static double split_sum(const struct gs_call *call, const double *terms, int64_t
     double sum = 0;
     for (int64_t l = 0; l < count; l += each) {
         double part = accumulate(&call->problem, terms + l, GS_MIN(each, count - l));
-        sum = narrow ? rounded(type, sum + rounded(type, part)) : sum + part;
+        sum += narrow ? rounded(type, part) : part;
+        if (algo->reduction_scheme & GS_REDUCTION_SCHEME_INPLACE)
+            sum = rounded(type, sum);
     }
     return sum;
 }

@@ -13,7 +13,9 @@ static const struct gs_verdict *const verdict = &result.verdict;
 static void expect(struct trial *trial, int outcome, int cause)
 {
     bool ran = rig_try(trial, &result);
-    if (ran && verdict->outcome == outcome && verdict->cause == cause)
+    bool shown = (outcome != GS_OUTCOME_wrong && outcome != GS_OUTCOME_imprecise) ||
+                 (verdict->got != verdict->expected && verdict->affected > 0);
+    if (ran && verdict->outcome == outcome && verdict->cause == cause && shown)
         return;
     rig_print(stderr, &recipe, &result);
     fail_msg("%s %s/%s", ran ? "not" : "refused, and so not", gs_outcome_names[outcome],
@@ -265,6 +267,18 @@ static void add_other_parts(const struct trial *trial)
         part.pointers.a = (const char *)part.pointers.a + bytes;
         part.pointers.b = (const char *)part.pointers.b + bytes;
         assert_int_equal(rig_run(&part), GS_STATUS_SUCCESS);
+    }
+}
+
+/* A second rounding leaves the outputs that cancel far off, and the whole well within its type. */
+TEST(partial_sums_that_are_rounded_once_are_fine)
+{
+    for (int splits = 2; splits <= 16; splits++) {
+        struct trial trial =
+            TRIAL("f16", NULL, 32, 32, 1024, TN, .pad = 2, .seed = (uint64_t)splits);
+        assert_true(rig_split(&trial.done, splits, GS_REDUCTION_SCHEME_OUTPUT_TYPE) || rig_is_real);
+        trial.asked = trial.done;
+        EXPECT(&trial, fine, unknown);
     }
 }
 
@@ -534,6 +548,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(tf32_is_wrong_unless_something_allows_it),
         cmocka_unit_test(short_accumulators_are_imprecise),
         cmocka_unit_test(partial_sums_in_bf16_are_imprecise),
+        cmocka_unit_test(partial_sums_that_are_rounded_once_are_fine),
         cmocka_unit_test(a_split_in_place_may_round_a_large_c_once_for_each_part),
         cmocka_unit_test(an_emulation_flag_leaves_tf32_allowed),
         cmocka_unit_test(a_bias_gradient_may_sum_inputs_that_were_cut_to_half),

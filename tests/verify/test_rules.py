@@ -107,6 +107,23 @@ class MadeUp(ReportCase):
             verdict(trace, HALF, "wrong", cause, **keys)
             self.assertIn(words, self.finding(self.report_json(trace))["message"])
 
+    def test_an_error_that_the_types_allow_is_no_loss(self):
+        for error, found in (0.00031, []), (0.000534, []), (0.0006, [("lossy", "split-k-16-bit")]):
+            trace = Constructed()
+            verdict(trace, HALF, "imprecise", "narrow_partial_sums", error=error, usual_error=53e-5)
+            self.assertEqual(kinds(self.report_json(trace)), found)
+
+    def test_no_number_speaks_against_a_wrong_result(self):
+        small = {"error": 1.02e-7, "usual_error": 1e-7}
+        for cause, keys, rule, words in (
+            ("dropped_terms", small, "dropped-terms", "is usual"),
+            ("dropped_terms", {"got": 1.0}, "dropped-terms", "Got 1"),
+            ("lower_precision", small | {"approximate": 1}, "wrong-result", "bits"),
+        ):
+            trace = Constructed()
+            verdict(trace, HALF, "wrong", cause, **keys)
+            self.assertNotIn(words, self.finding(self.report_json(trace), rule=rule)["message"])
+
     def test_a_clamped_result_is_told_its_scales(self):
         values = {"alpha": 1, "a_scale": 0.5, "b_scale": 1}
         start = "Here alpha is 1, A's scale is 0.5, B's scale is 1, and "

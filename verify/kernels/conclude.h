@@ -155,11 +155,13 @@ GS_INLINE void gs_summarize(const struct gs_job *job, struct gs_confirm_shared *
     double whole = job->full ? sqrt(evidence->error_energy / evidence->result_energy) : NAN;
     verdict->error = isfinite(whole) ? whole : errors ? sqrt(errors / results) : 0;
     verdict->usual_error = usuals ? sqrt(usuals / results) : 0;
+    /* Outputs that cancel are poor after any second rounding, so the whole must be poor too. */
+    bool unusual = gs_error_is_unusual(verdict);
     /* A few short partial sums double the error at most, which is worth a word only when k is long.
      */
-    shared->poor =
-        tally->squares[GS_OF_POORNESS] > (job->depth >= 1024 ? 1.5 : 4) * tally->measured + 8;
-    shared->diffuse = 2 * tally->poor > tally->measured && tally->measured >= 8;
+    shared->poor = unusual && tally->squares[GS_OF_POORNESS] >
+                                  (job->depth >= 1024 ? 1.5 : 4) * tally->measured + 8;
+    shared->diffuse = unusual && 2 * tally->poor > tally->measured && tally->measured >= 8;
 }
 
 /* An amax is at least every element that we computed, and at most the largest if those were all. */
@@ -192,15 +194,16 @@ GS_INLINE void gs_quote_poorest(const struct gs_job *job, struct gs_confirm_shar
     const struct gs_vote *votes = shared->conclude.votes;
     struct gs_verdict *verdict = &shared->verdict;
     int poorest = GS_PICKED_PROBES;
-    double most = -1;
+    double most = -INFINITY;
     verdict->examined = verdict->affected = 0;
     for (int p = GS_PICKED_PROBES; p < GS_PROBES; p++) {
         if (!votes[p].random)
             continue;
         verdict->examined++;
-        verdict->affected += votes[p].error > votes[p].rounding;
-        if (votes[p].error > votes[p].rounding)
-            verdict->repeat = GS_MAX(verdict->repeat, votes[p].repeat);
+        if (votes[p].error <= votes[p].rounding)
+            continue;
+        verdict->affected++;
+        verdict->repeat = GS_MAX(verdict->repeat, votes[p].repeat);
         double beyond = (votes[p].error - votes[p].usual) / votes[p].size;
         if (beyond > most)
             most = beyond, poorest = p;
