@@ -1,7 +1,9 @@
 #include "analyzer/commands/commands.h"
+#include "analyzer/render/places.h"
 #include "analyzer/render/render.h"
 #include "analyzer/report/analysis.h"
 #include "analyzer/util/exit_status.h"
+#include "analyzer/util/messages.h"
 
 #define RENDERER(name) gs_render_##name,
 static gs_renderer *const renderers[] = {GS_FORMATS(RENDERER)};
@@ -30,6 +32,9 @@ static int run(const struct gs_arguments *arguments)
     int status = GS_EXIT_ERROR;
     if (gs_analysis_make(&analysis)) {
         gs_summary_group(&analysis.summary, gs_flag_choice(arguments, "by"));
+        if (analysis.summary.by == GS_GROUP_BY_layer && !analysis.summary.layer_tree.rows &&
+            render != gs_render_text)
+            gs_print_error(GS_HOW_TO_GET_LAYERS);
         analysis.summary.timeline = &timeline;
         render(stdout, &analysis.summary, gs_flag_value(arguments, "all"));
         fflush(stdout);
@@ -51,6 +56,7 @@ const struct gs_command gs_command_report = {
     .examples = "gemmscope report\n"
                 "gemmscope report --format json node1/ node2/ | jq '.problems[0]'\n"
                 "gemmscope report --rank 0-3 --time 10: --by site\n"
+                "gemmscope report --by layer --layer 'blocks.*.attn'\n"
                 "gemmscope report --format html > report.html\n"
                 "gemmscope report --fail-on failed,wrong --accept 3fa9c1d2",
     .flags = flags,

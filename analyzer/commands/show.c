@@ -85,8 +85,11 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
                                         : gs_value_name(GS_SET_STATUS, series->status).text));
     if (site)
         gs_page_print(page, 2, "at %s", gs_one_line(&page->pool, site));
-    if (series->where.region)
-        gs_page_print(page, 2, "in region %s", gs_one_line(&page->pool, series->where.region));
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_series(&attribution, series);
+    gs_attribution_sort(&attribution);
+    gs_page_places(page, 2, &attribution, NULL);
+    gs_attribution_clear(&attribution);
     const struct gs_process *process = series->process;
     const char *who = process->log
                           ? "in a log"
@@ -138,7 +141,7 @@ static int print(const struct gs_analysis *analysis, const struct gs_problem_ent
     struct gs_page page = gs_page_open(stdout, true);
     struct gs_replays replays = gs_replays_of(&analysis->model, GS_RECORD_replay);
     print_problem(&page, problem);
-    GS_EACH (series, problem->series)
+    GS_EACH_WHOLE (series, problem)
         if (series->totals.calls || series->totals.captured || series->in_flight)
             print_series(&page, series, gs_replay_of(&replays, series));
     GS_EACH (finding, analysis->findings.list) {

@@ -56,6 +56,9 @@ void gs_diff_problems(struct gs_diff *diff);
 /* After that. It marks the findings of the new side that the old one had. */
 void gs_diff_findings(struct gs_diff *diff);
 
+/* Adds the problem's calls in the new run, or else those in the old one, and sorts. */
+void gs_change_attribute(const struct gs_change *change, struct gs_attribution *attribution);
+
 void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all);
 void gs_diff_print_json(FILE *out, const struct gs_diff *diff);
 

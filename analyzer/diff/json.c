@@ -49,8 +49,14 @@ static json_t *change_json(const void *thing, const void *context)
         json_object_set_new(
             changes, "error",
             json_pack("{sf sf}", "old", change->error[GS_BEFORE], "new", change->error[GS_AFTER]));
-    return json_pack("{ss ss so? so? so}", "id", (new ? new : old)->id, "label", label.whole, "old",
-                     problem_sums(old), "new", problem_sums(new), "changes", changes);
+    json_t *object =
+        json_pack("{ss ss so? so? so}", "id", (new ? new : old)->id, "label", label.whole, "old",
+                  problem_sums(old), "new", problem_sums(new), "changes", changes);
+    struct gs_attribution attribution = {0};
+    gs_change_attribute(change, &attribution);
+    gs_json_put_layers(object, &attribution);
+    gs_attribution_clear(&attribution);
+    return object;
 }
 
 static json_t *fated_json(const void *thing, const void *context)

@@ -214,6 +214,13 @@ static void keep(struct gs_diff *diff, struct gs_change **list, struct gs_change
     DL_APPEND(*list, kept);
 }
 
+void gs_change_attribute(const struct gs_change *change, struct gs_attribution *attribution)
+{
+    const struct gs_problem_entry *new = change->problem[GS_AFTER];
+    gs_attribution_add_problem(attribution, new ? new : change->problem[GS_BEFORE]);
+    gs_attribution_sort(attribution);
+}
+
 void gs_diff_problems(struct gs_diff *diff)
 {
     struct gs_map errors = {0};
@@ -238,6 +245,7 @@ void gs_diff_problems(struct gs_diff *diff)
         if (change.names || change.median_ns[GS_AFTER] || change.error[GS_AFTER] > 0)
             keep(diff, &diff->changed, change);
     }
+    gs_findings_place(&diff->sides[GS_AFTER].findings);
     gs_findings_sort(&diff->sides[GS_AFTER].findings);
     gs_map_clear(&errors);
 }

@@ -1,5 +1,6 @@
 #include "analyzer/render/text.h"
 #include "analyzer/diff/diff.h"
+#include "analyzer/render/places.h"
 #include "analyzer/render/text_findings.h"
 #include "core/call/label.h"
 
@@ -29,6 +30,14 @@ static void print_names(struct gs_page *page, int indent, const struct gs_name_c
     }
 }
 
+/* It clears the attribution. */
+static void print_layers(struct gs_page *page, int indent, struct gs_attribution *attribution)
+{
+    if (attribution->layers)
+        gs_page_print(page, indent, "in %s", gs_layers_text(attribution, NAMES_SHOWN));
+    gs_attribution_clear(attribution);
+}
+
 static void print_change(struct gs_page *page, const struct gs_change *change)
 {
     const struct gs_problem_entry *old = change->problem[GS_BEFORE],
@@ -43,6 +52,9 @@ static void print_change(struct gs_page *page, const struct gs_change *change)
     gs_problem_label(&problem->values, &label);
     gs_put_wrapped(page->out, 2, INDENT,
                    gs_format(&page->pool, "%s %s%s", problem->id, label.whole, totals));
+    struct gs_attribution attribution = {0};
+    gs_change_attribute(change, &attribution);
+    print_layers(page, INDENT - 1, &attribution);
     double old_ns = (double)change->median_ns[GS_BEFORE],
            new_ns = (double)change->median_ns[GS_AFTER];
     if (new_ns > 0)
@@ -77,6 +89,9 @@ static void print_briefly(struct gs_page *page, const struct gs_finding *finding
                              finding->problem ? ":" : "",
                              finding->problem ? finding->problem->id : "",
                              finding->accepted ? ", accepted" : ""));
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_finding(&attribution, finding);
+    print_layers(page, 4, &attribution);
 }
 
 static bool is_listed(const struct gs_page *page, const struct gs_fated *fated)

@@ -19,7 +19,7 @@ struct track {
 struct recent_call {
     const struct track *track;
     const struct gs_process *process;
-    int64_t thread, call, start;
+    int64_t thread, call, start, step;
 };
 
 /* What all of a series' slices share, as JSON. */
@@ -145,7 +145,12 @@ static const struct wording *wording_of(struct writer *writer, const struct gs_s
     bool failed = series->status != GS_STATUS_SUCCESS;
     wording->name = quoted(pool, gs_format(pool, "%s%s", failed ? "failed: " : "", label.whole));
     wording->arguments = gs_format(pool, "\"problem\":\"%s\"", series->problem->id);
-    add_argument(pool, &wording->arguments, "region", series->where.region);
+    const struct gs_where *where = &series->where;
+    add_argument(pool, &wording->arguments, "model", where->layer ? where->layer->model : NULL);
+    add_argument(pool, &wording->arguments, "layer", where->layer ? where->layer->text : NULL);
+    add_argument(pool, &wording->arguments, "pass", gs_pass_name(where->pass));
+    add_argument(pool, &wording->arguments, "test", where->test);
+    add_argument(pool, &wording->arguments, "region", where->region);
     add_argument(pool, &wording->arguments, "site", gs_site_text(series->site));
     if (failed)
         add_argument(pool, &wording->arguments, "status",
@@ -168,17 +173,31 @@ static void write_flow_end(struct writer *writer, char phase, const struct track
             writer->last_flow, phase == 'f' ? ",\"bp\":\"e\"" : "");
 }
 
+static struct recent_call *slot_of(struct writer *writer, const struct gs_event *event)
+{
+    uint64_t index = (uint64_t)event->thread * 0x9e3779b1 + (uint64_t)event->call;
+    return &writer->recent[index % RECENT_CALLS];
+}
+
+/* The call that a GPU time is of, or NULL. */
+static const struct recent_call *call_of(struct writer *writer, const struct gs_event *event)
+{
+    const struct recent_call *call = slot_of(writer, event);
+    return event->on_gpu && call->process == event->series->process &&
+                   call->thread == event->thread && call->call == event->call
+               ? call
+               : NULL;
+}
+
 /* An arrow leads from a call to its time on the GPU. */
 static void link_to_call(struct writer *writer, const struct gs_event *event,
                          const struct track *track, int64_t start)
 {
-    const struct gs_process *process = event->series->process;
-    uint64_t index = (uint64_t)event->thread * 0x9e3779b1 + (uint64_t)event->call;
-    struct recent_call *call = &writer->recent[index % RECENT_CALLS];
+    const struct recent_call *call = call_of(writer, event);
     if (!event->on_gpu) {
-        *call = (struct recent_call){track, process, event->thread, event->call, start};
-    } else if (call->process == process && call->thread == event->thread &&
-               call->call == event->call && call->start <= start) {
+        *slot_of(writer, event) = (struct recent_call){
+            track, event->series->process, event->thread, event->call, start, event->step};
+    } else if (call && call->start <= start) {
         writer->last_flow++;
         write_flow_end(writer, 's', call->track, call->start);
         write_flow_end(writer, 'f', track, start);
@@ -198,6 +217,10 @@ static void write_slice(struct writer *writer, const struct gs_event *event)
             : event->captured ? "capture"
                               : "host",
             wording->name, wording->arguments);
+    const struct recent_call *call = call_of(writer, event);
+    int64_t step = call ? call->step : event->step;
+    if (step > 0)
+        fprintf(writer->out, ",\"step\":%" PRId64, step);
     if (event->on_gpu)
         fprintf(writer->out, "%s}}", wording->kernels);
     else

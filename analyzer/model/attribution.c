@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "analyzer/model/sites.h"
+#include "analyzer/util/text.h"
 
 static struct gs_mention *mention(struct gs_map *seen, struct gs_mention **list, struct gs_key key,
                                   const char *text, const void *thing)
@@ -30,6 +31,17 @@ size_t gs_mentions_count(const struct gs_mention *list)
     return count;
 }
 
+const char *gs_mentions_text(struct gs_pool *pool, const struct gs_mention *list, size_t most)
+{
+    const char *text = "";
+    size_t count = 0;
+    GS_EACH (item, list)
+        if (count++ < most)
+            text = gs_join(pool, text, ", ", gs_one_line(pool, item->text));
+    return count <= most ? text
+                         : gs_format(pool, "%s and %s more", text, gs_count(count - most).text);
+}
+
 static void count(struct gs_attribution *attribution, struct gs_mention **list, const char *text,
                   const void *thing, const struct gs_series *series)
 {
@@ -51,14 +63,53 @@ static void add_process(struct gs_attribution *attribution, const struct gs_proc
                 process);
 }
 
+static void add_where(struct gs_attribution *attribution, const struct gs_where *where,
+                      const struct gs_series *series)
+{
+    count(attribution, &attribution->regions, where->region, where->test, series);
+    count(attribution, &attribution->tests, where->test, NULL, series);
+    if (!where->layer)
+        return;
+    /* Two models may have layers of one name. */
+    struct gs_mention *layer = mention(&attribution->seen, &attribution->layers,
+                                       GS_KEY(where->layer, 0), where->layer->text, where->layer);
+    layer->count += series->totals.calls;
+    layer->ns += series->time.total_ns;
+}
+
+static void add_limits(struct gs_attribution *attribution, const struct gs_series *series)
+{
+    if (!series->site)
+        return;
+    bool compiled = series->site->compiled, has_layer = series->where.layer;
+    attribution->compiled_in_layer |= compiled && has_layer;
+    if (has_layer || !(compiled || series->site->backward))
+        return;
+    if (gs_process_sought_layers(series->process))
+        attribution->compiled_without_layer |= compiled;
+    else
+        attribution->backward_without_layers |= series->site->backward;
+}
+
 static void add_series(struct gs_attribution *attribution, const struct gs_series *series)
 {
     count(attribution, &attribution->sites, gs_site_text(series->site), series->site, series);
-    count(attribution, &attribution->regions, series->where.region, NULL, series);
+    add_where(attribution, &series->where, series);
+    add_limits(attribution, series);
+    attribution->passes |= 1U << series->where.pass;
     count(attribution, &attribution->problems, series->problem->id, series->problem, series);
     GS_EACH (use, series->kernels)
         count(attribution, &attribution->kernels, use->kernel->name, use->kernel, series);
     add_process(attribution, series->process);
+}
+
+void gs_attribution_add_series(struct gs_attribution *attribution, const struct gs_series *series)
+{
+    if (!series->parts)
+        add_series(attribution, series);
+    GS_EACH_PART (part, series)
+        if (part->totals.calls || part->totals.captured || part->in_flight)
+            add_series(attribution, part);
 }
 
 void gs_attribution_add_problem(struct gs_attribution *attribution,
@@ -76,6 +127,11 @@ static int compare_use(const struct gs_mention *left, const struct gs_mention *r
     return order ? order : GS_COMPARE(right->count, left->count);
 }
 
+void gs_mentions_sort(struct gs_mention **list)
+{
+    DL_SORT(*list, compare_use);
+}
+
 static int compare_ownership(const struct gs_mention *left, const struct gs_mention *right)
 {
     return GS_COMPARE(gs_site_frame(right->thing)->user, gs_site_frame(left->thing)->user);
@@ -89,16 +145,19 @@ static int compare_ranks(const struct gs_mention *left, const struct gs_mention 
 
 void gs_attribution_sort(struct gs_attribution *attribution)
 {
-    struct gs_mention **lists[] = {&attribution->sites, &attribution->regions,
+    struct gs_mention **lists[] = {&attribution->sites,    &attribution->layers,
+                                   &attribution->regions,  &attribution->tests,
                                    &attribution->problems, &attribution->kernels};
     for (size_t i = 0; i < GS_COUNT(lists); i++)
-        DL_SORT(*lists[i], compare_use);
+        gs_mentions_sort(lists[i]);
     DL_SORT(attribution->ranks, compare_ranks);
 }
 
 void gs_attribution_add_finding(struct gs_attribution *attribution,
                                 const struct gs_finding *finding)
 {
+    /* A verdict may know a place that its series does not. */
+    add_where(attribution, &finding->where, &(struct gs_series){0});
     GS_EACH (blame, finding->blamed) {
         if (blame->series)
             add_series(attribution, blame->series);

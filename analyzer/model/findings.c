@@ -38,7 +38,10 @@ static void add_blame(struct gs_findings *findings, struct gs_finding *finding,
 void gs_finding_blame(struct gs_findings *findings, struct gs_finding *finding,
                       const struct gs_series *series)
 {
-    add_blame(findings, finding, series, series->process);
+    if (!series->parts)
+        add_blame(findings, finding, series, series->process);
+    GS_EACH_PART (part, series)
+        add_blame(findings, finding, part, series->process);
 }
 
 void gs_finding_blame_process(struct gs_findings *findings, struct gs_finding *finding,

@@ -76,6 +76,7 @@ struct gs_finding *gs_finding_add_about(struct gs_findings *findings, enum gs_fi
                                         const char *rule, const struct gs_problem_entry *problem,
                                         const char *topic);
 
+/* Of a whole, it blames the parts. */
 void gs_finding_blame(struct gs_findings *findings, struct gs_finding *finding,
                       const struct gs_series *series);
 void gs_finding_blame_process(struct gs_findings *findings, struct gs_finding *finding,

@@ -70,6 +70,26 @@ struct gs_process *gs_model_add_process(struct gs_model *model, json_t *header, 
     return process;
 }
 
+static void join_whole(struct gs_model *model, struct gs_series *series)
+{
+    struct gs_series *whole = series;
+    if (series->where.layer || series->where.pass) {
+        const int64_t traits[] = {(intptr_t)series->variant, (intptr_t)series->site,
+                                  (intptr_t)series->where.region, series->status};
+        struct gs_key key = gs_key_of(GS_KEY(GS_RECORD_series, 0), traits, sizeof traits);
+        whole = GS_MAP_OBJECT(&model->by_value, key, struct gs_series);
+        if (!whole->parts) {
+            *whole = *series;
+            whole->where =
+                (struct gs_where){.region = series->where.region, .test = series->where.test};
+        }
+        DL_APPEND2(whole->parts, series, prev_part, next_part);
+    }
+    if (!whole->whole)
+        DL_APPEND2(series->problem->wholes, whole, prev_whole, next_whole);
+    series->whole = whole->whole = whole;
+}
+
 void gs_model_add_series(struct gs_model *model, struct gs_series *series)
 {
     series->problem = series->variant->problem;
@@ -77,6 +97,7 @@ void gs_model_add_series(struct gs_model *model, struct gs_series *series)
         series->part = GS_NEW(&model->pool, struct gs_part, 1);
         series->part->interval = *model->interval;
     }
+    join_whole(model, series);
     DL_APPEND(series->problem->series, series);
     model->series_count++;
 }
@@ -108,27 +129,6 @@ bool gs_series_counts(const struct gs_series *series)
     return series->status != GS_STATUS_SUCCESS || gs_problem_runs_on_gpu(&series->problem->values);
 }
 
-/* The timed calls count as measured and the others at the median, which a cold first call does
-   not move. A series with no time of its own takes its problem's. */
-static struct gs_time estimate_time(const struct gs_series *series)
-{
-    const struct gs_totals *own = &series->totals, *all = &series->problem->totals;
-    const struct gs_totals *source = own->kernel_ns.count ? own : all;
-    bool by_events = source->kernel_ns.count == 0;
-    if (by_events && own->event_ns.count)
-        source = own;
-    const struct gs_histogram *times = gs_totals_times(source);
-    if (series->status != GS_STATUS_SUCCESS || times->count == 0 || own->calls == 0)
-        return (struct gs_time){0};
-    uint64_t timed = source == own ? GS_MIN(times->count, own->calls) : 0;
-    double mean = (double)times->sum_ns / (double)times->count;
-    double median = (double)gs_histogram_quantile(times, 0.5);
-    bool delayed = !by_events && source->delayed > 0;
-    bool eager = by_events || delayed || (source != own && all->calls > all->replayed);
-    return (struct gs_time){mean * (double)timed + median * (double)(own->calls - timed), by_events,
-                            delayed, eager && own->replayed > 0};
-}
-
 void gs_time_add(struct gs_time *into, struct gs_time time)
 {
     into->total_ns += time.total_ns;
@@ -137,75 +137,29 @@ void gs_time_add(struct gs_time *into, struct gs_time time)
     into->from_eager |= time.from_eager;
 }
 
-static void add_up_problem(struct gs_problem_entry *problem)
+static void clear_series(struct gs_series *series)
 {
-    gs_totals_clear(&problem->totals);
-    problem->failed = 0;
-    problem->time = (struct gs_time){0};
-    problem->listed = false;
-    GS_EACH (series, problem->series) {
-        bool failed = series->status != GS_STATUS_SUCCESS;
-        /* A wrong call past the size limit is counted among the folded ones, and described here. */
-        problem->listed |=
-            series->in_flight > 0 || gs_records_of(series->records, GS_RECORD_verdict);
-        if (!gs_series_counts(series))
-            continue;
-        if (!gs_totals_merge(&problem->totals, &series->totals))
-            gs_allocated(NULL);
-        problem->failed += failed ? series->totals.calls : 0;
-        problem->listed |= series->totals.calls > 0 || series->totals.captured > 0;
-    }
-    GS_EACH (series, problem->series) {
-        series->time = estimate_time(series);
-        gs_time_add(&problem->time, series->time);
-    }
+    gs_totals_clear(&series->totals);
+    if (series->part)
+        gs_totals_clear(&series->part->totals);
+    json_decref(series->records);
 }
 
-static int compare_problems(const struct gs_problem_entry *left,
-                            const struct gs_problem_entry *right)
+/* Every series is a whole or a part of one, even if a filter left it out. */
+static void clear_wholes(struct gs_series *wholes)
 {
-    int order = GS_COMPARE(right->time.total_ns, left->time.total_ns);
-    order = order ? order : GS_COMPARE(right->totals.calls, left->totals.calls);
-    return order ? order : strcmp(left->id, right->id);
-}
-
-static int compare_processes(const struct gs_process *left, const struct gs_process *right)
-{
-    int order = GS_COMPARE(left->rank, right->rank);
-    return order ? order : GS_COMPARE(left->started_ns, right->started_ns);
-}
-
-void gs_model_finish(struct gs_model *model)
-{
-    model->calls = model->failed = model->checked = 0;
-    model->time = (struct gs_time){0};
-    GS_EACH (problem, model->problems) {
-        add_up_problem(problem);
-        model->calls += problem->totals.calls;
-        model->failed += problem->failed;
-        model->checked += gs_totals_checked(&problem->totals);
-        gs_time_add(&model->time, problem->time);
-    }
-    DL_SORT(model->problems, compare_problems);
-    DL_SORT(model->processes, compare_processes);
-}
-
-static void clear_series(struct gs_series *list)
-{
-    GS_EACH (series, list) {
-        gs_totals_clear(&series->totals);
-        if (series->part)
-            gs_totals_clear(&series->part->totals);
-        json_decref(series->records);
+    for (struct gs_series *whole = wholes; whole; whole = whole->next_whole) {
+        clear_series(whole);
+        GS_EACH_PART (part, whole)
+            clear_series(part);
     }
 }
 
 void gs_model_clear(struct gs_model *model)
 {
-    clear_series(model->series_left_out);
     DL_CONCAT(model->processes, model->processes_left_out);
     GS_EACH (problem, model->problems) {
-        clear_series(problem->series);
+        clear_wholes(problem->wholes);
         gs_totals_clear(&problem->totals);
         json_decref(problem->records);
     }
@@ -272,6 +226,12 @@ const char *gs_process_variable(const struct gs_process *process, const char *va
 {
     const json_t *environment = json_object_get(process->header, "environment");
     return json_string_value(json_object_get(environment, variable));
+}
+
+bool gs_process_sought_layers(const struct gs_process *process)
+{
+    const char *option = gs_process_option(process, "layers");
+    return process->places.layers.items || (option && strcmp(option, "off") != 0);
 }
 
 bool gs_process_has_any_framework(const struct gs_process *process)

@@ -3,6 +3,10 @@
  * value; libraries, GPUs, variants and series belong to one process. Every list runs through
  * `next`.
  *
+ * A whole is a series as it would be without layers. Its parts differ only in their layer and pass,
+ * and share one schedule of timing samples, so whatever judges speed or counts looks at the whole.
+ * A series with neither a layer nor a pass is its own whole.
+ *
  * A record whose kind is in GS_RECORDS and has no row in read/records.c is kept as JSON in
  * `records`: of its series if it has the key "series", else of its problem if it has "problem",
  * else of its process. So a new kind needs no code here.
@@ -15,6 +19,12 @@
 #include "core/trace/trace.h"
 
 #define GS_EACH(item, list) for (__typeof__(&*(list)) item = (list); item; item = item->next)
+/* A whole that a filter left out is passed over. */
+#define GS_EACH_WHOLE(item, problem)                                      \
+    for (struct gs_series *item = gs_kept_whole((problem)->wholes); item; \
+         item = gs_kept_whole(item->next_whole))
+#define GS_EACH_PART(item, whole) \
+    for (struct gs_series *item = (whole)->parts; item; item = item->next_part)
 
 struct gs_library {
     const char *name, *version, *path; /* name is "cublas" or "cublasLt" */
@@ -93,7 +103,8 @@ struct gs_frame {
 struct gs_site {
     struct gs_frame *native, *python;
     size_t native_count, python_count;
-    const char *text; /* from gs_sites_resolve; NULL if it has no frames */
+    const char *text;        /* from gs_sites_resolve; NULL if it has no frames */
+    bool compiled, backward; /* likewise: in torch.compile's code; on a thread of autograd */
     struct gs_site *prev, *next;
 };
 
@@ -140,21 +151,32 @@ struct gs_series {
     bool alpha_known, beta_known;
     struct gs_totals totals;
     struct gs_time time;
+    double
+        steady_ns; /* the same without the noise of few samples, if it is a part: for comparing */
     uint64_t first_host_ns; /* of its first call, which may load code; 0 if unknown */
     struct gs_part *part;   /* of its totals, if the model has an interval */
     bool left_out;          /* by a filter */
     int64_t in_flight;      /* calls that had not returned when the trace ended */
     struct gs_kernel_use *kernels;
     json_t *records;
-    struct gs_series *prev, *next;
+    struct gs_series *whole; /* it may be its own */
+    struct gs_series *parts; /* of a whole that is not a series of the trace */
+    struct gs_series *prev, *next, *prev_whole, *next_whole, *prev_part, *next_part;
 };
+
+static inline struct gs_series *gs_kept_whole(struct gs_series *whole)
+{
+    while (whole && whole->left_out)
+        whole = whole->next_whole;
+    return whole;
+}
 
 struct gs_problem_entry {
     struct gs_problem values;
     uint64_t hash;
     char id[GS_ID_SIZE];
     struct gs_variant_entry *variants;
-    struct gs_series *series;
+    struct gs_series *series, *wholes;
     json_t *records;
 
     /* Over its series. Queries and handle creations that succeeded are no calls, and are in none
@@ -186,7 +208,6 @@ struct gs_model {
 
     const struct gs_interval *interval; /* set before reading, for --time */
     const char *filter;                 /* the flags that narrowed it, or NULL */
-    struct gs_series *series_left_out;
     struct gs_process *processes_left_out;
 
     size_t problem_count, series_count;
@@ -205,8 +226,6 @@ struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct g
 /* The entry with the values of another model's, or NULL. */
 struct gs_problem_entry *gs_model_same(const struct gs_model *model,
                                        const struct gs_problem_entry *problem);
-/* Adds up and sorts, once all is read, and again after a filter. */
-void gs_model_finish(struct gs_model *model);
 void gs_model_clear(struct gs_model *model);
 
 /* When its first process started. */
@@ -226,6 +245,8 @@ const char *gs_process_option(const struct gs_process *process, const char *flag
 const char *gs_process_variable(const struct gs_process *process, const char *variable);
 bool gs_process_has_framework(const struct gs_process *process, const char *framework);
 bool gs_process_has_any_framework(const struct gs_process *process);
+/* Whether the shim looked for layers, even if it found none. */
+bool gs_process_sought_layers(const struct gs_process *process);
 
 /* Whether it is a product or a transform, not a query or the creation of a handle. */
 bool gs_problem_runs_on_gpu(const struct gs_problem *problem);

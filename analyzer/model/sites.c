@@ -157,6 +157,28 @@ static bool is_backward_pass(const struct gs_site *site)
            strcmp(gs_base_name(site->native[count - 1].module), "libtorch_python.so") == 0;
 }
 
+/* Inductor names a file by its hash, wherever its cache is. */
+static bool is_generated(const char *file)
+{
+    enum { HASH_LENGTH = 52 };
+    static const char *const paths[] = {"*/torchinductor_*/*", "*/torch/_inductor/*", NULL};
+    const char *name = gs_base_name(file);
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz234567");
+    return matches(paths, file) || (length == HASH_LENGTH && strcmp(name + length, ".py") == 0);
+}
+
+/* Compiled code may call a module eagerly, which then has its own name. */
+static bool is_compiled(const struct gs_site *site)
+{
+    for (size_t i = 0; i < site->python_count; i++) {
+        if (is_generated(site->python[i].file))
+            return true;
+        if (fnmatch("*/torch/nn/modules/*", site->python[i].file, 0) == 0)
+            break;
+    }
+    return false;
+}
+
 static const char *site_text(struct gs_pool *pool, const struct gs_site *site, size_t most)
 {
     const char *text = add_user_frames(pool, NULL, site->native, site->native_count, most);
@@ -183,6 +205,8 @@ void gs_sites_resolve(struct gs_model *model)
     GS_EACH (site, model->sites) {
         replace_frames(&resolver, &model->pool, site);
         site->text = site_text(&model->pool, site, USER_FRAMES_SHOWN);
+        site->compiled = is_compiled(site);
+        site->backward = is_backward_pass(site);
     }
     gs_map_clear(&resolver.known);
 }

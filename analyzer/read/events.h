@@ -12,6 +12,7 @@ struct gs_event {
     const struct gs_series *series;
     int64_t start, ns; /* the start is after its process's */
     int64_t thread, call, stream;
+    int64_t step; /* of a call; 0 if unknown */
     bool on_gpu, by_events, captured;
     bool start_is_hosts; /* of a GPU time: it is when the work was launched */
 };

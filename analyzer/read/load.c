@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/model/finish.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 #include "core/run/options.h"

@@ -230,6 +230,7 @@ static const char *read_event(struct gs_scope *scope, const json_t *record, bool
         .thread = gs_integer_at(record, "thread"),
         .call = gs_integer_at(record, "call"),
         .stream = gs_integer_at(record, "stream"),
+        .step = gs_integer_at(record, "step"),
         .on_gpu = on_gpu,
         .by_events = strcmp(gs_text_at(record, "clock"), "events") == 0,
         .start_is_hosts = strstr(gs_text_at(record, "clock"), "events") != NULL,

@@ -11,8 +11,10 @@ static const char problem_columns[] =
     "id,api,m,n,k,batch,types,label,findings,calls,failed,checked,checked_sampled,inspected,timed,"
     "replayed,captured,gpu_ns,event_ns,total_ns,clock,share,tflops,flops,bytes,peak_tflops,"
     "roofline_share,"
-    "bound,total_host_ns,sites,regions,ranks,kernels";
+    "bound,total_host_ns,sites,regions,ranks,kernels,folded_layers,tests";
 static const char group_columns[] = "name,calls,failed,total_ns,clock,share,tflops";
+static const char layer_columns[] =
+    "model,path,name,depth,repeats,ratio,calls,forward_ns,backward_ns,total_ns,clock,share";
 
 /*
  * A spreadsheet runs a cell that begins with one of = + - @, and an apostrophe before it prevents
@@ -89,8 +91,9 @@ static void note_finding(json_t *by_problem, const struct gs_finding *finding)
 void gs_render_csv(FILE *out, const struct gs_summary *summary, bool all)
 {
     (void)all;
-    bool of_problems = summary->by == GS_GROUP_BY_problem;
-    fprintf(out, "%s\n", of_problems ? problem_columns : group_columns);
+    bool of_problems = summary->by == GS_GROUP_BY_problem,
+         of_layers = summary->by == GS_GROUP_BY_layer;
+    fprintf(out, "%s\n", of_problems ? problem_columns : of_layers ? layer_columns : group_columns);
     json_t *findings = json_object();
     GS_EACH (finding, summary->findings->list)
         note_finding(findings, finding);
@@ -101,7 +104,9 @@ void gs_render_csv(FILE *out, const struct gs_summary *summary, bool all)
         json_object_set(row, "findings", json_object_get(findings, problem->id));
         write_row(out, problem_columns, row);
     }
-    GS_EACH (group, summary->groups)
+    GS_EACH (row, of_layers ? summary->layer_tree.rows : NULL)
+        write_row(out, layer_columns, gs_layer_row_json(row, summary));
+    GS_EACH (group, of_layers ? NULL : summary->groups)
         write_row(out, group_columns, gs_sum_json(group, summary));
     json_decref(findings);
 }

@@ -4,10 +4,12 @@
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/row_major.h"
 #include "analyzer/model/attribution.h"
+#include "analyzer/model/layer_names.h"
 #include "analyzer/model/sites.h"
+#include "analyzer/render/places.h"
 #include "core/call/label.h"
 
-enum { REPORT_FORMAT = 1 };
+enum { REPORT_FORMAT = 1, NAMES_IN_PLACE = 5 };
 
 static void put(json_t *object, const char *key, json_t *value)
 {
@@ -58,6 +60,21 @@ static json_t *site_json(const struct gs_mention *mention)
     return object;
 }
 
+void gs_json_put_layers(json_t *object, struct gs_attribution *attribution)
+{
+    put(object, "layers", texts(attribution->layers));
+    put(object, "folded_layers", texts(gs_layers_fold(&attribution->seen, attribution->layers)));
+}
+
+static json_t *put_where(json_t *object, const struct gs_where *where)
+{
+    put(object, "model", text(where->layer ? where->layer->model : NULL));
+    put(object, "layer", text(where->layer ? where->layer->text : NULL));
+    put(object, "pass", text(gs_pass_name(where->pass)));
+    put(object, "step", where->step ? json_integer(where->step) : NULL);
+    return object;
+}
+
 /* It clears the attribution. */
 static void put_attribution(json_t *object, struct gs_attribution *attribution)
 {
@@ -69,6 +86,8 @@ static void put_attribution(json_t *object, struct gs_attribution *attribution)
     put(object, "sites", sites);
     put(object, "regions", texts(attribution->regions));
     put(object, "ranks", ranks);
+    put(object, "tests", texts(attribution->tests));
+    gs_json_put_layers(object, attribution);
     gs_attribution_clear(attribution);
 }
 
@@ -93,6 +112,10 @@ json_t *gs_finding_json(const void *thing, const void *summary)
     put(object, "minor", json_boolean(finding->minor));
     put(object, "accepted", json_boolean(finding->accepted));
     put(object, "problems", texts(attribution.problems));
+    put_where(object, &finding->where);
+    put(object, "after",
+        gs_where_is_known(&finding->after) ? put_where(json_object(), &finding->after) : NULL);
+    put(object, "place", text(gs_place_lines(&attribution, finding, NAMES_IN_PLACE)));
     put_attribution(object, &attribution);
     return object;
 }
@@ -183,6 +206,23 @@ json_t *gs_sum_json(const void *thing, const void *summary)
     return object;
 }
 
+json_t *gs_layer_row_json(const void *thing, const void *summary)
+{
+    const struct gs_layer_row *row = thing;
+    json_t *object = json_object();
+    put(object, "model", text(row->model));
+    put(object, "path", text(row->path));
+    put(object, "name", gs_text_to_json(row->name));
+    put(object, "depth", json_integer(row->depth));
+    put(object, "repeats", gs_count_json(row->repeats));
+    put(object, "ratio", measured(row->ratio));
+    put(object, "calls", gs_count_json(row->calls));
+    put(object, "forward_ns", gs_whole_json(row->pass_ns[GS_FORWARD]));
+    put(object, "backward_ns", gs_whole_json(row->pass_ns[GS_BACKWARD]));
+    put_time(object, row->time, summary);
+    return object;
+}
+
 static json_t *kernel_json(const void *thing, const void *summary)
 {
     const struct gs_sum *kernel = thing;
@@ -259,6 +299,9 @@ struct gs_document gs_report_document(const struct gs_summary *summary)
     add_sums(&document, "families", summary->families, gs_sum_json);
     add_sums(&document, "types", summary->types, gs_sum_json);
     add_sums(&document, "regions", summary->regions, gs_sum_json);
+    gs_document_add_list(&document, "layers", gs_layer_row_json);
+    GS_EACH (row, summary->layer_tree.rows)
+        gs_document_add_item(&document, row);
     add_sums(&document, "groups", summary->groups, gs_sum_json);
     add_sums(&document, "other_kernels", summary->other_kernels, kernel_json);
     gs_document_add_list(&document, "processes", process_json);

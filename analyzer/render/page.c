@@ -33,12 +33,27 @@ void gs_page_heading(struct gs_page *page, const char *text)
 
 const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most)
 {
-    const char *text = "";
-    size_t count = 0;
-    GS_EACH (mention, mentions)
-        if (count++ < most)
-            text = gs_join(&page->pool, text, ", ", gs_one_line(&page->pool, mention->text));
-    return count <= most
-               ? text
-               : gs_format(&page->pool, "%s and %s more", text, gs_count(count - most).text);
+    return gs_mentions_text(&page->pool, mentions, most);
+}
+
+void gs_page_share(struct gs_page *page, double part, double whole, const char *name)
+{
+    int used = fprintf(page->out, "  %6s  ", gs_percent(part, whole).text);
+    gs_put_text(page->out, name, GS_COLUMNS - used);
+    fputc('\n', page->out);
+}
+
+void gs_page_name_and_count(struct gs_page *page, const char *name, const char *count, int columns)
+{
+    int used = gs_put_text(page->out, name, GS_COLUMNS);
+    if (used + (int)strlen(count) >= columns) {
+        fputc('\n', page->out);
+        used = 0;
+    }
+    fprintf(page->out, "%*s", columns - used, count);
+}
+
+const char *gs_page_time(struct gs_page *page, double ns, bool by_events)
+{
+    return ns > 0 ? gs_format(&page->pool, "%s", gs_gpu_duration(ns, by_events).text) : "-";
 }

@@ -84,14 +84,14 @@ const char *gs_summary_line(struct gs_pool *pool, const struct gs_summary *summa
 
 static void print_timing(struct gs_page *page, const struct gs_summary *summary)
 {
-    if (summary->timed == 0) {
+    if (summary->timed == 0 && summary->model->time.total_ns == 0) {
         gs_page_print(page, 0, "No call was timed, so problems are ranked by their calls.");
     } else {
         gs_page_print(page, 0, "Timed %s of %s%s.", gs_count(summary->timed).text,
                       gs_counted(summary->ran, "call").text,
                       summary->timed < summary->ran ? "; GPU time is estimated from those" : "");
     }
-    if (summary->timed > 0 && summary->untimed_problems)
+    if (summary->model->time.total_ns > 0 && summary->untimed_problems)
         gs_page_print(page, 0, "Not timed, and left out of the shares: %s with %s.",
                       gs_counted(summary->untimed_problems, "problem").text,
                       gs_counted(summary->untimed_calls, "call").text);
@@ -171,9 +171,7 @@ static void print_coverage(struct gs_page *page, const struct gs_summary *summar
     GS_EACH (kernel, summary->other_kernels) {
         if (shown++ == KERNELS_SHOWN && !page->all)
             break;
-        int used = fprintf(page->out, "  %6s  ", gs_percent(kernel->time.total_ns, sampled).text);
-        gs_put_text(page->out, kernel->name, GS_COLUMNS - used);
-        fputc('\n', page->out);
+        gs_page_share(page, kernel->time.total_ns, sampled, kernel->name);
     }
 }
 

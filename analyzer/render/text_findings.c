@@ -1,5 +1,6 @@
 #include "analyzer/render/text_findings.h"
 
+#include "analyzer/render/places.h"
 #include "core/call/label.h"
 
 enum { SHOWN_OF_ONE_RULE = 8, SITES_SHOWN = 3, NAMES_SHOWN = 5 };
@@ -40,6 +41,15 @@ static void print_sites(struct gs_page *page, const struct gs_mention *sites)
         gs_page_print(page, 2, "and at %s", gs_counted(count - SITES_SHOWN, "more site").text);
 }
 
+void gs_page_places(struct gs_page *page, int indent, struct gs_attribution *attribution,
+                    const struct gs_finding *finding)
+{
+    const char *lines = gs_place_lines(attribution, finding, NAMES_SHOWN);
+    char *rest = lines ? gs_format(&page->pool, "%s", lines) : NULL;
+    for (const char *line; (line = strsep(&rest, "\n"));)
+        gs_put_wrapped(page->out, indent, indent + 3, line);
+}
+
 static void print_attribution(struct gs_page *page, const struct gs_finding *finding,
                               bool many_processes)
 {
@@ -54,9 +64,7 @@ static void print_attribution(struct gs_page *page, const struct gs_finding *fin
         gs_page_print(page, 2, "in %s %s", attribution.problems->next ? "problems" : "problem",
                       gs_page_list(page, attribution.problems, NAMES_SHOWN));
     print_sites(page, attribution.sites);
-    if (attribution.regions)
-        gs_page_print(page, 2, "in %s %s", attribution.regions->next ? "regions" : "region",
-                      gs_page_list(page, attribution.regions, NAMES_SHOWN));
+    gs_page_places(page, 2, &attribution, finding);
     struct gs_ranges ranks = {0};
     GS_EACH (mention, attribution.ranks) {
         const struct gs_process *process = mention->thing;

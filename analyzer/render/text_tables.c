@@ -6,9 +6,11 @@
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/row_major.h"
 #include "analyzer/model/sites.h"
+#include "analyzer/render/places.h"
+#include "analyzer/render/text_layers.h"
 #include "core/call/label.h"
 
-enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
+enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, LAYERS_SHOWN = 1, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
 
 struct row {
     const char *name;
@@ -20,13 +22,8 @@ struct row {
 
 static void print_cells(struct gs_page *page, const char *name, const char *const cells[5])
 {
-    int used = gs_put_text(page->out, name, GS_COLUMNS);
-    if (used + (int)strlen(cells[0]) >= NAME_COLUMNS + 11) {
-        fputc('\n', page->out);
-        used = 0;
-    }
-    fprintf(page->out, "%*s %9s %9s %6s %7s\n", NAME_COLUMNS + 11 - used, cells[0], cells[1],
-            cells[2], cells[3], cells[4]);
+    gs_page_name_and_count(page, name, cells[0], NAME_COLUMNS + 11);
+    fprintf(page->out, " %9s %9s %6s %7s\n", cells[1], cells[2], cells[3], cells[4]);
 }
 
 /* Integer products do operations, but no floating-point ones. */
@@ -50,11 +47,6 @@ static void print_heading(struct gs_page *page, const struct gs_summary *summary
     gs_page_style(page, GS_PLAIN);
 }
 
-static const char *time_cell(struct gs_page *page, double ns, bool by_events)
-{
-    return ns > 0 ? gs_format(&page->pool, "%s", gs_gpu_duration(ns, by_events).text) : "-";
-}
-
 static const char *tflops_cell(struct gs_page *page, double tflops)
 {
     if (tflops == 0)
@@ -69,10 +61,10 @@ static void print_row(struct gs_page *page, const struct gs_summary *summary, st
 {
     struct gs_word calls = gs_count(row.calls);
     struct gs_word share = gs_percent(row.time.total_ns, summary->model->time.total_ns);
-    const char *median = time_cell(page, (double)row.median_ns, row.time.by_events);
+    const char *median = gs_page_time(page, (double)row.median_ns, row.time.by_events);
     print_cells(page, row.name,
                 (const char *[]){calls.text, has_median ? median : "",
-                                 time_cell(page, row.time.total_ns, row.time.by_events),
+                                 gs_page_time(page, row.time.total_ns, row.time.by_events),
                                  row.time.total_ns > 0 ? share.text : "-",
                                  tflops_cell(page, row.tflops)});
 }
@@ -123,23 +115,15 @@ static void print_note(struct gs_page *page, const char *text)
     fputc('\n', page->out);
 }
 
-static const char *family_site(struct gs_page *page, const struct gs_sum *family)
+static const char *main_site(struct gs_page *page, const struct gs_mention *sites)
 {
-    struct gs_attribution attribution = {0};
-    GS_EACH (member, family->members)
-        gs_attribution_add_problem(&attribution, member->problem);
-    gs_attribution_sort(&attribution);
-    size_t sites = gs_mentions_count(attribution.sites);
-    const char *text = "";
-    if (attribution.sites) {
-        text = sites > 1 ? gs_format(&page->pool, "at %s sites, most at ", gs_count(sites).text)
-                         : "at ";
-        int room = GS_COLUMNS - ID_COLUMNS - (int)strlen(text);
-        text = gs_join(&page->pool, text, "",
-                       gs_site_text_within(&page->pool, attribution.sites->thing, room));
-    }
-    gs_attribution_clear(&attribution);
-    return text;
+    if (!sites)
+        return "";
+    const char *text = sites->next ? gs_format(&page->pool, "at %s sites, most at ",
+                                               gs_count(gs_mentions_count(sites)).text)
+                                   : "at ";
+    int room = GS_COLUMNS - ID_COLUMNS - (int)strlen(text);
+    return gs_join(&page->pool, text, "", gs_site_text_within(&page->pool, sites->thing, room));
 }
 
 static void print_notes(struct gs_page *page, const struct gs_sum *family,
@@ -153,11 +137,20 @@ static void print_notes(struct gs_page *page, const struct gs_sum *family,
                          gs_dimension_names[family->dimension], family->least, family->most);
     if (family->failed)
         note = gs_format(&page->pool, "%s, %s failed", note, gs_count(family->failed).text);
-    const char *site = family_site(page, family), *both = gs_join(&page->pool, note, ", ", site);
+    struct gs_attribution attribution = {0};
+    GS_EACH (member, family->members)
+        gs_attribution_add_problem(&attribution, member->problem);
+    gs_attribution_sort(&attribution);
+    const char *site = main_site(page, attribution.sites),
+               *both = gs_join(&page->pool, note, ", ", site);
     bool fits = gs_text_columns(both) <= GS_COLUMNS - ID_COLUMNS;
     print_note(page, fits ? both : note);
     if (!fits && *site)
         print_note(page, site);
+    if (attribution.layers)
+        print_note(page,
+                   gs_format(&page->pool, "in %s", gs_layers_text(&attribution, LAYERS_SHOWN)));
+    gs_attribution_clear(&attribution);
     const char *asked = gs_arithmetic_name(gs_problem_arithmetic(first));
     if (precision.evidence)
         print_note(page, gs_format(&page->pool, "not %s as asked, going by %s",
@@ -246,6 +239,10 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
 
 void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
 {
+    if (summary->by == GS_GROUP_BY_layer) {
+        gs_page_layer_tree(page, summary);
+        return;
+    }
     if (summary->by != GS_GROUP_BY_problem) {
         char *heading = gs_format(&page->pool, "%s", gs_grouping_names[summary->by]);
         *heading = (char)toupper(*heading);
@@ -260,4 +257,5 @@ void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
         gs_page_print(page, 0, "In row-major terms, %s is %s.", top->id, reading);
     print_table(page, summary, "Types", summary->types);
     print_table(page, summary, "Region", summary->regions);
+    gs_page_costliest_layers(page, summary);
 }

@@ -208,7 +208,7 @@ static bool run_job(struct replay *replay, const struct job *job)
                gs_replay_record(job->series, &worker->info, &search, &pool));
     if (!replay->options->faulty_only && search.original.ending == GS_RAN)
         for (const struct job *each = job; each; each = each->alike)
-            time_series(replay, each->series);
+            time_series(replay, each->series->whole);
     gs_pool_clear(&pool);
     show_progress(replay);
     return true;

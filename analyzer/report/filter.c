@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "analyzer/cublas/precision.h"
+#include "analyzer/model/finish.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
@@ -69,8 +70,8 @@ bool gs_filter_take_flag(struct gs_filter *filter, struct gs_pool *pool,
         return true;
     filter->text = gs_join(pool, filter->text, " ",
                            gs_format(pool, "--%s %s", flags[kind].name, given->value));
-    /* A region's name may hold a comma. */
-    const char *separators = kind == GS_FILTER_REGION ? "" : ",";
+    /* Their names may hold commas. */
+    const char *separators = kind == GS_FILTER_REGION || kind == GS_FILTER_LAYER ? "" : ",";
     char *rest = gs_format(pool, "%s", given->value);
     for (char *text; (text = strsep(&rest, separators));) {
         struct gs_term *term = GS_NEW(pool, struct gs_term, 1);
@@ -102,6 +103,23 @@ static bool in_region(const char *pattern, const char *region)
     return false;
 }
 
+/* As for regions, with dots for slashes and the model's name first. */
+static bool in_layer(const char *pattern, const struct gs_layer *layer)
+{
+    if (!layer)
+        return false;
+    struct gs_pool pool = {0};
+    char *texts[] = {
+        gs_format(&pool, "%s", pattern),
+        gs_format(&pool, "%s%s%s", layer->model, *layer->name ? "." : "", layer->name)};
+    for (size_t i = 0; i < GS_COUNT(texts); i++)
+        for (char *at = texts[i]; (at = strpbrk(at, ".:"));)
+            *at = '/';
+    bool inside = in_region(texts[0], texts[1]);
+    gs_pool_clear(&pool);
+    return inside;
+}
+
 static bool has_type(const char *pattern, const struct gs_series *series)
 {
     const struct gs_problem *problem = &series->problem->values;
@@ -125,6 +143,8 @@ static bool matches(int kind, const struct gs_term *term, const struct gs_series
         return has_rank(term, series->process);
     case GS_FILTER_REGION:
         return in_region(term->text, series->where.region);
+    case GS_FILTER_LAYER:
+        return in_layer(term->text, series->where.layer);
     case GS_FILTER_TIME:
         return series->part->overlaps;
     case GS_FILTER_TYPE:
@@ -161,27 +181,39 @@ static void add_blinding(struct gs_findings *findings, const char *rule, const c
     finding->blinds = true;
 }
 
+static bool asks_for_places(const struct gs_filter *filter)
+{
+    return filter->terms[GS_FILTER_REGION] || filter->terms[GS_FILTER_LAYER];
+}
+
+static void keep_to_interval(struct gs_series *series)
+{
+    gs_totals_clear(&series->totals);
+    series->totals = series->part->totals;
+    series->part->totals = (struct gs_totals){0};
+}
+
 static void narrow_series(const struct gs_filter *filter, struct gs_model *model,
                           struct gs_findings *findings, struct gs_map *kept)
 {
     GS_EACH (problem, model->problems) {
         TAKE_EACH (series, problem->series) {
             if (!passes(filter, series, kept)) {
-                /* Its shape, or its region, is not in the trace. */
+                /* Its shape, region or layer is not in the trace. */
                 if (problem->values.modes.folded && series->totals.calls &&
-                    (filter->terms[GS_FILTER_TYPE] || filter->terms[GS_FILTER_REGION]))
+                    (filter->terms[GS_FILTER_TYPE] || asks_for_places(filter)))
                     add_blinding(findings, "filter-incomplete",
                                  "the filter cannot see into calls that were counted together",
                                  "Some of them may belong here.");
+                /* Its samples still stand for the other layers of its whole. */
+                if (model->interval)
+                    keep_to_interval(series);
                 series->left_out = true;
-                DL_APPEND(model->series_left_out, series);
                 continue;
             }
             DL_APPEND(problem->series, series);
             if (model->interval) {
-                gs_totals_clear(&series->totals);
-                series->totals = series->part->totals;
-                series->part->totals = (struct gs_totals){0};
+                keep_to_interval(series);
                 if (series->part->estimated)
                     add_blinding(findings, "filter-estimated",
                                  "counts for this stretch of time are estimates",
@@ -234,8 +266,8 @@ void gs_filter_apply(const struct gs_filter *filter, struct gs_model *model,
     gs_model_finish(model);
 
     TAKE_EACH (finding, findings->list) {
-        /* Past its limits, the recorder counts calls outside their regions. */
-        finding->blinds |= filter->terms[GS_FILTER_REGION] && strcmp(finding->rule, "folded") == 0;
+        /* Past its limits, the recorder counts calls outside their regions and layers. */
+        finding->blinds |= asks_for_places(filter) && strcmp(finding->rule, "folded") == 0;
         if (finding->blinds || narrow_finding(finding, &kept))
             DL_APPEND(findings->list, finding);
     }

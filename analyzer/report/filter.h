@@ -1,6 +1,6 @@
 /*
- * --rank, --region, --time, --type and --api. The rules judge all that was read, since a peer or a
- * later call may explain a fault; a filter then narrows the model and the findings.
+ * --rank, --region, --layer, --time, --type and --api. The rules judge all that was read, since a
+ * peer or a later call may explain a fault; a filter then narrows the model and the findings.
  */
 #ifndef GS_ANALYZER_REPORT_FILTER_H
 #define GS_ANALYZER_REPORT_FILTER_H
@@ -11,6 +11,7 @@
 enum gs_filter_kind {
     GS_FILTER_RANK,
     GS_FILTER_REGION,
+    GS_FILTER_LAYER,
     GS_FILTER_TIME,
     GS_FILTER_TYPE,
     GS_FILTER_API,
@@ -22,6 +23,7 @@ enum gs_filter_kind {
 #define GS_FILTER_FLAGS                                                                            \
     {"rank", "LIST", .help = "only these ranks, as in 0,4-7"},                                     \
     {"region", "PATTERN", .help = "only calls in this region or one inside it; * and ? match"},    \
+    {"layer", "PATTERN", .help = "only calls in this layer or one inside it; * and ? match"},      \
     {"time", "FROM:TO", .help = "only these seconds of each process, as in 10: or 2.5:30"},        \
     {"type", "LIST", .help = "only problems with such an operand or arithmetic, as in bf16,tf32"}, \
     {"api", "LIST", .help = "only these entry points, as in cublasLtMatmul,'*Batched*'"}

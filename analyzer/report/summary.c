@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "analyzer/cublas/precision.h"
+#include "analyzer/model/layer_names.h"
 #include "analyzer/model/sites.h"
 #include "analyzer/util/text.h"
 
@@ -117,9 +118,11 @@ static void add_problem(struct gs_summary *summary, struct gs_sum *family,
     summary->inspected += totals->inspected;
     summary->inspected_in_part += totals->inspected_in_part;
     summary->replayed += totals->replayed;
-    summary->untimed_problems += ran > 0 && timed == 0;
-    summary->untimed_calls += timed == 0 ? ran : 0;
-    summary->untimed_in_graphs += timed == 0 ? totals->replayed : 0;
+    /* Under a filter, its time may come from the samples of other layers. */
+    bool untimed = timed == 0 && problem->time.total_ns == 0;
+    summary->untimed_problems += ran > 0 && untimed;
+    summary->untimed_calls += untimed ? ran : 0;
+    summary->untimed_in_graphs += untimed ? totals->replayed : 0;
 }
 
 /* The qualified name in a mangled one. Its template arguments would fill several lines. */
@@ -169,6 +172,7 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     GS_EACH (problem, model->problems)
         if (problem->listed)
             add_problem(summary, join_largest_family(summary, relatives++, problem), problem);
+    gs_layer_tree_make(&summary->layer_tree, model);
     summary->coverage = gs_coverage_of(model);
     if (summary->coverage.total_ns > 0)
         add_other_kernels(summary);
@@ -211,6 +215,10 @@ static const char *group_name(struct gs_summary *summary, const struct gs_series
 {
     if (summary->by == GS_GROUP_BY_region)
         return series->where.region ? series->where.region : "(no region)";
+    if (summary->by == GS_GROUP_BY_layer)
+        return series->where.layer ? gs_layer_text(&summary->pool, series->where.layer,
+                                                   summary->layer_tree.several_models)
+                                   : GS_OUTSIDE_MODULES;
     if (summary->by == GS_GROUP_BY_kernel)
         return series->kernels ? kernels_name(&summary->pool, series) : "(no kernel seen)";
     return gs_site_text(series->site) ? series->site->text : "(no site)";
@@ -219,7 +227,7 @@ static const char *group_name(struct gs_summary *summary, const struct gs_series
 void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
 {
     summary->by = by;
-    if (by == GS_GROUP_BY_problem)
+    if (by == GS_GROUP_BY_problem || (by == GS_GROUP_BY_layer && !summary->layer_tree.rows))
         return;
     GS_EACH (problem, summary->model->problems)
         GS_EACH (series, problem->series)
@@ -231,6 +239,7 @@ void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
 
 void gs_summary_clear(struct gs_summary *summary)
 {
+    gs_layer_tree_clear(&summary->layer_tree);
     gs_map_clear(&summary->sums);
     gs_pool_clear(&summary->pool);
 }

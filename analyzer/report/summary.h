@@ -5,6 +5,7 @@
 #include "analyzer/model/coverage.h"
 #include "analyzer/model/families.h"
 #include "analyzer/model/findings.h"
+#include "analyzer/report/layer_tree.h"
 #include "analyzer/report/timeline.h"
 
 struct gs_member {
@@ -33,7 +34,8 @@ struct gs_sum {
     X(problem)          \
     X(site)             \
     X(region)           \
-    X(kernel)
+    X(kernel)           \
+    X(layer)
 #define GS_GROUPING_CONSTANT(name) GS_GROUP_BY_##name,
 enum gs_grouping { GS_GROUPINGS(GS_GROUPING_CONSTANT) GS_GROUPING_COUNT };
 extern const char *const gs_grouping_names[GS_GROUPING_COUNT];
@@ -46,6 +48,7 @@ struct gs_summary {
     /* Each by GPU time, then by calls. */
     struct gs_sum *families, *types, *regions;
     struct gs_sum *other_kernels; /* sampled time outside the calls seen, by short name */
+    struct gs_layer_tree layer_tree;
     enum gs_grouping by;
     struct gs_sum *groups; /* unless by problem: every call is in one of them */
 

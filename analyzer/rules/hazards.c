@@ -64,7 +64,7 @@ void gs_rule_known_defects(const struct gs_model *model, struct gs_findings *fin
     struct gs_map harmed = {0};
     explain_wrong_results(findings, &harmed);
     GS_EACH (problem, model->problems)
-        GS_EACH (series, problem->series)
+        GS_EACH_WHOLE (series, problem)
             if (ran(series) && !gs_map_get(&harmed, GS_KEY((uintptr_t)problem, 0)))
                 warn_of_defects(series, gs_totals_checked(&series->totals) > 0, findings);
     gs_map_clear(&harmed);

@@ -180,7 +180,7 @@ void gs_rule_never_launched(const struct gs_model *model, struct gs_findings *fi
     struct gs_finding *finding = NULL;
     uint64_t captured = 0;
     GS_EACH (problem, model->problems) {
-        GS_EACH (series, problem->series) {
+        GS_EACH_WHOLE (series, problem) {
             if (series->totals.captured == 0 || series->totals.replayed > 0 ||
                 series->status != GS_STATUS_SUCCESS)
                 continue;

@@ -31,7 +31,7 @@ static struct cost cost_of_products(const struct gs_model *model, double *gpu_ns
         if (gs_apis[problem->values.api].kind != GS_KIND_PRODUCT)
             continue;
         *gpu_ns += problem->time.total_ns;
-        GS_EACH (series, problem->series) {
+        GS_EACH_WHOLE (series, problem) {
             products.calls += series->status == GS_STATUS_SUCCESS ? series->totals.calls : 0;
             products.ns += repeats_of(series).ns;
         }
@@ -58,7 +58,7 @@ static struct cost total_waste(const struct gs_model *model, enum gs_api_kind ki
 {
     struct cost total = {0};
     GS_EACH (problem, model->problems) {
-        GS_EACH (series, problem->series) {
+        GS_EACH_WHOLE (series, problem) {
             struct cost one = wasted_by(series, kind);
             total.calls += one.calls;
             total.ns += one.ns;
@@ -74,7 +74,7 @@ static struct gs_finding *add(const struct gs_model *model, struct gs_findings *
     finding->weight = finding->saved_ns = waste.ns;
     finding->on_host = kind != GS_KIND_TRANSFORM;
     GS_EACH (problem, model->problems)
-        GS_EACH (series, problem->series)
+        GS_EACH_WHOLE (series, problem)
             if (wasted_by(series, kind).calls)
                 gs_finding_blame(findings, finding, series);
     return finding;

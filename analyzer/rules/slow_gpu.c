@@ -139,7 +139,7 @@ void gs_rule_slow_gpu(const struct gs_model *model, struct gs_findings *findings
     GS_EACH (problem, model->problems) {
         struct gs_peer_groups groups = {0};
         bool compares = spans_gpus(problem);
-        GS_EACH (series, problem->series) {
+        GS_EACH_WHOLE (series, problem) {
             if (!gs_can_have_peers(series))
                 continue;
             device_of(&devices, series)->total_ns += series->time.total_ns;

@@ -195,14 +195,14 @@ void gs_rule_wrong_results(const struct gs_model *model, struct gs_findings *fin
             continue;
         struct gs_finding *finding =
             gs_finding_add(findings, GS_WRONG, cause_of(one)->rule, one->series->problem);
-        *gs_map_slot(&explained, GS_KEY(one->series, 0)) = finding;
+        *gs_map_slot(&explained, GS_KEY(one->series->whole, 0)) = finding;
         gs_tally_add(&tallies, findings, finding, one);
     }
     /* On some data a series' known fault leaves too little to go by. */
     GS_EACH (one, cases) {
         if (one->episode.what.cause != GS_CAUSE_unknown)
             continue;
-        struct gs_finding *finding = gs_map_get(&explained, GS_KEY(one->series, 0));
+        struct gs_finding *finding = gs_map_get(&explained, GS_KEY(one->series->whole, 0));
         gs_tally_add(&tallies, findings,
                      finding ? finding
                              : gs_finding_add(findings, GS_WRONG, causes[GS_CAUSE_unknown].rule,

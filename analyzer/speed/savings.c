@@ -184,7 +184,7 @@ void gs_savings_find(struct gs_savings *savings, const struct gs_model *model)
     struct gs_replays replays = gs_replays_of(model, GS_RECORD_speed);
     struct gs_map keys = {0};
     GS_EACH (problem, model->problems)
-        GS_EACH (series, problem->series)
+        GS_EACH_WHOLE (series, problem)
             if (gs_has_setup(series))
                 add_series(savings, series, &replays);
     /* Least first, so that each list of members ends up with the most first. */

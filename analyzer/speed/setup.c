@@ -50,9 +50,9 @@ struct gs_loops gs_loops_of(const struct gs_model *model)
             gs_problem_flops(&problem->values) > SMALL_FLOPS ||
             gs_problem_bytes(&problem->values) > SMALL_BYTES)
             continue;
-        GS_EACH (series, problem->series)
+        GS_EACH_WHOLE (series, problem)
             add_loop_records(&loops, series);
-        GS_EACH (series, problem->series) {
+        GS_EACH_WHOLE (series, problem) {
             struct loop *loop = gs_map_get(&loops.by_site, site_key(series));
             if (loop && series->status == GS_STATUS_SUCCESS)
                 loop->calls += series->totals.calls;

@@ -101,6 +101,22 @@ class Constructed:
             self.add("totals", series=series, **values)
         return series
 
+    def parts(self, problem, places, status=SUCCESS, kernels=(), samples=(), **totals):
+        """Series that differ only in their places, each with these totals. The samples are dealt
+        out among them, and only the first has the kernels."""
+        first = self.series(problem, status, kernels=kernels, where=places[0])
+        variant = self.counts["variant"]
+        numbers = [first]
+        numbers += [
+            self.number("series", variant=variant, status=status, **one) for one in places[1:]
+        ]
+        for index, series in enumerate(numbers):
+            own = samples[index :: len(numbers)]
+            self.add(
+                "totals", series=series, **totals | ({"kernel_ns": histogram(own)} if own else {})
+            )
+        return numbers
+
     def kernel(self, name, **times):
         self.add("kernel_totals", kernel=self.number("kernel", name=name), **times)
 

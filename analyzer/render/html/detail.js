@@ -16,7 +16,6 @@ function findingView(finding, open) {
   const otherSites = kept(finding.sites).length - sites.length + cutOff(finding.sites);
   const where = [
     otherSites > 0 && `at ${counted(otherSites, "more site")}`,
-    finding.regions.length > 0 && `in ${listed(finding.regions, 4)}`,
     finding.ranks.length > 0 && `on rank ${ranges(finding.ranks)}`,
   ].filter(Boolean);
   return make("details", { class: `finding ${kindOf(finding)}`, open },
@@ -29,6 +28,7 @@ function findingView(finding, open) {
     finding.problem && line(idLink(finding.problem), problem && ` ${problem.api}`,
       sites.map((site, i) => [i ? "\nand at " : " at ", make("code", {}, site.text)])),
     !finding.problem && sites.map((site) => line("at ", make("code", {}, site.text))),
+    finding.place && make("p", { class: "place" }, finding.place),
     line(finding.message.slice(finding.title.length + 1).trim()),
     finding.fix && line(make("b", {}, "Fix: "), finding.fix),
     others.length > 0 && line(dim("Touches "), others.map((id) => [idLink(id), " "]),
@@ -78,6 +78,8 @@ function showProblem(problem) {
       ["Launched by graphs", ifAny(problem.replayed)],
       ["Captured into graphs", ifAny(problem.captured)],
       ["Ranks", ranges(problem.ranks)],
+      ["Layers", listed(problem.folded_layers)],
+      ["Tests", listed(problem.tests)],
       ["Regions", listed(problem.regions)],
     ]),
     facts("Time", [

@@ -65,6 +65,7 @@ function addTable(section, key, columns, firstRows = 10) {
 function addProblems(section) {
   const words = (problem) => [
     problem.id, problem.label, problem.types, kept(problem.regions), kept(problem.kernels),
+    kept(problem.layers), kept(problem.folded_layers),
     kept(problem.sites).map((site) => site.text), kindsOf(problem),
   ].join(" ").toLowerCase();
   const oninput = ({ target }) => {
@@ -73,7 +74,7 @@ function addProblems(section) {
   };
   section.append(make("div", { class: "tools" }, make("input", {
     type: "search", size: 42, "aria-label": "Filter the problems", oninput,
-    placeholder: "Filter: shape, type, site, region, kernel",
+    placeholder: "Filter: shape, type, site, layer, region, kernel",
   })));
   const filter = addTable(section, "problems", [
     { title: "Id", value: (problem) => problem.id, view: (problem) => problemLink(problem) },
@@ -107,11 +108,25 @@ function familyView(family) {
   ];
 }
 
+// Sorted by another column, a row is away from its parent, so its tooltip gives the whole path.
+const layerView = (row) => make("span",
+  { style: `padding-left:${row.depth * 1.25}em`, title: [row.model, row.path].filter(Boolean).join(": ") },
+  row.name, row.ratio && [" ", tag("slow", `${row.repeats > 1 ? "each " : ""}${figure(row.ratio)}\u00d7 the usual`)]);
+
+const LAYER_COLUMNS = [
+  { title: "Layer", value: (row) => report.layers.indexOf(row), view: layerView, style: "fill" },
+  SUM_COLUMNS[0],
+  numeric("Forward", "forward_ns", duration),
+  numeric("Backward", "backward_ns", duration),
+  ...SUM_COLUMNS.slice(1, 3),
+];
+
 function addTotals(parent) {
   const text = (title, value, style) => ({ title, value, style });
   const names = (list, word) => listed(list.map((item) => (item.more ? item : word(item))));
   const tables = [
-    ["groups", `By ${report.by}`, "wide", [nameColumn("Name"), ...SUM_COLUMNS]],
+    ["layers", "By layer", "wide", LAYER_COLUMNS, 40],
+    ["groups", report.by === "layer" ? "Each layer apart" : `By ${report.by}`, "wide", [nameColumn("Name"), ...SUM_COLUMNS]],
     ["families", "Families: problems that differ in one size", "wide",
       [{ ...text("Family", (family) => family.varies, "fill"), view: familyView }, ...SUM_COLUMNS]],
     ["types", "By types", "", [nameColumn("Types"), ...SUM_COLUMNS]],
@@ -128,10 +143,10 @@ function addTotals(parent) {
       text("Exit", (process) => (process.pid && process.ended ? "in order" : "not recorded")),
     ]],
   ];
-  for (const [key, title, style, columns] of tables) {
+  for (const [key, title, style, columns, firstRows] of tables) {
     if (!report[key]?.length) continue;
     const section = make("section", { id: key, class: style }, make("h2", {}, title));
     parent.append(section);
-    addTable(section, key, columns);
+    addTable(section, key, columns, firstRows);
   }
 }

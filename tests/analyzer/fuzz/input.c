@@ -60,7 +60,7 @@ static void read_as_trace(size_t command, size_t size)
     if (command == 0)
         RUN(report, "--all", "--fail-on=wrong,slow", path);
     else if (command == 1)
-        RUN(report, "--format=html", path);
+        RUN(report, "--format=html", "--by=layer", path);
     else if (command == 2)
         RUN(report, "--format=json", "--by=kernel", "--time=0.5:2", "--type=*", path);
     else if (command == 3)

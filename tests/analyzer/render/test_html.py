@@ -87,6 +87,14 @@ class InChromium(PageCase):
         self.browser.open(self.page(*arguments), **options)
         return self.browser
 
+    def test_a_finding_has_its_place_and_the_layers_have_a_tree(self):
+        trace = Constructed()
+        places = [trace.where(f"h.{block}.<b>up", "backward", 3) for block in range(4)]
+        trace.parts(gemm(7), places, status=REFUSED, calls=1)
+        page = self.open(trace)
+        self.assertIn("in 4 layers: h.{0-3}.<b>up, backward pass", page.texts(".finding .place")[0])
+        self.assertEqual(page.texts("#layers td.fill"), ["Net", "h.{0-3}", "<b>up"])
+
     def tearDown(self):
         self.assertEqual(self.browser.errors, [])
         self.assertEqual(len(self.browser.heard("Network.requestWillBeSent")), 1)

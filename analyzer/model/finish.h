@@ -1,0 +1,10 @@
+/* The sums of a model's wholes, of its problems and of all, and their order. */
+#ifndef GS_ANALYZER_MODEL_FINISH_H
+#define GS_ANALYZER_MODEL_FINISH_H
+
+#include "analyzer/model/model.h"
+
+/* Adds up and sorts, once all is read, and again after a filter. */
+void gs_model_finish(struct gs_model *model);
+
+#endif
