@@ -34,10 +34,12 @@ static const char *open_library(struct gs_harness *harness, const char *const *l
 {
     /* Global, so that a preloaded library sees the calls as it sees a linked program's. */
     void *library = NULL;
-    while (*libraries && !library)
-        library = dlopen(*libraries++, RTLD_NOW | RTLD_GLOBAL);
+    static char first_error[1024]; /* the later names are only fallbacks */
+    for (const char *const *name = libraries; *name && !library; name++)
+        if (!(library = dlopen(*name, RTLD_NOW | RTLD_GLOBAL)) && name == libraries)
+            snprintf(first_error, sizeof first_error, "%s", dlerror());
     if (!library)
-        return dlerror();
+        return first_error;
     gs_cublas_load(&harness->cublas, library, dlsym);
     Dl_info info;
     if (!harness->cublas.entry[GS_API_cublasCreate_v2] ||

@@ -118,23 +118,61 @@ void gs_rule_failed(const struct gs_model *model, struct gs_findings *findings)
     }
 }
 
-/* Mixed libraries that have broken nothing yet. */
-void gs_rule_mixed_libraries(const struct gs_model *model, struct gs_findings *findings)
+/* NULL if they are a pair. Two folders alone are no proof, and explain only a failure. */
+static struct gs_finding *add_mixed(struct gs_findings *findings, enum gs_finding_kind kind,
+                                    const struct gs_library *library, const char *title)
+{
+    struct gs_explanation mixed = gs_explain_mixed_libraries(library, &findings->pool);
+    bool likely = mixed.culprit == GS_CULPRIT_SUSPECT && kind == GS_FAILED;
+    if (mixed.culprit != GS_CULPRIT_EXTERNAL && !likely)
+        return NULL;
+    struct gs_finding *finding =
+        gs_finding_add_about(findings, kind, mixed.rule, NULL, mixed.cause);
+    finding->title = title;
+    finding->detail =
+        gs_format(&findings->pool, "%s%s", likely ? "Likely cause: " : "", mixed.cause);
+    finding->fix = mixed.fix;
+    return finding;
+}
+
+static bool tells_of_mixed(const struct gs_findings *findings)
 {
     GS_EACH (finding, findings->list)
         if (strcmp(finding->rule, "mixed-libraries") == 0)
-            return;
+            return true;
+    return false;
+}
+
+/* The loader ends a process that calls a function which the other library lacks. */
+static void add_deaths(const struct gs_model *model, struct gs_findings *findings)
+{
+    GS_EACH (problem, model->problems) {
+        GS_EACH (series, problem->series) {
+            if (!series->in_flight || series->totals.calls > 0 || series->process->ended)
+                continue;
+            struct gs_finding *finding = add_mixed(findings, GS_FAILED, series->variant->library,
+                                                   "the process ended inside this call");
+            if (!finding)
+                continue;
+            gs_finding_blame(findings, finding, series);
+            finding->problem = finding->problem ? finding->problem : problem;
+        }
+    }
+}
+
+/* Mixed libraries that have had no call refused. */
+void gs_rule_mixed_libraries(const struct gs_model *model, struct gs_findings *findings)
+{
+    if (!tells_of_mixed(findings))
+        add_deaths(model, findings);
+    if (tells_of_mixed(findings))
+        return;
     GS_EACH (process, model->processes) {
         GS_EACH (library, process->libraries) {
-            struct gs_explanation mixed = gs_explain_mixed_libraries(library, &findings->pool);
-            if (mixed.culprit != GS_CULPRIT_EXTERNAL)
-                continue;
-            struct gs_finding *finding =
-                gs_finding_add_about(findings, GS_NOTICE, mixed.rule, NULL, mixed.cause);
-            gs_finding_blame_process(findings, finding, process);
-            finding->title = "libcublas and libcublasLt differ in version";
-            finding->detail = mixed.cause;
-            finding->fix = mixed.fix;
+            struct gs_finding *finding = add_mixed(findings, GS_NOTICE, library,
+                                                   "libcublas and libcublasLt differ in version");
+            if (finding)
+                gs_finding_blame_process(findings, finding, process);
         }
     }
 }

@@ -121,6 +121,17 @@ CUresult cuStreamGetGreenCtx(CUstream hStream, CUgreenCtx *phCtx)
 }
 #endif
 
+CUresult cuInit(unsigned Flags)
+{
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *dev, int ordinal)
+{
+    *dev = ordinal;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamCreate(CUstream *phStream, unsigned Flags)
 {
     *phStream = memset(host_keep(sizeof **phStream), 0, sizeof **phStream);

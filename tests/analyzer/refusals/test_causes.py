@@ -7,12 +7,20 @@ from support.constructed import REFUSED, Constructed, ReportCase, gemm
 
 OPERANDS = {"a": 256, "b": 256, "c": 256, "d": 256}
 MATMUL, QUERY = "cublasLtMatmul", "cublasLtMatmulAlgoGetHeuristic"
+SYSTEM_LT = "/system/libcublasLt.so.12"
 BLOCKS = "CUBLASLT_MATMUL_MATRIX_SCALE_VEC16_UE4M3"
 
 
 def trace(version="13.1.0", gpu=90):
     made = Constructed(compute_capability=gpu)
     made.records[1]["version"] = version
+    return made
+
+
+def beside_system_lt(path):
+    made = trace("12.9.1")
+    made.records.insert(1, made.records[1] | {"library": 2, "name": "cublasLt", "path": SYSTEM_LT})
+    made.records[2] |= {"lt_library": 2, "path": path}
     return made
 
 
@@ -116,16 +124,29 @@ class Causes(ReportCase):
             ("/copy/libcublas.so.12.9.1.4", "INVALID_VALUE", []),
             ("/system/libcublas.so.12", "INVALID_VALUE", []),
         ):
-            made = trace("12.9.1")
-            lt = {"name": "cublasLt", "version": "12.9.1", "path": "/system/libcublasLt.so.12"}
-            made.records.insert(1, {"record": "library", "library": 2} | lt)
-            made.records[2] |= {"lt_library": 2, "path": path}
+            made = beside_system_lt(path)
             call(made, gemm(api="cublasSgemm_v2", dtype="R_32F"), f"CUBLAS_STATUS_{status}")
             found = [
                 f for f in self.report_json(made)["findings"] if f["rule"] == "mixed-libraries"
             ]
             self.assertEqual([finding["kind"] for finding in found], kinds, path)
-            self.assertTrue(all(path in f["message"] and lt["path"] in f["message"] for f in found))
+            self.assertTrue(all(path in f["message"] and SYSTEM_LT in f["message"] for f in found))
+
+    def test_mixed_libraries_explain_a_death_in_the_first_call(self):
+        for path, earlier, ended, cause in (
+            ("/wheel/libcublas.so.12", 0, False, "Likely cause: Two installations"),
+            ("/old/libcublas.so.12.8.4.1", 0, False, "Two versions"),
+            ("/system/libcublas.so.12", 0, False, None),
+            ("/wheel/libcublas.so.12", 5, False, None),
+            ("/wheel/libcublas.so.12", 0, True, None),
+        ):
+            made = beside_system_lt(path)
+            made.add("entered", series=made.series(gemm(), calls=earlier), thread=7)
+            findings = self.report_json(made.text(ended))["findings"]
+            found = [one for one in findings if one["rule"] == "mixed-libraries"]
+            self.assertEqual([one["kind"] for one in found], ["failed"] if cause else [], path)
+            for words in (cause, path, SYSTEM_LT) if cause else ():
+                self.assertIn(words, found[0]["message"])
 
     def test_a_handle_that_cannot_be_made(self):
         full = {"driver": 13000, "free_bytes": 3 << 20, "total_bytes": 80 << 30}
