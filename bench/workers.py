@@ -44,6 +44,7 @@ def all_tools(build):
         "default": gemmscope("gemmscope"),
         "off": gemmscope("gemmscope --timing=off", timing="off"),
         "all": gemmscope("gemmscope --timing=all", timing="all"),
+        "layers": gemmscope("gemmscope --layers", layers="on"),
         "verify": gemmscope("gemmscope --verify", verify="on"),
         "budget": gemmscope("gemmscope --verify-budget=1", verify_budget="1"),
         "nsys": Tool("Nsight Systems", prefix=nsys, output="*.nsys-rep"),
@@ -54,6 +55,7 @@ def all_tools(build):
         ),
         "log": Tool("cuBLASLt log", environment=log, output="cublaslt.log"),
         "profiler": Tool("torch.profiler", arguments=("--profile",)),
+        "anomaly": Tool("detect_anomaly", arguments=("--detect-anomaly",)),
     }
 
 

@@ -5,6 +5,7 @@ import importlib.util
 import json
 import re
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -64,6 +65,16 @@ def good_and_refused(run):
 
 def total(many_series, key):
     return sum(series.totals[key] for series in many_series)
+
+
+def calls_by_place(trace):
+    """The products' calls by the name of their layer and by their pass; None where unknown."""
+    names = {layer["layer"]: layer["name"] for layer in trace.records["layer"]}
+    calls = Counter()
+    for series in trace.products:
+        if series.calls and "Heuristic" not in series.problem["api"]:
+            calls[names.get(series.record.get("layer")), series.record.get("pass")] += series.calls
+    return calls
 
 
 def times(many_series, histogram="kernel_ns"):

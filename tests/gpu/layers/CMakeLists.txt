@@ -1,0 +1,6 @@
+foreach(cases compile nsight_inside nsight_preloaded lora ddp checkpoints graph regions pytest)
+  gpu_cases(${cases} places test_${cases})
+endforeach()
+foreach(cases overflow forward backward stop_on_nan stop_on_wrong weight_gradient output_scale)
+  gpu_cases(${cases} faults test_${cases})
+endforeach()
