@@ -15,6 +15,11 @@ GEMMSCOPE_IMPORT void gemmscope_v1_region_begin(const char *name);
 GEMMSCOPE_IMPORT void gemmscope_v1_region_end(void);
 GEMMSCOPE_IMPORT void gemmscope_v1_pause(void);
 GEMMSCOPE_IMPORT void gemmscope_v1_resume(void);
+/* For test runners: that a test means to cause this fault, "nan" or "refusal". */
+GEMMSCOPE_IMPORT void gemmscope_v1_expect(const char *test, const char *fault);
+/* Waits some seconds at most for the checks so far, and writes all out. Returns the trace's path if
+   a call may have had a fault since the last time, else NULL. */
+GEMMSCOPE_IMPORT const char *gemmscope_v1_settle(void);
 
 /* In a program that is not position-independent the linker would settle a weak function as null,
    unless its address is taken from the global offset table. */

@@ -14,7 +14,7 @@ ORDER = {
     "": "core verify shim|analyzer",
     "core": "base cublas call trace run",
     "verify": "cuda kernels plan verifier graph check",
-    "shim": "base output loader cuda trace|stack call "
+    "shim": "base output loader cuda stack places trace call "
     "timing|arguments|checking|failures|patterns|nvtx recorder hooks",
     "analyzer": "util cli model read cublas refusals speed rules report render "
     "diff|export|replay|repro|run commands",

@@ -15,13 +15,15 @@ size_t gs_flags_count(const struct gs_flag *flags)
 static struct gs_flag recording_flag(struct gs_pool *pool, size_t index)
 {
     const struct gs_option *option = &gs_option_table[index];
+    bool is_list = option->kind == GS_OPTION_LIST;
     return (struct gs_flag){
         option->flag,
-        option->value,
+        is_list ? "KINDS" : option->value,
         .help = gs_format(pool, "%s (%s%s%s)", option->help, option->variable,
                           option->fallback ? "; default " : "",
                           option->fallback ? option->fallback : ""),
-        .words = option->kind == GS_OPTION_CHOICE ? option->value : NULL,
+        .words = is_list || option->kind == GS_OPTION_CHOICE ? option->value : NULL,
+        .is_list = is_list,
         .bare = option->bare,
         .option = option,
         .letter = strcmp(option->flag, "out") == 0 ? 'o' : '\0',

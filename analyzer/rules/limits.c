@@ -116,6 +116,7 @@ static const struct topic {
     {"recording", "recording failed, and calls may be missing", true},
     {"timing", "GPU timing was limited", false},
     {"paused", "the program paused recording", false},
+    {"stopped", "--stop-on ended the program", false},
     {"folded", "past a limit, calls were counted together", false},
     {"unchecked", "calls went unchecked", false},
     {"descriptor", "the trace had to be opened again", false},

@@ -3,19 +3,13 @@
  * a spell of them began, and only counts the calls that passed them on.
  */
 #include <inttypes.h>
+#include <utlist.h>
 
 #include "analyzer/rules/accuracy_fixes.h"
 #include "analyzer/rules/rules.h"
-#include "analyzer/rules/verdicts.h"
+#include "analyzer/rules/spells.h"
 #include "analyzer/util/text.h"
 #include "core/cublas/compute.h"
-
-/* The episode that began a process's latest spell. */
-struct spell {
-    const struct gs_case *source;
-    struct gs_finding *finding;
-    int64_t last; /* of its calls, and of those that passed it on */
-};
 
 static const char *operand_name(int cause)
 {
@@ -29,41 +23,9 @@ static const char *operand_name(int cause)
     return names[cause] ? names[cause] : "A or B";
 }
 
-/* An attention mask adds minus infinity on purpose. */
-static bool is_mask(const struct gs_verdict *it)
-{
-    return (it->cause == GS_CAUSE_operand_c || it->cause == GS_CAUSE_operand_bias) &&
-           it->expected == -INFINITY;
-}
-
 static bool sums_in_half(const struct gs_problem *problem)
 {
     return gs_compute_of(problem->desc.compute_type).sums == GS_R_16F;
-}
-
-/* Warm-up garbage passes, and so does the overflow that a loss scaler provokes in FP16. */
-static bool is_harmless(const struct gs_case *one)
-{
-    const struct gs_verdict *it = &one->episode.what;
-    const struct gs_problem *problem = &one->series->problem->values;
-    if (it->outcome == GS_OUTCOME_poisoned)
-        return one->episode.ended || is_mask(it);
-    return one->episode.ended && !sums_in_half(problem) &&
-           (problem->d.type == GS_R_16F || one->episode.first_check == 1);
-}
-
-/* A source that no clean call has ended may just not have been called again. */
-static bool begins_during(const struct gs_case *one, const struct spell *spell)
-{
-    const int64_t slack_ns = 1000000000;
-    return spell->source && one->episode.first - slack_ns <= spell->last;
-}
-
-/* Whether the episode lies within the spell, and so may be no more than its consequence. */
-static bool follows(const struct gs_case *one, const struct spell *spell)
-{
-    return one->episode.what.outcome == GS_OUTCOME_poisoned && begins_during(one, spell) &&
-           (one->episode.ended || !spell->source->episode.ended);
 }
 
 static const char *overflow_reason(const struct gs_verdict *it, const struct gs_problem *problem)
@@ -80,14 +42,16 @@ static const char *overflow_reason(const struct gs_verdict *it, const struct gs_
                                        : "That is beyond the range of the output's type.";
 }
 
-static void word(struct gs_pool *pool, const struct gs_tally *tally, uint64_t passed_on)
+/* The spells that one finding tells of, beside their origins' tally. */
+struct account {
+    const struct gs_found_spell *first, *last;
+    uint64_t passed_on, steps, other_ranks;
+};
+
+static const char *by_time(struct gs_pool *pool, const struct gs_tally *tally, bool ended)
 {
     const struct gs_case *first = tally->first;
-    const struct gs_verdict *it = &first->episode.what;
-    const struct gs_problem *problem = &first->series->problem->values;
-    struct gs_finding *finding = tally->finding;
-    bool passed = finding->kind == GS_NOTICE && !is_mask(it);
-    const char *when = gs_format(
+    return gs_format(
         pool,
         "Seen in %s%s: first at %s, in checked call %s of this problem from this call site, and "
         "last at %s. %s",
@@ -98,75 +62,241 @@ static void word(struct gs_pool *pool, const struct gs_tally *tally, uint64_t pa
         gs_duration((double)first->episode.first).text,
         gs_count((uint64_t)first->episode.first_check).text,
         gs_duration((double)tally->last->episode.last).text,
-        tally->last->episode.ended ? "Later calls were clean." : "No clean call followed.");
-    const char *spread = passed_on ? gs_format(pool, " %s then passed NaN or infinity on.",
-                                               gs_counted(passed_on, "other call").text)
-                                   : "";
-    finding->weight = (double)(tally->calls + passed_on);
-    if (it->outcome == GS_OUTCOME_overflow) {
-        finding->title = passed ? "results overflowed for a while, as in warm-up or loss scaling"
-                                : "finite inputs overflowed here first";
-        finding->detail = gs_format(pool, "%s %s\n%s%s", gs_verdict_quote(pool, first),
-                                    overflow_reason(it, problem), when, spread);
-        bool short_sums = sums_in_half(problem) && it->cause == GS_CAUSE_output_range;
-        finding->fix =
-            short_sums
-                ? gs_format(pool, "%s The output needs more range too: use BF16 or FP32 for it.",
-                            gs_accuracy_fix(first->series, GS_CAUSE_half_accumulation))
-                : gs_accuracy_fix(first->series, it->cause);
-        return;
-    }
-    const char *operand = operand_name(it->cause);
+        ended ? "Later calls were clean." : "No clean call followed.");
+}
+
+static const char *by_steps(struct gs_pool *pool, const struct account *account)
+{
+    int64_t first = account->first->first_seen->where.step;
+    int64_t last = account->last->latest->episode.onset.last_step;
+    return gs_format(
+        pool, "%s had NaN or infinity, %s. %s", gs_counted(account->steps, "step").text,
+        last > first ? gs_format(pool, "from step %" PRId64 " to step %" PRId64, first, last)
+                     : gs_format(pool, "in step %" PRId64, first),
+        account->last->ended ? "Later steps were clean." : "No clean step followed.");
+}
+
+static const char *course_of(struct gs_pool *pool, const struct gs_tally *tally,
+                             const struct account *account)
+{
+    const struct gs_found_spell *spell = account->first;
+    const char *text = spell && spell->origin->episode.onset.last_step
+                           ? by_steps(pool, account)
+                           : by_time(pool, tally, spell && account->last->ended);
+    if (account->passed_on)
+        text = gs_format(pool, "%s %s then passed NaN or infinity on.", text,
+                         gs_counted(account->passed_on, "other call").text);
+    if (account->other_ranks)
+        text = gs_format(pool, "%s It then reached %s.", text,
+                         gs_counted(account->other_ranks, "other rank").text);
+    if (spell && spell->first_seen->episode.onset.follows_gap)
+        text = gs_format(pool,
+                         "%s Under --verify-budget the calls before it were not all checked, so it "
+                         "may have begun earlier%s.",
+                         text, spell->origin->episode.onset.follows_gap ? " or elsewhere" : "");
+    if (spell && spell->origin->episode.onset.may_be_scaled && tally->finding->kind != GS_NOTICE)
+        text = gs_format(pool, "%s That is longer than a loss scaler needs to back off.", text);
+    return text;
+}
+
+static const char *operand_text(struct gs_pool *pool, const struct gs_case *one)
+{
+    const struct gs_verdict *it = &one->episode.what;
     const char *line = it->cause == GS_CAUSE_operand_a
                            ? gs_format(pool, "Row %" PRId64 " of op(A)", it->row)
                        : it->cause == GS_CAUSE_operand_b
                            ? gs_format(pool, "Column %" PRId64 " of op(B)", it->column)
                            : gs_format(pool, "For the element (%" PRId64 ", %" PRId64 "), %s",
-                                       it->row, it->column, operand);
-    finding->title = gs_format(pool,
-                               is_mask(it) ? "%s holds minus infinity, as a mask does"
-                               : passed    ? "%s held NaN or infinity for a while"
-                                           : "%s brought in NaN or infinity",
-                               operand);
+                                       it->row, it->column, operand_name(it->cause));
+    bool is_swapped = gs_process_has_framework(one->series->process, "pytorch") &&
+                      it->cause <= GS_CAUSE_operand_b;
+    return gs_format(pool, "%s was not finite before the call, so the product is not at fault.%s",
+                     line,
+                     !is_swapped ? ""
+                     : one->where.pass == GS_BACKWARD
+                         ? " In a linear layer's backward pass, cuBLAS's B is usually the incoming "
+                           "gradient, and A the weight or the saved input."
+                         : " For row-major tensors, cuBLAS's A is usually the right-hand one, as a "
+                           "linear layer's weight is, and B the left.");
+}
+
+/* What ran between the two is no cuBLAS product, so we cannot name it. */
+static const char *between(struct gs_pool *pool, const struct gs_case *one)
+{
+    const char *before = gs_where_text(pool, &one->after);
+    if (!one->after_id)
+        return "";
+    return gs_format(pool,
+                     " The product before it, %s%s%s%s%s, was clean: look at what ran between the "
+                     "two, or changed a weight.",
+                     before ? "in " : "", before ? before : "",
+                     before ? " (problem " : "of problem ", one->after_id, before ? ")" : "");
+}
+
+static void word_scaling(struct gs_pool *pool, const struct gs_tally *tally,
+                         const struct account *account)
+{
+    struct gs_finding *finding = tally->finding;
+    finding->where = (struct gs_where){.pass = tally->first->where.pass};
+    finding->title = "gradients overflowed now and then, as a loss scaler plans";
     finding->detail = gs_format(
-        pool, "%s was not finite before the call, so the product is not at fault.%s\n%s%s", line,
-        gs_process_has_framework(first->series->process, "pytorch") &&
-                it->cause <= GS_CAUSE_operand_b
-            ? " For row-major tensors, cuBLAS's A is usually the right-hand one and B the left."
-            : "",
-        when, spread);
-    if (finding->kind != GS_NOTICE)
-        finding->fix =
-            "Look at what computed that operand, such as a cast to FP16 of a value beyond 65,504.";
+        pool, "The scaler finds its scale that way, and skips those updates. %s%s",
+        course_of(pool, tally,
+                  &(struct account){account->first, account->last, .steps = account->steps}),
+        account->last->ended ? ""
+                             : " The run ended too soon after that to tell whether it would have.");
+}
+
+static void word(struct gs_pool *pool, const struct gs_tally *tally, const struct account *account)
+{
+    const struct gs_case *first = tally->first;
+    const struct gs_verdict *it = &first->episode.what;
+    struct gs_finding *finding = tally->finding;
+    bool passed = account->first && account->last->ended;
+    const char *factors = gs_factors_text(pool, first);
+    const char *course = course_of(pool, tally, account);
+    if (it->outcome == GS_OUTCOME_overflow) {
+        finding->title = finding->kind == GS_NOTICE
+                             ? "results overflowed for a while, as in warm-up or loss scaling"
+                             : "finite inputs overflowed here first";
+        finding->detail = gs_format(pool, "%s %s%s%s\n%s", gs_verdict_quote(pool, first),
+                                    overflow_reason(it, &first->series->problem->values),
+                                    factors ? " " : "", factors ? factors : "", course);
+    } else {
+        factors = it->cause == GS_CAUSE_operand_scalar ? factors : NULL;
+        finding->title = gs_format(pool,
+                                   !account->first ? "%s holds minus infinity, as a mask does"
+                                   : passed        ? "%s held NaN or infinity for a while"
+                                                   : "%s brought in NaN or infinity",
+                                   operand_name(it->cause));
+        finding->detail =
+            gs_format(pool, "%s%s%s%s\n%s", operand_text(pool, first), factors ? " " : "",
+                      factors ? factors : "", between(pool, first), course);
+        finding->after = first->after;
+    }
+    if (it->outcome == GS_OUTCOME_overflow || finding->kind != GS_NOTICE)
+        finding->fix = gs_range_fix(pool, first);
+}
+
+static bool lasts(const struct gs_found_spell *spell)
+{
+    return !spell->ended && gs_spell_lasts(&spell->judged, false);
+}
+
+/* Garbage from a warm-up or from padding passes, and so does an overflow that may be a scaler's. */
+static enum gs_finding_kind kind_of(const struct gs_found_spell *spell)
+{
+    const struct gs_case *origin = spell->origin;
+    const struct gs_onset *onset = &origin->episode.onset;
+    const struct gs_problem *problem = &origin->series->problem->values;
+    /* A test may mean to make NaN, and an unnumbered spell lacks the facts to tell a scaler's. */
+    if (lasts(spell))
+        return !onset->spell || spell->has_precedent ||
+                       (origin->where.test && !(onset->last_step && spell->judged.steps > 1))
+                   ? GS_LOSSY
+                   : GS_WRONG;
+    bool overflowed = origin->episode.what.outcome == GS_OUTCOME_overflow;
+    bool is_warm_up = onset->spell ? !onset->follows_clean : origin->episode.first_check == 1;
+    bool may_be_planned =
+        onset->may_be_scaled || (problem->d.type == GS_R_16F && !origin->where.pass);
+    return overflowed && (sums_in_half(problem) || !(is_warm_up || may_be_planned)) ? GS_LOSSY
+                                                                                    : GS_NOTICE;
+}
+
+/* Ranks keep step with each other, while their checks are read at different times. */
+static int by_onset(const struct gs_found_spell *left, const struct gs_found_spell *right)
+{
+    const struct gs_case *one = left->origin, *other = right->origin;
+    if (one->series->process == other->series->process || !one->series->process->ranks ||
+        !other->series->process->ranks)
+        return 0;
+    int order = GS_COMPARE(one->where.step, other->where.step);
+    order = order ? order : GS_COMPARE(one->where.pass, other->where.pass);
+    return order ? order : GS_COMPARE(other->episode.what.outcome, one->episode.what.outcome);
+}
+
+/* Gradients and activations carry it from one rank to all. */
+static bool spreads_to(const struct gs_found_spell *source, const struct gs_found_spell *spell)
+{
+    return source && spell->origin->episode.what.outcome == GS_OUTCOME_poisoned &&
+           source->origin->where.step && by_onset(source, spell) < 0;
+}
+
+/* A wrong result is then where the trouble began. */
+static bool follows_wrong_result(const struct gs_case *origin, const struct gs_case *wrong_cases)
+{
+    GS_EACH (one, wrong_cases)
+        if (one->series->process == origin->series->process && !isfinite(one->episode.what.got) &&
+            one->episode.number < origin->episode.number)
+            return true;
+    return false;
+}
+
+static struct gs_finding *finding_for(struct gs_findings *findings, enum gs_finding_kind kind,
+                                      const struct gs_case *one)
+{
+    const struct gs_verdict *it = &one->episode.what;
+    if (kind == GS_NOTICE && one->episode.onset.may_be_scaled)
+        return gs_finding_add(findings, kind, "loss-scaling", NULL);
+    bool overflowed = it->outcome == GS_OUTCOME_overflow;
+    const char *topic = gs_format(
+        &findings->pool, "%s %d %s", overflowed ? "" : gs_cause_names[it->cause],
+        gs_verdict_is_mask(it), one->where.test && kind != GS_NOTICE ? one->where.test : "");
+    return gs_finding_add_about(findings, kind, overflowed ? "overflow" : "not-finite-input",
+                                one->series->problem, topic);
+}
+
+static struct account *account_of(struct gs_map *accounts, const struct gs_finding *finding)
+{
+    void **slot = gs_map_slot(accounts, GS_KEY(finding, 0));
+    return *slot = *slot ? *slot : GS_NEW(&accounts->pool, struct account, 1);
 }
 
 void gs_rule_not_finite(const struct gs_model *model, struct gs_findings *findings)
 {
+    struct gs_pool *pool = &findings->pool;
     struct gs_tallies tallies = {0};
-    struct gs_map spells = {0}, passed_on = {0};
-    GS_EACH (one, gs_cases_read(model, GS_OUTCOME_poisoned, GS_OUTCOME_overflow, &findings->pool)) {
-        void **slot = gs_map_slot(&spells, GS_KEY(one->series->process, 0));
-        struct spell *spell = *slot = *slot ? *slot : GS_NEW(&spells.pool, struct spell, 1);
-        const struct gs_verdict *it = &one->episode.what;
-        bool own_fault = spell->source && spell->source->series == one->series;
-        if (!own_fault && !is_mask(it) && follows(one, spell)) {
-            if (!spell->source->episode.ended)
-                spell->last = GS_MAX(spell->last, one->episode.last);
-            void **count = gs_map_slot(&passed_on, GS_KEY(spell->finding, 0));
-            *count = (void *)((uintptr_t)*count + (uintptr_t)one->episode.count);
+    struct gs_map accounts = {0}, masks = {0};
+    struct gs_case *cases = gs_cases_read(model, GS_OUTCOME_poisoned, GS_OUTCOME_overflow, pool);
+    struct gs_case *wrong_cases = gs_cases_read(model, GS_OUTCOME_wrong, GS_OUTCOME_wrong, pool);
+    struct gs_found_spell *spells = gs_spells_find(cases, pool);
+    const struct gs_found_spell *source = NULL;
+    struct gs_finding *first_lasting = NULL;
+    double weight = 0x1p52; /* what lasts comes before all else, the earliest first */
+    DL_SORT(spells, by_onset);
+    GS_EACH (spell, spells) {
+        const struct gs_case *origin = spell->origin;
+        enum gs_finding_kind kind = kind_of(spell);
+        if (kind == GS_WRONG && spreads_to(source, spell)) {
+            account_of(&accounts, first_lasting)->other_ranks++;
             continue;
         }
-        const char *rule = it->outcome == GS_OUTCOME_overflow ? "overflow" : "not-finite-input";
-        struct gs_finding *finding = gs_finding_add_about(
-            findings, is_harmless(one) ? GS_NOTICE : GS_LOSSY, rule, one->series->problem,
-            it->outcome == GS_OUTCOME_overflow ? "" : gs_cause_names[it->cause]);
-        gs_tally_add(&tallies, findings, finding, one);
-        if (!is_mask(it) && (!begins_during(one, spell) || spell->source->episode.ended))
-            *spell = (struct spell){one, finding, one->episode.last};
+        struct gs_finding *finding = finding_for(findings, kind, origin);
+        struct account *account = account_of(&accounts, finding);
+        if (kind == GS_WRONG && !source)
+            source = spell, first_lasting = finding;
+        if (kind == GS_WRONG && !account->first && !follows_wrong_result(origin, wrong_cases))
+            finding->weight = weight--;
+        finding->weight +=
+            kind == GS_WRONG ? 0 : (double)spell->passed_on + (double)origin->episode.count;
+        account->first = account->first ? account->first : spell, account->last = spell;
+        account->passed_on += spell->passed_on;
+        if (origin->series->process == account->first->origin->series->process)
+            account->steps += (uint64_t)spell->judged.steps;
+        gs_tally_add(&tallies, findings, finding, origin);
+    }
+    /* However its shapes vary, the masks of a call site are one matter. */
+    GS_EACH (one, cases) {
+        if (!gs_verdict_is_mask(&one->episode.what))
+            continue;
+        void **slot = gs_map_slot(&masks, GS_KEY(one->series->site, one->episode.what.cause));
+        *slot = *slot && one->series->site ? *slot : finding_for(findings, GS_NOTICE, one);
+        gs_tally_add(&tallies, findings, *slot, one);
     }
     GS_EACH (tally, tallies.list)
-        word(&findings->pool, tally, (uintptr_t)gs_map_get(&passed_on, GS_KEY(tally->finding, 0)));
+        (tally->finding->problem ? word : word_scaling)(pool, tally,
+                                                        account_of(&accounts, tally->finding));
     gs_map_clear(&tallies.by_finding);
-    gs_map_clear(&spells);
-    gs_map_clear(&passed_on);
+    gs_map_clear(&accounts);
+    gs_map_clear(&masks);
 }

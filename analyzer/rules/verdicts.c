@@ -26,6 +26,7 @@ static void take_line(struct gs_case *one, const json_t *line, const struct gs_e
     one->episode = *episode;
     one->where = gs_where_read(places, json_object_get(line, "where"), one->where);
     one->after = gs_where_read(places, json_object_get(line, "after"), one->after);
+    one->after_id = json_string_value(json_object_get(line, "after_id"));
 }
 
 struct gs_case *gs_cases_read(const struct gs_model *model, int least, int most,

@@ -10,6 +10,7 @@ struct gs_case {
     const struct gs_series *series;
     struct gs_where where; /* of its first call */
     struct gs_where after; /* the last clean product before it; all zeros if none is known */
+    const char *after_id;  /* its problem's, or NULL */
     struct gs_case *next;
 };
 

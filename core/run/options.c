@@ -21,6 +21,11 @@ const struct gs_option gs_option_table[] = {
     {"verify-memory", "GEMMSCOPE_VERIFY_MEMORY", "MIB", "256", NULL,
      "the most memory that checks use in each CUDA context", STORED(verify_memory, NUMBER),
      .least = 1, .most = 1 << 20},
+    {"stop-on", "GEMMSCOPE_STOP_ON", "wrong|nan", NULL, NULL,
+     "end the program, with status 5, at the first such result; implies --verify",
+     STORED(stop_on, LIST)},
+    {"layers", "GEMMSCOPE_LAYERS", "auto|off|on", "auto", "on",
+     "name each call's layer, pass and step; auto does so with --verify", STORED(layers, CHOICE)},
     {"timing", "GEMMSCOPE_TIMING", "sampled|all|off", "sampled", NULL, "which calls get a GPU time",
      STORED(timing, CHOICE)},
     {"clock", "GEMMSCOPE_CLOCK", "auto|events", "auto", NULL,
@@ -34,11 +39,11 @@ const struct gs_option gs_option_table[] = {
 };
 const size_t gs_option_count = GS_COUNT(gs_option_table);
 
-static bool parse_choice(const char *choices, const char *text, int *chosen)
+static bool parse_choice(const char *choices, const char *text, size_t text_length, int *chosen)
 {
     for (int index = 0;; index++) {
         size_t length = strcspn(choices, "|");
-        if (length == strlen(text) && strncmp(choices, text, length) == 0) {
+        if (length == text_length && strncmp(choices, text, length) == 0) {
             *chosen = index;
             return true;
         }
@@ -46,6 +51,19 @@ static bool parse_choice(const char *choices, const char *text, int *chosen)
             return false;
         choices += length + 1;
     }
+}
+
+static bool parse_list(const char *choices, const char *text, int *bits)
+{
+    int all = 0, chosen;
+    do {
+        size_t length = strcspn(text, ",");
+        if (!parse_choice(choices, text, length, &chosen))
+            return false;
+        all |= 1 << chosen, text += length;
+    } while (*text++);
+    *bits = all;
+    return true;
 }
 
 static bool parse_number(const struct gs_option *option, const char *text, double *number)
@@ -67,7 +85,9 @@ bool gs_option_parse(const struct gs_option *option, const char *text, struct gs
 {
     void *member = (char *)options + option->offset;
     if (option->kind == GS_OPTION_CHOICE)
-        return parse_choice(option->value, text, member);
+        return parse_choice(option->value, text, strlen(text), member);
+    if (option->kind == GS_OPTION_LIST)
+        return parse_list(option->value, text, member);
     if (option->kind == GS_OPTION_NUMBER)
         return parse_number(option, text, member);
     if (*text)
@@ -81,6 +101,22 @@ void gs_options_reset(struct gs_options *options)
     for (size_t i = 0; i < gs_option_count; i++)
         if (gs_option_table[i].fallback)
             gs_option_parse(&gs_option_table[i], gs_option_table[i].fallback, options);
+}
+
+void gs_options_read(struct gs_options *options,
+                     void (*refuse)(const struct gs_option *option, const char *text))
+{
+    gs_options_reset(options);
+    for (const struct gs_option *option = gs_option_table;
+         option < gs_option_table + gs_option_count; option++) {
+        const char *text = getenv(option->variable);
+        if (text && *text && !gs_option_parse(option, text, options) && refuse)
+            refuse(option, text);
+    }
+    if ((options->verify_budget > 0 || options->stop_on) && options->verify == GS_VERIFY_OFF)
+        options->verify = GS_VERIFY_ON;
+    if (options->layers == GS_LAYERS_AUTO)
+        options->layers = options->verify ? GS_LAYERS_ON : GS_LAYERS_OFF;
 }
 
 json_t *gs_options_to_json(const struct gs_options *values)

@@ -132,6 +132,26 @@ GS_PORTABLE bool gs_error_is_unusual(const struct gs_verdict *verdict)
     return verdict->error > 1.1 * verdict->usual_error;
 }
 
+/* What the shim knows of an onset: an episode of calls that were each the first in their step to
+   make or meet NaN or infinity. core/trace/spell.h judges by it. */
+#define GS_ONSET_COUNTS(X)                                                                  \
+    X(spell) /* the number of the onset since which no step has been clean; 0 if unknown */ \
+    X(last_step)                                                                            \
+    X(passed_on) /* later calls of those steps that were not finite either */               \
+    X(scales)    /* how many settings of a GradScaler it outlasted; 0 if none was seen */
+#define GS_ONSET_FLAGS(X)                                                        \
+    X(may_be_scaled)    /* gradients that a loss scaler would let overflow */    \
+    X(follows_clean)    /* an earlier step was checked and clean in this pass */ \
+    X(follows_gap)      /* the call before it was not checked */                 \
+    X(follows_own_pass) /* that call was clean, and in the same step and pass */ \
+    X(reached_backward)
+
+#define GS_ONSET_FLAG(name) bool name;
+struct gs_onset {
+    GS_ONSET_COUNTS(GS_VERDICT_INTEGER)
+    GS_ONSET_FLAGS(GS_ONSET_FLAG)
+};
+
 /* A run of one series' calls with one outcome and cause: the trace's `verdict` record. */
 struct gs_episode {
     int64_t number;         /* in the process, in the order of their first calls */
@@ -140,6 +160,7 @@ struct gs_episode {
     int64_t count;          /* of calls */
     bool ended;             /* later calls of the series were clean */
     struct gs_verdict what; /* of its first call */
+    struct gs_onset onset;
 };
 
 #ifndef __CUDACC__

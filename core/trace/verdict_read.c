@@ -42,5 +42,10 @@ const char *gs_episode_from_json(const json_t *object, struct gs_episode *episod
             return gs_factor_names[i];
         what->known_factors |= (uint64_t)(value != NULL) << i;
     }
+    object = json_object_get(object, "onset");
+#define READ_ONSET_COUNT(name) READ_COUNT(#name, &episode->onset.name)
+#define READ_FLAG(name) episode->onset.name = json_is_true(json_object_get(object, #name));
+    GS_ONSET_COUNTS(READ_ONSET_COUNT)
+    GS_ONSET_FLAGS(READ_FLAG)
     return NULL;
 }

@@ -26,6 +26,14 @@ void gs_episode_to_json(const struct gs_episode *episode, json_t *object)
     json_object_set_new(object, "last", json_integer(episode->last));
     json_object_set_new(object, "first_check", json_integer(episode->first_check));
     json_object_set_new(object, "ended", json_boolean(episode->ended));
+    json_t *onset = episode->onset.spell ? json_object() : NULL;
+#define WRITE_COUNT(name) json_object_set_new(onset, #name, json_integer(episode->onset.name));
+#define WRITE_FLAG(name) json_object_set_new(onset, #name, json_boolean(episode->onset.name));
+    if (onset) {
+        GS_ONSET_COUNTS(WRITE_COUNT)
+        GS_ONSET_FLAGS(WRITE_FLAG)
+        json_object_set_new(object, "onset", onset);
+    }
     if (what->outcome == GS_OUTCOME_unchecked)
         return;
     json_object_set_new(object, "output", json_string(gs_output_names[what->output]));

@@ -32,7 +32,7 @@ void gs_misuse_report(uint32_t site, struct gs_live_series *series, const struct
     static struct gs_table told = {.bits = 15};
     bool is_new;
     struct gs_live_series *named =
-        gs_series_for(call, (struct gs_series_key){site, series->region, .faulty = true}, &is_new);
+        gs_series_for(call, (struct gs_series_key){site, series->place, .faulty = true}, &is_new);
     series = named ? named : series;
     uint64_t key = gs_mix(gs_mix(0, (uintptr_t)series),
                           (uint64_t)misuse->kind << 16 | misuse->pointer << 8 | misuse->risk);

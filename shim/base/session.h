@@ -27,6 +27,7 @@ extern struct gs_session {
     _Atomic uint64_t start_ns;                   /* by gs_now */
     sem_t work_for_writer;
     void (*close_gpu)(void);
+    void (*stop)(void); /* ends the trace and the program, for --stop-on */
 } gs_session;
 
 /* This thread is in a call that we record. What cuBLAS or a check calls meanwhile is not the

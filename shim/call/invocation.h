@@ -24,9 +24,10 @@ struct gs_invocation {
     /* From the recorder, before the call. */
     struct gs_thread *thread;
     struct gs_call_name name;
+    struct gs_call_place place;
     struct gs_live_series *series; /* as if it succeeds */
-    uint32_t earlier_calls;        /* of the series on a GPU; at most GS_EARLY_CALLS */
-    bool is_first;                 /* of its series */
+    uint32_t earlier_calls;        /* of the series on a GPU, in any layer; at most GS_EARLY_CALLS */
+    bool is_first;                 /* likewise */
     bool computes;                 /* it is a product or a transform, not a query or a new handle */
     bool uses_gpu;                 /* it computes, on a GPU that we may still use */
     bool capturing;                /* its stream is recording a graph */

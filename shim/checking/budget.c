@@ -6,7 +6,7 @@
 
 /* Each check is paid off by the run time that follows it. A new series waits only for what other
    new ones owe, and they may run up a debt. */
-static _Atomic uint64_t all_paid_until, new_paid_until, new_allowed_from;
+static _Atomic uint64_t all_paid_until, new_paid_until, new_allowed_from, most_credit;
 
 /* The run time that pays for a unit of checking, out of half the budget. */
 static double stretch(void)
@@ -42,6 +42,11 @@ bool gs_budget_allows(const struct gs_check_state *state_or_null, uint64_t now)
     if (!state_or_null || !state_or_null->charged)
         return new_allowed_from <= now;
     return has_its_turn(all_paid_until <= now, now);
+}
+
+bool gs_budget_lends(uint64_t now)
+{
+    return all_paid_until <= now + most_credit;
 }
 
 /* Until one is measured: launches, and reading the operands or multiplying them. */
@@ -82,6 +87,7 @@ void gs_budget_charge(struct gs_check_state *state, const struct gs_problem *che
     /* A rare check runs cold and leaves the caches cold, which costs the program as much again. */
     uint64_t price = run_time_for(GS_MIN(2 * host_ns, most_host_ns) + gpu_ns);
     pay(&all_paid_until, price);
+    most_credit = run_time_for(GS_SECOND);
     if (atomic_exchange(&state->charged, true))
         return;
     uint64_t until = pay(&new_paid_until, price);

@@ -7,6 +7,9 @@
 
 /* For a call that runs at once. It is quick, and uses no floating point. */
 bool gs_budget_allows(const struct gs_check_state *state_or_null, uint64_t now);
+/* Whether it may be checked out of turn, on credit. */
+bool gs_budget_lends(uint64_t now);
+
 /* After such a call's inspection and its check, if it got one, which took the host so long. */
 void gs_budget_charge(struct gs_check_state *state, const struct gs_problem *checked_or_null,
                       uint64_t host_ns);

@@ -1,4 +1,4 @@
-/* What the checks of one series have shown so far, and its lines in the trace. */
+/* What the checks of one series have shown so far. */
 #ifndef GS_SHIM_CHECKING_CHECK_STATE_H
 #define GS_SHIM_CHECKING_CHECK_STATE_H
 
@@ -9,28 +9,27 @@
 struct gs_check_state {
     struct gs_live_series *series;
     int32_t api;
-    uint32_t bucket; /* of its problem */
+    bool is_half; /* of FP16 */
     struct gs_shape shape;
-
-    /* What the next check should be like. */
+    /* What the next check should be like. Those of the series' eldest count. */
     _Atomic uint64_t begun, cost_ns;
     _Atomic int repeats_wanted;
     _Atomic bool wrong, noisy, charged;
-
-    /* Under the states' lock. */
-    int64_t results, ended_episodes;
+    /* Under the output lock. */
+    int64_t results;
+    struct gs_open_episode *episodes;
 };
 
-/* The series' state, made at its first check; NULL when out of memory. */
+/* The series' state, made at its first check with its eldest's; NULL when out of memory. */
 struct gs_check_state *gs_check_state_of(struct gs_live_series *series,
                                          const struct gs_problem *problem);
+
 /* By the series' number. */
 struct gs_check_state *gs_check_state_numbered(uint32_t number);
 
-/* Adds a call's verdict to the series' episodes. */
-void gs_check_state_note(struct gs_check_state *state, const struct gs_verdict *verdict);
-
-/* Writes the episodes that have grown: those that are due, or at the end all. */
-void gs_check_states_flush(bool last);
+static inline struct gs_check_state *gs_eldest_state(const struct gs_live_series *series)
+{
+    return gs_check_state_numbered(series->eldest->number);
+}
 
 #endif

@@ -9,12 +9,11 @@ void gs_checking_choose(struct gs_invocation *invocation);
 void gs_checking_before(struct gs_invocation *invocation);
 void gs_checking_recorded(const struct gs_invocation *invocation);
 void gs_checking_collect(bool last);
+/* With the collector held: waits some seconds at most for the checks so far, and writes them. */
+void gs_checking_settle(void);
 void gs_checking_context_ended(int index);
 
 /* One of its calls goes unchecked, since the program is timing it. */
 void gs_checking_spare(struct gs_live_series *series);
-
-/* A call of the series with this number went unchecked. */
-void gs_checking_left_out(uint32_t tag, int cause);
 
 #endif

@@ -6,12 +6,13 @@
 #include "shim/call/stopwatch.h"
 #include "shim/checking/checking.h"
 #include "shim/checking/contexts.h"
+#include "shim/checking/results.h"
 #include "shim/cuda/captures.h"
+#include "shim/places/regions.h"
 #include "shim/recorder/lifecycle.h"
 #include "shim/recorder/workers.h"
 #include "shim/timing/launch_classes.h"
 #include "shim/timing/timing.h"
-#include "shim/trace/regions.h"
 #include "verify/graph/twins.h"
 
 /* The function that the program called, which a twin gets too. */
@@ -139,11 +140,19 @@ GS_WORDS_HOOK(graph_instantiate, GS_FORWARD_WITH_ROOM(0, gs_session.started ? in
 static bool is_spared(const struct gs_call_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        if (!gs_stopwatch_spares(list->calls[i].series, false))
+        if (!gs_stopwatch_spares(list->calls[i].series->eldest, false))
             return false;
     for (size_t i = 0; i < list->count; i++)
         gs_checking_spare(list->calls[i].series);
     return list->count > 0;
+}
+
+static struct gs_step_counter *counter_of(const struct gs_call_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->calls[i].counter)
+            return list->calls[i].counter;
+    return NULL;
 }
 
 static int launch_graph(void *real, void *const word[6], CUstream stream)
@@ -161,14 +170,18 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
         gs_pause_took_effect();
     /* A launch that is not counted is not checked, but must keep its place among those that are. */
     gs_left_out *left_out =
-        thread && gs_checking_is_on() && !is_spared(list) ? gs_checking_left_out : NULL;
+        thread && gs_checking_is_on() && !is_spared(list) ? gs_results_left_out : NULL;
     bool has_twin = list && gs_session.options.verify != GS_VERIFY_OFF &&
                     gs_stream_is_usable(stream) && !gs_stream_is_captured(stream);
+    struct gs_call_place place = {0};
+    if (list && list->count && gs_places_matter)
+        place = gs_place_of_launch(counter_of(list));
+    uint32_t tag = has_twin && left_out ? gs_launch_tag(place) : 0;
     errno = saved_errno;
     gs_in_driver = true;
-    int result = has_twin
-                     ? (int)gs_twin_launch((gs_graph_launcher *)real, word[0], stream, left_out)
-                     : gs_forward(real, word, NULL);
+    int result =
+        has_twin ? (int)gs_twin_launch((gs_graph_launcher *)real, word[0], stream, tag, left_out)
+                 : gs_forward(real, word, NULL);
     gs_in_driver = false;
     result = gs_retry_with_room(result, real, word, 0, NULL);
     saved_errno = errno;

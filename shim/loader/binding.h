@@ -44,4 +44,7 @@ void *gs_hook_stream(int hook, void *stream);
 void *gs_thunk_for(int hook, void *real);
 bool gs_is_thunk(const void *address);
 
+/* If set, called when Python, holding the GIL, looks up an extension module's entry. */
+extern void (*gs_on_python_extension)(void);
+
 #endif

@@ -10,6 +10,8 @@
 #include "shim/loader/binding.h"
 #include "shim/loader/linker.h"
 
+void (*gs_on_python_extension)(void);
+
 /* The arguments of a lookup, as thunks.S has saved them. */
 struct question {
     void *handle;
@@ -96,6 +98,8 @@ UNSANITIZED struct answer gs_answer_dlvsym(struct question *question, const void
 {
     struct answer answer = {NULL, NULL};
     const char *name = question->name;
+    if (name && gs_on_python_extension && name[0] == 'P' && strncmp(name, "PyInit_", 7) == 0)
+        gs_on_python_extension();
     if (!name || name[0] != 'c' || name[1] != 'u' || !look_up(question, caller, &answer.value))
         answer.forward = gs_real_lookup(question->version);
     return answer;

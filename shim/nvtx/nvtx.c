@@ -31,7 +31,7 @@ static GS_RARE void look_for_tool(void)
 
 static GS_RARE void push(const struct gs_invocation *invocation, bool failed)
 {
-    struct gs_live_series *series = invocation->series;
+    struct gs_live_series *series = invocation->series->eldest;
     nvtxEventAttributes_t range = {.version = NVTX_VERSION,
                                    .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
                                    .colorType = NVTX_COLOR_ARGB,

@@ -1,6 +1,7 @@
 #include "shim/output/output.h"
 
 #include <fenv.h>
+#include <limits.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -19,6 +20,7 @@ static _Thread_local unsigned depth;
 static struct output {
     struct gs_file file;
     struct gs_rewrite rewrite;
+    bool is_faulty;
     struct gs_file *target; /* NULL when nothing can be written */
     uint64_t limit, one_in;
     uint64_t detail_bytes; /* of call and gpu_time lines, were the file thinned to one_in */
@@ -116,6 +118,8 @@ void gs_output_add_text(enum gs_record record, const char *line, const char *end
 {
     size_t size = (size_t)(end - line);
     add_line(line, size);
+    output.is_faulty |=
+        record == GS_RECORD_failure || record == GS_RECORD_misuse || record == GS_RECORD_verdict;
     if (gs_record_lasts(record))
         gs_output_reserve(size), output.lasting_lines++;
     else if (record == GS_RECORD_call || record == GS_RECORD_gpu_time)
@@ -145,6 +149,14 @@ void gs_output_add_line(enum gs_record record, char *line)
     if (line)
         gs_output_add_text(record, line, strchr(line, '\0'));
     free(line);
+}
+
+const char *gs_output_path_if_faulty(void)
+{
+    static char path[PATH_MAX]; /* a rewrite replaces the file's own */
+    bool is_faulty = output.is_faulty && output.file.path;
+    output.is_faulty = false;
+    return is_faulty && snprintf(path, sizeof path, "%s", output.file.path) > 0 ? path : NULL;
 }
 
 GS_RARE void gs_output_write(enum gs_record record, json_t *keys)

@@ -45,6 +45,8 @@ void gs_output_reserve(size_t bytes);
 /* Whether thinning keeps the call and gpu_time lines of this call. */
 bool gs_output_lists(uint64_t thread, uint64_t call);
 void gs_output_flush(void);
+/* The trace's path if it has got a line about a fault since the last time, else NULL. */
+const char *gs_output_path_if_faulty(void);
 
 /*
  * Does a step of the rewrite that keeps the trace within its limit, if one is due. `add_totals`

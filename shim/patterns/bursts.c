@@ -26,7 +26,7 @@ static void write_burst(bool ended)
 
 static GS_RARE void follow(const struct gs_invocation *invocation)
 {
-    struct gs_live_series *series = invocation->series;
+    struct gs_live_series *series = invocation->series->eldest;
     if (!burst.series || series != burst.series || gs_own_launches != burst.launches ||
         invocation->capturing) {
         if (burst.series && burst.calls >= SHORTEST)

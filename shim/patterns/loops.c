@@ -98,10 +98,10 @@ static GS_RARE void follow(const struct gs_invocation *invocation)
     if (loop.series && !(loop.calls < LONGEST && is_next(invocation)))
         end_loop();
     if (!loop.series) {
-        if (invocation->earlier_calls >= GS_EARLY_CALLS || invocation->series->has_loop ||
+        if (invocation->earlier_calls >= GS_EARLY_CALLS || invocation->series->eldest->has_loop ||
             gs_apis[call->problem.api].kind != GS_KIND_PRODUCT || call->problem.d.batch_count != 1)
             return;
-        loop = (struct loop){invocation->series, .alpha = call->alpha, .beta = call->beta};
+        loop = (struct loop){invocation->series->eldest, .alpha = call->alpha, .beta = call->beta};
     }
     loop.last = call->pointers;
     loop.launches = gs_own_launches;

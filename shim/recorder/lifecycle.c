@@ -1,22 +1,26 @@
 #include "shim/recorder/lifecycle.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gemmscope.h"
 #include "shim/base/host.h"
 #include "shim/base/hot_path.h"
 #include "shim/base/session.h"
+#include "shim/checking/contexts.h"
 #include "shim/cuda/captures.h"
 #include "shim/loader/forwarding.h"
 #include "shim/output/output.h"
+#include "shim/places/place.h"
+#include "shim/places/tests.h"
 #include "shim/recorder/observers.h"
 #include "shim/recorder/workers.h"
 #include "shim/stack/site.h"
 #include "shim/trace/header.h"
 #include "shim/trace/kernels.h"
-#include "shim/trace/regions.h"
 
 static pid_t recorded_pid;
 
@@ -79,6 +83,32 @@ static void end_trace(void)
         run_at_exit(write_the_rest);
 }
 
+/* The program's exit handlers would run beside its threads, so only C's stdout is written out. */
+static void stop(void)
+{
+    write_the_rest();
+    if (ftrylockfile(stdout) == 0)
+        fflush(stdout);
+    _exit(GS_STOPPED_STATUS);
+}
+
+const char *gemmscope_v1_settle(void)
+{
+    if (!gs_session.started || gs_inside)
+        return NULL;
+    int saved_errno = errno;
+    if (gs_checking_is_on() && gs_collector_hold()) {
+        gs_checking_settle();
+        gs_collector_release();
+    }
+    gs_workers_write(true);
+    gs_output_lock();
+    const char *path = gs_output_path_if_faulty();
+    gs_output_unlock();
+    errno = saved_errno;
+    return path;
+}
+
 /* The parent writes what it had recorded. Its other threads may have been anywhere in our state, so
    the child frees none of it. */
 static void forget_in_child(void)
@@ -89,7 +119,7 @@ static void forget_in_child(void)
     gs_output_forget();
     gs_series_forget();
     gs_sites_forget();
-    gs_regions_forget();
+    gs_places_forget();
     gs_kernels_forget();
     gs_threads_forget();
     gs_workers_forget();
@@ -97,18 +127,10 @@ static void forget_in_child(void)
     GS_OBSERVE_UP(forked, );
 }
 
-static void read_options(struct gs_options *options, bool tells)
+static void refuse_option(const struct gs_option *option, const char *text)
 {
-    gs_options_reset(options);
-    for (const struct gs_option *option = gs_option_table;
-         option < gs_option_table + gs_option_count; option++) {
-        const char *text = getenv(option->variable);
-        if (text && *text && !gs_option_parse(option, text, options) && tells)
-            gs_trace_and_warn("option", "%s takes %s, not '%.40s'; the default holds",
-                              option->variable, option->value, text);
-    }
-    if (options->verify_budget > 0 && options->verify == GS_VERIFY_OFF)
-        options->verify = GS_VERIFY_ON;
+    gs_trace_and_warn("option", "%s takes %s, not '%.40s'; the default holds", option->variable,
+                      option->value, text);
 }
 
 static long number_in(const char *variable, long otherwise)
@@ -130,8 +152,9 @@ static void keep_texts(struct gs_options *options)
 
 static void set_up_process(void)
 {
-    read_options(&gs_session.options, false);
-    gs_session.close_gpu = close_gpu;
+    gs_options_read(&gs_session.options, NULL);
+    gs_places_start();
+    gs_session.close_gpu = close_gpu, gs_session.stop = stop;
     gs_session.launches_block = number_in("CUDA_LAUNCH_BLOCKING", 0) != 0;
     gs_session.has_few_queues = number_in("CUDA_DEVICE_MAX_CONNECTIONS", 8) < 8;
     gs_session.has_injected_tool = getenv("CUDA_INJECTION64_PATH") ||
@@ -152,7 +175,8 @@ static GS_RARE struct gs_thread *start(void)
         gs_session.start_ns = gs_now();
         sem_init(&gs_session.work_for_writer, 0, 0);
         gs_output_open(gs_header_make());
-        read_options(&(struct gs_options){0}, true); /* now that there is a trace to tell */
+        gs_options_read(&(struct gs_options){0}, refuse_option); /* now that there is a trace */
+        gs_tests_add_expectations();
         gs_session.started = true;
     }
     gs_output_unlock();

@@ -14,7 +14,7 @@
 #include "shim/recorder/observers.h"
 #include "shim/recorder/workers.h"
 #include "shim/stack/site.h"
-#include "shim/trace/regions.h"
+#include "shim/places/regions.h"
 
 GS_USUAL bool gs_call_enter(struct gs_invocation *invocation, unsigned route,
                             struct gs_native_frame caller)
@@ -71,7 +71,7 @@ static struct gs_live_series *find_series(struct gs_invocation *invocation, int 
     /* A verdict comes long after the call, so checked calls are all told apart in depth. */
     bool checked = gs_session.options.verify != GS_VERIFY_OFF;
     enum gs_site_need need = failed ? GS_SITE_FAILED : checked ? GS_SITE_CHECKED : GS_SITE_PLAIN;
-    struct gs_series_key key = {gs_site_of(invocation->caller, need), gs_region_current(), status,
+    struct gs_series_key key = {gs_site_of(invocation->caller, need), invocation->place, status,
                                 failed};
     return gs_series_for(&invocation->call, key, is_new);
 }
@@ -85,18 +85,20 @@ static bool describe(struct gs_invocation *invocation)
         gs_pause_took_effect();
         return false;
     }
+    invocation->place = gs_place_of_call(invocation->computes, invocation->capturing);
     struct gs_live_series *series = invocation->series =
         find_series(invocation, GS_STATUS_SUCCESS, &invocation->is_first);
     if (!series)
         return false;
+    invocation->is_first &= series == series->eldest;
     invocation->name = gs_thread_next_call(invocation->thread);
-    invocation->earlier_calls = atomic_load_explicit(&series->early_calls, memory_order_relaxed);
+    invocation->earlier_calls = atomic_load_explicit(&series->eldest->early_calls, memory_order_relaxed);
     if (invocation->uses_gpu && invocation->earlier_calls < GS_EARLY_CALLS)
-        series->early_calls++;
+        series->eldest->early_calls++;
     invocation->spared = invocation->uses_gpu && !invocation->capturing &&
-                         gs_stopwatch_spares(series, invocation->is_first);
+                         gs_stopwatch_spares(series->eldest, invocation->is_first);
     if (invocation->graph)
-        invocation->captured = (struct gs_captured_call){.series = series};
+        invocation->captured = (struct gs_captured_call){series, .counter = gs_place_counter()};
     if (invocation->is_first) { /* the process may not survive it */
         gs_output_lock();
         gs_lines_add_mark(GS_RECORD_entered, invocation->thread->id, series);
@@ -147,6 +149,7 @@ static void record(const struct gs_invocation *invocation, uint64_t host_ns)
         .number = invocation->name.number,
         .start = invocation->start,
         .host_ns = host_ns,
+        .step = invocation->place.step,
         .stream = call->stream,
         .alpha = call->alpha,
         .beta = call->beta,

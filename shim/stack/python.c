@@ -13,22 +13,22 @@
 static const struct layout {
     int minor;
     int thread_cframe; /* where not 0, `current` is in the struct that this points to */
-    int current, previous, code, position;
+    int current, previous, code, position, variables;
     int file, function, bytecode; /* in a code object */
     int ascii_text;               /* in a string; other compact strings have theirs later */
     int wide_text;
     int shift;        /* what a build without the GIL adds to the header of each object */
     int string_flags; /* the bit at which a string's state gives its width */
 } layouts[] = {
-    {8, 0, 24, 24, 32, 104, 104, 112, 0, 48, 72, 0, 2},
-    {9, 0, 24, 24, 32, 104, 104, 112, 0, 48, 72, 0, 2},
-    {10, 0, 24, 24, 32, 96, 104, 112, 0, 48, 72, 0, 2},
-    {11, 56, 8, 48, 32, 56, 112, 120, 184, 48, 72, 0, 2},
-    {12, 56, 0, 8, 0, 56, 112, 120, 0, 40, 56, 0, 2},
-    {13, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 0, 2},
-    {13, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 16, 2},
-    {14, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 0, 2},
-    {14, 0, 72, 8, 0, 56, 112, 120, 0, 40, 56, 16, 8},
+    {8, 0, 24, 24, 32, 104, 360, 104, 112, 0, 48, 72, 0, 2},
+    {9, 0, 24, 24, 32, 104, 360, 104, 112, 0, 48, 72, 0, 2},
+    {10, 0, 24, 24, 32, 96, 352, 104, 112, 0, 48, 72, 0, 2},
+    {11, 56, 8, 48, 32, 56, 72, 112, 120, 184, 48, 72, 0, 2},
+    {12, 56, 0, 8, 0, 56, 72, 112, 120, 0, 40, 56, 0, 2},
+    {13, 0, 72, 8, 0, 56, 72, 112, 120, 0, 40, 56, 0, 2},
+    {13, 0, 72, 8, 0, 56, 72, 112, 120, 0, 40, 56, 16, 2},
+    {14, 0, 72, 8, 0, 56, 80, 112, 120, 0, 40, 56, 0, 2},
+    {14, 0, 72, 8, 0, 56, 80, 112, 120, 0, 40, 56, 16, 8},
 };
 enum { OBJECT_TYPE = 8, STRING_LENGTH = 16, STRING_STATE = 32 };
 enum { HASHED_FRAMES = 64, INNER_FRAMES = 4 };
@@ -96,10 +96,15 @@ static const void *innermost_frame(const struct python *python)
     return holder ? pointer_at(holder, python->layout->current) : NULL;
 }
 
+static uintptr_t untagged_at(const void *frame, int offset)
+{
+    return (uintptr_t)pointer_at(frame, offset) & ~(uintptr_t)3;
+}
+
 /* The frame's code object, past the shift. NULL for the frames that C code pushes. */
 static const void *code_of(const struct python *python, const void *frame)
 {
-    uintptr_t code = (uintptr_t)pointer_at(frame, python->layout->code) & ~(uintptr_t)3; /* tags */
+    uintptr_t code = untagged_at(frame, python->layout->code);
     const void *shifted = (const void *)(code + (uintptr_t)python->layout->shift);
     return code && pointer_at(shifted, OBJECT_TYPE) == python->code_type ? shifted : NULL;
 }
@@ -120,6 +125,26 @@ uint64_t gs_python_stack_hash(void)
         frame = pointer_at(frame, layout->previous);
     }
     return hash;
+}
+
+struct gs_python_build gs_python_build(void)
+{
+    const struct layout *layout = the_python()->layout;
+    return layout ? (struct gs_python_build){layout->minor, layout->shift}
+                  : (struct gs_python_build){0};
+}
+
+size_t gs_python_frames(struct gs_python_frame *frames, size_t room)
+{
+    const struct python *python = the_python();
+    size_t count = 0;
+    for (const void *frame = innermost_frame(python); frame && count < room;
+         frame = pointer_at(frame, python->layout->previous))
+        if (code_of(python, frame))
+            frames[count++] =
+                (struct gs_python_frame){(void *)untagged_at(frame, python->layout->code),
+                                         (void *)untagged_at(frame, python->layout->variables)};
+    return count;
 }
 
 static void read_string(const struct layout *layout, const void *string, char *text, size_t size)

@@ -14,4 +14,18 @@ uint64_t gs_python_stack_hash(void);
 /* The innermost few frames and the user's own, or NULL. */
 json_t *gs_python_stack_take(void);
 
+/* All zeros where there is no interpreter that we know. */
+struct gs_python_build {
+    int minor;
+    int shift; /* what a build without the GIL adds to the header of each object */
+};
+struct gs_python_build gs_python_build(void);
+
+struct gs_python_frame {
+    void *code;
+    void *first_variable; /* NULL, an object or its cell; garbage if the code has no variable */
+};
+/* Innermost first. Returns how many there are. */
+size_t gs_python_frames(struct gs_python_frame *frames, size_t room);
+
 #endif

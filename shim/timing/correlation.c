@@ -5,7 +5,7 @@
 
 #include "shim/base/hot_path.h"
 #include "shim/output/output.h"
-#include "shim/trace/regions.h"
+#include "shim/places/regions.h"
 
 /* The kernels of one call. */
 struct span {

@@ -11,7 +11,7 @@
 #include "shim/timing/attachment.h"
 #include "shim/timing/launch_classes.h"
 #include "shim/timing/pairs.h"
-#include "shim/trace/regions.h"
+#include "shim/places/regions.h"
 
 static _Thread_local struct {
     const struct gs_invocation *call; /* whose launches are to be timed */
@@ -57,7 +57,7 @@ static GS_RARE void choose_call(const struct gs_invocation *invocation)
     if (!all && (invocation->spared || (invocation->is_first && !delays)))
         return;
     current.most_open = all ? GS_MOST_PAIRS
-                            : gs_schedule_try(&invocation->series->schedule,
+                            : gs_schedule_try(&invocation->series->eldest->schedule,
                                               gs_own_launches + invocation->name.number);
     current.call =
         current.most_open && !gs_stream_is_foreign(invocation->call.stream) ? invocation : NULL;
@@ -65,7 +65,7 @@ static GS_RARE void choose_call(const struct gs_invocation *invocation)
 
 void gs_sampling_begin_call(const struct gs_invocation *invocation)
 {
-    if (gs_schedule_count(&invocation->series->schedule))
+    if (gs_schedule_count(&invocation->series->eldest->schedule))
         choose_call(invocation);
 }
 
@@ -88,7 +88,7 @@ void gs_sampling_launch_in_call(const struct gs_launch_request *launch)
         current.sample->gaps += !may_overlap(launch->config);
     } else {
         /* Whatever streams cuBLAS uses, they join the call's. */
-        begin_pair(call->call.stream, &call->series->schedule,
+        begin_pair(call->call.stream, &call->series->eldest->schedule,
                    (struct gs_sample){call->series, .name = call->name}, GS_DELAY_NS);
         current.call = current.sample ? call : NULL;
         if (!current.sample && current.most_open == GS_MOST_PAIRS)

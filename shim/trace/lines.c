@@ -32,6 +32,8 @@ void gs_lines_add_call(uint32_t thread, const struct gs_call_record *record)
     char line[512], *at = GS_PUT(line, GS_LINE_START(call));
     at = put_call(at, series, (struct gs_call_name){thread, record->number}, record->start);
     at = GS_PUT_KEY(at, "host_ns", record->host_ns);
+    if (record->step)
+        at = GS_PUT_KEY(at, "step", record->step);
     at = GS_PUT_KEY(at, "status", series->status);
     at = GS_PUT_KEY(at, "stream", (uintptr_t)record->stream);
     at = gs_put_scalars(at, &record->alpha, &record->beta, series->scale_type);

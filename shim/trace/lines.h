@@ -26,6 +26,7 @@ struct gs_call_record {
     uint64_t number, start, host_ns;
     void *stream;
     struct gs_scalar alpha, beta;
+    uint32_t step;
     bool captured;
     uint8_t inspection;
 };

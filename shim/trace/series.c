@@ -23,6 +23,8 @@ enum { CHECKPOINT_LINES = 10000, CHECKPOINT_ROUNDS = 16 };
 enum { SERIES, PROBLEM, VARIANT, LIBRARY, GPU };
 static struct gs_table described = {.bits = 18}; /* three keys for each series */
 
+static struct gs_table eldest_by_key = {.bits = 17};
+
 static struct all_series {
     _Atomic uint32_t count;
     uint32_t problems, variants;
@@ -47,7 +49,8 @@ static uint64_t hash_variant(const struct gs_call *call)
 
 static uint64_t hash_series(uint64_t variant, struct gs_series_key key)
 {
-    return gs_mix(gs_mix(variant, (uint64_t)key.site << 32 | key.region), (uint32_t)key.status);
+    return gs_mix(gs_mix(variant, (uint64_t)key.site << 32 | key.place.region),
+                  (uint64_t)(key.place.layer * GS_PASSES + key.place.pass) << 32 | (uint32_t)key.status);
 }
 
 static bool first_mention(int kind, int64_t number)
@@ -104,10 +107,29 @@ static void add_series_line(const struct gs_live_series *series, uint32_t varian
     at = gs_put_name(GS_PUT(at, ",\"id\":"), series->id);
     at = GS_PUT_KEY(at, "variant", variant);
     at = GS_PUT_KEY(at, "site", series->site);
-    at = GS_PUT_KEY(at, "region", series->region);
+    at = GS_PUT_KEY(at, "region", series->place.region);
+    if (series->place.layer)
+        at = GS_PUT_KEY(at, "layer", series->place.layer);
+    if (series->place.pass)
+        at = gs_put_name(GS_PUT(at, ",\"pass\":"), gs_pass_name(series->place.pass));
+    if (series->place.step)
+        at = GS_PUT_KEY(at, "step", series->place.step);
     at = gs_put_value(GS_PUT(at, ",\"status\":"), GS_SET_STATUS, series->status);
     at = gs_put_scalars(at, &call->alpha, &call->beta, series->scale_type);
     gs_output_add_text(GS_RECORD_series, line, GS_PUT(at, "}\n"));
+}
+
+static struct gs_live_series *find_eldest(struct gs_live_series *series, const struct gs_call *call,
+                                          struct gs_series_key key)
+{
+    if (gs_session.options.layers != GS_LAYERS_ON)
+        return series;
+    key.place.layer = key.place.pass = 0;
+    uint64_t hash = hash_series(hash_variant(call), key);
+    struct gs_live_series *eldest = (void *)gs_table_get(&eldest_by_key, hash);
+    if (!eldest)
+        gs_table_put(&eldest_by_key, hash, (uintptr_t)series);
+    return eldest ? eldest : series;
 }
 
 static struct gs_live_series *describe_series(const struct gs_call *call, struct gs_series_key key)
@@ -117,7 +139,8 @@ static struct gs_live_series *describe_series(const struct gs_call *call, struct
         return NULL;
     series->number = ++all.count;
     series->site = key.site;
-    series->region = key.region;
+    series->place = key.place;
+    series->eldest = find_eldest(series, call, key);
     series->status = key.status;
     series->folded = call->problem.modes.folded;
     series->scale_type = (int32_t)call->problem.desc.scale_type;
@@ -152,29 +175,28 @@ static GS_RARE struct gs_live_series *make_within_limits(const struct gs_call *c
                                                          struct gs_series_key key, bool *is_new)
 {
     double used = GS_MAX(gs_output_fullness(), (double)all.count / (MOST_SERIES - RESERVED_SERIES));
+    bool is_placed = key.place.region || key.place.layer || key.place.pass;
     if (key.faulty ? gs_output_fullness() < GS_RESERVE && all.count < MOST_SERIES
-                   : used < 0.5 || (used < 1 && !key.region))
+                   : used < 0.5 || (used < 0.75 && !key.place.region) || (used < 1 && !is_placed))
         return find_or_make(call, key, is_new);
 
-    /* Regions multiply the series, so they go before any shape does. */
-    bool regions_only = !key.faulty && used < 1;
-    key.region = 0;
-    struct gs_live_series *series =
-        (void *)gs_table_get(&described, hash_series(hash_variant(call), key));
-    if (series || regions_only) {
-        gs_trace_notice("folded",
-                        "there were too many problems and regions: some calls are counted "
-                        "outside their region");
-        return series ? series : find_or_make(call, key, is_new);
+    /* Regions and layers multiply the series, so they go, in that order, before any shape does. */
+    if (is_placed) {
+        gs_trace_notice("folded", "there were too many problems, regions and layers: some calls are "
+                                  "counted outside their region, or without their layer");
+        if (!key.place.region)
+            key.place.layer = key.place.pass = 0;
+        key.place.region = 0;
+        return gs_series_for(call, key, is_new);
     }
-
     struct gs_call folded = gs_default_call;
     folded.problem.api = call->problem.api;
     folded.problem.modes.folded = true;
     folded.variant.library = call->variant.library;
     folded.variant.gpu = call->variant.gpu;
     folded.problem.desc.scale_type = call->problem.desc.scale_type;
-    series = find_or_make(&folded, (struct gs_series_key){.status = key.status}, is_new);
+    struct gs_live_series *series =
+        find_or_make(&folded, (struct gs_series_key){.status = key.status}, is_new);
     gs_trace_notice("folded", "there were more shapes than the trace has room for: later ones are "
                               "counted together, by entry point");
     return series;
@@ -291,6 +313,7 @@ void gs_series_add_written(void)
 void gs_series_forget(void)
 {
     gs_table_clear(&described);
+    gs_table_clear(&eldest_by_key);
     gs_abandon(all.first);
     memset(&all, 0, sizeof all);
 }

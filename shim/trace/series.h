@@ -1,4 +1,4 @@
-/* A series is the calls that share a variant, a call site, a region and a status. */
+/* A series is the calls that share a variant, a call site, a region, a layer, a pass and a status. */
 #ifndef GS_SHIM_TRACE_SERIES_H
 #define GS_SHIM_TRACE_SERIES_H
 
@@ -7,10 +7,15 @@
 #include "core/call/problem.h"
 #include "core/trace/totals.h"
 #include "shim/base/schedule.h"
+#include "shim/places/place.h"
 
 /* It lives as long as the process. */
 struct gs_live_series {
-    uint32_t number, site, region;
+    uint32_t number, site;
+    struct gs_call_place place; /* of its first call */
+    /* The first of those that differ only in layer and pass. It decides which of their calls get
+       a closer look, so that naming layers adds none. */
+    struct gs_live_series *eldest;
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
     bool folded, has_new_variant;
@@ -34,7 +39,8 @@ struct gs_live_series {
 };
 
 struct gs_series_key {
-    uint32_t site, region;
+    uint32_t site;
+    struct gs_call_place place;
     int status;
     bool faulty; /* failed or wrong: may use the trace's reserve */
 };

@@ -218,6 +218,12 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
     return CUDA_SUCCESS;
 }
 
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr addr, cuuint32_t value, unsigned flags)
+{
+    *(cuuint32_t *)addr = value;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)
 {
     return cuMemcpyDtoDAsync(dst, src, ByteCount, hStream);

@@ -53,3 +53,31 @@ class Nvtx(ScenarioCase):
         colours = [event.colour for event in events if event.kind != "register"]
         self.assertEqual(len(set(colours[:100])), 1)
         self.assertGreaterEqual(sum(colour != colours[0] for colour in colours[100:]), 100)
+
+
+class Ranges(ScenarioCase):
+    def places(self, **env):
+        run = self.scenario("ranges", env=env)
+        found = [(s.shape[0], s.region, s.record.get("step")) for s in run.trace.products]
+        return found, run.stdout
+
+    def test_they_become_regions_and_steps_while_no_profiler_seems_to_listen(self):
+        found, has_domain = self.places(GEMMSCOPE_LAYERS="on")
+        sweeps = [(1, f"sweep {8 + step}/kept", step) for step in (1, 2, 3)]
+        self.assertEqual(found, [*sweeps, (2, "wide/plain", 1), (3, None, None)])
+        self.assertEqual(has_domain, "0\n")
+
+    def test_another_tool_hears_all_that_it_did(self):
+        alone, heard = self.places(**TOOL)
+        self.assertEqual({region for _, region, _ in alone}, {None})
+        found, heard_too = self.places(GEMMSCOPE_LAYERS="on", **TOOL)
+        self.assertEqual(found, self.places(GEMMSCOPE_LAYERS="on")[0])
+        self.assertIn("push|solver|0|kept", heard)
+        self.assertEqual(set(heard_too.splitlines()), set(heard.splitlines()))
+        self.assertEqual(heard_too.count("push|"), heard.count("push|"))
+
+    def test_a_test_is_the_outermost_region(self):
+        test = "tests/test_a.py::test_b[1 2]"
+        trace = self.scenario("plain", 4, 1, env={"PYTEST_CURRENT_TEST": f"{test} (call)"}).trace
+        self.assertHas(trace.records["region"][0], {"name": test, "test": test})
+        self.assertEqual(trace.one(m=4).region, test)

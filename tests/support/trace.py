@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-NUMBERED = ("library", "gpu", "problem", "variant", "site", "region", "series", "kernel")
+NUMBERED = ("library", "gpu", "problem", "variant", "site", "region", "layer", "series", "kernel")
 HISTOGRAMS = ("kernel_ns", "event_ns")
 
 
@@ -20,6 +20,7 @@ class Series:
     gpu: dict | None
     site: dict | None
     region: str | None
+    layer: dict | None
     totals: Counter = field(default_factory=Counter, repr=False)
     histograms: dict = field(default_factory=lambda: defaultdict(Counter), repr=False)
     lines: dict = field(default_factory=lambda: defaultdict(list), repr=False)  # by kind
@@ -31,6 +32,11 @@ class Series:
     @property
     def status(self):
         return self.record["status"]
+
+    @property
+    def place(self):
+        """Its layer's name, and its pass."""
+        return self.layer and self.layer["name"], self.record.get("pass")
 
     @property
     def shape(self):
@@ -110,6 +116,7 @@ class Trace:
             named(variant, "gpu"),
             named(record, "site"),
             region and region["name"],
+            named(record, "layer"),
         )
         self._scope["series"][record["series"]] = series
         self.series.append(series)

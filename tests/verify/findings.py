@@ -37,17 +37,17 @@ class Findings:
 
     def test_overflow_is_blamed_where_it_began(self):
         self.checked("half_overflow")
-        text = self.only("lossy", "overflow")
+        text = self.only("wrong", "overflow")
         self.assertIn("CUBLAS_COMPUTE_32F", text)
         self.assertIn("2 other calls then passed", text)
 
     def test_infinite_input(self):
         self.checked("infinite_input")
-        self.assertIn("Column 5 of op(B)", self.only("lossy", "not-finite-input"))
+        self.assertIn("Column 5 of op(B)", self.only("wrong", "not-finite-input"))
 
     def test_passing_episodes_do_not_hide_a_lasting_one(self):
         self.checked("episodes")
-        self.assertIn("5 calls: first", self.only("lossy", "overflow"))
+        self.assertIn("5 calls: first", self.only("wrong", "overflow"))
         self.assertIn("3 calls, in 2 separate periods", self.notices("overflow")[0]["message"])
         self.assertIn("2 calls: first", self.notices("not-finite-input")[0]["message"])
 

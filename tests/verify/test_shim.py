@@ -32,7 +32,7 @@ class OnHost(Findings, TestCase):
 
     def test_garbage_in_a_shape_that_does_not_return_hides_nothing(self):
         self.checked("garbage_once")
-        self.assertIn("3 calls: first", self.only("lossy", "not-finite-input"))
+        self.assertIn("3 calls: first", self.only("wrong", "not-finite-input"))
         self.assertIn("2 calls: first", self.notices("not-finite-input")[0]["message"])
 
     def test_no_memory_is_unchecked(self):

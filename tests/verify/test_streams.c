@@ -142,7 +142,7 @@ static struct counts launch(CUgraphExec executable, int times)
     gs_graph_launcher *real = (gs_graph_launcher *)dlsym(rig_driver, "cuGraphLaunch");
     memset(unchecked, 0, sizeof unchecked);
     for (int i = 0; i < times; i++)
-        assert_int_equal(gs_twin_launch(real, executable, rig_stream, count_unchecked),
+        assert_int_equal(gs_twin_launch(real, executable, rig_stream, 0, count_unchecked),
                          CUDA_SUCCESS);
     struct counts counts = take_all();
     memcpy(counts.unchecked, unchecked, sizeof unchecked);

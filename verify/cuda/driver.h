@@ -75,6 +75,7 @@
     GS_GRAPH_FUNCTIONS(X)                                                                         \
     X(MemFreeHost, cuMemFreeHost, void *)                                                         \
     X(MemsetD32Async, cuMemsetD32Async, CUdeviceptr, unsigned, size_t, CUstream)                  \
+    X(StreamWriteValue32, cuStreamWriteValue32_v2, CUstream, CUdeviceptr, cuuint32_t, unsigned)   \
     X(StreamWaitValue32, cuStreamWaitValue32_v2, CUstream, CUdeviceptr, cuuint32_t, unsigned)     \
     X(LaunchKernel, cuLaunchKernel, CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, \
       unsigned, unsigned, CUstream, void **, void **)                                             \

@@ -453,7 +453,7 @@ static CUresult launch_in_order(struct twin *twin, gs_graph_launcher *launch, CU
     return result;
 }
 
-static bool launch_ours(struct twin *twin, gs_graph_launcher *launch, CUstream stream)
+static bool launch_ours(struct twin *twin, gs_graph_launcher *launch, CUstream stream, uint32_t tag)
 {
     struct gs_verifier *verifier = twin->verifier;
     CUstreamCaptureMode mode = gs_driver_relax();
@@ -461,6 +461,8 @@ static bool launch_ours(struct twin *twin, gs_graph_launcher *launch, CUstream s
     if (twin->ours && twin->has_new_scratch &&
         !gs_scratch_zero(&verifier->scratch, twin->owner, stream))
         drop(twin, GS_CAUSE_no_memory);
+    if (twin->ours && atomic_exchange(&verifier->launch_tag, tag) != tag)
+        gs_cu.StreamWriteValue32(stream, (CUdeviceptr)&verifier->common->launch_tag, tag, 0);
     gs_driver_restore(mode);
     twin->has_new_scratch = false;
     bool launched = twin->ours && launch_in_order(twin, launch, stream, true) == CUDA_SUCCESS;
@@ -490,16 +492,17 @@ static void account(const struct twin *twin, gs_left_out *left_out)
 }
 
 CUresult gs_twin_launch(gs_graph_launcher *launch, CUgraphExec executable, CUstream stream,
-                        gs_left_out *left_out)
+                        uint32_t tag, gs_left_out *left_out)
 {
     struct twin *twin = hold(executable);
     if (!twin)
         return launch(executable, stream);
     if (twin->verifier && !is_at_home(twin->verifier, stream))
         drop_for_good(twin, GS_CAUSE_graph_kind);
-    CUresult result = twin->verifier && twin->ours && left_out && launch_ours(twin, launch, stream)
-                          ? CUDA_SUCCESS
-                          : launch_in_order(twin, launch, stream, false);
+    CUresult result =
+        twin->verifier && twin->ours && left_out && launch_ours(twin, launch, stream, tag)
+            ? CUDA_SUCCESS
+            : launch_in_order(twin, launch, stream, false);
     if (result == CUDA_SUCCESS && left_out)
         account(twin, left_out);
     pthread_mutex_unlock(&twin->lock);

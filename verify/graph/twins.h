@@ -21,12 +21,13 @@ void gs_twin_destroy(CUgraphExec executable);
 
 /*
  * Launches the twin, or else the executable, on a stream that is not being captured. `left_out`
- * hears of each call that goes unchecked; without it, all do.
+ * hears of each call that goes unchecked; without it, all do. The results carry the `tag`, which is
+ * below GS_LAUNCH_TAGS; graphs that run at once on several streams may get each other's.
  */
 typedef CUresult gs_graph_launcher(CUgraphExec, CUstream);
 typedef void gs_left_out(uint32_t tag, int cause);
 CUresult gs_twin_launch(gs_graph_launcher *launch, CUgraphExec executable, CUstream stream,
-                        gs_left_out *left_out);
+                        uint32_t tag, gs_left_out *left_out);
 
 /* Their context has ended. */
 void gs_twins_end(const struct gs_verifier *verifier);

@@ -199,6 +199,12 @@ struct gs_state {
  * fence; a verdict is written before them.
  */
 enum { GS_LAP_SHIFT = 40, GS_FLAG_SHIFT = 32 };
+/* Between the lap and the check's time, in ticks, lies the tag of a graph's launch. */
+enum {
+    GS_LAUNCH_SHIFT = 25,
+    GS_LAUNCH_TAGS = 1 << (GS_LAP_SHIFT - GS_LAUNCH_SHIFT),
+    GS_TICK_NS = 32
+};
 enum { GS_ENTRY_WHOLE = 1, GS_ENTRY_VERDICT = 2, GS_ENTRY_DOUBTED = 4, GS_ENTRY_MAY_REST = 8 };
 struct gs_entry {
     uint64_t tag_word, time_word;
@@ -209,6 +215,7 @@ struct gs_entry {
 struct gs_common {
     unsigned long long ring_head;
     unsigned long long graphs_resume; /* when their checks are paid for, by the GPU's clock */
+    unsigned launch_tag;              /* of the latest graph, written in its stream */
 };
 
 enum gs_activation { GS_LINEAR, GS_RELU, GS_GELU, GS_RELU_GRADIENT, GS_GELU_GRADIENT };

@@ -81,7 +81,9 @@ GS_INLINE void gs_publish(const struct gs_job *job)
                                                      : GS_ENTRY_WHOLE;
     flags |= job->rest > 0 ? GS_ENTRY_MAY_REST : 0;
     uint64_t lap = (position / GS_RING_ENTRIES + 1) << GS_LAP_SHIFT;
-    *(volatile uint64_t *)&entry->time_word = lap | GS_MIN(ns, (1ULL << GS_LAP_SHIFT) - 1);
+    uint64_t launch = job->captured ? job->common->launch_tag % GS_LAUNCH_TAGS : 0;
+    *(volatile uint64_t *)&entry->time_word =
+        lap | launch << GS_LAUNCH_SHIFT | GS_MIN(ns / GS_TICK_NS, (1ULL << GS_LAUNCH_SHIFT) - 1);
     *(volatile uint64_t *)&entry->tag_word = lap | flags << GS_FLAG_SHIFT | job->tag;
     if (job->rest > 0) {
         gs_atomic_max(&job->common->graphs_resume, (unsigned long long)now);

@@ -170,10 +170,12 @@ bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)
         if (ahead > 0)
             continue;
         uint64_t flags = tag >> GS_FLAG_SHIFT;
-        *result = (struct gs_result){.tag = (uint32_t)tag,
-                                     .whole = flags & GS_ENTRY_WHOLE,
-                                     .doubted = flags & GS_ENTRY_DOUBTED,
-                                     .gpu_ns = time & (UINT64_MAX >> (64 - GS_LAP_SHIFT))};
+        *result =
+            (struct gs_result){.tag = (uint32_t)tag,
+                               .whole = flags & GS_ENTRY_WHOLE,
+                               .doubted = flags & GS_ENTRY_DOUBTED,
+                               .launch_tag = (uint32_t)(time >> GS_LAUNCH_SHIFT) % GS_LAUNCH_TAGS,
+                               .gpu_ns = time % (1 << GS_LAUNCH_SHIFT) * GS_TICK_NS};
         if (flags & GS_ENTRY_VERDICT)
             result->verdict = entry->verdict;
         if (__atomic_load_n(&entry->tag_word, __ATOMIC_SEQ_CST) != tag)

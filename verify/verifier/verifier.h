@@ -38,6 +38,7 @@ struct gs_verifier {
     uint64_t taken, lost;
     _Atomic int64_t awaited; /* results that are sure to come */
     _Atomic uint64_t serial;
+    _Atomic uint32_t launch_tag; /* the latest that was written */
     struct gs_scratch scratch, loans;
 };
 
@@ -89,9 +90,9 @@ struct gs_check {
 };
 
 struct gs_result {
-    uint32_t tag;
-    bool whole;   /* every output element entered the check */
-    bool doubted; /* Freivalds' test had suspects, and none was wrong */
+    uint32_t tag, launch_tag; /* the second of a call in a graph, else 0 */
+    bool whole;               /* every output element entered the check */
+    bool doubted;             /* Freivalds' test had suspects, and none was wrong */
     uint64_t gpu_ns;
     struct gs_verdict verdict; /* all zeros for a fine result, unless the check was full */
 };

@@ -1,8 +1,9 @@
 add_library(scenario OBJECT scenario.c)
 target_link_libraries(scenario PUBLIC gs_settings cuda_headers pthread m ${CMAKE_DL_LIBS})
 
-add_executable(on_host products.c calls.c faults.c guest.c processes.c sites.c writer.c)
-target_link_libraries(on_host PRIVATE scenario mock_cublas13 jansson)
+add_executable(on_host products.c calls.c faults.c guest.c processes.c ranges.c sites.c
+  writer.c)
+target_link_libraries(on_host PRIVATE scenario mock_cublas13 jansson nvtx_headers)
 set_target_properties(on_host PROPERTIES ENABLE_EXPORTS ON)
 set_source_files_properties(sites.c arguments.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
 
