@@ -123,14 +123,13 @@ static const char *operand_text(struct gs_pool *pool, const struct gs_case *one)
 /* What ran between the two is no cuBLAS product, so we cannot name it. */
 static const char *between(struct gs_pool *pool, const struct gs_case *one)
 {
-    const char *before = gs_where_text(pool, &one->after);
+    const struct gs_layer *before = one->after.layer, *own = one->where.layer;
     if (!one->after_id)
         return "";
-    return gs_format(pool,
-                     " The product before it, %s%s%s%s%s, was clean: look at what ran between the "
-                     "two, or changed a weight.",
-                     before ? "in " : "", before ? before : "",
-                     before ? " (problem " : "of problem ", one->after_id, before ? ")" : "");
+    return gs_format(
+        pool, " Unless it is a weight, it arose between a clean product of %s and this one%s%s.",
+        before ? before->text : gs_format(pool, "problem %s", one->after_id), own ? " of " : "",
+        own ? own->text : "");
 }
 
 static void word_scaling(struct gs_pool *pool, const struct gs_tally *tally,

@@ -35,9 +35,10 @@ class FirstNan(PytorchCase):
         self.assertBlames(found, "not-finite-input", "blocks.1.up", "backward", 5)
 
     def test_an_overflow_while_the_scaler_still_backs_off(self):
-        found, notice = self.findings(steps=8, fault="overflow", first=4, **SCALED)
+        (found,) = self.findings(steps=8, fault="overflow", first=4, **SCALED)
         self.assertBlames(found, "overflow", "blocks.1.down", "forward", 4)
-        self.assertEqual(notice["kind"], "notice")
+        onsets = [line["onset"] for line in self.last.trace.records["verdict"]]
+        self.assertIn((True, 3), [(one["may_be_scaled"], one["last_step"]) for one in onsets])
 
     def test_a_gradient_that_no_scale_mends(self):
         found, _ = self.findings(steps=28, fault="backward", first=20, **SCALED)

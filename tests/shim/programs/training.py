@@ -36,7 +36,8 @@ class Settings:
 build, *words = sys.argv[1:]
 settings = Settings(**{k: literal_eval(v) for k, v in (word.split("=") for word in words)})
 driver = ctypes.CDLL(f"{build}/tests/mocks/computing_driver/libcuda.so.1")
-cublas = ctypes.CDLL(f"{build}/tests/mocks/13/libcublas.so.13")
+major = 13 if str(torch.version.cuda).startswith("12") else 12  # PyTorch has loaded the other
+cublas = ctypes.CDLL(f"{build}/tests/mocks/{major}/libcublas.so.{major}")
 shim = ctypes.CDLL(None)
 context, handle = ctypes.c_void_p(), ctypes.c_void_p()
 assert not driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
