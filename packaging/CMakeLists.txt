@@ -4,6 +4,14 @@ install(TARGETS gemmscope_command gs_shim)
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
 install(DIRECTORY ../examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
+# `gemmscope run` puts this folder on PYTHONPATH, so it holds nothing but the plugin.
+set(plugin ${PROJECT_SOURCE_DIR}/python/pytest_gemmscope.py)
+configure_file(${plugin} ${PROJECT_BINARY_DIR}/gemmscope-python/pytest_gemmscope.py COPYONLY)
+install(FILES ${plugin} DESTINATION ${CMAKE_INSTALL_LIBDIR}/gemmscope-python)
+if(SKBUILD)
+  # For the wheel's entry point.
+  install(FILES ${plugin} DESTINATION ${SKBUILD_PLATLIB_DIR} COMPONENT wheel EXCLUDE_FROM_ALL)
+endif()
 # The notices of the libraries that are linked in, where the distribution has them.
 foreach(library jansson xxhash uthash zlib)
   get_target_property(package ${library} GS_PACKAGE)

@@ -81,6 +81,6 @@ function(gs_test_program name)
 endfunction()
 
 gs_python_test(layers)
-foreach(folder support mocks core verify shim analyzer package gpu)
+foreach(folder support mocks core verify shim analyzer python package gpu)
   add_subdirectory(${folder})
 endforeach()

@@ -1,6 +1,7 @@
 #include "analyzer/commands/commands.h"
 #include "analyzer/render/places.h"
 #include "analyzer/render/render.h"
+#include "analyzer/render/text_findings.h"
 #include "analyzer/report/analysis.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/messages.h"
@@ -14,10 +15,24 @@ static const struct gs_flag flags[] = {
     {"all", NULL, .help = "leave no finding or problem out of the text"},
     {"by", "GROUPING", .help = "what to add up by", .words = GS_GROUPINGS(GS_FLAG_WORD)},
     GS_FILTER_FLAGS,
+    {"test", "ID", .help = "judge only the calls of the test of pytest with exactly this node id"},
     GS_LOG_FLAGS,
     GS_GATE_FLAGS,
+    {"only-failing", NULL, .help = "print nothing but the findings that --fail-on fails on"},
     {0},
 };
+
+static void print_failing(const struct gs_analysis *analysis)
+{
+    struct gs_page page = gs_page_open(stdout, false);
+    GS_EACH (finding, analysis->findings.list) {
+        if (!gs_gate_fails(&analysis->gate, finding))
+            continue;
+        gs_page_finding(&page, finding, analysis->summary.processes > 1);
+        putchar('\n');
+    }
+    gs_pool_clear(&page.pool);
+}
 
 static int run(const struct gs_arguments *arguments)
 {
@@ -25,6 +40,12 @@ static int run(const struct gs_arguments *arguments)
     if (!gs_analysis_configure(&analysis, arguments))
         return GS_EXIT_USAGE;
     gs_renderer *render = renderers[gs_flag_choice(arguments, "format")];
+    analysis.test = gs_flag_value(arguments, "test");
+    bool only_failing = gs_flag_value(arguments, "only-failing");
+    if (only_failing && (render != gs_render_text || !analysis.gate.kinds)) {
+        gs_print_error("--only-failing needs --fail-on, and prints only text");
+        return GS_EXIT_USAGE;
+    }
     struct gs_timeline timeline;
     gs_timeline_open(&timeline);
     if (render == gs_render_html)
@@ -36,7 +57,10 @@ static int run(const struct gs_arguments *arguments)
             render != gs_render_text)
             gs_print_error(GS_HOW_TO_GET_LAYERS);
         analysis.summary.timeline = &timeline;
-        render(stdout, &analysis.summary, gs_flag_value(arguments, "all"));
+        if (only_failing)
+            print_failing(&analysis);
+        else
+            render(stdout, &analysis.summary, gs_flag_value(arguments, "all"));
         fflush(stdout);
         status = gs_gate_status(&analysis.gate, &analysis.model, &analysis.findings);
     }

@@ -10,6 +10,7 @@
 #include "analyzer/report/analysis.h"
 #include "analyzer/run/child.h"
 #include "analyzer/run/preload.h"
+#include "analyzer/run/pytest_plugin.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
@@ -21,6 +22,7 @@ static const struct gs_flag flags[] = {
      .help = "after the program ends, make its calls again and prove the fixes; see `gemmscope "
              "replay`"},
     GS_GATE_FLAGS,
+    GS_FAIL_TESTS_FLAG,
     {0},
 };
 
@@ -136,7 +138,7 @@ static int report(struct run *run, int ending)
         print_report(run, &analysis.summary, ending);
         status = gs_gate_status(&analysis.gate, &analysis.model, &analysis.findings);
         if (status == GS_EXIT_OK && analysis.gate.kinds && replay_failed) {
-            gs_print_error("--fail-on cannot pass: the replay did not finish");
+            gs_print_error("--%s cannot pass: the replay did not finish", analysis.gate.name);
             status = GS_EXIT_BLIND;
         }
     }
@@ -169,6 +171,15 @@ static int run_program(const struct gs_arguments *arguments)
         gs_print_error("run needs a program, as in `gemmscope run -- python train.py`");
         return GS_EXIT_USAGE;
     }
+    if (gs_flag_value(arguments, "fail-tests")) {
+        const char *verify = gs_flag_value(arguments, "verify");
+        if (verify && strcmp(verify, "off") == 0) {
+            gs_print_error("--fail-tests needs the checks that --verify=off turns off");
+            return GS_EXIT_USAGE;
+        }
+        if (!gs_pytest_plugin_arm(arguments))
+            return GS_EXIT_ERROR;
+    }
     return record(&(struct run){arguments, .pool = arguments->pool});
 }
 
@@ -181,6 +192,7 @@ const struct gs_command gs_command_run = {
              "the status only if the program succeeds. A flag outranks its variable.",
     .examples = "gemmscope run -- python train.py\n"
                 "gemmscope run --verify --fail-on failed,wrong -- ./solver input.dat\n"
+                "gemmscope run --fail-tests -- pytest tests/\n"
                 "mpirun -n 8 gemmscope run -o /shared/traces -- ./solver",
     .flags = flags,
     .runs_program = true,

@@ -1,6 +1,7 @@
 #include "analyzer/report/analysis.h"
 
 #include "analyzer/model/sites.h"
+#include "analyzer/report/tests.h"
 #include "analyzer/rules/rules.h"
 
 bool gs_analysis_configure(struct gs_analysis *analysis, const struct gs_arguments *arguments)
@@ -19,6 +20,8 @@ bool gs_analysis_make(struct gs_analysis *analysis)
     analysis->model.interval = analysis->filter.interval;
     if (!gs_model_load(&analysis->model, &analysis->input))
         return false;
+    if (analysis->test)
+        gs_keep_test(&analysis->model, analysis->test);
     gs_sites_resolve(&analysis->model);
     gs_analysis_judge(analysis);
     return true;
@@ -32,6 +35,7 @@ void gs_analysis_judge(struct gs_analysis *analysis)
     gs_filter_apply(&analysis->filter, &analysis->model, &analysis->findings);
     gs_findings_place(&analysis->findings);
     gs_gate_mark_accepted(&analysis->gate, &analysis->findings);
+    gs_accept_expected(&analysis->model, &analysis->findings);
     gs_summary_make(&analysis->summary, &analysis->model, &analysis->findings);
 }
 

@@ -12,6 +12,7 @@ struct gs_analysis {
     struct gs_input input;
     struct gs_filter filter;
     struct gs_gate gate;
+    const char *test; /* the only one to judge, or NULL */
 
     struct gs_model model;
     struct gs_findings findings;

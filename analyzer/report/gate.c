@@ -1,14 +1,26 @@
 #include "analyzer/report/gate.h"
 
+#include "analyzer/report/tests.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
+enum { NAN_BIT = 1U << GS_FINDING_KINDS };
+
+/* --fail-tests also gates the whole run, for the findings that no test could be failed for. */
 struct gs_gate gs_gate_of(const struct gs_arguments *arguments)
 {
-    struct gs_gate gate = {.flags = arguments->flags};
-    GS_EACH (given, arguments->flags)
-        gate.kinds |= gs_flag_is(given, "fail-on") ? given->words : 0;
+    struct gs_gate gate = {.flags = arguments->flags,
+                           .of_tests = gs_flag_value(arguments, "fail-tests")};
+    gate.name = gate.of_tests && !gs_flag_value(arguments, "fail-on") ? "fail-tests" : "fail-on";
+    GS_EACH (given, arguments->flags) {
+        if (gs_flag_is(given, "fail-on"))
+            gate.kinds |= given->words;
+        /* Its words have "nan" in the place of "slow". */
+        if (gs_flag_is(given, "fail-tests"))
+            gate.kinds |=
+                (given->words & ~(1U << GS_SLOW)) | (given->words >> GS_SLOW ? NAN_BIT : 0);
+    }
     return gate;
 }
 
@@ -31,6 +43,22 @@ void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findi
 bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind)
 {
     return gate->kinds >> kind & 1;
+}
+
+bool gs_gate_fails(const struct gs_gate *gate, const struct gs_finding *finding)
+{
+    return (gs_gate_has(gate, finding->kind) ||
+            (gate->kinds & NAN_BIT && gs_finding_is_nan(finding))) &&
+           !finding->accepted && !finding->known && !finding->minor;
+}
+
+static bool has_tests(const struct gs_model *model)
+{
+    GS_EACH (problem, model->problems)
+        GS_EACH (series, problem->series)
+            if (series->where.test)
+                return true;
+    return false;
 }
 
 /* A process that ran products and checked none: its peers' checks say nothing of its GPU. */
@@ -56,7 +84,8 @@ static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
                      const struct gs_findings *findings)
 {
     const char *why = NULL, *where = "";
-    bool gates_results = gs_gate_has(gate, GS_WRONG) || gs_gate_has(gate, GS_LOSSY);
+    bool gates_results =
+        gs_gate_has(gate, GS_WRONG) || gs_gate_has(gate, GS_LOSSY) || gate->kinds & NAN_BIT;
     const struct gs_process *unchecked = gates_results ? unchecked_process(model) : NULL;
     if (gs_gate_has(gate, GS_SLOW) && model->time.total_ns == 0)
         why = "no call was timed";
@@ -66,8 +95,8 @@ static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
         why = "no result was checked in ";
         where = unchecked->path;
     }
-    if (model->calls == 0) {
-        why = "no call was seen";
+    if (model->calls == 0 || (gate->of_tests && !has_tests(model))) {
+        why = model->calls ? "no call was made in a test of pytest" : "no call was seen";
         where = "";
     }
     GS_EACH (finding, findings->list) {
@@ -75,7 +104,7 @@ static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
             why = finding->title;
     }
     if (why)
-        gs_print_error("--fail-on cannot pass: %s%s", why, where);
+        gs_print_error("--%s cannot pass: %s%s", gate->name, why, where);
     return why;
 }
 
@@ -84,10 +113,9 @@ int gs_gate_status(const struct gs_gate *gate, const struct gs_model *model,
 {
     uint64_t count = 0;
     GS_EACH (finding, findings->list)
-        count += gs_gate_has(gate, finding->kind) && !finding->accepted && !finding->known &&
-                 !finding->minor;
+        count += gs_gate_fails(gate, finding);
     if (count > 0) {
-        gs_print_error("--fail-on met %s", gs_counted(count, "finding").text);
+        gs_print_error("--%s met %s", gate->name, gs_counted(count, "finding").text);
         return GS_EXIT_FINDINGS;
     }
     return gate->kinds && is_blind(gate, model, findings) ? GS_EXIT_BLIND : GS_EXIT_OK;

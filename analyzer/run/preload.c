@@ -13,17 +13,17 @@
 static const char library_name[] = "libgemmscope.so";
 static const char separators[] = ": ";
 
-static const char *find_library(struct gs_pool *pool)
+static const char *find_installed(struct gs_pool *pool, const char *name)
 {
     char folder[PATH_MAX] = "", found[PATH_MAX];
     if (realpath("/proc/self/exe", folder))
         *strrchr(folder, '/') = '\0';
     static const char *const places[] = {".", GS_LIBDIR_FROM_BINDIR};
     for (size_t i = 0; i < GS_COUNT(places); i++)
-        if (realpath(gs_format(pool, "%s/%s/%s", folder, places[i], library_name), found) &&
+        if (realpath(gs_format(pool, "%s/%s/%s", folder, places[i], name), found) &&
             access(found, R_OK) == 0)
             return gs_format(pool, "%s", found);
-    gs_print_error("cannot find %s in %s or in %s from there", library_name, folder, places[1]);
+    gs_print_error("cannot find %s in %s or in %s from there", name, folder, places[1]);
     return NULL;
 }
 
@@ -37,6 +37,12 @@ static const char *name_for_loader(struct gs_pool *pool, const char *path)
     int kept = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     close(file);
     return gs_format(pool, "/proc/%d/fd/%d", (int)getpid(), kept);
+}
+
+const char *gs_installed_path(struct gs_pool *pool, const char *name)
+{
+    const char *path = find_installed(pool, name);
+    return path ? name_for_loader(pool, path) : NULL;
 }
 
 /* The first entry of the list whose file's name begins so, or the list's end. */
@@ -58,15 +64,14 @@ char *gs_preload_setting(struct gs_pool *pool)
     list = list ? list : "";
     if (*find_entry(list, library_name))
         return gs_format(pool, "LD_PRELOAD=%s", list);
-    const char *library = find_library(pool);
+    const char *library = gs_installed_path(pool, library_name);
     if (!library)
         return NULL;
     /* Last, since allocators and sanitizers must stay first; but before a preloaded cuBLAS. */
     const char *rest = find_entry(list, "libcublas");
     bool needs_colon = rest > list && !strchr(separators, rest[-1]);
     return gs_format(pool, "LD_PRELOAD=%.*s%s%s%s%s", (int)(rest - list), list,
-                     needs_colon ? ":" : "", name_for_loader(pool, library), *rest ? ":" : "",
-                     rest);
+                     needs_colon ? ":" : "", library, *rest ? ":" : "", rest);
 }
 
 char *gs_sanitizer_setting(struct gs_pool *pool)

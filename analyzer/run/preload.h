@@ -4,6 +4,10 @@
 
 #include "analyzer/util/pool.h"
 
+/* The path of a file or folder that is installed beside the library, fit for a list such as
+   LD_PRELOAD. NULL, after a line on stderr, if it cannot be found. */
+const char *gs_installed_path(struct gs_pool *pool, const char *name);
+
 /* LD_PRELOAD with our library added. NULL, after a line on stderr, if it cannot be found. */
 char *gs_preload_setting(struct gs_pool *pool);
 

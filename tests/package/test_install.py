@@ -48,6 +48,11 @@ class InstallCase(TestCase):
         self.execute(sys.executable, "-m", "venv", "--without-pip", venv)
         pip = sys.executable, "-m", "pip", "--python", venv / "bin/python"
         self.execute(*pip, "install", *words, timeout=900)
+        found = "import importlib.metadata as m; print(*m.entry_points(group='pytest11').names)"
+        self.assertEqual(
+            self.execute(venv / "bin/python", "-c", found).stdout, "pytest_gemmscope\n"
+        )
+        self.assertEqual(len(list(venv.glob("lib/*/site-packages/pytest_gemmscope.py"))), 1)
         return venv
 
     def report_of(self, command, *program, through=(), **options):
@@ -67,6 +72,10 @@ class InstallCase(TestCase):
         self.assertEqual({one["m"]: one["calls"] for one in report["problems"]}, {10: 3, 30: 3})
         library = Path(self.execute(link, "run", "printenv", "LD_PRELOAD").stdout.strip())
         self.assertTrue(library.is_relative_to(prefix.resolve()), library)
+        words = "run", "--fail-tests", "printenv", "PYTHONPATH"
+        folder = Path(self.execute(link, *words, env={"PYTHONPATH": None}, status=4).stdout.strip())
+        self.assertTrue(folder.is_relative_to(prefix.resolve()), folder)
+        self.assertEqual([file.name for file in folder.iterdir()], ["pytest_gemmscope.py"])
 
 
 class Ways(InstallCase):
