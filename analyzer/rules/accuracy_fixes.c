@@ -75,10 +75,7 @@ const char *gs_accuracy_fix(const struct gs_series *series, int cause)
         if (fix->cause == cause && (fix->lt == ANY_API || fix->lt == lt) &&
             (!fix->framework || gs_process_has_framework(series->process, fix->framework)))
             return fix->text;
-    if (problem->d.type == GS_R_32I)
-        return "Split k so that each sum stays under 2^31.";
-    return half ? "Scale the operands or alpha down, or use BF16 or FP32 for the output."
-                : "Scale the operands or alpha down, or use a type with more range.";
+    return NULL;
 }
 
 /* An old trace has only the values of a series' first call, and only those on the host. */

@@ -4,7 +4,7 @@
 
 #include "analyzer/rules/verdicts.h"
 
-/* For a cause of an imprecise result. */
+/* For a cause of an imprecise result; NULL for any other. */
 const char *gs_accuracy_fix(const struct gs_series *series, int cause);
 
 /* "Here alpha is 1, A's scale is 1e+30, and no D scale was set." NULL for a plain product, in which

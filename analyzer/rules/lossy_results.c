@@ -77,13 +77,12 @@ void gs_rule_lossy_results(const struct gs_model *model, struct gs_findings *fin
                      gs_series_permission(one->series).setting == GS_SETTING_COMPUTE_TYPE;
         enum gs_finding_kind kind =
             asked && !gs_process_has_any_framework(one->series->process) ? GS_NOTICE : GS_LOSSY;
-        const void *topic = it->outcome == GS_OUTCOME_saturated
-                                ? (const void *)one->series->problem
-                                : gs_accuracy_fix(one->series, it->cause);
+        bool clamped = it->outcome == GS_OUTCOME_saturated;
+        const char *fix = clamped ? "" : gs_accuracy_fix(one->series, it->cause);
+        const void *topic = clamped ? (const void *)one->series->problem : fix;
         void **slot = gs_map_slot(&by_fix, GS_KEY(topic, kind));
         if (!*slot)
-            *slot = gs_finding_add_about(findings, kind, rule, one->series->problem,
-                                         gs_accuracy_fix(one->series, it->cause));
+            *slot = gs_finding_add_about(findings, kind, rule, one->series->problem, fix);
         gs_tally_add(&tallies, findings, *slot, one);
     }
     GS_EACH (tally, tallies.list)
