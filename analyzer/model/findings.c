@@ -74,6 +74,12 @@ static struct gs_where common_place(const struct gs_blame *blamed)
     return common;
 }
 
+bool gs_finding_is_nan(const struct gs_finding *finding)
+{
+    return finding->kind != GS_NOTICE && (strcmp(finding->rule, "overflow") == 0 ||
+                                          strcmp(finding->rule, "not-finite-input") == 0);
+}
+
 void gs_findings_place(struct gs_findings *findings)
 {
     GS_EACH (finding, findings->list)

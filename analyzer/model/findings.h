@@ -82,6 +82,9 @@ void gs_finding_blame(struct gs_findings *findings, struct gs_finding *finding,
 void gs_finding_blame_process(struct gs_findings *findings, struct gs_finding *finding,
                               const struct gs_process *process);
 
+/* Whether it is about NaN or overflow, and more than a notice. */
+bool gs_finding_is_nan(const struct gs_finding *finding);
+
 /*
  * Gives each finding that has no `where` what its blamed series agree on. Only failed calls give it
  * a step: their series begin with the fault, while another's first call need not show it.

@@ -92,7 +92,7 @@ static void plan(struct replay *replay, struct gs_analysis *analysis,
     struct gs_map wrong = {0}, planned = {0};
     GS_EACH (finding, analysis->findings.list)
         GS_EACH (blame, finding->blamed)
-            if (finding->kind == GS_WRONG)
+            if (finding->kind == GS_WRONG && !gs_finding_is_nan(finding))
                 *gs_map_slot(&wrong, GS_KEY((uintptr_t)blame->series, 0)) = finding;
     struct job **end = &replay->jobs;
     for (int faulty = 1; faulty >= replay->options->faulty_only; faulty--) {

@@ -1,6 +1,5 @@
 #include "analyzer/report/gate.h"
 
-#include "analyzer/report/tests.h"
 #include "analyzer/util/exit_status.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"

@@ -23,12 +23,6 @@ void gs_keep_test(struct gs_model *model, const char *test)
         gs_print_error("no call was made in the test %s", test);
 }
 
-bool gs_finding_is_nan(const struct gs_finding *finding)
-{
-    return finding->kind != GS_NOTICE && (strcmp(finding->rule, "overflow") == 0 ||
-                                          strcmp(finding->rule, "not-finite-input") == 0);
-}
-
 static struct gs_key key_of(const char *test, const char *fault)
 {
     return gs_key_of_text(gs_text_key(fault), test);

@@ -10,9 +10,6 @@
  */
 void gs_keep_test(struct gs_model *model, const char *test);
 
-/* Whether it is about NaN or overflow, and more than a notice. */
-bool gs_finding_is_nan(const struct gs_finding *finding);
-
 /* Accepts each finding that every test it blames expects, by the trace's `expected` records. */
 void gs_accept_expected(const struct gs_model *model, struct gs_findings *findings);
 

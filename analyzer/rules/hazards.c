@@ -16,7 +16,7 @@ static void explain_wrong_results(struct gs_findings *findings, struct gs_map *h
     GS_EACH (finding, findings->list) {
         const struct gs_series *series =
             finding->kind == GS_WRONG && finding->blamed ? finding->blamed->series : NULL;
-        if (!series)
+        if (!series || gs_finding_is_nan(finding))
             continue;
         *gs_map_slot(harmed, GS_KEY((uintptr_t)series->problem, 0)) = finding;
         struct gs_call call = gs_series_call(series);

@@ -55,8 +55,9 @@ void gs_rule_replayed(const struct gs_model *model, struct gs_findings *findings
     struct gs_map reported = {0};
     GS_EACH (finding, findings->list) {
         bool amended = false;
-        if (finding->kind != GS_FAILED && finding->kind != GS_WRONG &&
-            strcmp(finding->rule, "recovered") != 0)
+        /* A NaN comes from the program's data, which a replay lacks. */
+        bool wrong = finding->kind == GS_WRONG && !gs_finding_is_nan(finding);
+        if (finding->kind != GS_FAILED && !wrong && strcmp(finding->rule, "recovered") != 0)
             continue;
         GS_EACH (blame, finding->blamed) {
             const json_t *replay = blame->series ? gs_replay_of(&replays, blame->series) : NULL;

@@ -49,6 +49,13 @@ class Recorded(ReportCase):
         for words in "the last 8 of k's 16,648 terms", "same wrong values", "split-k-remainder":
             self.assertEqual(found["message"].count(words), 1, found["message"])
 
+    def test_a_lasting_nan_is_no_defect_of_the_library(self):
+        trace = (TRACES / "dropped_terms.jsonl").read_text()
+        trace = trace.replace('"wrong"', '"poisoned","onset":{"spell":1}')
+        trace = trace.replace('"dropped_terms"', '"operand_a"')
+        found = self.finding(self.report_json(trace), kind="wrong", rule="not-finite-input")
+        self.assertNotIn("defect", found["message"])
+
     def test_overflow_is_one_finding(self):
         report = self.report_json(TRACES / "half_overflow.jsonl")
         self.assertIn("65,504", self.finding(report, kind="lossy")["message"])

@@ -54,6 +54,15 @@ class Replayed(ReportCase):
             self.assertEqual(self.fates(old, replayed(450)), ["cured"])
             self.assertIn("The old run did not replay this problem.", self.diff(traced(450), old))
 
+    def test_a_replay_says_nothing_of_a_lasting_nan(self):
+        episode = {"episode": 1, "count": 8, "first_check": 2, "onset": {"spell": 1}}
+        trace = replayed().add(
+            "verdict", series=1, outcome="poisoned", cause="operand_a", **episode
+        )
+        self.assertNotIn(
+            "reproduced", self.finding(self.report_json(trace), kind="wrong")["message"]
+        )
+
     def test_a_diff_leaves_minor_gains_out_as_a_report_does(self):
         minor = replayed(450, gain=1.1)
         self.assertNotIn("unaligned-size", self.diff(minor, minor))
