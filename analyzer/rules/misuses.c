@@ -32,7 +32,7 @@ static bool did_harm(const struct gs_problem_entry *problem, enum gs_misuse_kind
 }
 
 static void add(struct gs_findings *findings, const struct gs_series *series,
-                const struct gs_misuse *misuse)
+                const struct gs_misuse *misuse, const json_t *where)
 {
     const char *rule = gs_misuse_rule(misuse->kind);
     /* Every problem on two streams would repeat one workspace's risk. */
@@ -44,6 +44,8 @@ static void add(struct gs_findings *findings, const struct gs_series *series,
         return;
     struct gs_misuse_text text;
     gs_misuse_describe(misuse, &series->problem->values, &text);
+    if (where && !misuse->risk)
+        finding->where = gs_where_read(&series->process->places, where, series->where);
     finding->title = gs_misuse_title(misuse->kind);
     finding->detail = gs_format(&findings->pool, "%s", text.detail);
     finding->fix = gs_format(&findings->pool, "%s", text.fix);
@@ -63,7 +65,8 @@ void gs_rule_misuses(const struct gs_model *model, struct gs_findings *findings)
                 if (misuse.risk && harm[misuse.kind] == UNASKED)
                     harm[misuse.kind] = did_harm(problem, misuse.kind) ? HARMFUL : HARMLESS;
                 if (!misuse.risk || harm[misuse.kind] == HARMLESS)
-                    add(findings, series, &misuse);
+                    add(findings, series, &misuse,
+                        json_object_get(json_array_get(records, i), "where"));
             }
         }
     }

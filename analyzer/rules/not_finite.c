@@ -10,6 +10,7 @@
 #include "analyzer/rules/spells.h"
 #include "analyzer/util/text.h"
 #include "core/cublas/compute.h"
+#include "verify/plan/tolerance.h"
 
 static const char *operand_name(int cause)
 {
@@ -38,6 +39,8 @@ static const char *overflow_reason(const struct gs_verdict *it, const struct gs_
         return "The settings let FP32 inputs be cut to FP16, which ends at 65,504.";
     if (it->cause == GS_CAUSE_accumulator_range)
         return "A partial sum left the range of the compute type.";
+    if (fabs(it->expected) <= gs_storage_of(problem->d.type).largest)
+        return "That would fit the output's type, but a value on the way to it did not.";
     return problem->d.type == GS_R_16F ? "FP16 ends at 65,504."
                                        : "That is beyond the range of the output's type.";
 }
@@ -65,15 +68,18 @@ static const char *by_time(struct gs_pool *pool, const struct gs_tally *tally, b
         ended ? "Later calls were clean." : "No clean call followed.");
 }
 
-static const char *by_steps(struct gs_pool *pool, const struct account *account)
+static const char *by_steps(struct gs_pool *pool, const struct account *account, bool is_scaling)
 {
-    int64_t first = account->first->first_seen->where.step;
+    const struct gs_found_spell *spell = account->first;
+    int64_t first = (is_scaling ? spell->earliest : spell->first_seen)->where.step;
     int64_t last = account->last->latest->episode.onset.last_step;
-    return gs_format(
-        pool, "%s had NaN or infinity, %s. %s", gs_counted(account->steps, "step").text,
-        last > first ? gs_format(pool, "from step %" PRId64 " to step %" PRId64, first, last)
-                     : gs_format(pool, "in step %" PRId64, first),
-        account->last->ended ? "Later steps were clean." : "No clean step followed.");
+    const char *after =
+        account->last->ended ? "Later steps were clean." : "No clean step followed.";
+    if (last <= first)
+        return gs_format(pool, "It was in step %" PRId64 ". %s", first, after);
+    return gs_format(pool, "Of steps %" PRId64 " to %" PRId64 ", %s had NaN or infinity. %s", first,
+                     last, gs_count(GS_MIN(account->steps, (uint64_t)(last - first + 1))).text,
+                     after);
 }
 
 static const char *course_of(struct gs_pool *pool, const struct gs_tally *tally,
@@ -81,7 +87,7 @@ static const char *course_of(struct gs_pool *pool, const struct gs_tally *tally,
 {
     const struct gs_found_spell *spell = account->first;
     const char *text = spell && spell->origin->episode.onset.last_step
-                           ? by_steps(pool, account)
+                           ? by_steps(pool, account, !tally->finding->problem)
                            : by_time(pool, tally, spell && account->last->ended);
     if (account->passed_on)
         text = gs_format(pool, "%s %s then passed NaN or infinity on.", text,
@@ -96,6 +102,12 @@ static const char *course_of(struct gs_pool *pool, const struct gs_tally *tally,
                          text, spell->origin->episode.onset.follows_gap ? " or elsewhere" : "");
     if (spell && spell->origin->episode.onset.may_be_scaled && tally->finding->kind != GS_NOTICE)
         text = gs_format(pool, "%s That is longer than a loss scaler needs to back off.", text);
+    if (spell && tally->finding->problem &&
+        spell->earliest->where.step < spell->first_seen->where.step)
+        text = gs_format(pool,
+                         "%s From step %" PRId64 " until then gradients overflowed elsewhere, as a "
+                                                 "loss scaler plans, which may have hidden it.",
+                         text, spell->earliest->where.step);
     return text;
 }
 
@@ -132,11 +144,16 @@ static const char *between(struct gs_pool *pool, const struct gs_case *one)
         own ? own->text : "");
 }
 
-static void word_scaling(struct gs_pool *pool, const struct gs_tally *tally,
+static void word_scaling(struct gs_findings *findings, const struct gs_tally *tally,
                          const struct account *account)
 {
     struct gs_finding *finding = tally->finding;
-    finding->where = (struct gs_where){.pass = tally->first->where.pass};
+    struct gs_pool *pool = &findings->pool;
+    /* Where they begin is chance, and of no use to anyone. */
+    const struct gs_blame *blamed = finding->blamed;
+    finding->where = (struct gs_where){0}, finding->blamed = NULL;
+    GS_EACH (blame, blamed)
+        gs_finding_blame_process(findings, finding, blame->process);
     finding->title = "gradients overflowed now and then, as a loss scaler plans";
     finding->detail = gs_format(
         pool, "The scaler finds its scale that way, and skips those updates. %s%s",
@@ -292,9 +309,12 @@ void gs_rule_not_finite(const struct gs_model *model, struct gs_findings *findin
         *slot = *slot && one->series->site ? *slot : finding_for(findings, GS_NOTICE, one);
         gs_tally_add(&tallies, findings, *slot, one);
     }
-    GS_EACH (tally, tallies.list)
-        (tally->finding->problem ? word : word_scaling)(pool, tally,
-                                                        account_of(&accounts, tally->finding));
+    GS_EACH (tally, tallies.list) {
+        if (tally->finding->problem)
+            word(pool, tally, account_of(&accounts, tally->finding));
+        else
+            word_scaling(findings, tally, account_of(&accounts, tally->finding));
+    }
     gs_map_clear(&tallies.by_finding);
     gs_map_clear(&accounts);
     gs_map_clear(&masks);

@@ -48,6 +48,7 @@ static void add_onset(struct gs_found_spell *spell, const struct gs_case *one, b
         if (!origin || origin->episode.onset.may_be_scaled)
             spell->passed_on = (uint64_t)episode->onset.passed_on;
     }
+    spell->earliest = spell->earliest ? spell->earliest : one;
     spell->reached_backward |= episode->onset.reached_backward;
     if (spell->latest && episode->last < spell->latest->episode.last)
         return;

@@ -6,7 +6,7 @@
 #include "core/trace/spell.h"
 
 struct gs_found_spell {
-    const struct gs_case *origin, *latest;
+    const struct gs_case *origin, *earliest, *latest;
     const struct gs_case *first_seen; /* the origin, unless a budget hid that at first */
     struct gs_spell judged;
     uint64_t passed_on; /* calls besides the origin's */

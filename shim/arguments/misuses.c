@@ -26,13 +26,12 @@ static void say(const struct gs_live_series *series, const struct gs_problem *pr
                    gs_misuse_rule(misuse->kind));
 }
 
-void gs_misuse_report(uint32_t site, struct gs_live_series *series, const struct gs_call *call,
-                      const struct gs_misuse *misuse)
+static void report(struct gs_series_key where, struct gs_live_series *series,
+                   const struct gs_call *call, const struct gs_misuse *misuse)
 {
     static struct gs_table told = {.bits = 15};
     bool is_new;
-    struct gs_live_series *named =
-        gs_series_for(call, (struct gs_series_key){site, series->place, .faulty = true}, &is_new);
+    struct gs_live_series *named = gs_series_for(call, where, &is_new);
     series = named ? named : series;
     uint64_t key = gs_mix(gs_mix(0, (uintptr_t)series),
                           (uint64_t)misuse->kind << 16 | misuse->pointer << 8 | misuse->risk);
@@ -44,15 +43,26 @@ void gs_misuse_report(uint32_t site, struct gs_live_series *series, const struct
     } else if (!gs_table_get(&told, key) && gs_table_put(&told, key, 1)) {
         json_t *keys = json_pack("{si}", "series", series->number);
         gs_misuse_to_json(misuse, keys);
+        if (where.place.step)
+            json_object_set_new(keys, "where", gs_place_to_json(&where.place));
         gs_output_write(GS_RECORD_misuse, keys);
         say(series, &call->problem, misuse);
     }
     gs_output_unlock();
 }
 
+void gs_misuse_report(struct gs_live_series *series, const struct gs_call *call,
+                      const struct gs_misuse *misuse)
+{
+    struct gs_series_key where = {series->site, series->place, .faulty = true};
+    where.place.step = 0; /* that of the series' first call */
+    report(where, series, call, misuse);
+}
+
 void gs_misuse_report_caller(const struct gs_invocation *invocation, const struct gs_misuse *misuse)
 {
     uint32_t site = misuse->risk ? 0 : gs_site_of(invocation->caller, GS_SITE_FAILED);
-    gs_misuse_report(site ? site : invocation->series->site, invocation->series, &invocation->call,
-                     misuse);
+    report((struct gs_series_key){site ? site : invocation->series->site, invocation->place,
+                                  .faulty = true},
+           invocation->series, &invocation->call, misuse);
 }

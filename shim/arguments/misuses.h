@@ -6,7 +6,7 @@
 #include "shim/call/invocation.h"
 
 /* Once for each series, kind and argument. A folded series gives way to one that names the call. */
-void gs_misuse_report(uint32_t site, struct gs_live_series *series, const struct gs_call *call,
+void gs_misuse_report(struct gs_live_series *series, const struct gs_call *call,
                       const struct gs_misuse *misuse);
 
 /* The same, on the call's own thread. One series may hold callers that differ only far up their

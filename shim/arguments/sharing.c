@@ -154,7 +154,7 @@ static void compare(const struct bracket *earlier, const struct bracket *later)
             bool at_once = overlap >= LEAST_OVERLAP_NS;
             if (at_once || (workspace && !one_stream))
                 gs_misuse_report(
-                    later->series->site, later->series, &later->call,
+                    later->series, &later->call,
                     &(struct gs_misuse){
                         workspace ? GS_MISUSE_SHARED_WORKSPACE : GS_MISUSE_SHARED_OUTPUT,
                         ours[i].pointer, theirs[j].pointer, .has = at_once ? overlap : 0,

@@ -45,10 +45,11 @@ void gs_alarm_wrong(const struct gs_checked_call *call, const struct gs_verdict 
     if (unsaid)
         snprintf(more, sizeof more, "; %" PRIu64 " more since the last line", unsaid);
     unsaid = 0;
-    gs_stderr_line("wrong result from %s: got %.10g for %.10g at (%" PRId64 ", %" PRId64
+    int digits = GS_MAX(gs_verdict_digits(verdict), 10);
+    gs_stderr_line("wrong result from %s: got %.*g for %.*g at (%" PRId64 ", %" PRId64
                    "), cause: %s%s",
-                   call_in_words(call).text, verdict->got, verdict->expected, verdict->row,
-                   verdict->column, gs_cause_names[verdict->cause], more);
+                   call_in_words(call).text, digits, verdict->got, digits, verdict->expected,
+                   verdict->row, verdict->column, gs_cause_names[verdict->cause], more);
     stop_on(GS_STOP_ON_WRONG, "wrong", call);
 }
 

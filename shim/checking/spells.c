@@ -71,7 +71,7 @@ static uint64_t patience(void)
 
 static void close_what_is_over(const struct gs_checked_call *call)
 {
-    if (call->follows_gap)
+    if (call->follows_gap || (last_clean.state && last_clean.place.test != call->place.test))
         memset(clean_since, 0, sizeof clean_since), last_clean.state = NULL;
     has_half_gradients |= call->place.pass == GS_BACKWARD && call->state->is_half;
     if (!onsets)

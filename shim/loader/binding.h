@@ -46,5 +46,8 @@ bool gs_is_thunk(const void *address);
 
 /* If set, called when Python, holding the GIL, looks up an extension module's entry. */
 extern void (*gs_on_python_extension)(void);
+/* If set, gives NVTX the entry of its tool, in place of the one that was found, which may be NULL.
+ */
+extern void *(*gs_on_nvtx_start)(void *found);
 
 #endif

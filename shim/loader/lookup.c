@@ -11,6 +11,7 @@
 #include "shim/loader/linker.h"
 
 void (*gs_on_python_extension)(void);
+void *(*gs_on_nvtx_start)(void *found);
 
 /* The arguments of a lookup, as thunks.S has saved them. */
 struct question {
@@ -100,6 +101,12 @@ UNSANITIZED struct answer gs_answer_dlvsym(struct question *question, const void
     const char *name = question->name;
     if (name && gs_on_python_extension && name[0] == 'P' && strncmp(name, "PyInit_", 7) == 0)
         gs_on_python_extension();
+    if (name && gs_on_nvtx_start && name[0] == 'I' &&
+        strcmp(name, "InitializeInjectionNvtx2") == 0) {
+        answer.value = gs_on_nvtx_start(gs_dlsym(question->handle, name));
+        dlerror();
+        return answer;
+    }
     if (!name || name[0] != 'c' || name[1] != 'u' || !look_up(question, caller, &answer.value))
         answer.forward = gs_real_lookup(question->version);
     return answer;

@@ -1,6 +1,5 @@
 #include "shim/places/ranges.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
@@ -12,14 +11,11 @@
 #include "shim/base/module.h"
 #include "shim/base/session.h"
 #include "shim/base/table.h"
-#include "shim/loader/linker.h"
-
-/* Each copy of NVTX loads the one tool that the first names. The second keeps the one we displace.
- */
-static const char TOOL[] = "NVTX_INJECTION64_PATH", OTHER_TOOL[] = "GEMMSCOPE_NVTX_TOOL";
+#include "shim/loader/binding.h"
 
 /* The other tool's functions, each NULL if it has none. */
 static struct {
+    int (*_Atomic start)(NvtxGetExportTableFunc_t);
     int (*_Atomic push_text)(const char *);
     int (*_Atomic push_wide)(const wchar_t *);
     int (*_Atomic push)(const nvtxEventAttributes_t *);
@@ -128,14 +124,6 @@ static const struct {
      &other.register_text},
 };
 
-static int start_other_tool(const char *entry, void *argument)
-{
-    void *tool = getenv(OTHER_TOOL) ? dlopen(getenv(OTHER_TOOL), RTLD_LAZY) : NULL;
-    int (*start)(void *) = tool ? gs_dlsym(tool, entry) : NULL;
-    dlerror();
-    return start ? start(argument) : 0;
-}
-
 static NvtxFunctionPointer *slot_of(const NvtxExportTableCallbacks *callbacks, size_t row)
 {
     NvtxFunctionTable table;
@@ -145,14 +133,14 @@ static NvtxFunctionPointer *slot_of(const NvtxExportTableCallbacks *callbacks, s
     return exists ? table[functions[row].index] : NULL;
 }
 
-__attribute__((visibility("default"))) int
-InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table)
+/* Each copy of NVTX in the process calls this once. */
+static int start(NvtxGetExportTableFunc_t export_table)
 {
     const NvtxExportTableCallbacks *callbacks = export_table(NVTX_ETID_CALLBACKS);
     NvtxFunctionPointer unset[GS_COUNT(functions)];
     for (size_t row = 0; callbacks && row < GS_COUNT(functions); row++)
         unset[row] = slot_of(callbacks, row) ? *slot_of(callbacks, row) : NULL;
-    bool has_other = start_other_tool("InitializeInjectionNvtx2", export_table);
+    bool has_other = other.start && other.start(export_table);
     for (size_t row = 0; callbacks && row < GS_COUNT(functions); row++) {
         NvtxFunctionPointer *slot = slot_of(callbacks, row);
         if (slot && has_other && *slot != unset[row])
@@ -163,18 +151,18 @@ InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table)
     return callbacks || has_other;
 }
 
-__attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(void *module)
+static void *stand_before(void *others_start)
 {
-    return start_other_tool("InitializeInjectionNvtxExtension", module);
+    if (others_start != start)
+        other.start = others_start;
+    return start;
 }
 
 void gs_ranges_follow(void)
 {
     struct gs_module shim;
-    const char *tool = getenv(TOOL);
-    if (!gs_module_of(TOOL, &shim))
-        return;
-    if (tool && *tool && !strstr(tool, "libgemmscope"))
-        setenv(OTHER_TOOL, tool, 1);
-    setenv(TOOL, shim.path, 1);
+    gs_on_nvtx_start = stand_before;
+    /* NVTX looks for a tool only in the library that this names. */
+    if (gs_module_of(functions, &shim))
+        setenv("NVTX_INJECTION64_PATH", shim.path, 0);
 }

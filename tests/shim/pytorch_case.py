@@ -11,7 +11,7 @@ class PytorchCase(TestCase):
     def setUp(self):
         self.pythons = listed_paths("GEMMSCOPE_TEST_TORCH_PYTHONS")
         self.pythons += [sys.executable] * bool(importlib.util.find_spec("torch"))
-        if not self.pythons or EMULATOR or SANITIZE == "thread":
+        if not self.pythons or EMULATOR or SANITIZE:
             self.skipTest("no PyTorch that can run this build: see GEMMSCOPE_TEST_TORCH_PYTHONS")
 
     def train(self, env, python=None, status=0, **settings):

@@ -82,8 +82,7 @@ class Linkage(ScenarioCase):
     def test_only_hooks_and_the_public_api_are_exported(self):
         symbols = self.execute("nm", "-D", "--defined-only", SHIM).stdout
         names = set(re.findall(r" [^A] (\w+)", symbols))
-        hooks = r"cublas[A-Z]\w+|cu[A-Z]\w+|cupti[A-Z]\w+|dlv?sym|InitializeInjectionNvtx\w+"
-        ours = re.compile(hooks + r"|gemmscope_v1_\w+")
+        ours = re.compile(r"cublas[A-Z]\w+|cu[A-Z]\w+|cupti[A-Z]\w+|dlv?sym|gemmscope_v1_\w+")
         self.assertEqual({name for name in names if not ours.fullmatch(name)}, set())
         self.assertEqual({name for name, *_ in rows("GS_APIS")} - names, set())
 

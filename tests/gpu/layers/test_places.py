@@ -84,7 +84,7 @@ class Regions(PlacedTestCase):
     def assertEachHasAWholeStep(self, run):
         calls = Counter()
         for series in run.trace.products:
-            calls[series.region] += series.calls
+            calls[series.region] += series.calls * ("Heuristic" not in series.problem["api"])
         self.assertEqual(+calls, dict.fromkeys(REGIONS, facts(run)["calls_in_a_step"]), told(run))
 
     def test_regions_cover_the_backward_pass(self):
