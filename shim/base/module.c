@@ -82,6 +82,8 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
         if (info->dlpi_phdr[i].p_type == PT_NOTE)
             read_build_id((const char *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr),
                           &info->dlpi_phdr[i], module);
+        else if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            module->dynamic = (const void *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
     return 1;
 }
 

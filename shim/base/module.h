@@ -10,6 +10,7 @@ struct gs_module {
     char path[PATH_MAX];
     char build_id[41]; /* in hex; empty if it has none */
     uintptr_t bias, begin, end;
+    const void *dynamic; /* its dynamic section, or NULL */
     bool is_program;
 };
 

@@ -179,6 +179,35 @@ static bool is_users_file(const char *file)
     return true;
 }
 
+const char *gs_python_tuner(void)
+{
+    /* Not do_bench or Inductor's benchmarker themselves, with which users time their own code. */
+    static const struct {
+        const char *file, *name;
+    } tuners[] = {
+        {"/_inductor/fx_passes/pad_mm.py", "Inductor"},
+        {"/_inductor/select_algorithm.py", "Inductor"},
+        {"/_inductor/autotune_process.py", "Inductor"},
+        {"/_inductor/scheduler.py", "Inductor"},
+        {"/triton/runtime/autotuner.py", "Triton"},
+        {"/flashinfer/autotuner.py", "FlashInfer"},
+        {"/jax/_src/compiler.py", "XLA"},
+    };
+    const struct python *python = the_python();
+    const void *frame = innermost_frame(python);
+    for (int depth = 0; frame && depth < HASHED_FRAMES; depth++) {
+        const void *code = code_of(python, frame);
+        char file[1024] = "";
+        if (code)
+            read_string(python->layout, pointer_at(code, python->layout->file), file, sizeof file);
+        for (size_t i = 0; i < GS_COUNT(tuners); i++)
+            if (strstr(file, tuners[i].file))
+                return tuners[i].name;
+        frame = pointer_at(frame, python->layout->previous);
+    }
+    return NULL;
+}
+
 static int line_of(const struct python *python, const void *frame, const void *code)
 {
     const struct layout *layout = python->layout;

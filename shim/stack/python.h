@@ -14,6 +14,9 @@ uint64_t gs_python_stack_hash(void);
 /* The innermost few frames and the user's own, or NULL. */
 json_t *gs_python_stack_take(void);
 
+/* The autotuner that is running, such as "Inductor", or NULL. */
+const char *gs_python_tuner(void);
+
 /* All zeros where there is no interpreter that we know. */
 struct gs_python_build {
     int minor;

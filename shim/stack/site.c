@@ -44,10 +44,13 @@ static uint64_t hash_stack(struct gs_native_frame caller, enum gs_site_need need
 
 static GS_RARE uint32_t take(struct gs_native_frame caller, enum gs_site_need need, uint64_t python)
 {
-    json_t *native = gs_native_stack_take(caller);
+    const char *routine;
+    json_t *native = gs_native_stack_take(caller, &routine);
     while (python && json_array_size(native) > SHALLOW) /* the rest is the interpreter */
         json_array_remove(native, SHALLOW);
-    json_t *frames = json_pack("{so so*}", "native", native, "python", gs_python_stack_take());
+    json_t *frames =
+        json_pack("{so so* so* ss*}", "native", native, "python", gs_python_stack_take(), "routine",
+                  routine ? gs_text_to_json(routine) : NULL, "tuner", gs_python_tuner());
     uint32_t number = describe(frames, need);
     json_decref(frames);
     gs_table_put(&by_stack, hash_stack(caller, need, python),

@@ -15,9 +15,9 @@ def comment_at(file, line):
 
 
 class Native(ScenarioCase):
-    def places(self, series):
-        """The comments on the lines of the two innermost frames."""
-        frames = series.site["native"][:2]
+    def places(self, series, start=0, stop=2):
+        """The comments on the lines of these frames."""
+        frames = series.site["native"][start:stop]
         self.assertTrue(all(self.program.samefile(frame["module"]) for frame in frames))
         addresses = [hex(frame["address"]) for frame in frames]
         lines = self.execute("addr2line", "-e", self.program, *addresses).stdout
@@ -43,6 +43,14 @@ class Native(ScenarioCase):
         self.assertLess(len(trace.products), 5)
         for series in trace.products:
             self.assertEqual(self.places(series), ["wrapper", "varies"])
+
+    def test_routines_of_a_library_that_share_their_inner_frames(self):
+        for scenario in "routines", "routines_with_varying_frames":
+            products = self.scenario(scenario).trace.products
+            self.assertEqual(
+                [(s.site["routine"], s.calls, self.places(s, 2, 3)) for s in products],
+                [("cusolverFactor", 100, ["factor"]), ("cusolverSolve", 100, ["solve"])],
+            )
 
     def test_a_frame_names_its_build(self):
         frame = self.scenario("two_callers").trace.products[0].site["native"][0]
@@ -75,6 +83,8 @@ class Python(ScenarioCase):
             for m, place in (4, 1), (5, -1):  # called directly, and through many frames
                 cells = [(one.site["python"][place]["file"], one.calls) for one in trace.find(m=m)]
                 self.assertEqual(cells, [(f"<cell {letter}>", 3) for letter in "aé数🙂"])
+            tuners = [trace.find(m=m)[0].site.get("tuner") for m in (6, 7)]
+            self.assertEqual(tuners, ["Inductor", None])
 
     def test_this_python(self):
         self.check(sys.executable)

@@ -1,9 +1,14 @@
 add_library(scenario OBJECT scenario.c)
 target_link_libraries(scenario PUBLIC gs_settings cuda_headers pthread m ${CMAKE_DL_LIBS})
 
+add_library(solver SHARED solver.c)
+target_link_libraries(solver PRIVATE gs_settings cuda_headers mock_cublas13)
+target_compile_options(solver PRIVATE -O0)
+set_target_properties(solver PROPERTIES OUTPUT_NAME cusolver_mock C_VISIBILITY_PRESET default)
+
 add_executable(on_host products.c calls.c faults.c guest.c processes.c ranges.c sites.c
   writer.c)
-target_link_libraries(on_host PRIVATE scenario mock_cublas13 jansson nvtx_headers)
+target_link_libraries(on_host PRIVATE scenario solver mock_cublas13 jansson nvtx_headers)
 set_target_properties(on_host PROPERTIES ENABLE_EXPORTS ON)
 set_source_files_properties(sites.c arguments.c PROPERTIES COMPILE_OPTIONS "-g;-O0")
 

@@ -29,3 +29,6 @@ names = [f"<cell {letter}>" for letter in "aé数🙂"]
 for cell in "blas.gemm(4, 4)", "blas.nested(20, 5)":
     for name in 3 * names:
         exec(compile(cell, name, "exec"))
+
+for m, name in (6, "torch/_inductor/fx_passes/pad_mm.py"), (7, "triton/testing.py"):
+    exec(compile(f"blas.nested(20, {m})", f"/site-packages/{name}", "exec"))

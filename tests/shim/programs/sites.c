@@ -3,6 +3,7 @@
 #include <ucontext.h>
 
 #include "products.h"
+#include "solver.h"
 
 #define GEMM(m)                                                                                   \
     cublasSgemm_v2(handle(), CUBLAS_OP_N, CUBLAS_OP_N, m, 2, 3, &one, DEVICE(0), m, DEVICE(0), 3, \
@@ -28,6 +29,25 @@ SCENARIO(two_callers)
         OK(GEMM(1)); /* first */
         OK(GEMM(1)); /* second */
     }
+}
+
+static void solve(size_t growth)
+{
+    for (size_t i = 0; i < 100; i++) {
+        struct solver_work work = {handle(), DEVICE(0), 50, 16 + i * growth};
+        cusolverFactor(&work); /* factor */
+        cusolverSolve(&work);  /* solve */
+    }
+}
+
+SCENARIO(routines)
+{
+    solve(0);
+}
+
+SCENARIO(routines_with_varying_frames)
+{
+    solve(48);
 }
 
 static void with_frame_of(size_t size)
