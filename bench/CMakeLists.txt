@@ -16,3 +16,6 @@ endforeach()
 
 add_executable(many_calls many_calls.c)
 target_link_libraries(many_calls PRIVATE gs_settings cuda_headers mock_cublas13 mock_cuda)
+
+add_executable(power_iteration power_iteration.c)
+target_link_libraries(power_iteration PRIVATE gs_settings CUDA::cublas CUDA::cudart_static)

@@ -8,19 +8,16 @@ view of every product, and needs no GPU with `--device cpu`. It needs transforme
 """
 
 import argparse
-import ctypes
 import gc
 import json
 import multiprocessing
 import os
 import random
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
-import traceback
 import warnings
 from collections import Counter
 from contextlib import suppress
@@ -29,7 +26,7 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from workers import CORES, PATIENCE_SECONDS, all_tools, row
+from workers import CORES, all_tools, in_child, row
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))
@@ -54,24 +51,6 @@ def parse_options():
     add("--oracle", action="store_true", help="check the truths, and not gemmscope")
     add("--device", default="cuda", choices=["cuda", "cpu"])
     return parser.parse_args()
-
-
-def in_child(job, stem):
-    """The job's process id, its result or None, and its stderr."""
-    result, messages = stem.with_suffix(".json"), stem.with_suffix(".stderr")
-    if not (pid := os.fork()):
-        try:
-            signal.alarm(PATIENCE_SECONDS)
-            os.dup2(os.open(messages, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
-            result.write_text(json.dumps(job()))
-        except BaseException:
-            traceback.print_exc()
-        finally:
-            # Only the C library's exit finishes the trace, and Python's would go on in the pool.
-            ctypes.CDLL(None).exit(0)
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    stderr = messages.read_text(errors="replace") + (f"status {status}" if status else "")
-    return pid, json.loads(result.read_text()) if result.exists() else None, stderr
 
 
 def described(finding):

@@ -5,12 +5,15 @@ is ready it writes its process id to the second. To each line "WORKLOAD COUNT" o
 replies with the nanoseconds of one call or step, over COUNT of them after a warm-up.
 """
 
+import ctypes
+import json
 import os
 import select
 import signal
 import subprocess
 import sys
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -130,6 +133,24 @@ class Worker:
     def _fail(self, what):
         messages = (self.folder / "messages").read_text(errors="replace")[-2000:]
         self.problem = self.problem or f"{self.folder.name} {what}:\n{messages}"
+
+
+def in_child(job, stem):
+    """The job's process id, its result or None, and its stderr."""
+    result, messages = stem.with_suffix(".json"), stem.with_suffix(".stderr")
+    if not (pid := os.fork()):
+        try:
+            signal.alarm(PATIENCE_SECONDS)
+            os.dup2(os.open(messages, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+            result.write_text(json.dumps(job()))
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            # Only the C library's exit finishes the trace, and Python's would go on in the pool.
+            ctypes.CDLL(None).exit(0)
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    stderr = messages.read_text(errors="replace") + (f"status {status}" if status else "")
+    return pid, json.loads(result.read_text()) if result.exists() else None, stderr
 
 
 def each(function, workers, at_once=None):
