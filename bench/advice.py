@@ -131,7 +131,7 @@ def score_fix(rule, slow, step_ns, tally):
     is_answered = top.get("rule") == rule and predicted is not None
     agrees = is_answered and abs(measured - predicted) <= max(predicted / 4, TWO_POINTS)
     is_empty = is_answered and predicted > PROMISE and measured < TWO_POINTS
-    tally.update(fixes=1, agree=agrees, empty=is_empty)
+    tally.update(fixes=1, agree=int(agrees), empty=int(is_empty))
     title = rule if top.get("rule") == rule else f"{top.get('rule', 'none')}, not {rule}"
     verdict = "yes" if agrees else "no: it gives nothing" if is_empty else "no"
     further = promises(f for f in slow[1:] if (f.get("step_share") or 0) > PROMISE)
@@ -141,7 +141,7 @@ def score_fix(rule, slow, step_ns, tally):
 def score_tuned(text, slow, tally):
     lines = len(text.splitlines())
     is_quiet = not slow and lines <= SHORT_REPORT_LINES
-    tally.update(tuned=1, quiet=is_quiet)
+    tally.update(tuned=1, quiet=int(is_quiet))
     verdict = f"{'yes' if is_quiet else 'no'}: {lines} lines"
     return "tuned", "", "", verdict, ", ".join(promises(slow))
 
