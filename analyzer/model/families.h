@@ -1,15 +1,36 @@
-/* Problems that differ in one size only, as when the number of tokens varies. */
+/* Problems that differ only in sizes that vary, as the number of tokens does. */
 #ifndef GS_ANALYZER_MODEL_FAMILIES_H
 #define GS_ANALYZER_MODEL_FAMILIES_H
 
 #include "analyzer/model/model.h"
 
-/* In the order of preference, where a problem would fit two families of one size. */
+/* In the order of preference, where a problem would fit two families that are as large. */
 enum gs_dimension { GS_BY_N, GS_BY_M, GS_BY_K, GS_BY_BATCH, GS_BY_GROUPS, GS_DIMENSIONS };
 extern const char *const gs_dimension_names[GS_DIMENSIONS];
 
-/* Equal for problems that differ only in that size and in what follows it: the leading dimensions
-   that span it, and the strides of the matrices that have it. */
+/* Its members also differ in what follows those sizes: the leading dimensions that span them, and
+   the strides of the matrices that have them. */
+struct gs_family {
+    unsigned varies; /* a bit for each dimension; 0 if it has one member */
+    int64_t least[GS_DIMENSIONS], most[GS_DIMENSIONS];
+    size_t member_count;
+};
+
+struct gs_families {
+    struct gs_map by_problem;
+};
+
+/* Each listed problem joins the largest family that it fits. */
+struct gs_families gs_families_of(const struct gs_model *model);
+/* NULL for a problem that is not listed. */
+const struct gs_family *gs_family_of(const struct gs_families *families,
+                                     const struct gs_problem_entry *problem);
+void gs_families_clear(struct gs_families *families);
+
+/* "m, n from 20 to 3000 and batch from 8 to 64"; NULL if nothing varies. */
+const char *gs_family_ranges(struct gs_pool *pool, const struct gs_family *family);
+
+/* Equal for problems that differ only in that size and in what follows it. */
 struct gs_key gs_family_key(const struct gs_problem *problem, enum gs_dimension dimension);
 
 /* For GS_BY_GROUPS, how many groups. */

@@ -157,7 +157,8 @@ static json_t *data_json(const struct gs_summary *summary)
         json_object_set_new(report.head, list->key, items_that_fit(&data, list, summary));
     json_t *kinds = json_object();
     GS_EACH (finding, summary->findings->list)
-        count_one(kinds, finding->accepted ? "accepted" : gs_finding_kind_names[finding->kind]);
+        if (!finding->minor)
+            count_one(kinds, finding->accepted ? "accepted" : gs_finding_kind_names[finding->kind]);
     const struct gs_event_sample *samples = summary->timeline->samples;
     json_t *all =
         json_pack("{sOsosososo}", "report", report.head, "left_out", data.left_out, "kinds", kinds,

@@ -184,6 +184,23 @@ json_t *gs_problem_json(const void *thing, const void *summary)
     return object;
 }
 
+static void put_sizes(json_t *object, const struct gs_family *family)
+{
+    json_t *sizes = json_object();
+    for (int by = 0; by < GS_DIMENSIONS; by++) {
+        if (!(family->varies >> by & 1))
+            continue;
+        if (json_object_size(sizes) == 0) {
+            put(object, "varies", text(gs_dimension_names[by]));
+            put(object, "least", json_integer(family->least[by]));
+            put(object, "most", json_integer(family->most[by]));
+        }
+        put(sizes, gs_dimension_names[by],
+            json_pack("[II]", (json_int_t)family->least[by], (json_int_t)family->most[by]));
+    }
+    put(object, "sizes", sizes);
+}
+
 json_t *gs_sum_json(const void *thing, const void *summary)
 {
     const struct gs_sum *sum = thing;
@@ -192,9 +209,7 @@ json_t *gs_sum_json(const void *thing, const void *summary)
         json_t *ids = json_array();
         GS_EACH (member, sum->members)
             json_array_append_new(ids, text(member->problem->id));
-        put(object, "varies", text(gs_dimension_names[sum->dimension]));
-        put(object, "least", json_integer(sum->least));
-        put(object, "most", json_integer(sum->most));
+        put_sizes(object, sum->sizes);
         put(object, "problems", ids);
     } else {
         put(object, "name", gs_text_to_json(sum->name));

@@ -8,6 +8,7 @@
 struct gs_page {
     FILE *out;
     bool colour, all;
+    size_t table_lines; /* of the table that is being printed */
     struct gs_pool pool;
 };
 

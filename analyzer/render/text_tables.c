@@ -10,7 +10,11 @@
 #include "analyzer/render/text_layers.h"
 #include "core/call/label.h"
 
-enum { ROWS_SHOWN = 10, MEMBERS_SHOWN = 4, LAYERS_SHOWN = 1, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
+/* A table goes on past its usual rows while over a tenth of the time is left. The rows of problems
+   have notes and members for as long as the table stays within its lines. */
+enum { USUAL_ROWS = 10, MOST_ROWS = 30, TABLE_LINES = 36 };
+static const double MOST_LEFT_OUT = 0.1;
+enum { MEMBERS_SHOWN = 4, LAYERS_SHOWN = 1, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
 
 struct row {
     const char *name;
@@ -59,6 +63,7 @@ static const char *tflops_cell(struct gs_page *page, double tflops)
 static void print_row(struct gs_page *page, const struct gs_summary *summary, struct row row,
                       bool has_median)
 {
+    page->table_lines++;
     struct gs_word calls = gs_count(row.calls);
     struct gs_word share = gs_percent(row.time.total_ns, summary->model->time.total_ns);
     const char *median = gs_page_time(page, (double)row.median_ns, row.time.by_events);
@@ -80,15 +85,15 @@ static struct row row_of_problem(const char *name, const struct gs_problem_entry
                         problem->time, gs_problem_tflops(problem)};
 }
 
-/* The label's sizes, with a letter for the one that varies. */
+/* The label's sizes, with a letter for each that varies. */
 static const char *family_sizes(struct gs_page *page, const struct gs_sum *family)
 {
     const struct gs_problem *first = &family->members->problem->values;
-    if (family->dimension == GS_BY_GROUPS)
+    if (first->group_count > 0)
         return "groups";
     const char *sizes[GS_DIMENSIONS];
     for (int by = 0; by < GS_DIMENSIONS; by++)
-        sizes[by] = by == (int)family->dimension
+        sizes[by] = family->sizes->varies >> by & 1
                         ? (const char *[]){"N", "M", "K", "B", ""}[by]
                         : gs_format(&page->pool, "%" PRId64, gs_problem_size(first, by));
     bool has_k = gs_apis[first->api].kind != GS_KIND_TRANSFORM;
@@ -108,6 +113,7 @@ static struct gs_precision family_precision(const struct gs_sum *family)
 
 static void print_note(struct gs_page *page, const char *text)
 {
+    page->table_lines++;
     fprintf(page->out, "%*s", ID_COLUMNS, "");
     gs_page_style(page, GS_DIM);
     gs_put_text(page->out, text, GS_COLUMNS - ID_COLUMNS);
@@ -132,9 +138,9 @@ static void print_notes(struct gs_page *page, const struct gs_sum *family,
     const struct gs_problem *first = &family->members->problem->values;
     const char *note = gs_join(&page->pool, gs_apis[first->api].name, " ", label->extras);
     if (family->member_count > 1)
-        note = gs_format(&page->pool, "%s, %s with %s from %" PRId64 " to %" PRId64, note,
+        note = gs_format(&page->pool, "%s, %s with %s", note,
                          gs_counted(family->member_count, "problem").text,
-                         gs_dimension_names[family->dimension], family->least, family->most);
+                         gs_family_ranges(&page->pool, family->sizes));
     if (family->failed)
         note = gs_format(&page->pool, "%s, %s failed", note, gs_count(family->failed).text);
     struct gs_attribution attribution = {0};
@@ -189,7 +195,7 @@ static void print_members(struct gs_page *page, const struct gs_summary *summary
 }
 
 static void print_family(struct gs_page *page, const struct gs_summary *summary,
-                         const struct gs_sum *family)
+                         const struct gs_sum *family, bool in_full)
 {
     const struct gs_problem_entry *first = family->members->problem;
     bool alone = family->member_count == 1;
@@ -205,9 +211,24 @@ static void print_family(struct gs_page *page, const struct gs_summary *summary,
     struct row row = alone ? row_of_problem(what, first) : row_of_sum(what, family);
     row.median_ns = family_median(family);
     print_row(page, summary, row, true);
-    print_notes(page, family, &label, precision);
-    if (!alone)
+    if (in_full)
+        print_notes(page, family, &label, precision);
+    if (in_full && !alone)
         print_members(page, summary, family);
+}
+
+static size_t rows_to_show(const struct gs_summary *summary, const struct gs_sum *sums)
+{
+    double left_ns = 0;
+    GS_EACH (sum, sums)
+        left_ns += sum->time.total_ns;
+    size_t rows = 0;
+    for (; sums && rows < MOST_ROWS; sums = sums->next, rows++) {
+        if (rows >= USUAL_ROWS && left_ns <= MOST_LEFT_OUT * summary->model->time.total_ns)
+            break;
+        left_ns -= sums->time.total_ns;
+    }
+    return rows;
 }
 
 static void print_table(struct gs_page *page, const struct gs_summary *summary, const char *heading,
@@ -218,14 +239,16 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
     bool of_problems = sums->members;
     print_heading(page, summary, heading, of_problems ? "median" : "");
     struct gs_sum rest = {.flops_unknown = true};
-    size_t shown = 0;
+    size_t shown = 0, rows = rows_to_show(summary, sums);
+    page->table_lines = 0;
     GS_EACH (sum, sums) {
-        if (shown++ >= ROWS_SHOWN && !page->all) {
+        if (shown++ >= rows && !page->all) {
             rest.member_count += of_problems ? sum->member_count : 1;
             rest.calls += sum->calls;
             gs_time_add(&rest.time, sum->time);
         } else if (of_problems) {
-            print_family(page, summary, sum);
+            print_family(page, summary, sum,
+                         page->all || page->table_lines + rows - shown < TABLE_LINES);
         } else {
             print_row(page, summary, row_of_sum(sum->name, sum), false);
         }

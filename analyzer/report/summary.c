@@ -39,46 +39,12 @@ static void add_series(struct gs_sum *sum, const struct gs_series *series)
     sum->flops_unknown |= !gs_problem_has_sizes(problem);
 }
 
-/* How many problems would be in each family, if all chose it. */
-struct relatives {
-    size_t *count[GS_DIMENSIONS]; /* NULL where the problem has no such size */
-};
-
-/* One for each listed problem, in order. */
-static struct relatives *count_relatives(const struct gs_model *model, struct gs_map *counts)
+static struct gs_sum *join_family(struct gs_summary *summary,
+                                  const struct gs_problem_entry *problem)
 {
-    struct relatives *all = GS_NEW(&counts->pool, struct relatives, model->problem_count),
-                     *own = all;
-    GS_EACH (problem, model->problems) {
-        for (int by = 0; problem->listed && by < GS_DIMENSIONS; by++) {
-            if ((by == GS_BY_GROUPS) != (problem->values.group_count > 0))
-                continue;
-            own->count[by] = GS_MAP_OBJECT(counts, gs_family_key(&problem->values, by), size_t);
-            ++*own->count[by];
-        }
-        own += problem->listed;
-    }
-    return all;
-}
-
-static struct gs_sum *join_largest_family(struct gs_summary *summary,
-                                          const struct relatives *relatives,
-                                          const struct gs_problem_entry *problem)
-{
-    enum gs_dimension best = GS_BY_N;
-    size_t most = 0;
-    for (int by = 0; by < GS_DIMENSIONS; by++) {
-        size_t count = relatives->count[by] ? *relatives->count[by] : 1;
-        best = count > most ? (enum gs_dimension)by : best;
-        most = GS_MAX(most, count);
-    }
-    struct gs_key key = gs_family_key(&problem->values, best);
-    struct gs_sum *family = sum_of(summary, &summary->families,
-                                   problem->values.modes.folded ? GS_KEY(0, problem) : key);
-    int64_t size = gs_problem_size(&problem->values, best);
-    family->dimension = best;
-    family->least = family->members ? GS_MIN(family->least, size) : size;
-    family->most = family->members ? GS_MAX(family->most, size) : size;
+    const struct gs_family *sizes = gs_family_of(&summary->by_family, problem);
+    struct gs_sum *family = sum_of(summary, &summary->families, GS_KEY(0, sizes));
+    family->sizes = sizes;
     struct gs_member *member = GS_NEW(&summary->pool, struct gs_member, 1);
     member->problem = problem;
     DL_APPEND(family->members, member);
@@ -167,11 +133,10 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
                      const struct gs_findings *findings)
 {
     *summary = (struct gs_summary){.model = model, .findings = findings};
-    struct gs_map counts = {0};
-    const struct relatives *relatives = count_relatives(model, &counts);
+    summary->by_family = gs_families_of(model);
     GS_EACH (problem, model->problems)
         if (problem->listed)
-            add_problem(summary, join_largest_family(summary, relatives++, problem), problem);
+            add_problem(summary, join_family(summary, problem), problem);
     gs_layer_tree_make(&summary->layer_tree, model);
     summary->coverage = gs_coverage_of(model);
     if (summary->coverage.total_ns > 0)
@@ -188,7 +153,6 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
                                &summary->other_kernels};
     for (size_t i = 0; i < GS_COUNT(lists); i++)
         DL_SORT(*lists[i], compare_sums);
-    gs_map_clear(&counts);
 }
 
 /* A call's time is that of all its kernels, so they stay together. */
@@ -240,6 +204,7 @@ void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
 void gs_summary_clear(struct gs_summary *summary)
 {
     gs_layer_tree_clear(&summary->layer_tree);
+    gs_families_clear(&summary->by_family);
     gs_map_clear(&summary->sums);
     gs_pool_clear(&summary->pool);
 }

@@ -24,8 +24,7 @@ struct gs_sum {
     /* Of a family, which may have one member. */
     struct gs_member *members; /* in the model's order */
     size_t member_count;
-    enum gs_dimension dimension;
-    int64_t least, most;
+    const struct gs_family *sizes;
 
     struct gs_sum *prev, *next;
 };
@@ -62,6 +61,7 @@ struct gs_summary {
     double saved_ns, saved_on_host_ns; /* by the slow findings that are not accepted */
     bool saving_is_estimated;          /* at least in part */
 
+    struct gs_families by_family;
     struct gs_map sums;
     struct gs_pool pool;
 };

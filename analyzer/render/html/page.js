@@ -24,7 +24,7 @@ function addFigures() {
   const kinds = Object.entries(data.kinds);
   const byEvents = report.types.some((sum) => sum.clock === "events");
   const figures = [
-    ["Findings", count(lengthOf("findings")),
+    ["Findings", count(kinds.reduce((sum, [, number]) => sum + number, 0)),
       kinds.map(([kind, number]) => tag(kind, `${count(number)} ${kind}`))],
     ["Calls", count(report.calls),
       counted(lengthOf("problems"), "problem") + (report.failed ? `, ${count(report.failed)} failed` : "")],
@@ -53,7 +53,7 @@ function addLeftOut() {
 
 // A few rules start with a finding open, and each folds all but its first findings.
 function addFindings(section) {
-  if (report.findings.length === 0) section.append(make("p", { class: "dim" }, "No findings."));
+  if (Object.keys(data.kinds).length === 0) section.append(make("p", { class: "dim" }, "No findings."));
   const rules = new Map();
   for (const finding of report.findings.filter((one) => !one.minor)) {
     const key = `${kindOf(finding)} ${finding.rule}`;

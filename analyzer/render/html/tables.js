@@ -102,8 +102,10 @@ function addProblems(section) {
 function familyView(family) {
   const first = problemsById.get(family.problems[0]);
   const members = kept(family.problems).length + cutOff(family.problems);
+  const ranges = Object.entries(family.sizes).map(([size, [least, most]]) =>
+    size === "groups" ? "different groups" : `${size} from ${least} to ${most}`);
   return [
-    `${family.varies} from ${family.least} to ${family.most}, ${counted(members, "problem")}`,
+    `${ranges.join(", ")}, ${counted(members, "problem")}`,
     first && [dim(", such as "), problemLink(first, labelOf(first), "")], " ", failedTag(family),
   ];
 }
@@ -127,7 +129,7 @@ function addTotals(parent) {
   const tables = [
     ["layers", "By layer", "wide", LAYER_COLUMNS, 40],
     ["groups", report.by === "layer" ? "Each layer apart" : `By ${report.by}`, "wide", [nameColumn("Name"), ...SUM_COLUMNS]],
-    ["families", "Families: problems that differ in one size", "wide",
+    ["families", "Families: problems that differ only in sizes that vary", "wide",
       [{ ...text("Family", (family) => family.varies, "fill"), view: familyView }, ...SUM_COLUMNS]],
     ["types", "By types", "", [nameColumn("Types"), ...SUM_COLUMNS]],
     ["regions", "By region", "", [nameColumn("Region"), ...SUM_COLUMNS]],

@@ -56,11 +56,20 @@ class Text(ReportCase):
         text = self.report(trace).stdout
         self.assertIn("No findings.", text)
         self.assertIn("299 problems with n from 1 to 299", text)
-        self.assertRegex(text, "290 more, which .* 290 ")
+        self.assertIn("299 problems with m, n, k from 1 to 299", text)
         self.assertLess(len(text.splitlines()), 40)
         everything = self.report("--all", trace).stdout
         for problem in self.report_json(trace)["problems"]:
             self.assertIn(problem["id"], everything)
+
+    def test_the_table_goes_on_until_a_tenth_of_the_time_is_left(self):
+        trace = Constructed()
+        for ld in range(64, 64 + 8 * 25, 8):
+            for tokens in range(1, 121):
+                trace.series(gemm(n=tokens, a={"ld": ld}), calls=1, kernel_ns=[5000])
+        text = self.report(trace).stdout
+        self.assertRegex(text, "240 more, which .* 8.0%")
+        self.assertLess(len(text.splitlines()), 60)
 
     def test_many_findings_of_one_rule_are_cut_short(self):
         trace = Constructed()

@@ -132,6 +132,24 @@ class Families(ReportCase):
         grid = [gemm(m, n) for m in (128, 256) for n in range(1, 6)]
         self.assertEqual(self.families(*grid), [("n", 1, 5, 5)] * 2)
 
+    def sizes(self, *problems):
+        trace = Constructed()
+        for problem in problems:
+            trace.series(problem, calls=1)
+        return [family["sizes"] for family in self.report_json(trace)["families"]]
+
+    def test_two_sizes_that_vary_in_step_make_a_family(self):
+        scores = [gemm(length, length, 128, ops="TN", batch=16) for length in (21, 300, 777)]
+        self.assertEqual(self.sizes(*scores), [{"m": [21, 777], "n": [21, 777]}])
+
+    def test_two_sizes_that_each_take_many_values_make_a_family(self):
+        grid = [gemm(m, n) for m in range(20, 40) for n in range(50, 70)]
+        self.assertEqual(self.sizes(*grid), [{"m": [20, 39], "n": [50, 69]}])
+
+    def test_problems_that_differ_in_strides_alone_make_none(self):
+        strided = [gemm(ops="TN", k=128, a={"ld": ld}) for ld in (128, 2048)]
+        self.assertEqual(self.sizes(*strided), [])
+
     def test_grouped_calls_with_ever_new_groups_are_one_family(self):
         calls = [
             gemm(0, 0, 0, api="cublasGemmGroupedBatchedEx")
