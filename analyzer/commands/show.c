@@ -84,7 +84,8 @@ static void print_series(struct gs_page *page, const struct gs_series *series, c
                                         ? "no algorithm"
                                         : gs_value_name(GS_SET_STATUS, series->status).text));
     if (site)
-        gs_page_print(page, 2, "at %s", gs_one_line(&page->pool, site));
+        gs_page_print(page, 2, "%s%s", gs_site_preposition(series->site),
+                      gs_one_line(&page->pool, site));
     struct gs_attribution attribution = {0};
     gs_attribution_add_series(&attribution, series);
     gs_attribution_sort(&attribution);

@@ -57,7 +57,7 @@ struct gs_coverage gs_coverage_of(const struct gs_model *model)
     GS_EACH (problem, model->problems)
         GS_EACH (series, problem->series) {
             if (series->status != GS_STATUS_SUCCESS || !series->totals.calls ||
-                !gs_series_counts(series))
+                !gs_problem_runs_on_gpu(&problem->values))
                 continue;
             const struct gs_gpu *gpu = series->variant->gpu;
             add_series(GS_MAP_OBJECT(&all, GS_KEY(series->process, 0), struct products), series);

@@ -129,7 +129,8 @@ static void try_sizes(struct candidate *candidates, size_t count, unsigned sizes
     struct gs_map all = {0};
     for (struct candidate *it = candidates; it < candidates + count; it++) {
         bool in_step = are_equal(it, sizes);
-        struct gs_key key = key_without(&it->problem->values, sizes);
+        struct gs_key key =
+            it->problem->routine ? GS_KEY(0, it) : key_without(&it->problem->values, sizes);
         key.high += in_step;
         struct relatives *relatives = it->relatives = GS_MAP_OBJECT(&all, key, struct relatives);
         relatives->key = key;
@@ -157,6 +158,7 @@ static void add_member(struct gs_family *family, const struct candidate *member)
     }
     if (member->size[GS_BY_GROUPS] > 0)
         family->varies = family->member_count ? BIT(GROUPS) : 0;
+    family->routine = member->problem->routine;
     family->member_count++;
 }
 
@@ -171,6 +173,8 @@ struct gs_families gs_families_of(const struct gs_model *model)
             continue;
         struct candidate *it = &candidates[count++];
         *it = (struct candidate){problem, .best_key = GS_KEY(0, problem), .best_count = 1};
+        if (problem->routine)
+            it->best_key = GS_KEY(0, problem->routine);
         for (int by = 0; by < GS_DIMENSIONS; by++)
             it->size[by] = gs_problem_size(&problem->values, by);
     }
@@ -184,7 +188,7 @@ struct gs_families gs_families_of(const struct gs_model *model)
     /* When the others chose otherwise, those that are left may differ in their strides alone. */
     for (struct candidate *it = candidates; it < candidates + count; it++) {
         struct gs_family *family = gs_map_get(&chosen, it->best_key);
-        if (!family->varies && family->member_count > 1)
+        if (!family->varies && family->member_count > 1 && !family->routine)
             add_member(family = GS_NEW(pool, struct gs_family, 1), it);
         *gs_map_slot(&families.by_problem, GS_KEY(0, it->problem)) = family;
     }

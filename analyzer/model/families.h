@@ -14,13 +14,14 @@ struct gs_family {
     unsigned varies; /* a bit for each dimension; 0 if it has one member */
     int64_t least[GS_DIMENSIONS], most[GS_DIMENSIONS];
     size_t member_count;
+    const char *routine; /* if its members are those of one routine, whether alike or not */
 };
 
 struct gs_families {
     struct gs_map by_problem;
 };
 
-/* Each listed problem joins the largest family that it fits. */
+/* Each listed problem joins its routine's family, or else the largest that it fits. */
 struct gs_families gs_families_of(const struct gs_model *model);
 /* NULL for a problem that is not listed. */
 const struct gs_family *gs_family_of(const struct gs_families *families,

@@ -36,6 +36,30 @@ static void add_up_wholes(struct gs_problem_entry *problem)
     }
 }
 
+/* Equal names are one text. */
+static const char *common_routine(const struct gs_problem_entry *problem)
+{
+    const char *routine = NULL;
+    GS_EACH (series, problem->series) {
+        if (!gs_series_counts(series))
+            continue;
+        if (!gs_series_routine(series) || (routine && routine != gs_series_routine(series)))
+            return NULL;
+        routine = gs_series_routine(series);
+    }
+    return routine;
+}
+
+static uint64_t trials_of(const struct gs_problem_entry *problem)
+{
+    uint64_t calls = 0;
+    GS_EACH (series, problem->series)
+        if (gs_series_is_trial(series) &&
+            (series->status != GS_STATUS_SUCCESS || gs_problem_runs_on_gpu(&problem->values)))
+            calls += series->totals.calls;
+    return calls;
+}
+
 static void add_up_problem(struct gs_problem_entry *problem)
 {
     gs_totals_clear(&problem->totals);
@@ -57,7 +81,9 @@ static void add_up_problem(struct gs_problem_entry *problem)
     add_up_wholes(problem);
     gs_times_estimate(problem);
     GS_EACH (series, problem->series)
-        gs_time_add(&problem->time, series->time);
+        if (gs_series_counts(series))
+            gs_time_add(&problem->time, series->time);
+    problem->routine = common_routine(problem);
 }
 
 static int compare_problems(const struct gs_problem_entry *left,
@@ -76,11 +102,12 @@ static int compare_processes(const struct gs_process *left, const struct gs_proc
 
 void gs_model_finish(struct gs_model *model)
 {
-    model->calls = model->failed = model->checked = 0;
+    model->calls = model->failed = model->checked = model->trials = 0;
     model->time = (struct gs_time){0};
     GS_EACH (problem, model->problems) {
         add_up_problem(problem);
         model->calls += problem->totals.calls;
+        model->trials += trials_of(problem);
         model->failed += problem->failed;
         model->checked += gs_totals_checked(&problem->totals);
         gs_time_add(&model->time, problem->time);

@@ -124,9 +124,19 @@ bool gs_problem_runs_on_gpu(const struct gs_problem *problem)
     return kind == GS_KIND_PRODUCT || kind == GS_KIND_TRANSFORM;
 }
 
+bool gs_series_is_trial(const struct gs_series *series)
+{
+    int64_t status = series->status;
+    return series->site && series->site->tuner &&
+           (status == GS_STATUS_SUCCESS || status == GS_STATUS_NOT_SUPPORTED ||
+            status == GS_STATUS_INVALID_VALUE || status == GS_STATUS_ARCH_MISMATCH ||
+            status == GS_STATUS_NO_ALGORITHM);
+}
+
 bool gs_series_counts(const struct gs_series *series)
 {
-    return series->status != GS_STATUS_SUCCESS || gs_problem_runs_on_gpu(&series->problem->values);
+    return !gs_series_is_trial(series) && (series->status != GS_STATUS_SUCCESS ||
+                                           gs_problem_runs_on_gpu(&series->problem->values));
 }
 
 void gs_time_add(struct gs_time *into, struct gs_time time)

@@ -103,7 +103,9 @@ struct gs_frame {
 struct gs_site {
     struct gs_frame *native, *python;
     size_t native_count, python_count;
-    const char *text;        /* from gs_sites_resolve; NULL if it has no frames */
+    const char *routine; /* of another library, such as "cusolverDnXsyevd"; see gs_series_routine */
+    const char *tuner;   /* such as "Inductor"; see gs_series_is_trial */
+    const char *text;    /* from gs_sites_resolve; NULL if it has no frames */
     bool compiled, backward; /* likewise: in torch.compile's code; on a thread of autograd */
     struct gs_site *prev, *next;
 };
@@ -184,7 +186,8 @@ struct gs_problem_entry {
     struct gs_totals totals;
     uint64_t failed;
     struct gs_time time;
-    bool listed; /* reports list it: it has calls, captures, or a call in flight */
+    const char *routine; /* the one that made all its calls, or NULL */
+    bool listed;         /* reports list it: it has calls, captures, or a call in flight */
 
     struct gs_problem_entry *prev, *next;
 };
@@ -198,6 +201,7 @@ struct gs_model {
 
     /* Over its problems. */
     uint64_t calls, failed, checked;
+    uint64_t trials; /* autotuners' calls, which are in no other figure */
     struct gs_time time;
 
     uint64_t damaged_lines;
@@ -251,7 +255,29 @@ bool gs_process_sought_layers(const struct gs_process *process);
 /* Whether it is a product or a transform, not a query or the creation of a handle. */
 bool gs_problem_runs_on_gpu(const struct gs_problem *problem);
 
-/* Whether its calls count as calls: queries and handle creations do only when they fail. */
+/*
+ * Whether an autotuner made its calls, and they ran or were refused. Such a series does not count,
+ * and has no setup. It keeps its own time. No rule on speed may count or blame it.
+ */
+bool gs_series_is_trial(const struct gs_series *series);
+
+/*
+ * The routine of another library that made its calls, or NULL. Such a series counts, but has no
+ * setup: the user can change neither its sizes and settings nor how it is issued.
+ */
+static inline const char *gs_series_routine(const struct gs_series *series)
+{
+    return series->site ? series->site->routine : NULL;
+}
+
+/* Whether the program or its framework chose its calls, so that advice on them can be taken. */
+static inline bool gs_series_is_own(const struct gs_series *series)
+{
+    return !series->site || !(series->site->routine || series->site->tuner);
+}
+
+/* Whether its calls count as calls. Trials do not, and queries and handle creations do only when
+   they fail. */
 bool gs_series_counts(const struct gs_series *series);
 
 static inline uint64_t gs_totals_checked(const struct gs_totals *totals)

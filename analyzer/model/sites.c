@@ -181,12 +181,15 @@ static bool is_compiled(const struct gs_site *site)
 
 static const char *site_text(struct gs_pool *pool, const struct gs_site *site, size_t most)
 {
-    const char *text = add_user_frames(pool, NULL, site->native, site->native_count, most);
+    if (site->native_count + site->python_count == 0)
+        return NULL;
+    const char *text = site->routine ? gs_format(pool, "in %s", site->routine) : NULL;
+    text = add_user_frames(pool, text, site->native, site->native_count, most);
     text = add_user_frames(pool, text, site->python, site->python_count, most);
     const struct gs_frame *library = library_frame(site);
-    if (library)
+    if (library && !(site->routine && gs_site_frame(site)->user))
         return gs_join(pool, text, ", via ", frame_text(pool, library));
-    if (text || site->native_count == 0)
+    if (text)
         return text;
     return is_backward_pass(site) ? "PyTorch's backward pass" : frame_text(pool, site->native);
 }
@@ -214,6 +217,11 @@ void gs_sites_resolve(struct gs_model *model)
 const char *gs_site_text(const struct gs_site *site)
 {
     return site ? site->text : NULL;
+}
+
+const char *gs_site_preposition(const struct gs_site *site)
+{
+    return site->routine ? "" : "at ";
 }
 
 const char *gs_site_text_within(struct gs_pool *pool, const struct gs_site *site, int columns)

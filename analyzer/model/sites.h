@@ -11,10 +11,13 @@ void gs_sites_resolve(struct gs_model *model);
 /* "gemm.c:12 in gemm, from main.c:88 in main"; NULL for a site that is NULL or has no frames. */
 const char *gs_site_text(const struct gs_site *site);
 
+/* What goes before that text: "at ", or nothing before "in cusolverDnXsyevd, from main.c:88". */
+const char *gs_site_preposition(const struct gs_site *site);
+
 /* For a site that has a text: with fewer callers, if it is longer than this. */
 const char *gs_site_text_within(struct gs_pool *pool, const struct gs_site *site, int columns);
 
-/* The frame with which that text begins. */
+/* The first frame in that text. */
 const struct gs_frame *gs_site_frame(const struct gs_site *site);
 
 #endif

@@ -107,7 +107,12 @@ static const char *read_site(struct gs_scope *scope, json_t *record)
     struct gs_site *site = GS_NEW(&scope->model->pool, struct gs_site, 1);
     site->native = read_frames(scope, json_object_get(record, "native"), &site->native_count, &key);
     site->python = read_frames(scope, json_object_get(record, "python"), &site->python_count, &key);
-    void **slot = gs_map_slot(&scope->model->by_value, key);
+    const char *names[] = {kept_text_at(scope, record, "routine"),
+                           kept_text_at(scope, record, "tuner")};
+    site->routine = *names[0] ? names[0] : NULL;
+    site->tuner = *names[1] ? names[1] : NULL;
+    void **slot =
+        gs_map_slot(&scope->model->by_value, gs_key_of(key, (const void *)names, sizeof names));
     if (!*slot) {
         *slot = site;
         DL_APPEND(scope->model->sites, site);

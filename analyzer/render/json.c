@@ -56,6 +56,7 @@ static json_t *site_json(const struct gs_mention *mention)
     put(object, "line", *frame->file ? json_integer(frame->line) : NULL);
     put(object, "function", text(frame->function));
     put(object, "module", text(frame->module));
+    put(object, "routine", text(((const struct gs_site *)mention->thing)->routine));
     put(object, "calls", gs_count_json(mention->count));
     return object;
 }
@@ -279,6 +280,7 @@ static json_t *head_json(const struct gs_summary *summary)
     put(object, "calls", gs_count_json(model->calls));
     put(object, "failed", gs_count_json(model->failed));
     put(object, "checked", gs_count_json(model->checked));
+    put(object, "autotuner_calls", gs_count_json(model->trials));
     put(object, "timed", gs_count_json(summary->timed));
     put(object, "total_ns", gs_whole_json(model->time.total_ns));
     put(object, "saved_ns", gs_whole_json(summary->saved_ns + summary->saved_on_host_ns));
@@ -297,7 +299,8 @@ static void add_sums(struct gs_document *document, const char *key, const struct
 {
     gs_document_add_list(document, key, describe);
     GS_EACH (sum, sums)
-        if (sum->member_count != 1) /* a family of one is only its problem */
+        /* A family of one is only its problem, and a routine's problems are not alike. */
+        if (sum->member_count != 1 && !(sum->sizes && sum->sizes->routine))
             gs_document_add_item(document, sum);
 }
 

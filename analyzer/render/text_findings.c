@@ -1,4 +1,5 @@
 #include "analyzer/render/text_findings.h"
+#include "analyzer/model/sites.h"
 
 #include "analyzer/render/places.h"
 #include "core/call/label.h"
@@ -36,7 +37,8 @@ static void print_sites(struct gs_page *page, const struct gs_mention *sites)
     GS_EACH (site, sites)
         if (count++ < SITES_SHOWN || page->all)
             gs_put_wrapped(page->out, 2, 5,
-                           gs_format(&page->pool, "at %s", gs_one_line(&page->pool, site->text)));
+                           gs_format(&page->pool, "%s%s", gs_site_preposition(site->thing),
+                                     gs_one_line(&page->pool, site->text)));
     if (count > SITES_SHOWN && !page->all)
         gs_page_print(page, 2, "and at %s", gs_counted(count - SITES_SHOWN, "more site").text);
 }

@@ -5,6 +5,7 @@
 
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/row_major.h"
+#include "analyzer/model/callers.h"
 #include "analyzer/model/sites.h"
 #include "analyzer/render/places.h"
 #include "analyzer/render/text_layers.h"
@@ -125,9 +126,10 @@ static const char *main_site(struct gs_page *page, const struct gs_mention *site
 {
     if (!sites)
         return "";
-    const char *text = sites->next ? gs_format(&page->pool, "at %s sites, most at ",
-                                               gs_count(gs_mentions_count(sites)).text)
-                                   : "at ";
+    const char *text = gs_site_preposition(sites->thing);
+    if (sites->next)
+        text = gs_format(&page->pool, "at %s sites, most %s",
+                         gs_count(gs_mentions_count(sites)).text, text);
     int room = GS_COLUMNS - ID_COLUMNS - (int)strlen(text);
     return gs_join(&page->pool, text, "", gs_site_text_within(&page->pool, sites->thing, room));
 }
@@ -231,6 +233,23 @@ static size_t rows_to_show(const struct gs_summary *summary, const struct gs_sum
     return rows;
 }
 
+static void print_routine(struct gs_page *page, const struct gs_summary *summary,
+                          const struct gs_sum *sum)
+{
+    const char *name =
+        gs_format(&page->pool, "%-*s%s, %s", ID_COLUMNS, "routine", sum->sizes->routine,
+                  gs_counted(sum->member_count, "problem").text);
+    print_row(page, summary, row_of_sum(name, sum), false);
+    struct gs_attribution attribution = {0};
+    GS_EACH (member, sum->members)
+        gs_attribution_add_problem(&attribution, member->problem);
+    gs_attribution_sort(&attribution);
+    print_note(page, main_site(page, attribution.sites));
+    gs_attribution_clear(&attribution);
+    if (page->all)
+        print_members(page, summary, sum);
+}
+
 static void print_table(struct gs_page *page, const struct gs_summary *summary, const char *heading,
                         const struct gs_sum *sums)
 {
@@ -246,6 +265,8 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
             rest.member_count += of_problems ? sum->member_count : 1;
             rest.calls += sum->calls;
             gs_time_add(&rest.time, sum->time);
+        } else if (of_problems && sum->sizes->routine && sum->member_count > 1) {
+            print_routine(page, summary, sum);
         } else if (of_problems) {
             print_family(page, summary, sum,
                          page->all || page->table_lines + rows - shown < TABLE_LINES);
@@ -262,6 +283,11 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
 
 void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
 {
+    const char *trials = gs_trials_line(&page->pool, summary->model);
+    if (trials) {
+        fputc('\n', page->out);
+        gs_page_print(page, 0, "%s", trials);
+    }
     if (summary->by == GS_GROUP_BY_layer) {
         gs_page_layer_tree(page, summary);
         return;
@@ -273,8 +299,9 @@ void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
         return;
     }
     print_table(page, summary, "Problem   m x n x k", summary->families);
-    const struct gs_problem_entry *top =
-        summary->families ? summary->families->members->problem : NULL;
+    const struct gs_problem_entry *top = summary->families && !summary->families->sizes->routine
+                                             ? summary->families->members->problem
+                                             : NULL;
     const char *reading = top ? gs_row_major_reading(&page->pool, &top->values) : NULL;
     if (reading)
         gs_page_print(page, 0, "In row-major terms, %s is %s.", top->id, reading);

@@ -102,7 +102,7 @@ void gs_rule_failed(const struct gs_model *model, struct gs_findings *findings)
                 series->variant->values.algo.id >= 0)
                 *gs_map_slot(&accepted, operands_key(series)) = series;
         GS_EACH (series, problem->series)
-            if (series->status != GS_STATUS_SUCCESS)
+            if (series->status != GS_STATUS_SUCCESS && !gs_series_is_trial(series))
                 report(series, gs_replay_of(&replays, series), &accepted, findings);
     }
     gs_map_clear(&accepted);

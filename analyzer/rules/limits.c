@@ -10,7 +10,7 @@ void gs_rule_no_calls(const struct gs_model *model, struct gs_findings *findings
     GS_EACH (problem, model->problems)
         if (problem->listed)
             return;
-    if (model->processes && model->processes->log)
+    if (model->trials || (model->processes && model->processes->log))
         return;
     struct gs_finding *finding = gs_finding_add(findings, GS_NOTICE, "no-calls", NULL);
     finding->title = "no cuBLAS product was seen";

@@ -43,7 +43,8 @@ static struct cost cost_of_products(const struct gs_model *model, double *gpu_ns
 static struct cost wasted_by(const struct gs_series *series, enum gs_api_kind kind)
 {
     struct cost repeats = repeats_of(series);
-    if (gs_apis[series->problem->values.api].kind != kind)
+    if (gs_apis[series->problem->values.api].kind != kind || gs_series_is_trial(series) ||
+        (kind != GS_KIND_HANDLE && !gs_series_is_own(series)))
         return (struct cost){0};
     if (kind == GS_KIND_TRANSFORM)
         return (struct cost){series->time.total_ns > 0 ? series->totals.calls : 0,

@@ -140,7 +140,7 @@ void gs_rule_slow_gpu(const struct gs_model *model, struct gs_findings *findings
         struct gs_peer_groups groups = {0};
         bool compares = spans_gpus(problem);
         GS_EACH_WHOLE (series, problem) {
-            if (!gs_can_have_peers(series))
+            if (!gs_can_have_peers(series) || gs_series_is_trial(series))
                 continue;
             device_of(&devices, series)->total_ns += series->time.total_ns;
             if (compares && gs_totals_times(&series->totals)->count > 0)

@@ -80,8 +80,9 @@ bool gs_has_setup(const struct gs_series *series)
     const struct gs_problem *problem = &series->problem->values;
     const struct gs_api *api = &gs_apis[problem->api];
     return series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
-           api->kind == GS_KIND_PRODUCT && !(api->traits & (GS_TRAIT_OPAQUE | GS_TRAIT_GROUPED)) &&
-           !problem->modes.folded && gs_problem_is_understood(problem) && is_plain(problem, GS_A) &&
+           gs_series_is_own(series) && api->kind == GS_KIND_PRODUCT &&
+           !(api->traits & (GS_TRAIT_OPAQUE | GS_TRAIT_GROUPED)) && !problem->modes.folded &&
+           gs_problem_is_understood(problem) && is_plain(problem, GS_A) &&
            is_plain(problem, GS_B) && is_plain(problem, GS_D) &&
            !gs_records_of(series->records, GS_RECORD_misuse);
 }

@@ -25,7 +25,8 @@ struct gs_loops {
 struct gs_loops gs_loops_of(const struct gs_model *model);
 void gs_loops_clear(struct gs_loops *loops);
 
-/* Whether the series ran products whose description tells enough to change and to time them. */
+/* Whether the series ran products that the user can change, and whose description tells enough to
+   change and to time them. */
 bool gs_has_setup(const struct gs_series *series);
 
 /* The series of one loop have one setup, although their alignments differ. */

@@ -27,7 +27,7 @@ function findingView(finding, open) {
       dim(`${problem ? shortLabel(problem) : ""} [${finding.rule}]`)),
     finding.problem && line(idLink(finding.problem), problem && ` ${problem.api}`,
       sites.map((site, i) => [i ? "\nand at " : " at ", make("code", {}, site.text)])),
-    !finding.problem && sites.map((site) => line("at ", make("code", {}, site.text))),
+    !finding.problem && sites.map((site) => line(site.routine ? "" : "at ", make("code", {}, site.text))),
     finding.place && make("p", { class: "place" }, finding.place),
     line(finding.message.slice(finding.title.length + 1).trim()),
     finding.fix && line(make("b", {}, "Fix: "), finding.fix),

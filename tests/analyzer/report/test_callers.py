@@ -1,0 +1,89 @@
+"""Calls that autotuners and other libraries make."""
+
+from support.constructed import H200, REFUSED, Constructed, ReportCase, gemm
+
+UNALIGNED = gemm(4095, 4095, 4095)
+TIMES = {"calls": 50, "kernel_ns": [2_000_000] * 10}
+
+
+def site(line=24, **facts):
+    inner = {"file": "/site-packages/cupy/linalg/_eigenvalue.py", "line": 70, "function": "_syevd"}
+    own = {"file": "/work/solvers.py", "line": line, "function": "<module>", "user": True}
+    return {"python": [inner, own]} | facts
+
+
+def kinds(report):
+    return [finding["kind"] for finding in report["findings"]]
+
+
+class Autotuners(ReportCase):
+    def test_trials_are_in_no_share_and_get_no_advice(self):
+        trace = Constructed(gpu=H200)
+        trace.series(UNALIGNED, site=site(tuner="Inductor"), **TIMES)
+        trace.series(gemm(4096, 4096, 4096), site=site(tuner="Inductor"), **TIMES)
+        trace.series(gemm(4096, 4096, 4096), site=site(), calls=5, kernel_ns=[200_000] * 5)
+        report = self.report_json(trace)
+        self.assertEqual(kinds(report), [])
+        self.assertEqual(
+            (report["calls"], report["autotuner_calls"], report["total_ns"]), (5, 100, 1_000_000)
+        )
+        self.assertEqual([problem["share"] for problem in report["problems"]], [1])
+        self.assertIn(
+            "Set apart: 100 more calls from autotuning by Inductor.", self.report_words(trace)
+        )
+
+    def test_the_same_calls_from_the_user_get_advice(self):
+        trace = Constructed(gpu=H200)
+        trace.series(UNALIGNED, site=site(), **TIMES)
+        self.finding(self.report_json(trace), kind="slow", rule="unaligned-size")
+
+    def test_a_refusal_is_no_failure_but_a_fault_is(self):
+        trace = Constructed()
+        trace.series(gemm(), REFUSED, site=site(tuner="XLA"), calls=3)
+        self.assertEqual(kinds(self.report_json(trace)), [])
+        self.assertIn("by XLA, 3 of them refused.", self.report_words(trace))
+        trace.series(gemm(), "CUBLAS_STATUS_EXECUTION_FAILED", site=site(tuner="XLA"), calls=1)
+        self.assertEqual(kinds(self.report_json(trace)), ["failed"])
+
+    def test_a_wrong_result_is_still_wrong(self):
+        trace = Constructed()
+        series = trace.series(gemm(), site=site(tuner="XLA"), calls=3, checked_whole=3)
+        trace.add("verdict", series=series, call=1, outcome="wrong", got=1, expected=2)
+        report = self.report_json(trace)
+        wrong = self.finding(report, kind="wrong")
+        self.assertEqual([problem["id"] for problem in report["problems"]], [wrong["problem"]])
+
+
+class Routines(ReportCase):
+    def solver(self):
+        trace = Constructed(gpu=H200)
+        for size in range(4095, 3795, -1):
+            trace.series(gemm(size, size, size), site=site(routine="cusolverDnXsyevd"), **TIMES)
+        return trace
+
+    def test_a_routine_has_one_row_and_no_advice_on_its_shapes(self):
+        report = self.report_json(self.solver())
+        self.assertEqual((kinds(report), len(report["problems"])), ([], 300))
+        self.assertEqual(report["problems"][0]["sites"][0]["routine"], "cusolverDnXsyevd")
+        words = self.report_words(self.solver())
+        self.assertRegex(
+            words,
+            r"routine cusolverDnXsyevd, 300 problems 15,000 30.\d s 100.0% \S+ "
+            r"in cusolverDnXsyevd, from solvers.py:24 Types",
+        )
+        self.assertIn("4095x4095x4095", self.report_words("--all", self.solver()))
+
+    def test_a_shape_that_the_user_shares_gets_advice_for_the_users_calls(self):
+        trace = Constructed(gpu=H200)
+        trace.series(UNALIGNED, site=site(routine="cusolverDnXsyevd"), **TIMES)
+        trace.series(UNALIGNED, site=site(30), **TIMES)
+        finding = self.finding(self.report_json(trace), kind="slow")
+        self.assertEqual([one["line"] for one in finding["sites"]], [30])
+
+    def test_a_refusal_inside_says_who_can_change_the_call(self):
+        trace = Constructed()
+        short = gemm(a={"ld": 8})
+        trace.series(short, "CUBLAS_STATUS_INVALID_VALUE", site(routine="cudssExecute"), calls=1)
+        words = self.report_words(trace)
+        self.assertIn(") in cudssExecute, from solvers.py:24", words)
+        self.assertIn("The call is made inside cudssExecute: if its arguments must change", words)
