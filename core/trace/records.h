@@ -24,6 +24,7 @@
     X(totals)         \
     X(checkpoint)     \
     X(kernel_totals)  \
+    X(pace)           \
     X(failure)        \
     X(recovered)      \
     X(replay)         \
@@ -33,6 +34,7 @@
     X(placement)      \
     X(walk)           \
     X(burst)          \
+    X(experts)        \
     X(speed)          \
     X(notice)         \
     X(thinned)        \

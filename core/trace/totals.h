@@ -4,16 +4,18 @@
 
 #include "core/base/histogram.h"
 
-#define GS_COUNTERS(X)                                                              \
-    X(calls)             /* that ran or failed, each launch of a graph included */  \
-    X(replayed)          /* those of them that a graph launched */                  \
-    X(captured)          /* recorded into a graph; not among the calls */           \
-    X(host_ns)           /* spent inside cuBLAS by calls and captures */            \
-    X(unlisted)          /* calls and captures that came too fast to get a line */  \
-    X(delayed)           /* the times in kernel_ns that are from delayed events */  \
-    X(inspected)         /* calls and captures whose arguments were all checked */  \
-    X(inspected_in_part) /* and those with arguments on the device that were not */ \
-    X(checked_whole)     /* calls whose every output element entered a check */     \
+#define GS_COUNTERS(X)                                                                 \
+    X(calls)             /* that ran or failed, each launch of a graph included */     \
+    X(replayed)          /* those of them that a graph launched */                     \
+    X(captured)          /* recorded into a graph; not among the calls */              \
+    X(host_ns)           /* spent inside cuBLAS by calls and captures */               \
+    X(lead_ns)           /* the program's own, just before those; at most 1 ms each */ \
+    X(spared)            /* calls that the program timed with its own events */        \
+    X(unlisted)          /* calls and captures that came too fast to get a line */     \
+    X(delayed)           /* the times in kernel_ns that are from delayed events */     \
+    X(inspected)         /* calls and captures whose arguments were all checked */     \
+    X(inspected_in_part) /* and those with arguments on the device that were not */    \
+    X(checked_whole)     /* calls whose every output element entered a check */        \
     X(checked_sampled)   /* calls checked on a sample of the elements */
 
 #define GS_COUNTER_MEMBER(name) uint64_t name;

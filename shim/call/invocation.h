@@ -26,13 +26,13 @@ struct gs_invocation {
     struct gs_call_name name;
     struct gs_call_place place;
     struct gs_live_series *series; /* as if it succeeds */
-    uint32_t earlier_calls;        /* of the series on a GPU, in any layer; at most GS_EARLY_CALLS */
-    bool is_first;                 /* likewise */
-    bool computes;                 /* it is a product or a transform, not a query or a new handle */
-    bool uses_gpu;                 /* it computes, on a GPU that we may still use */
-    bool capturing;                /* its stream is recording a graph */
-    bool spared;                   /* the program is timing it, so we queue nothing beside it */
-    CUgraph graph;                 /* that is being recorded */
+    uint32_t earlier_calls; /* of the series on a GPU, in any layer; at most GS_EARLY_CALLS */
+    bool is_first;          /* likewise */
+    bool computes;          /* it is a product or a transform, not a query or a new handle */
+    bool uses_gpu;          /* it computes, on a GPU that we may still use */
+    bool capturing;         /* its stream is recording a graph */
+    bool spared;            /* the program is timing it, so we queue nothing beside it */
+    CUgraph graph;          /* that is being recorded */
     int saved_errno;
     uint64_t start;
 
@@ -45,6 +45,7 @@ struct gs_invocation {
 
     /* From the recorder, after the call. */
     int status;
+    uint64_t host_ns, lead_ns;      /* in the call, and since the thread's last one returned */
     struct gs_live_series *outcome; /* the series with that status; NULL when out of memory */
     bool is_new_failure;
 };

@@ -4,6 +4,7 @@
 
 #include "shim/base/hot_path.h"
 #include "shim/base/shadow.h"
+#include "shim/call/waits.h"
 #include "shim/loader/forwarding.h"
 
 static struct gs_shadows timing_events;
@@ -47,12 +48,12 @@ GS_WORDS_HOOK(event_create, gs_forward(real, word, created))
 GS_WORDS_HOOK(event_destroy,
               (gs_shadow_release(&timing_events, word[0]), gs_forward(real, word, NULL)))
 
-static int set(void *real, void *const word[6], const void *event, bool runs)
+static void set(const void *event, bool runs)
 {
     if (gs_shadow_find(&timing_events, event) >= 0)
         stopwatch.runs = runs, stopwatch.subject = NULL;
-    return gs_forward(real, word, NULL);
 }
-GS_WORDS_HOOK(event_record, set(real, word, word[0], true))
-GS_WORDS_HOOK(event_await, set(real, word, word[0], false))
-GS_WORDS_HOOK(event_use, set(real, word, word[1], false))
+GS_WORDS_HOOK(event_record, (set(word[0], true), gs_forward(real, word, NULL)))
+GS_WORDS_HOOK(event_await, (set(word[0], false), gs_forward(real, word, NULL)))
+GS_WORDS_HOOK(event_use, (set(word[1], false), gs_forward(real, word, NULL)))
+GS_WORDS_HOOK(event_wait, (set(word[0], false), gs_forward_waiting(real, word)))

@@ -179,9 +179,11 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
     uint32_t tag = has_twin && left_out ? gs_launch_tag(place) : 0;
     errno = saved_errno;
     gs_in_driver = true;
+    uint64_t began = gs_launch_begin();
     int result =
         has_twin ? (int)gs_twin_launch((gs_graph_launcher *)real, word[0], stream, tag, left_out)
                  : gs_forward(real, word, NULL);
+    gs_launch_end(began);
     gs_in_driver = false;
     result = gs_retry_with_room(result, real, word, 0, NULL);
     saved_errno = errno;

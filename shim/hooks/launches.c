@@ -5,6 +5,8 @@
 #include "shim/timing/sampling.h"
 #include "shim/timing/timing.h"
 
+static _Thread_local uint64_t began_at;
+
 /* Returns whether this is the launch's first way through us. */
 static bool begin(int hook, struct gs_launch_request launch)
 {
@@ -17,11 +19,14 @@ static bool begin(int hook, struct gs_launch_request launch)
         gs_timing_launch_in_call(&launch);
     else
         gs_sampling_begin_launch(&launch);
+    began_at = gs_launch_begin();
     return true;
 }
 
 static int end(bool began, int result)
 {
+    if (began)
+        gs_launch_end(began_at);
     if (began && !gs_inside)
         gs_sampling_end(result == CUDA_SUCCESS);
     gs_in_driver &= !began;

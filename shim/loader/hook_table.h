@@ -126,7 +126,14 @@
     GS_V2_HOOKS(X, cuEventDestroy, event_destroy)                            \
     GS_STREAM_HOOKS(X, cuEventRecord, event_record)                          \
     GS_STREAM_HOOKS(X, cuEventRecordWithFlags, event_record)                 \
-    X(cuEventSynchronize, driver, event_await)                               \
+    GS_V2_HOOKS(X, cuCtxSynchronize, wait)                                   \
+    GS_STREAM_HOOKS(X, cuStreamSynchronize, wait)                            \
+    GS_V2_HOOKS(X, cuMemcpyDtoH, wait)                                       \
+    GS_V2_HOOKS(X, cuMemcpyDtoHAsync, wait)                                  \
+    GS_V2_HOOKS(X, cuMemcpyHtoD, wait)                                       \
+    X(cuMemcpy, driver, wait)                                                \
+    GS_STREAM_HOOKS(X, cuMemcpyAsync, wait)                                  \
+    X(cuEventSynchronize, driver, event_wait)                                \
     X(cuEventQuery, driver, event_await)                                     \
     GS_V2_HOOKS(X, cuEventElapsedTime, event_use)                            \
     GS_STREAM_HOOKS(X, cuStreamWaitEvent, event_use)                         \

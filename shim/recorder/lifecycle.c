@@ -121,6 +121,7 @@ static void forget_in_child(void)
     gs_sites_forget();
     gs_places_forget();
     gs_kernels_forget();
+    gs_pace_forget();
     gs_threads_forget();
     gs_workers_forget();
     gs_graphs_forget();

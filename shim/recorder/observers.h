@@ -11,7 +11,9 @@
 #include "shim/failures/recovery.h"
 #include "shim/nvtx/nvtx.h"
 #include "shim/patterns/bursts.h"
+#include "shim/patterns/experts.h"
 #include "shim/patterns/loops.h"
+#include "shim/patterns/new_shapes.h"
 #include "shim/timing/attachment.h"
 #include "shim/timing/pairs.h"
 #include "shim/timing/timing.h"
@@ -41,6 +43,8 @@ static const struct {
     /* The later its row, the less of the others' work lies between it and the real call. */
     {.before = gs_burst_before, .recorded = gs_burst_recorded},
     {.before = gs_loop_before},
+    {.before = gs_experts_before},
+    {.recorded = gs_new_shapes_recorded},
     {.before = gs_arguments_check,
      .handle_created = gs_readback_prepare,
      .context_ended = gs_readback_context_ended},

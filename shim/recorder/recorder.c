@@ -10,11 +10,11 @@
 #include "shim/cuda/captures.h"
 #include "shim/cuda/gpu.h"
 #include "shim/output/output.h"
+#include "shim/places/regions.h"
 #include "shim/recorder/lifecycle.h"
 #include "shim/recorder/observers.h"
 #include "shim/recorder/workers.h"
 #include "shim/stack/site.h"
-#include "shim/places/regions.h"
 
 GS_USUAL bool gs_call_enter(struct gs_invocation *invocation, unsigned route,
                             struct gs_native_frame caller)
@@ -92,7 +92,8 @@ static bool describe(struct gs_invocation *invocation)
         return false;
     invocation->is_first &= series == series->eldest;
     invocation->name = gs_thread_next_call(invocation->thread);
-    invocation->earlier_calls = atomic_load_explicit(&series->eldest->early_calls, memory_order_relaxed);
+    invocation->earlier_calls =
+        atomic_load_explicit(&series->eldest->early_calls, memory_order_relaxed);
     if (invocation->uses_gpu && invocation->earlier_calls < GS_EARLY_CALLS)
         series->eldest->early_calls++;
     invocation->spared = invocation->uses_gpu && !invocation->capturing &&
@@ -109,8 +110,7 @@ static bool describe(struct gs_invocation *invocation)
     return true;
 }
 
-/* Returns the host's time in the call. */
-static uint64_t forward(struct gs_invocation *invocation, struct gs_live_series *named_if_it_hangs)
+static void forward(struct gs_invocation *invocation, struct gs_live_series *named_if_it_hangs)
 {
     struct gs_thread *thread = invocation->thread;
     invocation->start = gs_now();
@@ -121,9 +121,12 @@ static uint64_t forward(struct gs_invocation *invocation, struct gs_live_series 
     uint64_t end = gs_now();
     invocation->saved_errno = errno;
     atomic_store_explicit(&thread->in_flight, NULL, memory_order_relaxed);
+    invocation->lead_ns =
+        invocation->start - atomic_load_explicit(&thread->returned, memory_order_relaxed);
+    atomic_store_explicit(&thread->returned, end, memory_order_relaxed);
     if (invocation->handle.copy)
         gs_handle_leave(&invocation->handle);
-    return end - invocation->start;
+    invocation->host_ns = end - invocation->start;
 }
 
 static GS_RARE void write_now(const struct gs_invocation *invocation,
@@ -141,14 +144,16 @@ static GS_RARE void write_now(const struct gs_invocation *invocation,
     gs_output_unlock();
 }
 
-static void record(const struct gs_invocation *invocation, uint64_t host_ns)
+static void record(const struct gs_invocation *invocation)
 {
     const struct gs_call *call = &invocation->call;
     struct gs_call_record record = {
         .series = invocation->outcome,
         .number = invocation->name.number,
         .start = invocation->start,
-        .host_ns = host_ns,
+        .host_ns = invocation->host_ns,
+        .lead_ns = (uint32_t)GS_MIN(invocation->lead_ns, GS_MILLISECOND),
+        .spared = invocation->spared,
         .step = invocation->place.step,
         .stream = call->stream,
         .alpha = call->alpha,
@@ -176,8 +181,7 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
     bool recorded = describe(invocation);
     if (recorded)
         GS_OBSERVE_DOWN(choose, invocation), GS_OBSERVE_DOWN(before, invocation);
-    uint64_t host_ns =
-        forward(invocation, recorded && !invocation->is_first ? invocation->series : NULL);
+    forward(invocation, recorded && !invocation->is_first ? invocation->series : NULL);
     bool failed = invocation->status != GS_STATUS_SUCCESS;
     if (recorded) {
         invocation->is_new_failure = false;
@@ -186,7 +190,7 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
                    : invocation->series;
         GS_OBSERVE_UP(after, invocation);
         if (invocation->outcome)
-            record(invocation, host_ns);
+            record(invocation);
         GS_OBSERVE_UP(recorded, invocation);
     }
     if (gs_apis[invocation->call.problem.api].kind == GS_KIND_HANDLE && !failed &&

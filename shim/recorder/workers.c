@@ -21,6 +21,8 @@ void gs_workers_write(bool with_totals)
     if (with_totals) {
         gs_series_add_pending();
         gs_kernels_add_pending();
+        if (gs_pace_is_due())
+            gs_threads_sum_up(&gs_pace), gs_pace_add_line();
         gs_output_flush();
     }
     gs_lines_keep_limit(!gs_session.exiting);

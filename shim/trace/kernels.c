@@ -8,6 +8,7 @@
 #include "shim/base/session.h"
 #include "shim/base/table.h"
 #include "shim/output/output.h"
+#include "shim/trace/pace.h"
 #include "verify/cuda/driver.h"
 
 enum { MOST_KERNELS = 4096, LONGEST_NAME = 2047 };
@@ -106,6 +107,8 @@ void gs_kernels_add_pending(void)
 {
     for (struct gs_known_kernel *kernel = described; kernel; kernel = kernel->next) {
         add_line(kernel->number, &kernel->pending);
+        *(kernel == &gs_all_graphs ? &gs_pace.graphs_ns : &gs_pace.other_ns) +=
+            kernel->pending.outside_ns;
 #define ADD(name) kernel->written.name += kernel->pending.name;
         GS_KERNEL_COUNTERS(ADD)
         kernel->pending = (struct gs_kernel_totals){0};

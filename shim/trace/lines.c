@@ -21,7 +21,8 @@ void gs_lines_add_call(uint32_t thread, const struct gs_call_record *record)
     struct gs_totals *totals = gs_series_pending(series);
     totals->calls += !record->captured;
     totals->captured += record->captured;
-    totals->host_ns += record->host_ns;
+    totals->host_ns += record->host_ns, totals->lead_ns += record->lead_ns;
+    totals->spared += record->spared;
     totals->inspected +=
         record->inspection == GS_INSPECTED || record->inspection == GS_FOUND_FAULTY;
     totals->inspected_in_part +=

@@ -3,6 +3,7 @@
 #define GS_SHIM_TRACE_LINES_H
 
 #include "core/trace/records.h"
+#include "shim/trace/pace.h"
 #include "shim/trace/series.h"
 
 /* Which call: its thread's id, and its number there. */
@@ -26,8 +27,8 @@ struct gs_call_record {
     uint64_t number, start, host_ns;
     void *stream;
     struct gs_scalar alpha, beta;
-    uint32_t step;
-    bool captured;
+    uint32_t step, lead_ns;
+    bool captured, spared;
     uint8_t inspection;
 };
 

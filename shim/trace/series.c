@@ -12,6 +12,7 @@
 #include "shim/cuda/gpu.h"
 #include "shim/loader/library.h"
 #include "shim/output/output.h"
+#include "shim/trace/pace.h"
 #include "shim/trace/scalar_text.h"
 
 enum { MOST_SERIES = 64000, RESERVED_SERIES = 4000, TOTALS_LINE = 200 };
@@ -50,7 +51,8 @@ static uint64_t hash_variant(const struct gs_call *call)
 static uint64_t hash_series(uint64_t variant, struct gs_series_key key)
 {
     return gs_mix(gs_mix(variant, (uint64_t)key.site << 32 | key.place.region),
-                  (uint64_t)(key.place.layer * GS_PASSES + key.place.pass) << 32 | (uint32_t)key.status);
+                  (uint64_t)(key.place.layer * GS_PASSES + key.place.pass) << 32 |
+                      (uint32_t)key.status);
 }
 
 static bool first_mention(int kind, int64_t number)
@@ -142,14 +144,17 @@ static struct gs_live_series *describe_series(const struct gs_call *call, struct
     series->place = key.place;
     series->eldest = find_eldest(series, call, key);
     series->status = key.status;
+    series->computes =
+        key.status == GS_STATUS_SUCCESS && gs_apis[call->problem.api].kind == GS_KIND_PRODUCT;
     series->folded = call->problem.modes.folded;
     series->scale_type = (int32_t)call->problem.desc.scale_type;
     series->next = all.first;
     all.first = series;
     gs_problem_id(&call->problem, series->id);
-    uint32_t variants = all.variants;
+    uint32_t variants = all.variants, problems = all.problems;
     add_series_line(series, describe_variant(call), call);
     series->has_new_variant = all.variants > variants;
+    series->has_new_problem = all.problems > problems;
     gs_output_reserve(TOTALS_LINE);
     return series;
 }
@@ -182,8 +187,9 @@ static GS_RARE struct gs_live_series *make_within_limits(const struct gs_call *c
 
     /* Regions and layers multiply the series, so they go, in that order, before any shape does. */
     if (is_placed) {
-        gs_trace_notice("folded", "there were too many problems, regions and layers: some calls are "
-                                  "counted outside their region, or without their layer");
+        gs_trace_notice("folded",
+                        "there were too many problems, regions and layers: some calls are "
+                        "counted outside their region, or without their layer");
         if (!key.place.region)
             key.place.layer = key.place.pass = 0;
         key.place.region = 0;
@@ -277,9 +283,9 @@ static void add_totals_line(const struct gs_live_series *series, const struct gs
 static void add_checkpoint(void)
 {
     for (const struct gs_live_series *series = all.first; series; series = series->next)
-        gs_output_add_line(
-            GS_RECORD_checkpoint,
-            gs_totals_line(GS_RECORD_checkpoint, series->number, &series->written, 0, 0));
+        gs_output_add_line(GS_RECORD_checkpoint,
+                           gs_totals_line(GS_RECORD_checkpoint, series->number, &series->written,
+                                          series->first_written_at, series->last_written_at));
     all.lines_since_checkpoint = 0;
 }
 
@@ -293,6 +299,9 @@ void gs_series_add_pending(void)
         if (!series->first_written_at)
             series->first_written_at = now;
         add_totals_line(series, series->pending);
+        gs_pace.host_ns += series->pending->host_ns;
+        if (series->computes)
+            gs_pace.calls += series->pending->calls, gs_pace.spared += series->pending->spared;
         gs_totals_merge(&series->written, series->pending);
         gs_totals_clear(series->pending);
         free(series->pending);

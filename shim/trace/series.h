@@ -1,4 +1,5 @@
-/* A series is the calls that share a variant, a call site, a region, a layer, a pass and a status. */
+/* A series is the calls that share a variant, a call site, a region, a layer, a pass and a status.
+ */
 #ifndef GS_SHIM_TRACE_SERIES_H
 #define GS_SHIM_TRACE_SERIES_H
 
@@ -18,7 +19,7 @@ struct gs_live_series {
     struct gs_live_series *eldest;
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
-    bool folded, has_new_variant;
+    bool folded, computes, has_new_variant, has_new_problem;
     _Atomic bool refused;         /* its latest call failed */
     _Atomic bool recovered;       /* a later call did what one of these failed to */
     _Atomic uint32_t spared;      /* its calls that the program has timed */

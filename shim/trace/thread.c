@@ -23,6 +23,7 @@ static bool have_exit_key;
 static struct gs_thread *threads;
 _Atomic int gs_thread_count;
 static int queue_count;
+static struct gs_pace departed;
 
 /* A call that hangs is named, in case the process is killed inside it. */
 static void announce_if_hung(struct gs_thread *thread, uint64_t now)
@@ -58,6 +59,28 @@ void gs_threads_drain(void)
     }
 }
 
+static void add_up(struct gs_pace *pace, const struct gs_thread *thread)
+{
+    struct timespec cpu = {0};
+    uint64_t waited = thread->wait_ns, since = thread->waiting_since, now = gs_now();
+    clock_gettime(thread->cpu_clock, &cpu);
+    uint64_t cpu_ns = (uint64_t)cpu.tv_sec * GS_SECOND + (uint64_t)cpu.tv_nsec;
+    uint64_t active = since ? now : GS_MAX(thread->returned, thread->wait_ended);
+    pace->cpu_ns += GS_MAX(cpu_ns, thread->cpu_at_join) - thread->cpu_at_join;
+    pace->wait_ns += waited + (since ? now - since : 0);
+    pace->launches += thread->launches, pace->launch_ns += thread->launch_ns;
+    pace->active = GS_MAX(pace->active, gs_session_time(active));
+}
+
+void gs_threads_sum_up(struct gs_pace *pace)
+{
+    pace->cpu_ns = departed.cpu_ns, pace->wait_ns = departed.wait_ns,
+    pace->active = departed.active;
+    pace->launches = departed.launches, pace->launch_ns = departed.launch_ns;
+    for (const struct gs_thread *thread = threads; thread; thread = thread->next)
+        add_up(pace, thread);
+}
+
 static void leave(void *value)
 {
     struct gs_thread *thread = gs_thread_self;
@@ -68,6 +91,7 @@ static void leave(void *value)
     thread->in_flight = NULL;
     drain(thread, 0);
     gs_lines_keep_limit(false);
+    add_up(&departed, thread);
     DL_DELETE(threads, thread);
     gs_thread_count--;
     queue_count -= thread->queue != NULL;
@@ -84,6 +108,8 @@ GS_RARE struct gs_thread *gs_thread_join(void)
         return NULL;
     }
     thread->id = (uint32_t)syscall(SYS_gettid);
+    pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
+    thread->cpu_at_join = gs_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     gs_output_lock();
     if (!have_exit_key)
         have_exit_key = pthread_key_create(&exit_key, leave) == 0;
@@ -118,4 +144,5 @@ void gs_threads_forget(void)
     gs_abandon(threads);
     gs_thread_self = threads = NULL;
     gs_thread_count = queue_count = 0;
+    departed = (struct gs_pace){0};
 }
