@@ -16,7 +16,7 @@ ORDER = {
     "verify": "cuda kernels plan verifier graph check",
     "shim": "base output loader cuda stack places trace call "
     "timing|arguments|checking|failures|patterns|nvtx recorder hooks",
-    "analyzer": "util cli model read cublas refusals speed rules report render "
+    "analyzer": "util cli model read cublas refusals speed wall rules report render "
     "diff|export|replay|repro|run commands",
 }
 MOST_MODULES = 20

@@ -44,19 +44,20 @@ struct gs_finding {
     const char *title;                      /* what happened, in some 60 columns, no full stop */
     const char *detail;                     /* sentences with numbers and cause; '\n' parts them */
     const char *fix;                        /* sentences, or NULL */
-    bool proved;             /* a replay showed the fault, and then none with the fix */
-    bool by_replay;          /* the trace alone might not have shown it */
-    double speedup;          /* measured; 0 if it was not */
-    double saved_ns;         /* over the run, by the fix; an estimate unless there is a speedup */
-    bool on_host;            /* some of that is the host's time, not the GPU's */
-    bool minor;              /* a small gain: a notice that only --all prints, and no gate counts */
-    double weight;           /* orders the findings of one kind, largest first: time saved, say */
-    bool blinds;             /* calls may be missing from the trace, so a gate cannot pass */
-    bool accepted;           /* by --accept */
-    bool known;              /* the run that diff compares with had it too */
-    const char *gpu;         /* the uuid of the GPU, if it is about one */
-    struct gs_where where;   /* where it began; gs_findings_place gives one if the rule does not */
-    struct gs_where after;   /* the last clean product before that, if it arose between the two */
+    bool proved;           /* a replay showed the fault, and then none with the fix */
+    bool by_replay;        /* the trace alone might not have shown it */
+    double speedup;        /* measured; 0 if it was not */
+    double saved_ns;       /* over the run, by the fix; an estimate unless there is a speedup */
+    double step_share;     /* of the steady state's time, that the fix gives back; 0 if not known */
+    bool on_host;          /* some of that is the host's time, not the GPU's */
+    bool minor;            /* a small gain: a notice that only --all prints, and no gate counts */
+    double weight;         /* orders the findings of one kind, largest first: time saved, say */
+    bool blinds;           /* calls may be missing from the trace, so a gate cannot pass */
+    bool accepted;         /* by --accept */
+    bool known;            /* the run that diff compares with had it too */
+    const char *gpu;       /* the uuid of the GPU, if it is about one */
+    struct gs_where where; /* where it began; gs_findings_place gives one if the rule does not */
+    struct gs_where after; /* the last clean product before that, if it arose between the two */
     struct gs_blame *blamed; /* may name other problems too, when one cause touches several */
     struct gs_finding *prev, *next;
 };

@@ -155,10 +155,11 @@ struct gs_series {
     struct gs_time time;
     double
         steady_ns; /* the same without the noise of few samples, if it is a part: for comparing */
-    uint64_t first_host_ns; /* of its first call, which may load code; 0 if unknown */
-    struct gs_part *part;   /* of its totals, if the model has an interval */
-    bool left_out;          /* by a filter */
-    int64_t in_flight;      /* calls that had not returned when the trace ended */
+    int64_t counted_from, counted_to; /* the times of its first and last totals; 0 if unknown */
+    uint64_t first_host_ns;           /* of its first call, which may load code; 0 if unknown */
+    struct gs_part *part;             /* of its totals, if the model has an interval */
+    bool left_out;                    /* by a filter */
+    int64_t in_flight;                /* calls that had not returned when the trace ended */
     struct gs_kernel_use *kernels;
     json_t *records;
     struct gs_series *whole; /* it may be its own */

@@ -283,12 +283,23 @@ static void note_time(struct gs_scope *scope, const json_t *record)
     scope->process->last_ns = GS_MAX(scope->process->last_ns, gs_integer_at(record, "time"));
 }
 
+static void note_span(struct gs_series *series, const json_t *record)
+{
+    int64_t time = gs_integer_at(record, "time"), since = gs_integer_at(record, "since");
+    if (!series->counted_from)
+        series->counted_from = since ? since : time;
+    if (json_object_get(record, "calls"))
+        series->counted_to = time;
+}
+
 static const char *read_totals(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = look_up(scope, record, GS_RECORD_series);
     const char *bad = series ? gs_totals_from_json(record, &series->totals) : "series";
     if (!bad && series->totals.calls == 1)
         series->first_host_ns = series->totals.host_ns;
+    if (!bad)
+        note_span(series, record);
     note_time(scope, record);
     if (!bad && scope->model->interval)
         add_to_part(scope, series, record);
@@ -304,6 +315,7 @@ static const char *read_checkpoint(struct gs_scope *scope, json_t *record)
         return bad;
     gs_totals_clear(&series->totals);
     series->totals = totals;
+    note_span(series, record);
     return NULL;
 }
 

@@ -110,6 +110,7 @@ json_t *gs_finding_json(const void *thing, const void *summary)
     put(object, "proved", json_boolean(finding->proved));
     put(object, "speedup", measured(finding->speedup));
     put(object, "saved_ns", gs_whole_json(finding->saved_ns));
+    put(object, "step_share", measured(finding->step_share));
     put(object, "minor", json_boolean(finding->minor));
     put(object, "accepted", json_boolean(finding->accepted));
     put(object, "problems", texts(attribution.problems));
@@ -270,6 +271,17 @@ static json_t *process_json(const void *thing, const void *summary)
     return object;
 }
 
+static json_t *steady_json(const struct gs_wall_time *wall)
+{
+    double whole = wall->steady_ns, processes = (double)wall->processes;
+    return json_pack(
+        "{sI sI sf sf sf sf sf sf}", "start_ns", (json_int_t)(wall->start_ns / processes),
+        "wall_ns", (json_int_t)(whole / processes), "active", wall->active_ns / whole,
+        "gpu_in_products", wall->products_ns / whole, "gpu_in_others", wall->others_ns / whole,
+        "host_working", wall->working_ns / whole, "host_in_cublas", wall->in_cublas_ns / whole,
+        "host_waiting", wall->waiting_ns / whole);
+}
+
 static json_t *head_json(const struct gs_summary *summary)
 {
     const struct gs_model *model = summary->model;
@@ -288,6 +300,8 @@ static json_t *head_json(const struct gs_summary *summary)
         coverage->total_ns > 0 ? json_real(coverage->inside_ns / coverage->total_ns) : NULL);
     put(object, "wall_ns", coverage->wall_ns ? json_integer(coverage->wall_ns) : NULL);
     put(object, "gpu_busy", measured(coverage->busy));
+    put(object, "step_share", measured(summary->step_share));
+    put(object, "steady", summary->wall.processes ? steady_json(&summary->wall) : NULL);
     put(object, "other_runs", gs_count_json(model->other_runs));
     put(object, "filter", text(model->filter));
     put(object, "by", text(gs_grouping_names[summary->by]));

@@ -40,6 +40,9 @@ static void print_title(struct gs_page *page, const struct gs_summary *summary)
 
 static const char *savings_line(struct gs_pool *pool, const struct gs_summary *summary)
 {
+    if (summary->step_share > 0)
+        return gs_format(pool, " The fixes would shorten a step by an estimated %s.",
+                         gs_percent(summary->step_share, 1).text);
     double total_ns = summary->model->time.total_ns;
     const char *gpu = "", *host = "";
     if (summary->saved_ns > 0)
@@ -175,6 +178,28 @@ static void print_coverage(struct gs_page *page, const struct gs_summary *summar
     }
 }
 
+static void print_wall_time(struct gs_page *page, const struct gs_wall_time *wall)
+{
+    double processes = (double)wall->processes, whole = wall->steady_ns;
+    double busy_ns = wall->products_ns + wall->others_ns;
+    gs_page_print(page, 0, "Steady state: %s, after %s of start-up and warm-up.",
+                  gs_duration(whole / processes).text,
+                  gs_duration(wall->start_ns / processes).text);
+    gs_page_print(page, 2, "GPU:  %s in products, %s in other kernels, %s %s",
+                  gs_percent(wall->products_ns, whole).text,
+                  gs_percent(wall->others_ns, whole).text, gs_percent(whole - busy_ns, whole).text,
+                  wall->is_checked ? "idle or checking" : "idle");
+    gs_page_print(page, 2,
+                  "Host: %s inside cuBLAS, %s at other work, %s waiting for the GPU, %s asleep",
+                  gs_percent(wall->in_cublas_ns, whole).text,
+                  gs_percent(wall->working_ns - wall->in_cublas_ns, whole).text,
+                  gs_percent(wall->waiting_ns, whole).text,
+                  gs_percent(fmax(whole - wall->working_ns - wall->waiting_ns, 0), whole).text);
+    if (wall->active_ns < whole)
+        gs_page_print(page, 2, "Savings are shares of the %s in which either had work.",
+                      gs_percent(wall->active_ns, whole).text);
+}
+
 void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
 {
     struct gs_page page = gs_page_open(out, all);
@@ -189,6 +214,8 @@ void gs_render_text(FILE *out, const struct gs_summary *summary, bool all)
         gs_page_print(&page, 0,
                       "Only calls that match %s. The counts within a finding are of all calls.",
                       gs_one_line(&page.pool, model->filter));
+    if (summary->wall.processes)
+        print_wall_time(&page, &summary->wall);
     gs_page_findings(&page, summary);
     gs_page_tables(&page, summary);
     if (summary->ran > 0) {

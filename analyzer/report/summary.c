@@ -139,6 +139,8 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
             add_problem(summary, join_family(summary, problem), problem);
     gs_layer_tree_make(&summary->layer_tree, model);
     summary->coverage = gs_coverage_of(model);
+    gs_wall_time_find(&summary->wall, model);
+    gs_wall_time_clear(&summary->wall);
     if (summary->coverage.total_ns > 0)
         add_other_kernels(summary);
     GS_EACH (process, model->processes)
@@ -146,6 +148,7 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     GS_EACH (finding, findings->list) {
         if (finding->kind != GS_SLOW || finding->accepted || finding->saved_ns <= 0)
             continue;
+        summary->step_share += finding->step_share;
         *(finding->on_host ? &summary->saved_on_host_ns : &summary->saved_ns) += finding->saved_ns;
         summary->saving_is_estimated |= finding->speedup <= 0;
     }

@@ -7,6 +7,7 @@
 #include "analyzer/model/findings.h"
 #include "analyzer/report/layer_tree.h"
 #include "analyzer/report/timeline.h"
+#include "analyzer/wall/wall_time.h"
 
 struct gs_member {
     const struct gs_problem_entry *problem;
@@ -58,6 +59,8 @@ struct gs_summary {
     uint64_t untimed_calls;     /* of those problems */
     uint64_t untimed_in_graphs; /* among those calls */
     struct gs_coverage coverage;
+    struct gs_wall_time wall;
+    double step_share;                 /* that the slow findings' fixes give back */
     double saved_ns, saved_on_host_ns; /* by the slow findings that are not accepted */
     bool saving_is_estimated;          /* at least in part */
 

@@ -20,6 +20,7 @@
     X(slow_gpu) \
     X(slow_products) \
     X(overheads) \
+    X(wall_time) \
     X(no_calls) \
     X(in_flight) \
     X(missing_ranks) \

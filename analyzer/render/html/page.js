@@ -19,6 +19,13 @@ function addHead() {
   byId("version").textContent = `gemmscope ${report.gemmscope}`;
 }
 
+const steadyFigures = (steady) => [
+  ["Steady state", duration(steady.wall_ns), `after ${duration(steady.start_ns)} of start-up`],
+  ["GPU idle in it", percent(Math.max(1 - steady.gpu_in_products - steady.gpu_in_others, 0)),
+    `${percent(steady.gpu_in_products)} in products, ${percent(steady.gpu_in_others)} in other kernels`],
+  ["Host at work in it", percent(steady.host_working), `${percent(steady.host_in_cublas)} inside cuBLAS`],
+];
+
 function addFigures() {
   const ran = report.calls - report.failed;
   const kinds = Object.entries(data.kinds);
@@ -31,7 +38,9 @@ function addFigures() {
     ["GPU time", totalTime({ total_ns: report.total_ns, clock: byEvents && "events" }),
       report.timed < ran && report.timed ? `estimated; ${count(report.timed)} timed`
         : `${counted(report.timed, "call")} timed`],
-    ...(report.saved_ns ? [["Fixes would save", duration(report.saved_ns), "see the slow findings"]] : []),
+    ...(report.step_share ? [["Fixes would save", percent(report.step_share), "of a step; see the slow findings"]]
+      : report.saved_ns ? [["Fixes would save", duration(report.saved_ns), "see the slow findings"]] : []),
+    ...(report.steady ? steadyFigures(report.steady) : []),
     ["Of all GPU time", percent(report.seen_share),
       report.seen_share == null ? "not known" : "in these calls"],
     ...(report.gpu_busy == null ? [] : [["GPU busy", percent(report.gpu_busy), `of ${duration(report.wall_ns)}`]]),
