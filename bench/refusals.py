@@ -61,7 +61,7 @@ def score(rows, report):
 
 
 def replay(folder):
-    gemmscope("replay", "--faults", folder)
+    gemmscope("replay", "--faults", "--limit=none", folder)
     lines = (line for path in sorted(folder.glob("*.jsonl")) for line in path.open())
     return [json.loads(line) for line in lines if line.startswith('{"record":"replay"')]
 

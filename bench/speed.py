@@ -48,7 +48,7 @@ def report(trace):
 
 def replay(trace):
     start = time.monotonic()
-    gemmscope("replay", trace)
+    gemmscope("replay", "--limit=none", trace)
     trace.with_suffix(".seconds").write_text(f"{time.monotonic() - start:.1f}")
 
 

@@ -57,8 +57,9 @@ json_t *gs_speed_record(const struct gs_series *series, const struct gs_worker_i
                         const struct gs_tuning *tuning, const char *key)
 {
     return record_of("speed", series, key, info,
-                     json_pack("{sf sb so}", "ns", tuning->ns, "cold", tuning->cold, "gains",
-                               gs_gains_to_json(&tuning->gains)));
+                     json_pack("{sf sb so so*}", "ns", tuning->ns, "cold", tuning->cold, "gains",
+                               gs_gains_to_json(&tuning->gains), "inconclusive",
+                               tuning->inconclusive ? json_true() : NULL));
 }
 
 json_t *gs_replay_record(const struct gs_series *series, const struct gs_worker_info *info,

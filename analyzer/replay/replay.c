@@ -1,30 +1,26 @@
 #include "analyzer/replay/replay.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "analyzer/cublas/replays.h"
+#include "analyzer/replay/schedule.h"
 #include "analyzer/util/messages.h"
 
-struct job {
-    struct gs_series *series;
-    bool faulty, was_wrong;
-    struct gs_library_choice library;
-    struct job *alike; /* another series of the same variant, whose speed may differ */
-    struct job *next;
-};
+/* The rest of the limit is for reading the trace, and for saving and reporting the results. */
+static const double USUAL_LIMIT_SECONDS = 60, WORKING_SHARE = 0.9;
 
 struct replay {
     const struct gs_replay_options *options;
-    struct job *jobs;
+    struct gs_job *jobs;
     size_t count, done, faulty, reproduced, proved, not_tried;
     struct gs_worker worker;
     struct gs_map said, unsaved, tuned;
     struct gs_loops loops;
-    size_t timed, untimed;
-    time_t shown;
+    size_t timed, untimed, inconclusive;
+    double limit, start, shown; /* in seconds */
     struct gs_pool pool;
 };
 
@@ -74,53 +70,45 @@ static bool is_same_choice(const struct gs_library_choice *left,
            strcmp(left->lt ? left->lt : "", right->lt ? right->lt : "") == 0;
 }
 
-static bool is_worth_replaying(const struct gs_series *series)
+static bool start_worker(struct replay *replay, const struct gs_series *series)
 {
-    const struct gs_problem *problem = &series->problem->values;
-    if (problem->modes.folded || !gs_problem_is_understood(problem) ||
-        gs_apis[problem->api].kind == GS_KIND_HANDLE)
-        return false;
-    return series->status != GS_STATUS_SUCCESS ||
-           (gs_problem_runs_on_gpu(problem) &&
-            (series->totals.calls || series->totals.captured || series->in_flight));
+    struct gs_worker *worker = &replay->worker;
+    struct gs_library_choice library = choose_library(replay, series);
+    if (!is_same_choice(&worker->library, &library)) {
+        gs_worker_stop(worker);
+        worker->library = library;
+    }
+    if (gs_worker_start(worker))
+        return true;
+    gs_print_error("cannot replay: %s", worker->info.error);
+    return false;
 }
 
-/* One job for each variant: the faulty ones first, then the others by GPU time. */
-static void plan(struct replay *replay, struct gs_analysis *analysis,
-                 const struct gs_problem_entry *only)
+/* The worker has the first job's library. Another job may have one of its own. */
+static bool is_from_here(const struct replay *replay, const json_t *record,
+                         const struct gs_series *series)
 {
-    struct gs_map wrong = {0}, planned = {0};
-    GS_EACH (finding, analysis->findings.list)
-        GS_EACH (blame, finding->blamed)
-            if (finding->kind == GS_WRONG && !gs_finding_is_nan(finding))
-                *gs_map_slot(&wrong, GS_KEY((uintptr_t)blame->series, 0)) = finding;
-    struct job **end = &replay->jobs;
-    for (int faulty = 1; faulty >= replay->options->faulty_only; faulty--) {
-        GS_EACH (problem, analysis->model.problems) {
-            GS_EACH (series, problem->series) {
-                bool was_wrong = gs_map_get(&wrong, GS_KEY((uintptr_t)series, 0));
-                if ((only && problem != only) ||
-                    faulty != (was_wrong || series->status != GS_STATUS_SUCCESS) ||
-                    !is_worth_replaying(series))
-                    continue;
-                struct job **first = (struct job **)gs_map_slot(
-                    &planned, gs_key_of_text(GS_KEY(0, 0), gs_replay_key(series).text));
-                struct job *job = GS_NEW(&replay->pool, struct job, 1);
-                *job = (struct job){.series = series, .faulty = faulty, .was_wrong = was_wrong};
-                if (*first) {
-                    job->alike = (*first)->alike;
-                    (*first)->alike = job;
-                    continue;
-                }
-                job->library = choose_library(replay, series);
-                *first = *end = job;
-                end = &(*end)->next;
-                replay->count++;
-            }
-        }
+    const struct gs_worker_info *info = &replay->worker.info;
+    return record && strcmp(gs_text_at(record, "gpu_name"), info->gpu_name) == 0 &&
+           (!strcmp(gs_text_at(record, "version"), gs_version_text(info->platform.version).text) ||
+            !(replay->options->cublas || gs_replay_was_elsewhere(record, series)));
+}
+
+static void mark_done(struct replay *replay, const struct gs_model *model)
+{
+    struct gs_replays replays = gs_replays_of(model, GS_RECORD_replay),
+                      speeds = gs_replays_of(model, GS_RECORD_speed);
+    GS_EACH (job, replay->jobs) {
+        const struct gs_series *whole = job->series->whole;
+        const json_t *record = gs_replay_of(&replays, job->series);
+        /* --faults checks a wrong call and does not time it. */
+        bool lacks_timing = job->was_wrong && !replay->options->faulty_only &&
+                            gs_has_setup(whole) &&
+                            !gs_replay_with_key(&speeds, gs_setup_key(whole, &replay->loops).text);
+        job->done = is_from_here(replay, record, job->series) && !lacks_timing;
     }
-    gs_map_clear(&wrong);
-    gs_map_clear(&planned);
+    gs_replays_clear(&replays);
+    gs_replays_clear(&speeds);
 }
 
 static void say_once(struct replay *replay, const char *text)
@@ -151,11 +139,12 @@ static void tell_differences(struct replay *replay, const struct gs_variant_entr
 static void show_progress(struct replay *replay)
 {
     bool terminal = isatty(STDERR_FILENO);
-    if (time(NULL) - replay->shown < (terminal ? 1 : 10))
+    double now = gs_seconds_now();
+    if (now - replay->shown < (terminal ? 1 : 10))
         return;
-    replay->shown = time(NULL);
-    fprintf(stderr, "gemmscope: replayed %s of %s%s", gs_count(replay->done).text,
-            gs_count(replay->count).text, terminal ? "\r" : "\n");
+    replay->shown = now;
+    fprintf(stderr, "gemmscope: replayed %s of %s in %.0f s%s", gs_count(replay->done).text,
+            gs_count(replay->count).text, now - replay->start, terminal ? "\r" : "\n");
 }
 
 static void add_record(struct replay *replay, const struct gs_series *series, enum gs_record kind,
@@ -176,52 +165,79 @@ static void time_series(struct replay *replay, const struct gs_series *series)
     if (!gs_map_add(&replay->tuned, gs_key_of_text(GS_KEY(0, 0), key.text)))
         return;
     struct gs_tuning tuning = gs_tune(&replay->worker, series, &replay->loops);
+    if (gs_worker_is_late(&replay->worker))
+        return;
     ++*(tuning.ns > 0 ? &replay->timed : &replay->untimed);
+    replay->inconclusive += tuning.inconclusive;
     if (tuning.ns > 0)
         add_record(replay, series, GS_RECORD_speed,
                    gs_speed_record(series, &replay->worker.info, &tuning, key.text));
 }
 
-static bool run_job(struct replay *replay, const struct job *job)
+static void run_job(struct replay *replay, struct gs_job *job)
 {
     struct gs_worker *worker = &replay->worker;
-    if (!is_same_choice(&worker->library, &job->library)) {
-        gs_worker_stop(worker);
-        worker->library = job->library;
-    }
-    if (!gs_worker_start(worker)) {
-        gs_print_error("cannot replay: %s", worker->info.error);
-        return false;
-    }
     struct gs_pool pool = {0};
     tell_differences(replay, job->series->variant, &pool);
     double start = gs_seconds_now();
     struct gs_search search = gs_search(worker, job->series, job->was_wrong, &pool);
+    if (gs_worker_is_late(worker))
+        search = (struct gs_search){.original = {.ending = GS_NOT_TRIED, .what = GS_OUT_OF_TIME}};
     search.seconds = gs_seconds_now() - start;
-    replay->done++;
-    replay->faulty += job->faulty || search.reproduced;
-    replay->reproduced += search.reproduced;
-    replay->proved += search.fixed;
-    replay->not_tried += search.original.ending == GS_NOT_TRIED;
-
-    add_record(replay, job->series, GS_RECORD_replay,
-               gs_replay_record(job->series, &worker->info, &search, &pool));
     if (!replay->options->faulty_only && search.original.ending == GS_RAN)
-        for (const struct job *each = job; each; each = each->alike)
+        for (const struct gs_job *each = job; each; each = each->alike)
             time_series(replay, each->series->whole);
+
+    /* One that had most of the time would hold up every later replay too. */
+    bool late = gs_worker_is_late(worker),
+         too_long = late && start - replay->start < worker->deadline - start;
+    if (too_long)
+        gs_print_error("problem %s needs more time, which `gemmscope replay --problem %s` gives it",
+                       job->series->problem->id, job->series->problem->id);
+    job->done = !late || too_long;
+    if (job->done) {
+        replay->done++;
+        replay->faulty += job->faulty || search.reproduced;
+        replay->reproduced += search.reproduced;
+        replay->proved += search.fixed;
+        replay->not_tried += search.original.ending == GS_NOT_TRIED;
+        add_record(replay, job->series, GS_RECORD_replay,
+                   gs_replay_record(job->series, &worker->info, &search, &pool));
+    }
     gs_pool_clear(&pool);
     show_progress(replay);
+}
+
+static bool run_jobs(struct replay *replay, const struct gs_model *model)
+{
+    if (!replay->jobs)
+        return true;
+    if (!start_worker(replay, replay->jobs->series))
+        return false;
+    bool asks_for_one = replay->options->problem;
+    if (!asks_for_one)
+        mark_done(replay, model);
+    replay->count = gs_jobs_choose(replay->jobs, asks_for_one || replay->options->limit > 0);
+    GS_EACH (job, replay->jobs) {
+        if (!job->wanted || gs_worker_is_late(&replay->worker))
+            continue;
+        if (!start_worker(replay, job->series))
+            return false;
+        run_job(replay, job);
+    }
     return true;
 }
 
-static void save(struct replay *replay, const struct gs_model *model)
+static bool save(struct replay *replay, const struct gs_model *model)
 {
+    bool saved = true;
     GS_EACH (process, model->processes) {
         json_t *records = gs_map_get(&replay->unsaved, GS_KEY((uintptr_t)process, 0));
-        if (records && !process->log) /* a log is not ours to add to */
-            gs_replays_save(process, records);
+        if (records) /* a log is not ours to add to */
+            saved &= !process->log && gs_replays_save(process, records);
         json_decref(records);
     }
+    return saved;
 }
 
 static void tell_counts(struct replay *replay)
@@ -237,30 +253,65 @@ static void tell_counts(struct replay *replay)
         text = gs_format(&replay->pool, "%s; timed changes to %s of %s", text,
                          gs_count(replay->timed).text,
                          gs_counted(replay->timed + replay->untimed, "product").text);
+    if (replay->inconclusive)
+        text = gs_format(&replay->pool, "%s, %s of them amid too much noise to rule out a gain",
+                         text, gs_count(replay->inconclusive).text);
     if (replay->not_tried)
-        text = gs_format(&replay->pool, "%s; %s could not be set up", text,
+        text = gs_format(&replay->pool, "%s; %s could not be tried", text,
                          gs_count(replay->not_tried).text);
     gs_print_error("%s", text);
 }
 
+static void tell_what_is_left(struct replay *replay, const struct gs_model *model, bool saved)
+{
+    uint64_t for_time = 0, unsampled = 0, faults = 0;
+    double ns = 0;
+    GS_EACH (job, replay->jobs) {
+        if (job->done)
+            continue;
+        ++*(job->wanted ? &for_time : &unsampled);
+        faults += job->faulty;
+        ns += job->faulty ? 0 : job->ns;
+    }
+    if (for_time + unsampled == 0)
+        return;
+    struct gs_pool *pool = &replay->pool;
+    const char *why = "";
+    if (for_time)
+        why = gs_format(pool, "%s at the limit of %g s%s", gs_count(for_time).text, replay->limit,
+                        faults ? gs_format(pool, " (%s)", gs_counted(faults, "fault").text) : "");
+    if (unsampled)
+        why = gs_join(pool, why, " and ",
+                      gs_format(pool, "%s in families that are sampled", gs_count(unsampled).text));
+    if (ns > 0)
+        why = gs_format(pool, "%s, with %s of the GEMM time", why,
+                        gs_percent(ns, model->time.total_ns).text);
+    gs_print_error("left out %s; %s", why,
+                   saved ? "another `gemmscope replay` goes on with them"
+                         : "`gemmscope replay --limit none` leaves out nothing");
+}
+
 bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options)
 {
-    struct replay replay = {.options = options, .shown = time(NULL)};
+    struct gs_model *model = &analysis->model;
     const struct gs_problem_entry *only =
-        options->problem ? gs_model_find(&analysis->model, options->problem) : NULL;
+        options->problem ? gs_model_find(model, options->problem) : NULL;
     if (options->problem && !only)
         return false;
-    plan(&replay, analysis, only);
     if (only && !gs_problem_is_understood(&only->values))
         gs_print_error("problem %s has a setting that gemmscope cannot rebuild", only->id);
-    replay.loops = gs_loops_of(&analysis->model);
-    bool worked = true;
-    for (const struct job *job = replay.jobs; job && worked; job = job->next)
-        worked = run_job(&replay, job);
+    struct replay replay = {.options = options, .loops = gs_loops_of(model)};
+    replay.start = replay.shown = gs_seconds_now();
+    replay.limit = options->limit > 0 ? options->limit : only ? INFINITY : USUAL_LIMIT_SECONDS;
+    replay.worker.deadline = replay.start + WORKING_SHARE * replay.limit;
+    replay.jobs = gs_jobs_of(&replay.pool, model, &analysis->findings, only, options->faulty_only);
+    bool worked = run_jobs(&replay, model);
     gs_worker_stop(&replay.worker);
-    save(&replay, &analysis->model);
-    if (worked)
+    bool saved = save(&replay, model);
+    if (worked) {
         tell_counts(&replay);
+        tell_what_is_left(&replay, model, saved);
+    }
     gs_analysis_judge(analysis);
     gs_map_clear(&replay.said);
     gs_map_clear(&replay.tuned);

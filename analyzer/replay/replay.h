@@ -10,11 +10,13 @@ struct gs_replay_options {
     const char *cublas;  /* a library or its folder; NULL for the trace's, or the system's */
     const char *problem; /* the start of an id; NULL for all */
     bool faulty_only;
+    double limit; /* in seconds, perhaps infinite; 0 for a minute and only samples of families */
 };
 
 /*
- * Adds a `replay` record for each variant to the model and to the traces, and makes the analysis's
- * findings anew. Progress and the count of results go to stderr. False after a line there.
+ * Adds a `replay` record for each variant that it reaches to the model and to the traces, and makes
+ * the analysis's findings anew. Progress and the count of results go to stderr. False after a line
+ * there.
  */
 bool gs_replay(struct gs_analysis *analysis, const struct gs_replay_options *options);
 

@@ -153,7 +153,8 @@ static void fix_mixed_libraries(const struct searcher *searcher, struct gs_expla
     const char *paths[] = {library->names[0],
                            gs_library_beside(original->pool, library->lt, "libcublas")};
     for (size_t i = 0; i < GS_COUNT(paths) && !searcher->search->fixed; i++) {
-        struct gs_worker matched = {.library.names = {paths[i]}};
+        struct gs_worker matched = {.library.names = {paths[i]},
+                                    .deadline = searcher->worker->deadline};
         struct searcher there = *searcher;
         there.worker = &matched;
         keep(searcher, original, mixed, try_call(&there, &original->call, searcher->asks));

@@ -10,6 +10,9 @@
 #include "analyzer/cublas/peaks.h"
 
 static const double LEAST_GAIN = 1.1, LEAST_GAIN_NS = 1000, MISSED = 1.06;
+/* A quiet GPU's times spread by less than this gain. */
+static const double HIDDEN_GAIN = 1.3, HIDDEN_GAIN_NS = 3000;
+static const double CROWDED = 1.5; /* times the traced call's time */
 
 static const unsigned stages[] = {
     GS_SLOW_BIT(memory),
@@ -57,6 +60,14 @@ static bool is_clear_gain(const struct gs_timing *before, const struct gs_timing
            before->ns - after->ns >= LEAST_GAIN_NS && before->low_ns > after->high_ns;
 }
 
+/* Such a gain lies within the spread of the two. */
+static bool may_hide_gain(const struct gs_timing *before, const struct gs_timing *after)
+{
+    return after->ns > 0 && !is_clear_gain(before, after) &&
+           before->high_ns >= HIDDEN_GAIN * after->low_ns &&
+           before->high_ns - after->low_ns >= HIDDEN_GAIN_NS;
+}
+
 static struct gs_trial_result check(const struct tuner *tuner, unsigned causes, int answer)
 {
     struct gs_setup setup = gs_setup_without(&tuner->baseline, causes, answer);
@@ -95,8 +106,8 @@ static struct gs_timing timing_of_copies(const struct gs_timing *one, const stru
 
 /* A winner was picked for its luck too, so the figures come from a benchmark of their own. Each
    side runs twice in it, on different memory, and what parts two copies is noise. */
-static bool confirm(const struct tuner *tuner, unsigned causes, int answer,
-                    struct gs_timing *before, struct gs_timing *after)
+static bool confirm(struct tuner *tuner, unsigned causes, int answer, struct gs_timing *before,
+                    struct gs_timing *after)
 {
     struct gs_benchmark benchmark = {0};
     for (int i = 0; i < 4; i++) {
@@ -109,6 +120,7 @@ static bool confirm(const struct tuner *tuner, unsigned causes, int answer,
                       : 1;
     *before = timing_of_copies(&timings.timing[0], &timings.timing[2], 1);
     *after = timing_of_copies(&timings.timing[1], &timings.timing[3], work);
+    tuner->tuning.inconclusive |= may_hide_gain(before, after);
     return is_clear_gain(before, after);
 }
 
@@ -178,6 +190,9 @@ static void try_stage(struct tuner *tuner, unsigned stage, unsigned helpers)
                                            : helpers != 0;
     if (is_clear_gain(&timings.timing[0], &timings.timing[1 + helped]))
         keep(tuner, without_needless(tuner, helped ? stage | helpers : stage), 0);
+    else
+        for (int i = 1; i < benchmark.count; i++)
+            tuner->tuning.inconclusive |= may_hide_gain(&timings.timing[0], &timings.timing[i]);
 }
 
 static void try_algorithms(struct tuner *tuner)
@@ -213,6 +228,9 @@ static void choose_cache(struct tuner *tuner)
     const struct gs_timing *warm = &timings.timing[0], *cold = &timings.timing[1];
     tuner->tuning.cold = is_clear_gain(cold, warm) && traced > sqrt(warm->ns * cold->ns);
     tuner->tuning.ns = (tuner->tuning.cold ? cold : warm)->ns / (double)setup->loop;
+    /* Another process's share of the GPU can add the same to every time, and so flatten a gain. */
+    tuner->tuning.inconclusive =
+        comparable && warm->ns > CROWDED * traced && warm->ns - traced >= GS_USUAL_LAUNCH_NS;
 }
 
 struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *series,

@@ -8,6 +8,7 @@
 struct gs_tuning {
     double ns; /* of one unchanged call; 0 if it could not be timed */
     bool cold;
+    bool inconclusive; /* noise may have hidden a gain */
     struct gs_gains gains;
 };
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -112,6 +113,25 @@ void gs_worker_stop(struct gs_worker *worker)
         reap(worker);
 }
 
+bool gs_worker_is_late(const struct gs_worker *worker)
+{
+    return worker->deadline > 0 && gs_seconds_now() >= worker->deadline;
+}
+
+static void set_patience(int socket, double seconds)
+{
+    struct timeval time = {(time_t)seconds, (suseconds_t)(1e6 * fmod(seconds, 1))};
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &time, sizeof time);
+}
+
+/* The wait ends a little past the deadline, so that it is never taken for a hang. */
+static bool ask(const struct gs_worker *worker, enum request request)
+{
+    double left = worker->deadline > 0 ? worker->deadline - gs_seconds_now() : INFINITY;
+    set_patience(worker->socket, fmin(fmax(left, 0) + 0.05, PATIENCE_SECONDS));
+    return put(worker->socket, &request, sizeof request);
+}
+
 bool gs_worker_start(struct gs_worker *worker)
 {
     struct gs_worker_info *info = &worker->info;
@@ -128,8 +148,7 @@ bool gs_worker_start(struct gs_worker *worker)
         serve(ends[1], &worker->library);
     worker->child = child;
     worker->socket = ends[0];
-    setsockopt(worker->socket, SOL_SOCKET, SO_RCVTIMEO,
-               &(struct timeval){.tv_sec = PATIENCE_SECONDS}, sizeof(struct timeval));
+    set_patience(worker->socket, PATIENCE_SECONDS);
     errno = 0;
     if (!get(worker->socket, info, sizeof *info))
         snprintf(info->error, sizeof info->error, "cuBLAS did not start: %s", reap(worker));
@@ -140,14 +159,15 @@ bool gs_worker_start(struct gs_worker *worker)
 
 struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_trial *trial)
 {
-    struct gs_trial_result result = {.ending = GS_NOT_TRIED};
+    struct gs_trial_result result = {.ending = GS_NOT_TRIED, .what = GS_OUT_OF_TIME};
+    if (gs_worker_is_late(worker))
+        return result;
     if (!gs_worker_start(worker)) {
         snprintf(result.what, sizeof result.what, "%.255s", worker->info.error);
         return result;
     }
     errno = 0;
-    if (!put(worker->socket, &(enum request){TRIAL}, sizeof(enum request)) ||
-        !put(worker->socket, trial, sizeof *trial) ||
+    if (!ask(worker, TRIAL) || !put(worker->socket, trial, sizeof *trial) ||
         !put(worker->socket, trial->call.problem.groups, groups_size(trial)) ||
         !get(worker->socket, &result, sizeof result)) {
         result = (struct gs_trial_result){.ending = GS_FAULTED};
@@ -161,10 +181,9 @@ struct gs_trial_result gs_worker_try(struct gs_worker *worker, const struct gs_t
 struct gs_timings gs_worker_time(struct gs_worker *worker, const struct gs_benchmark *benchmark)
 {
     struct gs_timings timings = {0};
-    if (!gs_worker_start(worker))
+    if (gs_worker_is_late(worker) || !gs_worker_start(worker))
         return timings;
-    if (!put(worker->socket, &(enum request){BENCHMARK}, sizeof(enum request)) ||
-        !put(worker->socket, benchmark, sizeof *benchmark) ||
+    if (!ask(worker, BENCHMARK) || !put(worker->socket, benchmark, sizeof *benchmark) ||
         !get(worker->socket, &timings, sizeof timings))
         timings = (struct gs_timings){.faulted = true};
     if (timings.faulted)

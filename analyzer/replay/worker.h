@@ -34,7 +34,13 @@ struct gs_worker {
     struct gs_worker_info info;
     pid_t child; /* 0 while there is none */
     int socket;
+    double deadline; /* by gs_seconds_now; 0 for none */
 };
+
+#define GS_OUT_OF_TIME "it needs more time than the replay had"
+
+/* From then on nothing is tried or timed, and a call that was running has been given up. */
+bool gs_worker_is_late(const struct gs_worker *worker);
 
 /* Starts a child unless one runs. False if it cannot work; info.error says why. */
 bool gs_worker_start(struct gs_worker *worker);

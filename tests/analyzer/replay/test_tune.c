@@ -53,6 +53,7 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     struct gs_tuning tuning = gs_tune(&worker, &series, &(struct gs_loops){0});
     json_t *record = gs_speed_record(&series, &worker.info, &tuning, "key");
     tuning.gains = gs_gains_from_json(record);
+    tuning.inconclusive = gs_flag_at(record, "inconclusive");
     json_decref(record);
     gs_totals_clear(&series.totals);
     spread = head_start = luck = wrong_answer = 0;
@@ -124,6 +125,23 @@ TEST(a_gain_within_the_noise_is_dropped)
     assert_int_equal(tune(GS_R_16BF, square, 100000).gains.count, 0);
 }
 
+static double cares_for_nothing(const struct gs_candidate *candidate)
+{
+    (void)candidate;
+    return 700e3;
+}
+
+TEST(no_gain_is_ruled_out_on_a_busy_gpu)
+{
+    const struct gs_shape unaligned = {1001, 999, 1003, 1};
+    time_of = cares_for_nothing;
+    spread = 0.05;
+    assert_false(tune(GS_R_16BF, unaligned, 700000).inconclusive);
+    spread = 0.4;
+    assert_true(tune(GS_R_16BF, unaligned, 700000).inconclusive);
+    assert_true(tune(GS_R_16BF, unaligned, 200000).inconclusive);
+}
+
 static double gains_a_quarter(const struct gs_candidate *candidate)
 {
     return candidate->setup.answer == 2 ? 12e3 : 15e3;
@@ -169,6 +187,7 @@ int main(void)
         cmocka_unit_test(a_change_that_pays_only_later_is_kept_and_a_needless_one_is_not),
         cmocka_unit_test(the_fastest_algorithm_with_a_right_result_wins),
         cmocka_unit_test(a_gain_within_the_noise_is_dropped),
+        cmocka_unit_test(no_gain_is_ruled_out_on_a_busy_gpu),
         cmocka_unit_test(a_gain_must_exceed_what_parts_two_copies_of_one_call),
         cmocka_unit_test(a_short_call_has_its_issuing_timed),
         cmocka_unit_test(the_cache_is_as_cold_as_the_traced_times_show),

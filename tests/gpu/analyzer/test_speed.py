@@ -22,7 +22,7 @@ class Speed(GpuTestCase):
         return [finding for finding in self.report(run)["findings"] if finding["kind"] == "slow"]
 
     def replayed(self, run):
-        self.execute(GEMMSCOPE, "replay", run.out)
+        self.execute(GEMMSCOPE, "replay", "--limit=none", run.out)
         return run
 
     def test_each_case_is_one_finding(self):
