@@ -6,11 +6,14 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "analyzer/model/finish.h"
 #include "analyzer/model/symbols.h"
 #include "analyzer/util/text.h"
 
 /* A wrapper, its caller, and one more for a wrapper of the wrapper. */
 enum { USER_FRAMES_SHOWN = 3 };
+/* Calls that differ only in later frames may share a site. */
+enum { TELLING_FRAMES = 8 };
 
 static const char *const c_library[] = {"libc.so*", "libc-*.so", "libpthread*", "ld-linux*", NULL};
 static const char *const foreign_names[] = {"libtorch*",    "libc10*",       "libggml*",
@@ -97,6 +100,40 @@ static void replace_frames(struct resolver *resolver, struct gs_pool *pool, stru
         frames[i].user &= !matches(foreign_paths, frames[i].file);
     site->native = frames;
     site->native_count = total;
+}
+
+/* PyTorch does not export its tuners, so only its file's own table names them. */
+static const char *tuner_in_torch(struct resolver *resolver, const struct gs_site *site)
+{
+    const char *tuner = NULL;
+    for (size_t i = 0; i < GS_MIN(site->native_count, (size_t)TELLING_FRAMES); i++) {
+        if (strcmp(gs_base_name(site->native[i].module), "libtorch_cuda.so") != 0)
+            continue;
+        const struct gs_lookup *lookup = lookup_of(resolver, &site->native[i]);
+        const char *function = lookup->count ? lookup->frames[lookup->count - 1].function : "";
+        if (fnmatch("*tunable::TunableOp<*>::FindFastest(*", function, 0) == 0)
+            tuner = "TunableOp";
+        else if (strstr(function, "cudnn_frontend::time_sorted_plan<"))
+            tuner = "cuDNN";
+    }
+    return tuner;
+}
+
+static const char *native_tuner(struct resolver *resolver, const struct gs_site *site, bool timed)
+{
+    if (site->routine && fnmatch("cudnnFind*", site->routine, 0) == 0)
+        return "cuDNN";
+    return timed ? tuner_in_torch(resolver, site) : NULL;
+}
+
+/* Every tuner does, so other runs need not read PyTorch's symbols. */
+static bool timed_its_own_calls(const struct gs_model *model)
+{
+    GS_EACH (problem, model->problems)
+        GS_EACH (series, problem->series)
+            if (series->totals.spared)
+                return true;
+    return false;
 }
 
 /* The earliest start of this host's processes, or 0 if none ran here. */
@@ -197,8 +234,10 @@ static const char *site_text(struct gs_pool *pool, const struct gs_site *site, s
 void gs_sites_resolve(struct gs_model *model)
 {
     struct resolver resolver = {.run_ns = start_here(model)};
+    bool timed = timed_its_own_calls(model), found_tuner = false;
     GS_EACH (site, model->sites) {
         mark_user_frames(site);
+        native_tuner(&resolver, site, timed); /* for its lookups */
         for (size_t i = 0; i < site->native_count; i++)
             if (site->native[i].user)
                 lookup_of(&resolver, &site->native[i]);
@@ -206,12 +245,17 @@ void gs_sites_resolve(struct gs_model *model)
     GS_EACH (module, resolver.modules)
         gs_symbols_look_up(&model->pool, module->lookups);
     GS_EACH (site, model->sites) {
+        const char *tuner = native_tuner(&resolver, site, timed);
+        site->tuner = tuner ? tuner : site->tuner;
+        found_tuner |= tuner != NULL;
         replace_frames(&resolver, &model->pool, site);
         site->text = site_text(&model->pool, site, USER_FRAMES_SHOWN);
         site->compiled = is_compiled(site);
         site->backward = is_backward_pass(site);
     }
     gs_map_clear(&resolver.known);
+    if (found_tuner)
+        gs_model_finish(model);
 }
 
 const char *gs_site_text(const struct gs_site *site)

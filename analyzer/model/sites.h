@@ -5,7 +5,7 @@
 #include "analyzer/model/model.h"
 
 /* Marks the user's own native frames, gives them files and lines where their modules are still
-   here, and puts each site into words. It runs addr2line. */
+   here, finds the autotuners among them, and puts each site into words. It runs addr2line. */
 void gs_sites_resolve(struct gs_model *model);
 
 /* "gemm.c:12 in gemm, from main.c:88 in main"; NULL for a site that is NULL or has no frames. */

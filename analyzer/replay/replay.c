@@ -14,7 +14,7 @@ static const double USUAL_LIMIT_SECONDS = 60, WORKING_SHARE = 0.9;
 
 struct replay {
     const struct gs_replay_options *options;
-    struct gs_job *jobs;
+    struct gs_replay_job *jobs;
     size_t count, done, faulty, reproduced, proved, not_tried;
     struct gs_worker worker;
     struct gs_map said, unsaved, tuned;
@@ -174,7 +174,7 @@ static void time_series(struct replay *replay, const struct gs_series *series)
                    gs_speed_record(series, &replay->worker.info, &tuning, key.text));
 }
 
-static void run_job(struct replay *replay, struct gs_job *job)
+static void run_job(struct replay *replay, struct gs_replay_job *job)
 {
     struct gs_worker *worker = &replay->worker;
     struct gs_pool pool = {0};
@@ -185,7 +185,7 @@ static void run_job(struct replay *replay, struct gs_job *job)
         search = (struct gs_search){.original = {.ending = GS_NOT_TRIED, .what = GS_OUT_OF_TIME}};
     search.seconds = gs_seconds_now() - start;
     if (!replay->options->faulty_only && search.original.ending == GS_RAN)
-        for (const struct gs_job *each = job; each; each = each->alike)
+        for (const struct gs_replay_job *each = job; each; each = each->alike)
             time_series(replay, each->series->whole);
 
     /* One that had most of the time would hold up every later replay too. */

@@ -22,11 +22,12 @@ static bool is_worth_replaying(const struct gs_series *series)
             (series->totals.calls || series->totals.captured || series->in_flight));
 }
 
-static void add_job(struct gs_pool *pool, struct gs_job **jobs, struct gs_map *by_key,
-                    struct gs_job new)
+static void add_job(struct gs_pool *pool, struct gs_replay_job **jobs, struct gs_map *by_key,
+                    struct gs_replay_job new)
 {
     void **slot = gs_map_slot(by_key, gs_text_key(gs_replay_key(new.series).text));
-    struct gs_job *job = GS_NEW(pool, struct gs_job, 1), *first = *slot = *slot ? *slot : job;
+    struct gs_replay_job *job = GS_NEW(pool, struct gs_replay_job, 1),
+                         *first = *slot = *slot ? *slot : job;
     *job = new;
     if (job == first) {
         DL_APPEND(*jobs, job);
@@ -40,14 +41,14 @@ static void add_job(struct gs_pool *pool, struct gs_job **jobs, struct gs_map *b
 }
 
 struct member {
-    struct gs_job *job;
+    struct gs_replay_job *job;
     double flops;
     struct member *prev, *next;
 };
 
 struct family {
     struct member *members;
-    struct gs_job *costliest;
+    struct gs_replay_job *costliest;
     size_t count;
     double weight;
     struct family *next;
@@ -66,15 +67,15 @@ static void take_sample(struct family *family)
     const struct member *middle = family->members;
     for (size_t i = 0; i < family->count / 2; i++)
         middle = middle->next;
-    struct gs_job *sample[SAMPLE_SIZE] = {family->costliest, middle->job, family->members->job,
-                                          family->members->prev->job};
+    struct gs_replay_job *sample[SAMPLE_SIZE] = {family->costliest, middle->job,
+                                                 family->members->job, family->members->prev->job};
     for (int i = 0; i < SAMPLE_SIZE; i++) {
         sample[i]->in_sample = true;
         sample[i]->weight = fmax(sample[i]->weight, family->weight / (i + 1));
     }
 }
 
-static void take_samples(struct gs_job *jobs, const struct gs_model *model)
+static void take_samples(struct gs_replay_job *jobs, const struct gs_model *model)
 {
     struct gs_families families = gs_families_of(model);
     struct gs_map found = {0};
@@ -103,23 +104,23 @@ static void take_samples(struct gs_job *jobs, const struct gs_model *model)
     gs_families_clear(&families);
 }
 
-static int by_urgency(const struct gs_job *left, const struct gs_job *right)
+static int by_urgency(const struct gs_replay_job *left, const struct gs_replay_job *right)
 {
     int order = GS_COMPARE(right->faulty, left->faulty);
     order = order ? order : GS_COMPARE(right->in_sample, left->in_sample);
     return order ? order : GS_COMPARE(right->weight, left->weight);
 }
 
-struct gs_job *gs_jobs_of(struct gs_pool *pool, const struct gs_model *model,
-                          const struct gs_findings *findings, const struct gs_problem_entry *only,
-                          bool faulty_only)
+struct gs_replay_job *gs_jobs_of(struct gs_pool *pool, const struct gs_model *model,
+                                 const struct gs_findings *findings,
+                                 const struct gs_problem_entry *only, bool faulty_only)
 {
     struct gs_map wrong = {0}, by_key = {0};
     GS_EACH (finding, findings->list)
         GS_EACH (blame, finding->blamed)
             if (finding->kind == GS_WRONG && !gs_finding_is_nan(finding))
                 gs_map_add(&wrong, GS_KEY(blame->series, 0));
-    struct gs_job *jobs = NULL;
+    struct gs_replay_job *jobs = NULL;
     for (int faulty = 1; faulty >= faulty_only; faulty--) {
         GS_EACH (problem, model->problems) {
             GS_EACH (series, problem->series) {
@@ -127,8 +128,9 @@ struct gs_job *gs_jobs_of(struct gs_pool *pool, const struct gs_model *model,
                 if ((!only || problem == only) &&
                     faulty == (was_wrong || series->status != GS_STATUS_SUCCESS) &&
                     (was_wrong || !gs_series_is_trial(series)) && is_worth_replaying(series))
-                    add_job(pool, &jobs, &by_key,
-                            (struct gs_job){series, .faulty = faulty, .was_wrong = was_wrong});
+                    add_job(
+                        pool, &jobs, &by_key,
+                        (struct gs_replay_job){series, .faulty = faulty, .was_wrong = was_wrong});
             }
         }
     }
@@ -139,7 +141,7 @@ struct gs_job *gs_jobs_of(struct gs_pool *pool, const struct gs_model *model,
     return jobs;
 }
 
-size_t gs_jobs_choose(struct gs_job *jobs, bool thorough)
+size_t gs_jobs_choose(struct gs_replay_job *jobs, bool thorough)
 {
     bool any_left = false, goes_on = false;
     GS_EACH (job, jobs) {

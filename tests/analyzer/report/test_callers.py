@@ -1,5 +1,7 @@
 """Calls that autotuners and other libraries make."""
 
+import re
+
 from support.constructed import H200, REFUSED, Constructed, ReportCase, gemm
 
 UNALIGNED = gemm(4095, 4095, 4095)
@@ -52,6 +54,29 @@ class Autotuners(ReportCase):
         report = self.report_json(trace)
         wrong = self.finding(report, kind="wrong")
         self.assertEqual([problem["id"] for problem in report["problems"]], [wrong["problem"]])
+
+    def test_cudnns_search_is_told_by_its_routine(self):
+        trace = Constructed()
+        for routine in "cudnnFindConvolutionForwardAlgorithm", "cudnnConvolutionForward":
+            trace.series(gemm(), site=site(routine=routine), calls=4)
+        self.assertIn("Set apart: 4 more calls from autotuning by cuDNN.", self.report_words(trace))
+
+    def test_tunableop_is_told_by_pytorchs_symbols_and_a_users_benchmark_is_not(self):
+        symbols = {
+            "tuner": "_ZN2at4cuda7tunable9TunableOpIfE11FindFastestEPKf",
+            "plain": "_ZN2at4cuda7tunable9TunableOpIfEclEPKf",
+        }
+        source, library = self.folder() / "torch.c", self.folder() / "libtorch_cuda.so"
+        source.write_text("".join(f"void {name}(void) {{}}\n" for name in symbols.values()))
+        self.execute("cc", "-shared", "-Wl,--build-id=0x1234", "-o", library, source)
+        table = self.execute("nm", library).stdout
+        trace = Constructed()
+        for calls, name in enumerate(symbols.values(), start=2):
+            address = int(re.search(rf"(\w+) T {name}", table)[1], 16)
+            frame = {"module": str(library), "build_id": "1234", "address": address}
+            trace.series(gemm(), site=site(native=[frame]), calls=calls, spared=calls)
+        report = self.report_json(trace)
+        self.assertEqual((report["autotuner_calls"], report["calls"]), (2, 3))
 
 
 class Routines(ReportCase):
