@@ -158,7 +158,6 @@ static void add_member(struct gs_family *family, const struct candidate *member)
     }
     if (member->size[GS_BY_GROUPS] > 0)
         family->varies = family->member_count ? BIT(GROUPS) : 0;
-    family->routine = member->problem->routine;
     family->member_count++;
 }
 
@@ -188,7 +187,7 @@ struct gs_families gs_families_of(const struct gs_model *model)
     /* When the others chose otherwise, those that are left may differ in their strides alone. */
     for (struct candidate *it = candidates; it < candidates + count; it++) {
         struct gs_family *family = gs_map_get(&chosen, it->best_key);
-        if (!family->varies && family->member_count > 1 && !family->routine)
+        if (!family->varies && family->member_count > 1 && !it->problem->routine)
             add_member(family = GS_NEW(pool, struct gs_family, 1), it);
         *gs_map_slot(&families.by_problem, GS_KEY(0, it->problem)) = family;
     }

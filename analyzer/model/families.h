@@ -14,7 +14,6 @@ struct gs_family {
     unsigned varies; /* a bit for each dimension; 0 if it has one member */
     int64_t least[GS_DIMENSIONS], most[GS_DIMENSIONS];
     size_t member_count;
-    const char *routine; /* if its members are those of one routine, whether alike or not */
 };
 
 struct gs_families {

@@ -36,16 +36,15 @@ static void add_up_wholes(struct gs_problem_entry *problem)
     }
 }
 
-/* Equal names are one text. */
-static const char *common_routine(const struct gs_problem_entry *problem)
+static const char *first_routine(const struct gs_problem_entry *problem)
 {
     const char *routine = NULL;
     GS_EACH (series, problem->series) {
         if (!gs_series_counts(series))
             continue;
-        if (!gs_series_routine(series) || (routine && routine != gs_series_routine(series)))
+        if (!gs_series_routine(series))
             return NULL;
-        routine = gs_series_routine(series);
+        routine = routine ? routine : gs_series_routine(series);
     }
     return routine;
 }
@@ -83,7 +82,7 @@ static void add_up_problem(struct gs_problem_entry *problem)
     GS_EACH (series, problem->series)
         if (gs_series_counts(series))
             gs_time_add(&problem->time, series->time);
-    problem->routine = common_routine(problem);
+    problem->routine = first_routine(problem);
 }
 
 static int compare_problems(const struct gs_problem_entry *left,

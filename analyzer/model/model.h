@@ -187,7 +187,7 @@ struct gs_problem_entry {
     struct gs_totals totals;
     uint64_t failed;
     struct gs_time time;
-    const char *routine; /* the one that made all its calls, or NULL */
+    const char *routine; /* if routines made all its calls, the first of them */
     bool listed;         /* reports list it: it has calls, captures, or a call in flight */
 
     struct gs_problem_entry *prev, *next;

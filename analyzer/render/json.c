@@ -314,7 +314,7 @@ static void add_sums(struct gs_document *document, const char *key, const struct
     gs_document_add_list(document, key, describe);
     GS_EACH (sum, sums)
         /* A family of one is only its problem, and a routine's problems are not alike. */
-        if (sum->member_count != 1 && !(sum->sizes && sum->sizes->routine))
+        if (sum->member_count != 1 && !sum->routine)
             gs_document_add_item(document, sum);
 }
 

@@ -236,13 +236,14 @@ static size_t rows_to_show(const struct gs_summary *summary, const struct gs_sum
 static void print_routine(struct gs_page *page, const struct gs_summary *summary,
                           const struct gs_sum *sum)
 {
-    const char *name =
-        gs_format(&page->pool, "%-*s%s, %s", ID_COLUMNS, "routine", sum->sizes->routine,
-                  gs_counted(sum->member_count, "problem").text);
+    const char *name = gs_format(&page->pool, "%-*s%s, %s", ID_COLUMNS, "routine", sum->routine,
+                                 gs_counted(sum->member_count, "problem").text);
     print_row(page, summary, row_of_sum(name, sum), false);
     struct gs_attribution attribution = {0};
     GS_EACH (member, sum->members)
-        gs_attribution_add_problem(&attribution, member->problem);
+        GS_EACH (series, member->problem->series)
+            if (gs_series_routine(series) == sum->routine && gs_series_counts(series))
+                gs_attribution_add_series(&attribution, series);
     gs_attribution_sort(&attribution);
     print_note(page, main_site(page, attribution.sites));
     gs_attribution_clear(&attribution);
@@ -265,7 +266,7 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
             rest.member_count += of_problems ? sum->member_count : 1;
             rest.calls += sum->calls;
             gs_time_add(&rest.time, sum->time);
-        } else if (of_problems && sum->sizes->routine && sum->member_count > 1) {
+        } else if (sum->routine) {
             print_routine(page, summary, sum);
         } else if (of_problems) {
             print_family(page, summary, sum,
@@ -299,7 +300,7 @@ void gs_page_tables(struct gs_page *page, const struct gs_summary *summary)
         return;
     }
     print_table(page, summary, "Problem   m x n x k", summary->families);
-    const struct gs_problem_entry *top = summary->families && !summary->families->sizes->routine
+    const struct gs_problem_entry *top = summary->families && !summary->families->routine
                                              ? summary->families->members->problem
                                              : NULL;
     const char *reading = top ? gs_row_major_reading(&page->pool, &top->values) : NULL;

@@ -40,11 +40,15 @@ static void add_series(struct gs_sum *sum, const struct gs_series *series)
 }
 
 static struct gs_sum *join_family(struct gs_summary *summary,
-                                  const struct gs_problem_entry *problem)
+                                  const struct gs_problem_entry *problem, const char *routine)
 {
     const struct gs_family *sizes = gs_family_of(&summary->by_family, problem);
-    struct gs_sum *family = sum_of(summary, &summary->families, GS_KEY(0, sizes));
+    struct gs_sum *family =
+        sum_of(summary, &summary->families, routine ? GS_KEY(0, routine) : GS_KEY(0, sizes));
+    if (family->members && family->members->prev->problem == problem)
+        return family;
     family->sizes = sizes;
+    family->routine = routine;
     struct gs_member *member = GS_NEW(&summary->pool, struct gs_member, 1);
     member->problem = problem;
     DL_APPEND(family->members, member);
@@ -62,14 +66,16 @@ static const char *types_name(struct gs_pool *pool, const struct gs_problem_entr
     return *types ? types : "handle creation";
 }
 
-static void add_problem(struct gs_summary *summary, struct gs_sum *family,
-                        const struct gs_problem_entry *problem)
+static void add_problem(struct gs_summary *summary, const struct gs_problem_entry *problem)
 {
+    struct gs_sum *family = join_family(summary, problem, problem->routine);
     struct gs_sum *types = named_sum(summary, &summary->types, types_name(&summary->pool, problem));
     GS_EACH (series, problem->series) {
         if (series->totals.calls == 0 || !gs_series_counts(series))
             continue;
-        add_series(family, series);
+        add_series(problem->routine ? join_family(summary, problem, gs_series_routine(series))
+                                    : family,
+                   series);
         add_series(types, series);
         if (series->where.region)
             add_series(named_sum(summary, &summary->regions, series->where.region), series);
@@ -136,7 +142,7 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
     summary->by_family = gs_families_of(model);
     GS_EACH (problem, model->problems)
         if (problem->listed)
-            add_problem(summary, join_family(summary, problem), problem);
+            add_problem(summary, problem);
     gs_layer_tree_make(&summary->layer_tree, model);
     summary->coverage = gs_coverage_of(model);
     gs_wall_time_find(&summary->wall, model);

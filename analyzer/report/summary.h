@@ -26,6 +26,7 @@ struct gs_sum {
     struct gs_member *members; /* in the model's order */
     size_t member_count;
     const struct gs_family *sizes;
+    const char *routine; /* if it holds a routine's calls instead; two may share a member */
 
     struct gs_sum *prev, *next;
 };

@@ -98,6 +98,14 @@ class Routines(ReportCase):
         )
         self.assertIn("4095x4095x4095", self.report_words("--all", self.solver()))
 
+    def test_two_routines_that_share_a_shape_each_have_their_own_calls(self):
+        trace = Constructed()
+        for line, name in enumerate(("cusolverDnDgeqrf", "cusolverDnDorgqr"), start=1):
+            trace.series(gemm(), site=site(line, routine=name), calls=10 * line)
+        words = self.report_words(trace)
+        self.assertIn("Dgeqrf, 1 problem 10 - - - in cusolverDnDgeqrf, from solvers.py:1", words)
+        self.assertIn("Dorgqr, 1 problem 20 - - - in cusolverDnDorgqr, from solvers.py:2", words)
+
     def test_a_shape_that_the_user_shares_gets_advice_for_the_users_calls(self):
         trace = Constructed(gpu=H200)
         trace.series(UNALIGNED, site=site(routine="cusolverDnXsyevd"), **TIMES)
