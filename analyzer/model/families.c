@@ -56,11 +56,6 @@ static struct gs_key key_without(const struct gs_problem *problem, unsigned size
     return gs_key_of(GS_KEY(sizes, 0), &rest, offsetof(struct gs_problem, group_count));
 }
 
-struct gs_key gs_family_key(const struct gs_problem *problem, enum gs_dimension dimension)
-{
-    return key_without(problem, 1u << dimension);
-}
-
 int64_t gs_problem_size(const struct gs_problem *problem, enum gs_dimension dimension)
 {
     struct gs_shape shape = gs_problem_shape(problem);
@@ -98,17 +93,16 @@ struct candidate {
     size_t best_count;
 };
 
-static bool are_equal(const struct candidate *it, unsigned sizes)
+/* A bit for each pair among those of m, n and k that are in `sizes`, if it is unequal. */
+static unsigned unequal_pairs(const struct candidate *it, unsigned sizes)
 {
-    const int64_t *size = it->size, *first = NULL;
+    unsigned pairs = 0;
     for (int by = GS_BY_N; by <= GS_BY_K; by++) {
-        if (!(sizes >> by & 1))
-            continue;
-        if (first && *first != size[by])
-            return false;
-        first = &size[by];
+        int other = by == GS_BY_K ? GS_BY_N : by + 1;
+        if (sizes >> by & sizes >> other & 1 && it->size[by] != it->size[other])
+            pairs |= 1u << by;
     }
-    return true;
+    return pairs;
 }
 
 static bool all_vary(const struct relatives *relatives, unsigned sizes)
@@ -128,13 +122,13 @@ static void try_sizes(struct candidate *candidates, size_t count, unsigned sizes
 {
     struct gs_map all = {0};
     for (struct candidate *it = candidates; it < candidates + count; it++) {
-        bool in_step = are_equal(it, sizes);
+        unsigned unequal = unequal_pairs(it, sizes);
         struct gs_key key =
             it->problem->routine ? GS_KEY(0, it) : key_without(&it->problem->values, sizes);
-        key.high += in_step;
+        key.high += unequal;
         struct relatives *relatives = it->relatives = GS_MAP_OBJECT(&all, key, struct relatives);
         relatives->key = key;
-        relatives->in_step = in_step;
+        relatives->in_step = !unequal;
         relatives->count++;
         for (int by = 0; by < GS_BY_GROUPS; by++)
             add_value(&relatives->values[by], it->size[by]);

@@ -30,9 +30,6 @@ void gs_families_clear(struct gs_families *families);
 /* "m, n from 20 to 3000 and batch from 8 to 64"; NULL if nothing varies. */
 const char *gs_family_ranges(struct gs_pool *pool, const struct gs_family *family);
 
-/* Equal for problems that differ only in that size and in what follows it. */
-struct gs_key gs_family_key(const struct gs_problem *problem, enum gs_dimension dimension);
-
 /* For GS_BY_GROUPS, how many groups. */
 int64_t gs_problem_size(const struct gs_problem *problem, enum gs_dimension dimension);
 

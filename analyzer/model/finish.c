@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "analyzer/model/relatives.h"
 #include "analyzer/model/times.h"
 
 static void add_part(struct gs_series *whole, const struct gs_series *part)
@@ -109,8 +110,10 @@ void gs_model_finish(struct gs_model *model)
         model->trials += trials_of(problem);
         model->failed += problem->failed;
         model->checked += gs_totals_checked(&problem->totals);
-        gs_time_add(&model->time, problem->time);
     }
+    gs_times_from_relatives(model);
+    GS_EACH (problem, model->problems)
+        gs_time_add(&model->time, problem->time);
     DL_SORT(model->problems, compare_problems);
     DL_SORT(model->processes, compare_processes);
 }
