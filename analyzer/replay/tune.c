@@ -238,7 +238,8 @@ struct gs_tuning gs_tune(struct gs_worker *worker, const struct gs_series *serie
 {
     struct tuner tuner = {
         .worker = worker,
-        .baseline = {series, gs_setup_of(series, loops), worker->info.platform.compute_capability},
+        .baseline = {series, gs_setup_of(series, loops),
+                     .compute_capability = worker->info.platform.compute_capability},
         .error = -1,
     };
     unsigned possible = gs_possible_causes(&tuner.baseline), tried = 0;

@@ -6,13 +6,18 @@
 
 struct gs_advice {
     const char *title, *cause;
-    const char *fix;  /* one sentence, the same for all the problems that one change mends */
-    const char *note; /* follows the fixes of a finding, once; or NULL */
-    int64_t subject;  /* the size or stride to change, which may be other calls' too; or 0 */
+    const char *fix;      /* one sentence, the same for all the problems that one change mends */
+    const char *note;     /* follows the fixes of a finding, once; or NULL */
+    const char *how;      /* the fix in the framework's words, where `fix` is not; or NULL */
+    const char *in_model; /* better words yet, which only some of a size's products can give */
+    int64_t subject;      /* the size or stride to change, which may be other calls' too; or 0 */
 };
 
 /* For one of the gain's causes. */
 struct gs_advice gs_advice_on(struct gs_pool *pool, const struct gs_baseline *baseline,
                               const struct gs_gain *gain, enum gs_slow_cause cause);
+
+/* " A call takes 1.68 ms and reaches 9.5% of the GPU's 16-bit peak.", or an empty text. */
+const char *gs_roofline_words(struct gs_pool *pool, const struct gs_series *series);
 
 #endif

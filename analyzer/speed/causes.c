@@ -187,6 +187,12 @@ static void trim_wave(const struct change *it)
         GS_CHANGE(it->setup, SIZE, waves.trimmed, waves.trimmed_to);
 }
 
+/* No call of cuBLAS is the cure, so there is nothing to replay. */
+static void leave_cublas(const struct change *it)
+{
+    (void)it;
+}
+
 static void remove_cause(const struct gs_baseline *baseline, struct gs_setup *setup,
                          enum gs_slow_cause cause)
 {
@@ -243,4 +249,26 @@ unsigned gs_possible_causes(const struct gs_baseline *baseline)
         causes |= (unsigned)possible << cause;
     }
     return causes;
+}
+
+unsigned gs_lost_alignment(const struct gs_baseline *baseline)
+{
+    const struct gs_problem *problem = &baseline->setup.call.problem;
+    unsigned causes = GS_SLOW_BIT(spacing) | GS_SLOW_BIT(address);
+    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
+        if (gs_matrix_matters(problem, matrix) &&
+            gs_size_of(problem, gs_contiguous_size(problem, matrix)) > 1)
+            causes |= GS_SLOW_BIT(m) << gs_contiguous_size(problem, matrix);
+    return causes & gs_possible_causes(baseline);
+}
+
+struct gs_key gs_subject_of(const struct gs_varyings *varyings, const struct gs_series *series,
+                            enum gs_slow_cause cause)
+{
+    if (!(GS_SIZE_CAUSES >> cause & 1))
+        return GS_KEY(cause, 0);
+    enum gs_size size = gs_padded_size(cause);
+    const struct gs_varying *varying = gs_varying_size(varyings, series, size);
+    return varying ? GS_KEY(GS_SLOW_COUNT, varying->source)
+                   : GS_KEY(GS_SLOW_m, gs_size_of(&series->problem->values, size));
 }

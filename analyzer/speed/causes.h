@@ -3,6 +3,7 @@
 #define GS_ANALYZER_SPEED_CAUSES_H
 
 #include "analyzer/speed/setup.h"
+#include "analyzer/speed/varying.h"
 
 /* The name in a trace, the rule, the function of causes.c that makes its edits, and that of
    advice.c that words them. Of several that one gain needs, the first names it. */
@@ -23,7 +24,8 @@
     X(layout, "slow-layout", run_along_k, on_layout)               \
     X(rounding, "awkward-size", round_sizes, on_rounding)          \
     X(algorithm, "slow-algorithm", move_to_lt, on_algorithm)       \
-    X(wave, "last-wave", trim_wave, on_wave)
+    X(wave, "last-wave", trim_wave, on_wave)                       \
+    X(tiny, "tiny-products", leave_cublas, on_tiny)
 
 #define GS_SLOW_CONSTANT(name, ...) GS_SLOW_##name,
 enum gs_slow_cause { GS_SLOW_CAUSES(GS_SLOW_CONSTANT) GS_SLOW_COUNT };
@@ -47,7 +49,8 @@ enum { GS_FULL_ALIGNMENT = 16 };
 struct gs_baseline {
     const struct gs_series *series;
     struct gs_setup setup;
-    int compute_capability; /* of the GPU that is judged; 0 if unknown */
+    int compute_capability;             /* of the GPU that is judged; 0 if unknown */
+    const struct gs_varyings *varyings; /* NULL in replay */
 };
 
 /* The baseline's setup without those causes. `answer` is the rank for `algorithm`. */
@@ -56,10 +59,20 @@ struct gs_setup gs_setup_without(const struct gs_baseline *baseline, unsigned ca
 /* The causes whose change would do something. That does not yet make the call slow. */
 unsigned gs_possible_causes(const struct gs_baseline *baseline);
 
+/* Equal for the series that one edit of the program changes: a size, wherever it turns up, or a
+   setting. */
+struct gs_key gs_subject_of(const struct gs_varyings *varyings, const struct gs_series *series,
+                            enum gs_slow_cause cause);
+
+/* What an estimate rests on. */
+enum gs_basis { GS_BY_ROOFLINE, GS_BY_ALIGNED_CALLS, GS_BY_SAMPLE };
+
 /* One step from the program's call to a faster one. It follows the steps before it. */
 struct gs_gain {
     unsigned earlier, causes;   /* removed before it, and by it */
     double before_ns, after_ns; /* for one of the program's calls; 0 if there is no estimate */
+
+    enum gs_basis basis;
 
     bool measured, checked;
     double issue_ns;                  /* the host's time for the changed call; 0 if not measured */
@@ -73,6 +86,11 @@ struct gs_gains {
     struct gs_gain step[GS_SLOW_COUNT];
 };
 
+static inline enum gs_slow_cause gs_first_cause(unsigned causes)
+{
+    return __builtin_ctz(causes);
+}
+
 /* The size that GS_SLOW_m, n or k pads. */
 static inline enum gs_size gs_padded_size(enum gs_slow_cause cause)
 {
@@ -81,6 +99,8 @@ static inline enum gs_size gs_padded_size(enum gs_slow_cause cause)
 
 /* What fast kernels want the size to be a multiple of. */
 int64_t gs_size_unit(const struct gs_problem *problem, enum gs_size size);
+/* The causes that keep the call from the kernels for aligned operands. */
+unsigned gs_lost_alignment(const struct gs_baseline *baseline);
 /* Whether the kernel moves the matrix in wide pieces, and so cares for its alignment. */
 bool gs_matrix_matters(const struct gs_problem *problem, int matrix);
 

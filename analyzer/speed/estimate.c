@@ -18,6 +18,16 @@ static const double LAUNCH_NS = 1000, HOST_NS = 4000;
 static const double LARGE_FLOPS = 2e9, LARGE_BYTES = 1e6, FAR_FASTER = 3, BEYOND_ANY_KERNEL = 20;
 enum { LARGE_SIZE = 256, LONG_K = 1024, SMALL_TILE = 64, SCRATCH_BYTES = 1 << 20, HOPPER = 90 };
 
+/* Multiplying and summing takes two kernels, and broadcasting ones reach a part of the bandwidth.
+ */
+static const double ELEMENTWISE_SLOWDOWN = 2.5, ELEMENTWISE_START_NS = 8000;
+enum { TINY_SIZE = 8 };
+
+static bool is_tiny(struct gs_shape shape)
+{
+    return GS_MAX(shape.m, GS_MAX(shape.n, shape.k)) <= TINY_SIZE;
+}
+
 static bool ran_kernel(const struct gs_series *series, const char *part)
 {
     GS_EACH (use, series->kernels)
@@ -26,19 +36,20 @@ static bool ran_kernel(const struct gs_series *series, const char *part)
     return false;
 }
 
+/* Vectors and tiny matrices have kernels of their own, which use no tensor cores. */
+static bool suits_tensor_cores(const struct gs_problem *problem)
+{
+    struct gs_shape shape = gs_problem_shape(problem);
+    return GS_MIN(shape.m, GS_MIN(shape.n, shape.k)) > 1 && !is_tiny(shape);
+}
+
 static unsigned lost_alignment(const struct gs_baseline *baseline, unsigned possible)
 {
-    const struct gs_problem *problem = &baseline->setup.call.problem;
-    unsigned causes = GS_SLOW_BIT(spacing) | GS_SLOW_BIT(address);
     if (possible & GS_SLOW_BIT(int8_layout))
-        return possible & (causes | GS_SLOW_BIT(int8_layout) | GS_SLOW_BIT(k));
-    /* A size of 1 makes vectors, which have kernels of their own. */
-    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
-        if (gs_matrix_matters(problem, matrix) &&
-            gs_size_of(problem, gs_contiguous_size(problem, matrix)) > 1)
-            causes |= GS_SLOW_BIT(m) << gs_contiguous_size(problem, matrix);
+        return possible & (GS_SLOW_BIT(spacing) | GS_SLOW_BIT(address) | GS_SLOW_BIT(int8_layout) |
+                           GS_SLOW_BIT(k));
     /* These kernels take only aligned operands. */
-    return ran_kernel(baseline->series, "nvjet") ? 0 : possible & causes;
+    return ran_kernel(baseline->series, "nvjet") ? 0 : gs_lost_alignment(baseline);
 }
 
 /* To split k, when the output has too few tiles for the GPU; and for Hopper's own kernels, some of
@@ -59,6 +70,8 @@ static bool wants_workspace(const struct gs_baseline *baseline)
 
 static unsigned shown_causes(const struct gs_baseline *baseline, unsigned possible)
 {
+    if (!suits_tensor_cores(&baseline->series->problem->values))
+        return 0;
     struct gs_precision ran = gs_series_precision(baseline->series);
     bool in_tf32 = ran.arithmetic == GS_ARITHMETIC_TF32 && !ran.only_allowed;
     unsigned causes = lost_alignment(baseline, possible) |
@@ -79,6 +92,8 @@ static unsigned shown_causes(const struct gs_baseline *baseline, unsigned possib
 static double healthy_ns(const struct gs_baseline *baseline, unsigned causes, bool cold)
 {
     struct gs_setup setup = gs_setup_without(baseline, causes, 0);
+    /* Between a model's products, other kernels and other layers' weights go through the cache. */
+    cold |= gs_process_has_any_framework(baseline->series->process);
     return gs_healthy_ns(&setup.call.problem, baseline->series->variant->gpu, cold) /
            (double)setup.loop;
 }
@@ -108,6 +123,11 @@ static bool is_surely_slow(const struct gs_baseline *baseline, unsigned causes)
                      GS_SLOW_BIT(bf16));
 }
 
+static double launched_ns(const struct gs_series *series)
+{
+    return gs_traced_ns(series) + LAUNCH_NS * (series->kernels && series->kernels->next ? 2 : 1);
+}
+
 static bool pays(const struct gs_baseline *baseline, unsigned causes, struct gs_gain *gain)
 {
     const struct gs_series *series = baseline->series;
@@ -119,7 +139,7 @@ static bool pays(const struct gs_baseline *baseline, unsigned causes, struct gs_
     double after = causes && traced > 0 ? healthy_ns(baseline, causes, cold) : 0;
     if (after <= 0)
         return causes && is_surely_slow(baseline, causes);
-    double before = traced + LAUNCH_NS * (series->kernels && series->kernels->next ? 2 : 1);
+    double before = launched_ns(series);
     if (baseline->setup.paced_by_host && causes & GS_SLOW_BIT(loop))
         before = fmax(before, HOST_NS);
     else if (baseline->setup.loop > 1 && !(causes & GS_SLOW_BIT(loop))) /* still one by one */
@@ -158,4 +178,39 @@ bool gs_estimate_gain(const struct gs_baseline *baseline, struct gs_gain *gain)
            pays(baseline, possible & GS_SLOW_BIT(loop), gain) ||
            (baseline->setup.loop == 1 && (pays(baseline, shown_causes(baseline, possible), gain) ||
                                           pays(baseline, possible & GS_SLOW_BIT(wave), gain)));
+}
+
+bool gs_estimate_slight_gain(const struct gs_baseline *baseline, struct gs_gain *gain)
+{
+    unsigned causes = shown_causes(baseline, gs_possible_causes(baseline));
+    pays(baseline, baseline->setup.loop == 1 ? causes : 0, gain);
+    return gain->before_ns > gain->after_ns;
+}
+
+bool gs_estimate_as_it_is(const struct gs_baseline *baseline, struct gs_gain *gain)
+{
+    const struct gs_series *series = baseline->series;
+    if (baseline->setup.loop > 1 || !series->totals.kernel_ns.count || gs_lost_alignment(baseline))
+        return false;
+    *gain = (struct gs_gain){.before_ns = launched_ns(series),
+                             .after_ns = healthy_ns(baseline, 0, false)};
+    return gain->after_ns > 0;
+}
+
+bool gs_estimate_elementwise(const struct gs_series *series, struct gs_gain *gain)
+{
+    const struct gs_problem *problem = &series->problem->values;
+    struct gs_shape shape = gs_problem_shape(problem);
+    struct gs_roofline roofline = gs_series_roofline(series);
+    if (!is_tiny(shape) || roofline.bandwidth <= 0)
+        return false;
+    /* Every term is written, and read again. */
+    double terms = (double)(shape.m * shape.n * shape.k) * (double)shape.batch;
+    double bytes = roofline.bytes + 2 * terms * gs_type_bits(problem->d.type) / 8;
+    double after = ELEMENTWISE_START_NS + ELEMENTWISE_SLOWDOWN * bytes / roofline.bandwidth;
+    if (gs_traced_ns(series) < FAR_FASTER * after)
+        return false;
+    *gain = (struct gs_gain){
+        .causes = GS_SLOW_BIT(tiny), .before_ns = gs_traced_ns(series), .after_ns = after};
+    return true;
 }

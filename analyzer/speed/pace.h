@@ -8,4 +8,7 @@
    that fit in the cache are taken to be there. */
 double gs_healthy_ns(const struct gs_problem *problem, const struct gs_gpu *gpu, bool cold);
 
+/* Whether that is known to hold on the GPU's generation. */
+bool gs_pace_was_fitted(const struct gs_gpu *gpu);
+
 #endif

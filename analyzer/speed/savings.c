@@ -3,8 +3,6 @@
 #include <math.h>
 #include <utlist.h>
 
-#include "analyzer/cublas/replays.h"
-#include "analyzer/model/families.h"
 #include "analyzer/speed/advice.h"
 #include "analyzer/speed/estimate.h"
 #include "analyzer/speed/gains.h"
@@ -12,7 +10,31 @@
 struct gs_baseline gs_baseline_of(const struct gs_savings *savings, const struct gs_saving *saving)
 {
     return (struct gs_baseline){saving->series, gs_setup_of(saving->series, &savings->loops),
-                                saving->compute_capability};
+                                saving->compute_capability, &savings->varyings};
+}
+
+struct gs_baseline gs_baseline_in_trace(const struct gs_savings *savings,
+                                        const struct gs_series *series)
+{
+    int capability = gs_platform_of(series->variant).compute_capability;
+    return gs_baseline_of(savings, &(struct gs_saving){series, .compute_capability = capability});
+}
+
+const json_t *gs_speed_record_of(const struct gs_savings *savings, const struct gs_series *series)
+{
+    return savings->replays.any
+               ? gs_replay_with_key(&savings->replays, gs_setup_key(series, &savings->loops).text)
+               : NULL;
+}
+
+/* Neither noisy timings nor another GPU's or library's clear the trace's calls. */
+static const json_t *telling_record(const struct gs_savings *savings,
+                                    const struct gs_series *series)
+{
+    const json_t *record = gs_speed_record_of(savings, series);
+    bool doubtful =
+        record && (gs_flag_at(record, "inconclusive") || gs_replay_was_elsewhere(record, series));
+    return doubtful && gs_gains_from_json(record).count == 0 ? NULL : record;
 }
 
 /* A series' time with the earlier gains made. */
@@ -43,7 +65,8 @@ static void add_saving(struct gs_savings *savings, struct gs_saving saving,
 {
     const struct gs_gain *gain = &saving.gain;
     double calls = (double)saving.series->totals.calls;
-    if (gain->before_ns > 0 && (setup->loop > 1 || !saving.series->totals.kernel_ns.count)) {
+    if (gain->before_ns > 0 &&
+        (setup->loop > 1 || saving.series->time.by_events || left->ns == 0)) {
         left->ns = fmax(gain->earlier && setup->loop == 1 ? left->ns : 0, calls * gain->before_ns);
         left->on_gpu_ns = calls * gain->before_ns;
     }
@@ -75,26 +98,57 @@ static bool is_beyond_replay(const struct gs_setup *setup)
     return false;
 }
 
-static void add_series(struct gs_savings *savings, const struct gs_series *series,
-                       const struct gs_replays *replays)
+static void add_witness(struct gs_savings *savings, const struct gs_series *series)
 {
-    const json_t *record =
-        replays->any ? gs_replay_with_key(replays, gs_setup_key(series, &savings->loops).text)
-                     : NULL;
-    struct gs_saving saving = {series, .compute_capability =
-                                           gs_platform_of(series->variant).compute_capability};
-    struct gs_baseline baseline = gs_baseline_of(savings, &saving);
+    const json_t *record = telling_record(savings, series);
+    struct gs_baseline baseline = gs_baseline_in_trace(savings, series);
     struct gs_gains measured = gs_gains_from_json(record);
-    /* That another GPU or library gains nothing does not clear the trace's. */
-    if (record && measured.count == 0 && gs_replay_was_elsewhere(record, series))
-        record = NULL;
+    gs_witnesses_add(&savings->witnesses, &baseline,
+                     record && !is_beyond_replay(&baseline.setup) ? &measured : NULL);
+}
+
+static bool estimate(const struct gs_savings *savings, const struct gs_baseline *baseline,
+                     struct gs_saving *saving)
+{
+    struct gs_gain *gain = &saving->gain;
+    bool clear = gs_estimate_gain(baseline, gain);
+    if (!(clear || gs_estimate_slight_gain(baseline, gain)) ||
+        !gs_witnesses_correct(&savings->witnesses, baseline, gain))
+        return false;
+    saving->slight =
+        gain->basis == GS_BY_SAMPLE ? !clear : gain->before_ns < GS_LARGE_GAIN * gain->after_ns;
+    return true;
+}
+
+static unsigned all_causes(const struct gs_gains *gains)
+{
+    unsigned causes = 0;
+    for (int i = 0; i < gains->count; i++)
+        causes |= gains->step[i].causes;
+    return causes;
+}
+
+static void add_series(struct gs_savings *savings, const struct gs_series *series)
+{
+    const json_t *record = telling_record(savings, series);
+    struct gs_baseline baseline = gs_baseline_in_trace(savings, series);
+    struct gs_saving saving = {series, .compute_capability = baseline.compute_capability};
+    struct gs_gains measured = gs_gains_from_json(record);
     struct left left = {series->time.total_ns, series->time.total_ns};
+    if (gs_estimate_elementwise(series, &saving.gain)) {
+        add_saving(savings, saving, &baseline.setup, &left);
+        return;
+    }
     bool unanswered = is_beyond_replay(&baseline.setup) &&
                       gs_traced_ns(series) > GS_LARGE_GAIN * gs_number_at(record, "ns") &&
                       !(measured.count && measured.step[0].causes & GS_SLOW_BIT(memory));
-    if ((!record || unanswered) && gs_estimate_gain(&baseline, &saving.gain) &&
-        (!record || saving.gain.causes == GS_SLOW_BIT(memory)))
+    /* Noise may have hidden the large gain, and let a lesser one through. */
+    bool noisy = gs_flag_at(record, "inconclusive");
+    if ((!record || unanswered || noisy) && estimate(savings, &baseline, &saving) &&
+        (!record || saving.gain.causes == GS_SLOW_BIT(memory) ||
+         (noisy && !(saving.gain.causes & all_causes(&measured)))))
         add_saving(savings, saving, &baseline.setup, &left);
+    saving.slight = false;
     saving.record = record;
     saving.compute_capability = (int)gs_integer_at(record, "compute_capability");
     for (int i = 0; i < measured.count; i++) {
@@ -115,11 +169,23 @@ static struct gs_saving *leader_of(struct gs_saving *saving)
     return saving;
 }
 
+static struct gs_key key_in_rule(struct gs_key key, enum gs_slow_cause cause)
+{
+    return gs_key_of_text(key, gs_slow_rules[cause]);
+}
+
+struct gs_saving *gs_leader_for(const struct gs_savings *savings, const struct gs_series *series,
+                                enum gs_slow_cause cause)
+{
+    struct gs_saving *saving = gs_map_get(
+        &savings->by_subject, key_in_rule(gs_subject_of(&savings->varyings, series, cause), cause));
+    return saving ? leader_of(saving) : NULL;
+}
+
 /* Savings that share a key have one cause. */
 static void link_by(struct gs_map *keys, struct gs_saving *saving, struct gs_key key)
 {
-    const char *rule = gs_slow_rules[gs_first_cause(saving->gain.causes)];
-    void **slot = gs_map_slot(keys, gs_key_of_text(key, rule));
+    void **slot = gs_map_slot(keys, key_in_rule(key, gs_first_cause(saving->gain.causes)));
     struct gs_saving *own = leader_of(saving), *other = leader_of(*slot ? *slot : saving);
     if (by_time_saved(own, other) > 0)
         other->leader = own;
@@ -128,30 +194,22 @@ static void link_by(struct gs_map *keys, struct gs_saving *saving, struct gs_key
     *slot = saving;
 }
 
-/* A size is one cause wherever it appears, and so is a size that varies at one site. */
-static void link_size(struct gs_map *keys, struct gs_saving *saving, enum gs_slow_cause size)
-{
-    const struct gs_problem *problem = &saving->series->problem->values;
-    enum gs_dimension dimension = size == GS_SLOW_m   ? GS_BY_M
-                                  : size == GS_SLOW_n ? GS_BY_N
-                                                      : GS_BY_K;
-    link_by(keys, saving, GS_KEY(GS_SLOW_m, gs_problem_size(problem, dimension)));
-    link_by(keys, saving,
-            gs_key_of(gs_family_key(problem, dimension), (const void *)&saving->series->site,
-                      sizeof(void *)));
-}
-
-static void link_saving(struct gs_savings *savings, struct gs_map *keys, struct gs_saving *saving)
+static void link_saving(struct gs_savings *savings, struct gs_saving *saving)
 {
     const struct gs_series *series = saving->series;
+    struct gs_map *keys = &savings->by_subject;
     enum gs_slow_cause cause = gs_first_cause(saving->gain.causes);
+    /* What is wrong with a problem is wrong with its whole family, if a size varies in that. */
+    struct gs_key family = GS_KEY(cause, series->problem);
+    if (gs_has_varying_size(&savings->varyings, series))
+        family.low = (uintptr_t)gs_family_of(&savings->varyings.families, series->problem);
     switch (cause) {
     case GS_SLOW_m:
     case GS_SLOW_n:
     case GS_SLOW_k:
         for (enum gs_slow_cause size = GS_SLOW_m; size <= GS_SLOW_k; size++)
             if (saving->gain.causes >> size & 1)
-                link_size(keys, saving, size);
+                link_by(keys, saving, gs_subject_of(&savings->varyings, series, size));
         break;
     case GS_SLOW_spacing:
     case GS_SLOW_rounding: {
@@ -159,51 +217,86 @@ static void link_saving(struct gs_savings *savings, struct gs_map *keys, struct 
         link_by(
             keys, saving,
             GS_KEY(cause, gs_advice_on(&savings->pool, &baseline, &saving->gain, cause).subject));
+        link_by(keys, saving, family);
         break;
     }
     case GS_SLOW_pedantic:
     case GS_SLOW_tf32:
     case GS_SLOW_bf16:
     case GS_SLOW_workspace: /* a setting, made once for a program */
-        link_by(keys, saving, GS_KEY(cause, 0));
+        link_by(keys, saving, gs_subject_of(&savings->varyings, series, cause));
         break;
     case GS_SLOW_algorithm:
     case GS_SLOW_wave:
         link_by(keys, saving, GS_KEY(cause, series->problem));
         break;
     default:
-        link_by(keys, saving, GS_KEY(cause, series->problem));
+        link_by(keys, saving, family);
         if (series->site)
             link_by(keys, saving, GS_KEY(cause, series->site));
     }
 }
 
+/* NULL unless one fix removes all of the saving's causes that are sizes, and its first. */
+static struct gs_saving *leader_of_slight(const struct gs_savings *savings,
+                                          const struct gs_saving *saving)
+{
+    unsigned causes = saving->gain.causes;
+    struct gs_saving *leader = gs_leader_for(savings, saving->series, gs_first_cause(causes));
+    for (unsigned left = causes & GS_SIZE_CAUSES; left; left &= left - 1)
+        if (gs_leader_for(savings, saving->series, gs_first_cause(left)) != leader)
+            return NULL;
+    return leader;
+}
+
+static void add_member(struct gs_saving *leader, struct gs_saving *saving)
+{
+    for (unsigned left = saving->gain.causes & GS_SIZE_CAUSES; left; left &= left - 1)
+        leader->unit = GS_MAX(leader->unit, gs_size_unit(&saving->series->problem->values,
+                                                         gs_padded_size(gs_first_cause(left))));
+    saving->leader = leader;
+    if (leader != saving) {
+        saving->member = leader->member;
+        leader->member = saving;
+    }
+}
+
 void gs_savings_find(struct gs_savings *savings, const struct gs_model *model)
 {
-    *savings = (struct gs_savings){.loops = gs_loops_of(model), .run_ns = model->time.total_ns};
-    struct gs_replays replays = gs_replays_of(model, GS_RECORD_speed);
-    struct gs_map keys = {0};
-    GS_EACH (problem, model->problems)
-        GS_EACH_WHOLE (series, problem)
-            if (gs_has_setup(series))
-                add_series(savings, series, &replays);
+    *savings = (struct gs_savings){.loops = gs_loops_of(model),
+                                   .varyings = gs_varyings_of(model),
+                                   .replays = gs_replays_of(model, GS_RECORD_speed),
+                                   .run_ns = model->time.total_ns};
+    void (*const passes[])(struct gs_savings *, const struct gs_series *) = {add_witness,
+                                                                             add_series};
+    for (size_t i = 0; i < GS_COUNT(passes); i++)
+        GS_EACH (problem, model->problems)
+            GS_EACH_WHOLE (series, problem)
+                if (gs_has_setup(series))
+                    passes[i](savings, series);
     /* Least first, so that each list of members ends up with the most first. */
     LL_SORT(savings->list, by_time_saved);
     GS_EACH (saving, savings->list)
-        link_saving(savings, &keys, saving);
-    GS_EACH (saving, savings->list) {
-        struct gs_saving *leader = saving->leader = leader_of(saving);
-        if (leader != saving) {
-            saving->member = leader->member;
-            leader->member = saving;
+        if (!saving->slight)
+            link_saving(savings, saving);
+    for (struct gs_saving **at = &savings->list, *saving; (saving = *at);) {
+        struct gs_saving *leader =
+            saving->slight ? leader_of_slight(savings, saving) : leader_of(saving);
+        if (leader) {
+            add_member(leader, saving);
+            at = &saving->next;
+        } else {
+            *at = saving->next;
         }
     }
-    gs_map_clear(&keys);
-    gs_replays_clear(&replays);
 }
 
 void gs_savings_clear(struct gs_savings *savings)
 {
     gs_loops_clear(&savings->loops);
+    gs_varyings_clear(&savings->varyings);
+    gs_replays_clear(&savings->replays);
+    gs_witnesses_clear(&savings->witnesses);
+    gs_map_clear(&savings->by_subject);
     gs_pool_clear(&savings->pool);
 }

@@ -195,5 +195,7 @@ struct gs_word gs_setup_key(const struct gs_series *series, const struct gs_loop
 double gs_traced_ns(const struct gs_series *series)
 {
     double ns = (double)gs_histogram_quantile(gs_totals_times(&series->totals), 0.5);
+    if (ns == 0 && series->totals.calls > 0 && !series->time.by_events)
+        return series->time.total_ns / (double)series->totals.calls;
     return series->totals.kernel_ns.count || ns >= LEAST_EVENT_NS ? ns : 0;
 }

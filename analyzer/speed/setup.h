@@ -40,7 +40,8 @@ struct gs_word gs_setup_key(const struct gs_series *series, const struct gs_loop
 /* Turns a plain call into a loop of `calls`, with these steps in elements. */
 void gs_setup_make_loop(struct gs_setup *setup, int64_t calls, const int64_t steps[GS_MATRICES]);
 
-/* The kernels' median time for one call; 0 if none was timed, or too briefly for CUDA events. */
+/* The kernels' median time for one call, or else what similar calls suggest; 0 if none was timed,
+   or too briefly for CUDA events. */
 double gs_traced_ns(const struct gs_series *series);
 
 static inline bool gs_setup_is_unrolled(const struct gs_setup *setup)

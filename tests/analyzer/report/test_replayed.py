@@ -38,10 +38,31 @@ class Replayed(ReportCase):
         return [one["fate"] for one in json.loads(self.diff("--format=json", old, new))["findings"]]
 
     def test_only_a_replay_on_the_same_platform_clears_an_estimate(self):
-        self.assertEqual(self.report_json(replayed())["findings"], [])
+        (left,) = self.report_json(replayed())["findings"]
+        self.assertHas(left, {"kind": "notice", "rule": "below-roofline"})
         for place in ELSEWHERE:
             finding = self.finding(self.report_json(replayed(**place)), rule="unaligned-size")
             self.assertHas(finding, {"proved": False, "speedup": None})
+
+    def test_a_replay_that_was_too_noisy_leaves_the_estimate(self):
+        trace = replayed()
+        trace.records[-1]["inconclusive"] = True
+        finding = self.finding(self.report_json(trace), kind="slow", rule="unaligned-size")
+        self.assertIn("too noisy", finding["message"])
+
+    def with_relative(self, trace):
+        modes = {"beta_is_zero": True, "in_place": True}
+        trace.series(
+            gemm(50257, 2048, 768, ops="TN", modes=modes), calls=9, kernel_ns=[1680000] * 8
+        )
+        return self.report_json(trace)
+
+    def test_a_replayed_problem_stands_for_the_rest_of_its_family(self):
+        finding = self.finding(self.with_relative(replayed(gain=2)), kind="slow")
+        self.assertIn("stands for the rest", finding["message"])
+        self.assertAlmostEqual(finding["saved_ns"] / (9 * (3360e3 + 1680e3)), 0.5, delta=0.02)
+        rules = {finding["rule"] for finding in self.with_relative(replayed())["findings"]}
+        self.assertNotIn("unaligned-size", rules)
 
     def test_a_gain_that_was_measured_elsewhere_says_so(self):
         self.assertNotIn("not what the trace had", self.report_words(replayed(gain=7)))
