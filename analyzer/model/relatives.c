@@ -17,6 +17,7 @@ struct relative {
 struct group {
     struct relative *members;
     size_t timed;
+    bool delayed; /* some times are from delayed events */
     struct group *next;
 };
 
@@ -49,14 +50,13 @@ static double interpolate(const struct relative *it)
     return nearest->ns * it->work / nearest->work;
 }
 
-static void give_time(struct gs_problem_entry *problem, double ns, const struct relative *source)
+static void give_time(struct gs_problem_entry *problem, double ns, bool delayed)
 {
     GS_EACH (series, problem->series) {
         if (series->status != GS_STATUS_SUCCESS || !gs_series_counts(series))
             continue;
         series->time =
-            (struct gs_time){ns * (double)series->totals.calls,
-                             .by_delayed_events = source->problem->time.by_delayed_events,
+            (struct gs_time){ns * (double)series->totals.calls, .by_delayed_events = delayed,
                              .from_eager = series->totals.replayed > 0};
         gs_time_add(&problem->time, series->time);
         if (series->whole == series)
@@ -77,7 +77,7 @@ static void fill_in(struct group *group)
         it->larger = timed = it->ns > 0 ? it : timed;
         double ns = it->problem->time.total_ns > 0 ? 0 : interpolate(it);
         if (ns > 0)
-            give_time(it->problem, ns, it->smaller ? it->smaller : it->larger);
+            give_time(it->problem, ns, group->delayed);
         if (it == group->members)
             break;
     }
@@ -101,6 +101,7 @@ static void fill_in_all(struct gs_model *model, const struct gs_families *famili
         *it = (struct relative){
             problem, work, .ns = (double)gs_histogram_quantile(&problem->totals.kernel_ns, 0.5)};
         DL_APPEND(group->members, it);
+        group->delayed |= problem->time.by_delayed_events;
         group->timed += it->ns > 0;
     }
     GS_EACH (group, groups)

@@ -21,8 +21,8 @@ static const struct {
          [GS_REMEDY_FP16] = "Use torch.float16 in place of torch.bfloat16.",
          [GS_REMEDY_TRANSPOSE] = "Write the product as x @ w.t(), with x and w both contiguous.",
          [GS_REMEDY_PAD] = "Give the layer that size: padding at each call costs a copy.",
-         [GS_REMEDY_PAD_LENGTH] = "Use torch.nn.functional.pad on the input, or in Transformers "
-                                  "give pad_to_multiple_of to the tokenizer or the collator.",
+         [GS_REMEDY_PAD_LENGTH] =
+             "In Transformers, give pad_to_multiple_of to the tokenizer or the collator.",
          [GS_REMEDY_PACK] = "For a slice of a tensor, call .contiguous() once.",
          [GS_REMEDY_COPY] = "For a slice of a tensor, call .clone() once.",
      }},
@@ -35,8 +35,8 @@ static const struct {
          [GS_REMEDY_TF32] = "set jax_default_matmul_precision to \"tensorfloat32\"",
          [GS_REMEDY_FP16] = "Use jnp.float16 in place of jnp.bfloat16.",
          [GS_REMEDY_PAD] = "Use jnp.pad where the array is made.",
-         [GS_REMEDY_PAD_LENGTH] = "Use jnp.pad before the jitted function, which then also "
-                                  "compiles fewer shapes.",
+         [GS_REMEDY_PAD_LENGTH] =
+             "Use jnp.pad before the jitted function, which then compiles less often.",
      }},
     {"cupy",
      {

@@ -25,7 +25,8 @@ static struct gs_baseline trace_of(struct traced *it, struct gs_problem problem,
     it->process.header = json_pack("{s{ss*}}", "environment", "NVIDIA_TF32_OVERRIDE", override);
     it->series = (struct gs_series){.problem = &it->problem, &it->variant, &it->process};
     struct gs_loops none = {0};
-    return (struct gs_baseline){&it->series, gs_setup_of(&it->series, &none), 90};
+    return (struct gs_baseline){&it->series, gs_setup_of(&it->series, &none),
+                                .compute_capability = 90};
 }
 
 static bool verifier_allows_rounding(const struct gs_problem *problem,
