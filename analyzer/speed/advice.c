@@ -340,7 +340,8 @@ const char *gs_roofline_words(struct gs_pool *pool, const struct gs_series *seri
     double ns = gs_traced_ns(series);
     if (ns <= 0 || roofline.ns <= 0 || roofline.ns > ns)
         return "";
-    return gs_format(pool, " A call takes %s and reaches %s of the GPU's %s%s.",
+    return gs_format(pool, " %s call takes %s and reaches %s of the GPU's %s%s.",
+                     gs_totals_times(&series->totals)->count ? "A" : "Going by similar calls, a",
                      gs_duration(ns).text, gs_percent(roofline.ns, ns).text,
                      roofline.memory_bound ? "memory bandwidth" : roofline.unit,
                      roofline.memory_bound ? "" : " peak");
