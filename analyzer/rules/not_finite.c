@@ -73,8 +73,10 @@ static const char *by_steps(struct gs_pool *pool, const struct account *account,
     const struct gs_found_spell *spell = account->first;
     int64_t first = (is_scaling ? spell->earliest : spell->first_seen)->where.step;
     int64_t last = account->last->latest->episode.onset.last_step;
-    const char *after =
-        account->last->ended ? "Later steps were clean." : "No clean step followed.";
+    const char *after = account->last->ended ? "Later steps were clean."
+                        : account->last->latest->episode.onset.fell_quiet
+                            ? "Later calls were clean, but none was in that place."
+                            : "No clean step followed.";
     if (last <= first)
         return gs_format(pool, "It was in step %" PRId64 ". %s", first, after);
     return gs_format(pool, "Of steps %" PRId64 " to %" PRId64 ", %s had NaN or infinity. %s", first,
@@ -106,7 +108,7 @@ static const char *course_of(struct gs_pool *pool, const struct gs_tally *tally,
         spell->earliest->where.step < spell->first_seen->where.step)
         text = gs_format(pool,
                          "%s From step %" PRId64 " until then gradients overflowed elsewhere, as a "
-                                                 "loss scaler plans, which may have hidden it.",
+                         "loss scaler plans, which may have hidden it.",
                          text, spell->earliest->where.step);
     return text;
 }
@@ -205,9 +207,11 @@ static enum gs_finding_kind kind_of(const struct gs_found_spell *spell)
     const struct gs_case *origin = spell->origin;
     const struct gs_onset *onset = &origin->episode.onset;
     const struct gs_problem *problem = &origin->series->problem->values;
-    /* A test may mean to make NaN, and an unnumbered spell lacks the facts to tell a scaler's. */
+    /* One that was never called again cannot be said to last. A test may mean to make NaN, and an
+     * unnumbered spell lacks the facts to tell a scaler's. */
     if (lasts(spell))
         return !onset->spell || spell->has_precedent ||
+                       (spell->latest->episode.onset.fell_quiet && spell->judged.steps == 1) ||
                        (origin->where.test && !(onset->last_step && spell->judged.steps > 1))
                    ? GS_LOSSY
                    : GS_WRONG;

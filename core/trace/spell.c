@@ -44,13 +44,15 @@ static bool outlasts_scaler(const struct gs_spell *spell, bool program_runs)
 
 bool gs_spell_lasts(const struct gs_spell *spell, bool program_runs)
 {
-    enum { AFTER_CLEAN = 2, IN_WARM_UP = 8, WITHOUT_STEPS = 256 };
+    /* A warm-up may take some steps, and so may one batch where a model is called on its parts. */
+    enum { THROUGH_AN_UPDATE = 2, OTHERWISE = 8, WITHOUT_STEPS = 256 };
     const struct gs_onset *onset = &spell->origin->onset;
     if (onset->may_be_scaled)
         return outlasts_scaler(spell, program_runs);
-    return !program_runs || spell->steps >= (!onset->last_step      ? WITHOUT_STEPS
-                                             : onset->follows_clean ? AFTER_CLEAN
-                                                                    : IN_WARM_UP);
+    return !program_runs ||
+           spell->steps >= (!onset->last_step                                 ? WITHOUT_STEPS
+                            : onset->follows_clean && onset->reached_backward ? THROUGH_AN_UPDATE
+                                                                              : OTHERWISE);
 }
 
 bool gs_verdict_is_mask(const struct gs_verdict *verdict)

@@ -144,7 +144,8 @@ GS_PORTABLE bool gs_error_is_unusual(const struct gs_verdict *verdict)
     X(follows_clean)    /* an earlier step was checked and clean in this pass */ \
     X(follows_gap)      /* the call before it was not checked */                 \
     X(follows_own_pass) /* that call was clean, and in the same step and pass */ \
-    X(reached_backward)
+    X(reached_backward)                                                          \
+    X(fell_quiet) /* 256 clean calls have followed, though not in its place */
 
 #define GS_ONSET_FLAG(name) bool name;
 struct gs_onset {

@@ -31,7 +31,7 @@ static void add_place(json_t *keys, const char *key, const struct gs_call_place 
 static void write_episode(struct gs_open_episode *open)
 {
     DL_DELETE2(changed, open, previous_changed, next_changed);
-    open->changed = false;
+    open->changed = open->is_on_trial = false;
     open->pause = open->pause ? 2 * open->pause : 25 * GS_MILLISECOND;
     open->due = gs_now() + open->pause;
     if (!has_room(open->episode.what.outcome))
@@ -51,7 +51,7 @@ void gs_episode_changed(struct gs_open_episode *open, bool is_urgent)
     if (!open->changed)
         DL_APPEND2(changed, open, previous_changed, next_changed);
     open->changed = true;
-    if (is_urgent)
+    if (is_urgent && !open->is_on_trial)
         open->due = GS_MIN(open->due, gs_now() + open->pause / 16);
 }
 
@@ -66,6 +66,10 @@ struct gs_open_episode *gs_episode_open(const struct gs_checked_call *call,
     open->episode =
         (struct gs_episode){++episodes, now, now, call->state->results, 1, false, .what = *verdict};
     open->call = *call;
+    /* NaN that keeps coming and going must not fill the trace, so it has to last to be written. */
+    open->is_on_trial = gs_output_fullness() > 0.5 && (verdict->outcome == GS_OUTCOME_poisoned ||
+                                                       verdict->outcome == GS_OUTCOME_overflow);
+    open->due = open->is_on_trial ? gs_now() + 5 * GS_SECOND : 0;
     gs_episode_changed(open, false);
     return open;
 }
@@ -78,8 +82,13 @@ void gs_episode_extend(struct gs_open_episode *open)
 
 void gs_episode_close(struct gs_open_episode *open)
 {
-    if (open->changed)
+    if (open->is_on_trial && open->episode.ended) {
+        DL_DELETE2(changed, open, previous_changed, next_changed);
+        gs_trace_notice("folded",
+                        "the trace is filling up: NaN that passes quickly is no longer listed");
+    } else if (open->changed) {
         write_episode(open);
+    }
     free(open);
 }
 
@@ -87,7 +96,7 @@ void gs_episodes_flush(bool all)
 {
     uint64_t now = gs_now();
     struct gs_open_episode *open, *later;
-    DL_FOREACH_SAFE2(changed, open, later, next_changed)
-    if (all || now >= open->due)
-        write_episode(open);
+    DL_FOREACH_SAFE2 (changed, open, later, next_changed)
+        if (all || now >= open->due)
+            write_episode(open);
 }

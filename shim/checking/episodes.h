@@ -15,7 +15,7 @@ struct gs_open_episode {
     struct gs_episode episode;
     struct gs_checked_call call, after; /* its first; and the clean one before an onset, if any */
     uint64_t due, pause;                /* each line waits twice as long as the one before */
-    bool changed;
+    bool changed, is_on_trial;
     struct gs_open_episode *next, *previous_changed, *next_changed;
 };
 

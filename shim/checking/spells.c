@@ -7,13 +7,7 @@
 #include "shim/base/session.h"
 #include "shim/checking/alarms.h"
 
-enum {
-    MOST_ONSETS = 64,
-    CLEAN_CALLS = 256,
-    CLEAN_ROUNDS = 64,
-    SPELLS_PER_DOUBLING = 64,
-    UNSURE_STEPS = 32
-};
+enum { MOST_ONSETS = 64, CLEAN_CALLS = 256, QUIET_ROUNDS = 64, UNSURE_STEPS = 32 };
 
 /* The onsets that are open, oldest first, and the one that came last. */
 static struct gs_open_episode *onsets, *latest;
@@ -21,16 +15,19 @@ static struct gs_checked_call last_bad, last_clean; /* the second only if it was
 static uint64_t clean_calls;                        /* since the last bad one */
 /* For each pass, the first round since the last bad or unchecked call that had a clean one. */
 static uint32_t clean_since[GS_PASSES];
-static int64_t ended_spells;
+static struct gs_call_place unbroken_since; /* the last bad or unchecked call */
+static uint32_t spells_step;                /* the latest of the module in which the spell began */
 static bool has_half_gradients, has_scaler;
 static _Atomic bool is_in_doubt;
 
-/* Shapes vary, so a problem tells a place only where nothing else does. */
+/* Shapes vary, so a problem tells a place only where nothing else does. A model that is copied for
+   each call is always in its first step. */
 static bool is_same_place(const struct gs_checked_call *one, const struct gs_checked_call *other)
 {
     const struct gs_live_series *series = one->state->series, *others = other->state->series;
     if (one->place.layer || other->place.layer)
-        return one->place.layer == other->place.layer && one->place.pass == other->place.pass;
+        return one->place.layer == other->place.layer && one->place.pass == other->place.pass &&
+               (one->place.model == other->place.model || one->place.step == other->place.step);
     return one->place.step ? series->site == others->site : strcmp(series->id, others->id) == 0;
 }
 
@@ -38,9 +35,9 @@ static struct gs_spell latest_spell(void)
 {
     struct gs_spell spell = {0};
     struct gs_open_episode *open;
-    LL_FOREACH(onsets, open)
-    if (open->episode.onset.spell == latest->episode.onset.spell)
-        gs_spell_add(&spell, &open->episode, has_scaler);
+    LL_FOREACH (onsets, open)
+        if (open->episode.onset.spell == latest->episode.onset.spell)
+            gs_spell_add(&spell, &open->episode, has_scaler);
     return spell;
 }
 
@@ -50,7 +47,6 @@ static void close_onsets(int64_t spell, bool recovered)
     struct gs_open_episode *open, *later;
     if (recovered && latest)
         has_scaler |= latest_spell().origin->onset.may_be_scaled;
-    ended_spells++;
     LL_FOREACH_SAFE (onsets, open, later) {
         if (spell && open->episode.onset.spell != spell)
             continue;
@@ -63,41 +59,42 @@ static void close_onsets(int64_t spell, bool recovered)
     is_in_doubt &= latest != NULL;
 }
 
-/* Spells that keep coming and going need ever longer to end, or they would fill the trace. */
-static uint64_t patience(void)
+static uint32_t rounds_since_bad(const struct gs_checked_call *call)
 {
-    return (uint64_t)1 << GS_MIN(ended_spells / SPELLS_PER_DOUBLING, 24);
+    return call->place.round - GS_MIN(call->place.round, last_bad.place.round);
 }
 
 static void close_what_is_over(const struct gs_checked_call *call)
 {
-    if (call->follows_gap || (last_clean.state && last_clean.place.test != call->place.test))
-        memset(clean_since, 0, sizeof clean_since), last_clean.state = NULL;
+    bool is_new_test = call->place.test != (last_clean.state ? last_clean : last_bad).place.test;
+    if (call->follows_gap || is_new_test ||
+        call->place.scalers_made != unbroken_since.scalers_made) {
+        memset(clean_since, 0, sizeof clean_since);
+        unbroken_since = call->place;
+    }
+    if (call->follows_gap || is_new_test)
+        last_clean.state = NULL;
     has_half_gradients |= call->place.pass == GS_BACKWARD && call->state->is_half;
     if (!onsets)
         return;
-    uint64_t rounds = call->place.round - GS_MIN(call->place.round, last_bad.place.round);
-    bool has_steps = latest && latest->call.place.step;
     if (call->place.test != last_bad.place.test)
         close_onsets(0, false);
-    else if (has_steps ? rounds > patience() * (latest->episode.ended ? 1 : CLEAN_ROUNDS)
-                       : clean_calls >= CLEAN_CALLS * patience())
+    else if (latest && latest->call.place.step ? latest->episode.ended && rounds_since_bad(call) > 1
+                                               : clean_calls >= CLEAN_CALLS)
         close_onsets(0, true);
 }
 
-/* Its place has been clean since. With steps that counts only if the rest of the step is, too. */
+/* Its place is clean again. With steps that must be in a later one, unless the step never ends; and
+   it holds only if the rest of that step is clean too. */
 static void see_recovery(const struct gs_checked_call *call)
 {
     struct gs_open_episode *open;
-    LL_FOREACH(onsets, open)
-    {
-        bool has_steps = open->call.place.step;
-        if (!is_same_place(&open->call, call) ||
-            (has_steps && (open != latest || call->place.round <= last_bad.place.round)))
+    LL_FOREACH (onsets, open) {
+        if (!is_same_place(&open->call, call))
             continue;
-        if (!has_steps && clean_calls >= patience())
+        if (!open->call.place.step || clean_calls >= CLEAN_CALLS)
             return close_onsets(open->episode.onset.spell, true);
-        if (!open->episode.ended)
+        if (open == latest && !open->episode.ended && rounds_since_bad(call) > 0)
             open->episode.ended = true, gs_episode_changed(open, false);
     }
 }
@@ -105,11 +102,25 @@ static void see_recovery(const struct gs_checked_call *call)
 void gs_spells_note_clean(const struct gs_checked_call *call)
 {
     close_what_is_over(call);
-    clean_calls++;
     last_clean = *call;
-    if (!clean_since[call->place.pass] && call->place.round > last_bad.place.round)
+    if (++clean_calls == CLEAN_CALLS && latest)
+        latest->episode.onset.fell_quiet = true, gs_episode_changed(latest, false);
+    if (!clean_since[call->place.pass] && call->place.round > unbroken_since.round)
         clean_since[call->place.pass] = call->place.round;
     see_recovery(call);
+}
+
+/* With a scaler, it takes a whole setting of the scale: a program may train two models with one. */
+static bool follows_clean(const struct gs_checked_call *call)
+{
+    const struct gs_call_place *place = &call->place;
+    if (!place->step)
+        return call->state->results > 1 || clean_calls >= CLEAN_CALLS;
+    if (place->pass == GS_BACKWARD && place->scaler_updates &&
+        place->scaler_updates <=
+            unbroken_since.scaler_updates + (unbroken_since.round == last_bad.place.round))
+        return false;
+    return place->step > 1 && clean_since[place->pass] && clean_since[place->pass] < place->round;
 }
 
 static struct gs_onset facts_of(const struct gs_checked_call *call)
@@ -118,9 +129,7 @@ static struct gs_onset facts_of(const struct gs_checked_call *call)
     return (struct gs_onset){
         .may_be_scaled =
             place->pass == GS_BACKWARD && (has_half_gradients || place->scaler_updates),
-        .follows_clean = place->step
-                             ? clean_since[place->pass] && clean_since[place->pass] < place->round
-                             : call->state->results > 1 || clean_calls >= CLEAN_CALLS,
+        .follows_clean = follows_clean(call),
         .follows_gap = call->follows_gap,
         .follows_own_pass = place->step && last_clean.state &&
                             last_clean.place.round == place->round &&
@@ -135,14 +144,16 @@ static struct gs_open_episode *onset_of(const struct gs_checked_call *call,
     struct gs_open_episode *open;
     size_t count = 0;
     bool has_steps = latest && latest->call.place.step;
-    if (has_steps && call->place.round <= last_bad.place.round)
+    bool begins_anew = call->place.pass == GS_FORWARD && last_bad.place.pass == GS_BACKWARD;
+    if (has_steps && !begins_anew && rounds_since_bad(call) == 0)
         return NULL;
-    LL_FOREACH(onsets, open)
-    {
+    LL_FOREACH (onsets, open) {
         if (is_same_place(&open->call, call) && open->episode.what.outcome == verdict->outcome)
             return gs_episode_extend(open), open;
         count++;
     }
+    if (has_steps && rounds_since_bad(call) > QUIET_ROUNDS) /* what began it has not run since */
+        close_onsets(0, false), count = 0;
     /* With no steps to go by, each overflow is a spell of its own. */
     bool is_new_spell =
         !latest || (!has_steps && (verdict->outcome == GS_OUTCOME_overflow || call->place.step));
@@ -179,9 +190,11 @@ void gs_spells_note(const struct gs_checked_call *call, const struct gs_verdict 
 {
     close_what_is_over(call);
     struct gs_open_episode *onset = onset_of(call, verdict);
+    if (onsets && (onsets->call.place.model == call->place.model || onsets == onset))
+        spells_step = call->place.step;
     if (onset) {
         uint32_t updates = call->place.scaler_updates;
-        onset->episode.onset.last_step = call->place.step;
+        onset->episode.onset.last_step = call->place.step ? GS_MAX(spells_step, 1) : 0;
         onset->episode.onset.scales +=
             updates && (updates != last_bad.place.scaler_updates || onset->episode.count == 1);
         latest = onset;
@@ -191,9 +204,9 @@ void gs_spells_note(const struct gs_checked_call *call, const struct gs_verdict 
         latest->episode.onset.reached_backward |= call->place.pass == GS_BACKWARD;
         latest->episode.last = (int64_t)gs_session_time(gs_now());
         gs_episode_changed(latest, latest->episode.ended);
-        latest->episode.ended = false;
+        latest->episode.ended = latest->episode.onset.fell_quiet = false;
     }
-    last_bad = *call, last_clean.state = NULL, clean_calls = 0;
+    last_bad = *call, unbroken_since = call->place, last_clean.state = NULL, clean_calls = 0;
     memset(clean_since, 0, sizeof clean_since);
     if (onset && is_in_doubt)
         judge(true);
@@ -201,7 +214,7 @@ void gs_spells_note(const struct gs_checked_call *call, const struct gs_verdict 
 
 void gs_spells_end(void)
 {
-    if (is_in_doubt && !latest->episode.ended)
+    if (is_in_doubt && !latest->episode.ended && !latest->episode.onset.fell_quiet)
         judge(false);
 }
 

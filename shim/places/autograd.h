@@ -21,7 +21,7 @@ struct gs_region_path {
 /* Where a node was made. */
 struct gs_node_origin {
     const struct gs_layer_name *layer;
-    uint32_t step;
+    uint32_t step, model; /* the second is the serial of the module that counts the steps */
     /* The present regions of the thread that ran the forward pass, and so is waiting for the
        backward one; NULL if that is this thread. */
     const struct gs_region_path *regions;

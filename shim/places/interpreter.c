@@ -48,33 +48,21 @@ static void *global_of(const char *module, const char *name)
     return gs_python_member(gs_py.Dict_GetItemString(gs_py.Import_GetModuleDict(), module), name);
 }
 
-/* False if it is no plain function, or another tool has hooked it. */
-static bool replace_entry(void *function, gs_python_entry *entry)
+/* Unless it is no plain function, or another tool has hooked it. */
+static void replace_entry(void *function, gs_python_entry *entry)
 {
     if (!function || strcmp(gs_python_type_name(function), "function") != 0)
-        return false;
+        return;
     gs_python_entry **slot =
         (void *)((char *)function + (size_t)word_at(gs_python_type(function), TYPE_ENTRY_OFFSET));
     if (!gs_python_call)
         gs_python_call = *slot;
     if (*slot != gs_python_call)
-        return false;
+        return;
     if (set_entry)
         set_entry(function, entry);
     else
         *slot = entry;
-    return true;
-}
-
-/* Python 3.11 runs a plainly called method without going through its entry, unless it is wrapped.
-   The outer wrapper binds the inner one. */
-static void wrap(void *class, const char *method, void *function)
-{
-    void *inner = gs_py.InstanceMethod_New(function);
-    void *outer = inner ? gs_py.InstanceMethod_New(inner) : NULL;
-    if (outer)
-        gs_py.Object_SetAttrString(class, method, outer);
-    gs_py._DecRef(outer), gs_py._DecRef(inner);
 }
 
 static void install(struct gs_python_hook *hook)
@@ -84,8 +72,7 @@ static void install(struct gs_python_hook *hook)
         return;
     void *function = gs_py.Object_GetAttrString(class, hook->method);
     hook->hooked_class = class;
-    if (replace_entry(function, hook->entry) && hook->is_called_plainly && build.minor == 11)
-        wrap(class, hook->method, function);
+    replace_entry(function, hook->entry);
     gs_py._DecRef(function);
     gs_py.Err_Clear();
 }
@@ -94,7 +81,8 @@ static void *import_module(GS_PYTHON_PARAMETERS)
 {
     void *module = GS_PYTHON_FORWARD();
     for (struct gs_python_hook *hook = wanted; module && hook->entry; hook++)
-        if (!hook->hooked_class)
+        if (!hook->hooked_class &&
+            (hook->on_3_11 ? (hook->on_3_11 == GS_ONLY) == (build.minor == 11) : true))
             install(hook);
     return module;
 }

@@ -9,25 +9,23 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define GS_PYTHON_FUNCTIONS(X)                                 \
-    X(void, _DecRef, void *)                                   \
-    X(int, GILState_Check, void)                               \
-    X(void, Err_Clear, void)                                   \
-    X(void *, Import_GetModuleDict, void)                      \
-    X(void *, Object_GetAttrString, void *, const char *)      \
-    X(int, Object_SetAttrString, void *, const char *, void *) \
-    X(void *, Object_GenericGetDict, void *, void *)           \
-    X(void *, Object_CallObject, void *, void *)               \
-    X(void *, Dict_GetItemString, void *, const char *)        \
-    X(void *, Dict_Items, void *)                              \
-    X(ptrdiff_t, List_Size, void *)                            \
-    X(void *, List_GetItem, void *, ptrdiff_t)                 \
-    X(void *, Tuple_GetItem, void *, ptrdiff_t)                \
-    X(long, Long_AsLong, void *)                               \
-    X(const char *, Unicode_AsUTF8, void *)                    \
-    X(void *, Cell_Get, void *)                                \
-    X(void *, Weakref_NewRef, void *, void *)                  \
-    X(void *, InstanceMethod_New, void *)                      \
+#define GS_PYTHON_FUNCTIONS(X)                            \
+    X(void, _DecRef, void *)                              \
+    X(int, GILState_Check, void)                          \
+    X(void, Err_Clear, void)                              \
+    X(void *, Import_GetModuleDict, void)                 \
+    X(void *, Object_GetAttrString, void *, const char *) \
+    X(void *, Object_GenericGetDict, void *, void *)      \
+    X(void *, Object_CallObject, void *, void *)          \
+    X(void *, Dict_GetItemString, void *, const char *)   \
+    X(void *, Dict_Items, void *)                         \
+    X(ptrdiff_t, List_Size, void *)                       \
+    X(void *, List_GetItem, void *, ptrdiff_t)            \
+    X(void *, Tuple_GetItem, void *, ptrdiff_t)           \
+    X(long, Long_AsLong, void *)                          \
+    X(const char *, Unicode_AsUTF8, void *)               \
+    X(void *, Cell_Get, void *)                           \
+    X(void *, Weakref_NewRef, void *, void *)             \
     X(int, Type_IsSubtype, void *, void *)
 
 /* Each by its name without "Py". */
@@ -52,7 +50,9 @@ extern gs_python_entry *gs_python_call;
 struct gs_python_hook {
     const char *module, *class, *method;
     gs_python_entry *entry;
-    bool is_called_plainly; /* by Python code, as method(a, b) */
+    /* Python 3.11 passes the entry by when Python code calls the method plainly, as method(a, b).
+     */
+    enum { GS_ALSO, GS_NOT, GS_ONLY } on_3_11;
     void *_Atomic hooked_class;
 };
 

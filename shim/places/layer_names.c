@@ -13,10 +13,13 @@
 
 static struct gs_table by_address = {.bits = 19}, by_name = {.bits = 19};
 
+static _Atomic uint32_t surveys;
+
 /* One look at a model, or at a part of it. */
 struct survey {
     void *module_class;
     uint32_t model, number;
+    bool keeps_names; /* of the modules that the model has named */
     const char *model_class;
     char path[512];
 };
@@ -62,8 +65,9 @@ static struct gs_known_module *add(void *module)
     }
     if (!known)
         return NULL;
+    static _Atomic uint32_t serials;
     gs_py._DecRef(atomic_exchange(&known->weak_reference, NULL));
-    *known = (struct gs_known_module){.weak_reference = gs_py.Weakref_NewRef(module, NULL)};
+    *known = (struct gs_known_module){gs_py.Weakref_NewRef(module, NULL), .serial = ++serials};
     return known;
 }
 
@@ -112,6 +116,8 @@ static const struct gs_layer_name *name_children(struct survey *survey, void *mo
 static const struct gs_layer_name *name_tree(struct survey *survey, void *module, bool is_news)
 {
     struct gs_known_module *known = find(module);
+    if (known && survey->keeps_names && known->model == survey->model)
+        return known->layer;
     is_news |= !known || known->model != survey->model;
     if (known && (known->survey == survey->number || (!is_news && known->was_called)))
         return known->layer;
@@ -131,7 +137,6 @@ static const struct gs_layer_name *name_tree(struct survey *survey, void *module
 /* Names what is new in a module, or all of it if it is not known. */
 static void look_at(void *module, void *module_class)
 {
-    static _Atomic uint32_t surveys;
     struct gs_known_module *known = module ? find(module) : NULL;
     struct survey survey = {module_class, .number = ++surveys};
     survey.model = known ? known->model : survey.number;
@@ -173,14 +178,18 @@ get_to_know(void *module, const struct gs_known_module *caller, void *module_cla
         look_at(module_of(caller), module_class);
     else
         look_at_receivers(module, module_class);
-    bool is_unheld = !find(module);
-    if (is_unheld)
-        look_at(module, module_class);
     struct gs_known_module *known = find(module);
-    if (known && caller && known->model != caller->model) {
-        known->is_stray = true;
-        known->layer =
-            is_unheld ? NULL : known->layer; /* the caller's name says more than a class */
+    if (known) {
+        known->is_stray = caller && known->model != caller->model;
+    } else if (!caller) {
+        look_at(module, module_class);
+        known = find(module);
+    } else { /* such as a slice of a Sequential, for which the caller's name says more than a class
+              */
+        name_tree(&(struct survey){module_class, caller->model, ++surveys, .keeps_names = true},
+                  module, true);
+        if ((known = find(module)))
+            known->layer = NULL, known->is_stray = true;
     }
     gs_py.Err_Clear();
     errno = saved_errno;

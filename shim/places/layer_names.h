@@ -15,8 +15,9 @@ struct gs_layer_name {
 struct gs_known_module {
     void *_Atomic weak_reference;
     const struct gs_layer_name *layer; /* NULL for a stray */
-    uint32_t model, survey;            /* the numbers of its model, and of the last look at that */
-    bool is_stray;                     /* it is called from a model that does not hold it */
+    uint32_t serial;
+    uint32_t model, survey; /* the numbers of its model, and of the last look at that */
+    bool is_stray;          /* it is called from a model that does not hold it */
     bool was_called;
     struct gs_step_counter counter;
 };

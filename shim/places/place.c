@@ -119,8 +119,12 @@ static __attribute__((noinline)) struct gs_call_place find_place(bool computes, 
     bool in_module = scope->module && scope->node == node;
     struct gs_node_origin origin = node && !in_module ? gs_autograd_origin(node) : scope->origin;
     struct gs_test_name test = gs_test_now();
-    struct gs_call_place place = {region_number(test, origin.regions), layer_number(origin.layer),
-                                  .scaler_updates = gs_scaler_updates, .test = (uint32_t)test.hash};
+    struct gs_call_place place = {region_number(test, origin.regions),
+                                  layer_number(origin.layer),
+                                  .model = origin.model,
+                                  .scaler_updates = gs_scaler_updates,
+                                  .scalers_made = gs_scalers_made,
+                                  .test = (uint32_t)test.hash};
     if (gs_session.options.layers == GS_LAYERS_ON)
         place.pass = node ? GS_BACKWARD : in_module ? GS_FORWARD : GS_NO_PASS;
     if (node && !in_module && origin.layer)

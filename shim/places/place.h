@@ -10,7 +10,9 @@
 /* Each is 0 where it is unknown. */
 struct gs_call_place {
     uint32_t region, layer; /* the trace's numbers */
-    uint32_t step, round, scaler_updates;
+    uint32_t step, round;
+    uint32_t model; /* tells apart the modules that count steps */
+    uint32_t scaler_updates, scalers_made;
     uint32_t test; /* a hash */
     uint8_t pass;
 };

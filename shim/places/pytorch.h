@@ -13,8 +13,8 @@ extern _Thread_local struct gs_module_scope {
     struct gs_open_step step;             /* outside modules, the latest that ran a product */
 } gs_module_scope;
 
-/* How often a GradScaler has been told to update its scale. */
-extern _Atomic uint32_t gs_scaler_updates;
+/* How often a GradScaler has been told to update its scale, and how many there have been. */
+extern _Atomic uint32_t gs_scaler_updates, gs_scalers_made;
 
 /* Before the program starts. */
 void gs_pytorch_follow(void);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "core/base/quartiles.h"
+#include "core/base/util.h"
 #include "shim/base/hot_path.h"
 #include "shim/cuda/captures.h"
 #include "shim/cuda/gpu.h"
@@ -15,11 +15,10 @@
 extern const char gs_delay_image[];
 
 enum {
-    CALIBRATIONS = 16,          /* the lower quartile counts, since up to half are held up */
+    CALIBRATIONS = 16,          /* the least counts, since about half are held up */
     PAIRS_PER_CALIBRATION = 64, /* after those */
-    KNOWN_NS = 4096,            /* of the kernel in a calibration, by its own clock */
     PREEMPTED_NS = 50000,       /* a calibration that long held another process's time slice */
-    START_NS = 480, /* what CUPTI counts beyond that, fitted to cuBLAS's kernels on Hopper */
+    SHORTEST_NS = 480,          /* of any kernel */
 };
 
 struct pair {
@@ -48,8 +47,8 @@ static struct timer {
     } streams[2];
     /* The collector's. */
     uint32_t calibrations, failed_calibrations;
-    double known_ns[CALIBRATIONS];
-    int64_t overhead_ns; /* what a delayed pair reads beyond its kernels; 0 while not known */
+    int64_t empty_ns[CALIBRATIONS];
+    int64_t gap_ns; /* what an empty pair reads; 0 while not known */
 } timers[GS_MOST_CONTEXTS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -146,10 +145,9 @@ GS_RARE void gs_pair_end(struct gs_sample *sample, bool succeeded)
 
 static void calibrate(struct timer *timer, CUstream stream, int most_open)
 {
-    CUfunction kernel = timer->delay_kernel;
-    struct gs_sample *known = begin(timer, stream, &(struct gs_sample){0}, GS_DELAY_NS, most_open);
-    if (known)
-        gs_pair_end(known, launch_delay(kernel, stream, NULL, KNOWN_NS));
+    struct gs_sample *empty = begin(timer, stream, &(struct gs_sample){0}, GS_DELAY_NS, most_open);
+    if (empty)
+        gs_pair_end(empty, empty->delayed);
 }
 
 GS_RARE struct gs_sample *gs_pair_begin(CUstream stream, const struct gs_sample *sample,
@@ -190,13 +188,11 @@ static void note_calibration(struct timer *timer, int64_t ns)
 {
     timer->failed_calibrations = ns ? 0 : timer->failed_calibrations + 1;
     if (ns && ns < PREEMPTED_NS) {
-        double sorted[CALIBRATIONS];
-        timer->known_ns[timer->calibrations++ % CALIBRATIONS] = (double)ns;
-        memcpy(sorted, timer->known_ns, sizeof sorted);
-        double usual = gs_quartiles_of(sorted, GS_MIN(timer->calibrations, CALIBRATIONS)).lower;
-        timer->overhead_ns = GS_MAX((int64_t)usual - KNOWN_NS - START_NS, 1);
+        timer->gap_ns = timer->empty_ns[timer->calibrations++ % CALIBRATIONS] = ns;
+        for (uint32_t i = 0; i < GS_MIN(timer->calibrations, CALIBRATIONS); i++)
+            timer->gap_ns = GS_MIN(timer->gap_ns, timer->empty_ns[i]);
     }
-    if (!timer->overhead_ns)
+    if (!timer->gap_ns)
         timer->uncalibrated = PAIRS_PER_CALIBRATION;
     if (timer->failed_calibrations < CALIBRATIONS)
         return;
@@ -224,12 +220,12 @@ static bool read_pair(struct pair *pair, void (*take)(const struct gs_sample *))
         note_calibration(pair->timer, ns);
         return true;
     }
-    int64_t overhead = pair->timer->overhead_ns;
-    /* A gap between two kernels, which CUPTI leaves out, is about half a pair's overhead. */
+    /* Such a gap lies before the first kernel, and after each. CUPTI leaves them out. */
+    int64_t gap = pair->timer->gap_ns;
     if (sample->delayed && ns > 0)
-        ns = overhead ? GS_MAX(ns - overhead - sample->gaps * overhead / 2, START_NS) : 0;
+        ns = gap ? GS_MAX(ns - (2 + sample->gaps) * gap, SHORTEST_NS) : 0;
     sample->gpu_ns = (uint64_t)GS_MAX(ns, 0);
-    sample->cost_ns = GS_MIN(spun_ns, pair->delay_ns) + 2 * (uint64_t)overhead;
+    sample->cost_ns = GS_MIN(spun_ns, pair->delay_ns) + 4 * (uint64_t)gap;
     take(sample);
     return true;
 }

@@ -24,6 +24,7 @@ struct CUevent_st {
 static struct CUctx_st contexts[] = {{.device = 0}, {.device = 1}};
 static _Thread_local CUcontext current, pushed_over;
 static _Atomic uint64_t clock_ns = 1;
+_Thread_local uint64_t mock_launches;
 static _Atomic(CUevent) events;
 static atomic_bool on_hold;
 static _Atomic uint32_t last_correlation;
@@ -211,6 +212,7 @@ uint32_t mock_begin_launch(const char *kernel)
 
 void mock_run(struct mock_kernel kernel, uint32_t correlation, uint64_t node)
 {
+    mock_launches++;
     uint64_t start = atomic_fetch_add(&clock_ns, kernel.ns);
     if (kernel.body)
         kernel.body(kernel.argument);

@@ -68,7 +68,8 @@ void mock_hold(bool held);
 long mock_fruitless_queries(void);
 
 /* Behind a delay kernel, a pair of events reads this much more than its kernels take. */
-enum { MOCK_PAIR_NS = 2300 };
+extern _Thread_local uint64_t mock_launches;
+enum { MOCK_GAP_NS = 1150 };
 
 /* What becomes of gemmscope's delay kernels, and how many it has launched. */
 extern struct mock_delays {

@@ -9,6 +9,7 @@
 static const struct mock_kernel delay_kernel = {.name = "gemmscope_delay", .ns = 480};
 static _Thread_local const struct gs_delay *holding;
 static _Thread_local int events_behind_delay;
+static _Thread_local uint64_t empty_until; /* the pair behind the delay, in launches */
 struct mock_delays *const mock_delays = &(struct mock_delays){0};
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
@@ -32,7 +33,9 @@ CUresult cuFuncGetName(const char **name, CUfunction hfunc)
 
 uint64_t mock_time_of_event(void)
 {
-    return holding && ++events_behind_delay == 2 ? MOCK_PAIR_NS : 0;
+    return holding && ++events_behind_delay == 2
+               ? (uint64_t)MOCK_GAP_NS * (1 + (mock_launches > empty_until))
+               : 0;
 }
 
 static void hold_stream(struct gs_delay *delay, uint32_t limit_ns)
@@ -40,7 +43,7 @@ static void hold_stream(struct gs_delay *delay, uint32_t limit_ns)
     mock_require(!holding || events_behind_delay >= 2, "a delay held no pair of events");
     mock_require(!delay->released, "a delay was released before its launch");
     delay->spun_ns = mock_delays->run_out ? limit_ns : 1200;
-    holding = delay, events_behind_delay = 0;
+    holding = delay, events_behind_delay = 0, empty_until = mock_launches + 1;
 }
 
 CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
@@ -50,19 +53,15 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
 {
     const struct mock_kernel *kernel = (const void *)f;
     const unsigned sizes[] = {gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ};
-    uint64_t ns = kernel->ns;
     if (kernel == &delay_kernel) {
         mock_delays->launched++;
         mock_delays->last_stream = hStream;
-        if (*(struct gs_delay **)kernelParams[0])
-            hold_stream(*(struct gs_delay **)kernelParams[0], *(uint32_t *)kernelParams[1]);
-        else
-            ns += *(uint32_t *)kernelParams[1];
+        hold_stream(*(struct gs_delay **)kernelParams[0], *(uint32_t *)kernelParams[1]);
     } else if (memcmp(sizes, (unsigned[]){1, 2, 3, 4, 5, 6}, sizeof sizes) != 0 || sharedMemBytes ||
                !kernelParams || extra) {
         return CUDA_ERROR_INVALID_VALUE;
     }
-    return mock_launch(kernel->name, ns, hStream);
+    return mock_launch(kernel->name, kernel->ns, hStream);
 }
 
 extern __typeof__(cuLaunchKernel) cuLaunchKernel_ptsz __attribute__((alias("cuLaunchKernel")));

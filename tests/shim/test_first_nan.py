@@ -57,6 +57,17 @@ class FirstNan(PytorchCase):
         self.assertHas(found, {"kind": "notice", "layer": "blocks.1.down", "step": 3})
         self.assertEqual(self.last.stderr, "")
 
+    def test_clean_calls_elsewhere_are_no_recovery(self):
+        found = self.findings(steps=28, fault="backward", first=20, evaluations=70, **SCALED)[0]
+        self.assertBlames(found, "not-finite-input", "blocks.1.up", "backward", 20)
+        (found,) = self.findings(steps=5, fault="forward", first=3, models=2)
+        self.assertBlames(found, "not-finite-input", "blocks.1.down", "forward", 3)
+
+    def test_each_new_scaler_may_back_off_and_none_wears_out(self):
+        for settings in {"steps": 20, "models": 2}, {"steps": 400, "growth": 1}:
+            self.findings({"GEMMSCOPE_STOP_ON": "nan"}, gate=0, **SCALED, **settings)
+            self.assertEqual(self.last.stderr, "")
+
     def test_stop_on(self):
         env = {"GEMMSCOPE_STOP_ON": "nan"}
         (found,) = self.findings(env, status=5, steps=8, fault="forward", first=3)

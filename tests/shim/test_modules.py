@@ -33,6 +33,7 @@ class Modules(ScenarioCase):
         self.assertEqual(layers(3), 2 * [("Chain", "odd", [1])])
         self.assertEqual(layers(4), [("Chain", name, [1]) for name in "abc"])
         self.assertEqual(layers(5), [("Chain", "old", [1, 2]), ("Chain", "new é", [2])])
+        self.assertEqual(layers(9), [("Sliced", "layers.second", [1, 2])])
         self.assertEqual({s.place[1] for m in range(1, 7) for s in trace.find(m=m)}, {"forward"})
         for m, region in (7, "outer/inner"), (8, None):
             series = trace.one(m=m)

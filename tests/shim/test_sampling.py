@@ -88,7 +88,7 @@ class Sampling(TimingCase):
 
     def test_a_gpu_that_never_finishes_gets_few_samples(self):
         run = self.scenario("gpu_never_finishes_new_shapes")
-        self.assertIn(int(run.stdout), range(128, 256 + 8))  # a calibration launches twice
+        self.assertIn(int(run.stdout), range(128, 256 + 8))  # with the calibrations
 
     def test_a_product_in_a_graph_takes_its_eager_time(self):
         run = self.scenario("graph_beside_other_work", 5)

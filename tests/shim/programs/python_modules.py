@@ -74,6 +74,18 @@ growing(5)
 growing._modules["new é"] = Linear()
 growing(5)
 
+
+class Sliced(Module):
+    def forward(self, m):
+        Chain(first=self.layers.second)(m)
+
+
+sliced = Sliced(layers=Chain(second=Linear()))
+for _ in range(2):
+    sliced(9)
+
+assert hash(record_function.__exit__) and record_function.__exit__.__name__ == "__exit__"
+
 thread = threading.Thread(target=Net(), args=(6,))
 thread.start()
 thread.join()

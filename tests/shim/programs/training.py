@@ -28,6 +28,8 @@ class Settings:
     other_thread: bool = False  # runs the backward pass, as on a GPU
     region: bool = False
     second_order: bool = False
+    evaluations: int = 0  # after the last step
+    models: int = 1  # trained one after the other, each with a new scaler; the first has the fault
     fault: str = ""  # in block 1
     first: int = 0
     last: int = 10**9
@@ -92,7 +94,7 @@ def backward(loss):
 
 
 def train(step):
-    faulty = settings.first <= step <= settings.last
+    faulty = settings.first <= step <= settings.last and model == 0
     net.blocks[1].fault = settings.fault if faulty else ""
     if net.blocks[1].fault == "overflow":
         nn.init.constant_(net.blocks[1].down.weight, 100)
@@ -115,13 +117,18 @@ def train(step):
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
-net = Net()
-optimizer = torch.optim.SGD(net.parameters(), 1e-3)
-scaler = torch.amp.GradScaler(
-    "cpu", settings.scale or 1, growth_interval=settings.growth, enabled=settings.scale > 0
-)
-for step in range(1, settings.steps + 1):
-    with torch.profiler.record_function("training") if settings.region else torch.enable_grad():
-        train(step)
-    shim.gemmscope_v1_settle()  # so that what follows from a verdict does not depend on the clock
-    print(step, flush=True)
+for model in range(settings.models):  # noqa: B007
+    net = Net()
+    optimizer = torch.optim.SGD(net.parameters(), 1e-3)
+    scaler = torch.amp.GradScaler(
+        "cpu", settings.scale or 1, growth_interval=settings.growth, enabled=settings.scale > 0
+    )
+    for step in range(1, settings.steps + 1):
+        with torch.profiler.record_function("training") if settings.region else torch.enable_grad():
+            train(step)
+        shim.gemmscope_v1_settle()  # so that what follows from a verdict does not depend on the clock
+        print(step, flush=True)
+with Products(), torch.no_grad():
+    net.blocks[1].fault = ""
+    for _ in range(settings.evaluations):
+        net(torch.randn(4, 8))

@@ -1,3 +1,8 @@
+from torch._ops import OpOverload
+
+end = OpOverload("_record_function_exit._RecordFunction")
+
+
 class record_function:
     def __init__(self, name):
         self.name = name
@@ -6,4 +11,4 @@ class record_function:
         return self
 
     def __exit__(self, *exception):
-        return None
+        end()
