@@ -46,6 +46,14 @@ static bool was_paused(const struct gs_process *process)
     return false;
 }
 
+bool gs_others_are_timed(const struct gs_process *process)
+{
+    const char *timing = gs_process_option(process, "timing");
+    return timing && strcmp(timing, "off") != 0 && !was_paused(process) &&
+           4 * process->kernel_launches.timed >= 3 * process->kernel_launches.all &&
+           is_enough(process->graph_launches, (struct gs_launch_counts){0});
+}
+
 struct gs_coverage gs_coverage_of(const struct gs_model *model)
 {
     struct gs_coverage coverage = {.wall_ns = wall_time(model)};

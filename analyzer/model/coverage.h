@@ -13,6 +13,9 @@ struct gs_coverage {
     double busy;
 };
 
+/* Whether the GPU time of most that the process launched outside its calls is known. */
+bool gs_others_are_timed(const struct gs_process *process);
+
 struct gs_coverage gs_coverage_of(const struct gs_model *model);
 
 #endif

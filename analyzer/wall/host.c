@@ -60,7 +60,8 @@ static struct experts find_experts(const struct gs_model *model)
         GS_EACH (series, problem->series) {
             const json_t *record =
                 json_array_get(gs_records_of(series->records, GS_RECORD_experts), 0);
-            if (!record || experts.count == GS_COUNT(experts.weights) ||
+            if (!record || !gs_series_is_own(series) ||
+                experts.count == GS_COUNT(experts.weights) ||
                 is_experts(&experts, &problem->values))
                 continue;
             struct gs_shape shape = gs_problem_shape(&problem->values);
@@ -86,7 +87,7 @@ static double find_expert_loop(const struct gs_model *model, const struct gs_wal
         GS_EACH (series, problem->series) {
             double share = gs_wall_share(wall, series);
             host_ns += share * (double)(series->totals.host_ns + series->totals.lead_ns);
-            gpu_ns += share * series->time.total_ns;
+            gpu_ns += share * gs_wall_gpu_ns(series);
             calls += gs_series_counts(series) ? share * (double)series->totals.calls : 0;
         }
     }
@@ -120,10 +121,23 @@ static double find_expert_loop(const struct gs_model *model, const struct gs_wal
     return saved_ns;
 }
 
+/* The shapes of a library's routine or of a tuner are not the user's to change. */
+static double own_share_of_problems(const struct gs_model *model)
+{
+    double own = 0, all = 0;
+    GS_EACH (problem, model->problems) {
+        bool is_product = problem->series && gs_problem_runs_on_gpu(&problem->values);
+        all += is_product, own += is_product && gs_series_is_own(problem->series);
+    }
+    return own / fmax(all, 1);
+}
+
 /* A run whose shapes stop being new has paid for them by its steady state, and no step gains. */
 static double find_new_shapes(const struct gs_model *model, const struct gs_wall_time *wall,
                               double starved_ns, struct gs_findings *findings)
 {
+    if (own_share_of_problems(model) < 0.5)
+        return 0;
     const struct gs_pace_sums *sums = &wall->within;
     double cost_ns = fmin(sums->first_ns + sums->stall_ns, starved_ns);
     bool goes_on =

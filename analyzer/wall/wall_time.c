@@ -1,10 +1,12 @@
 #include "analyzer/wall/wall_time.h"
 
 #include "analyzer/model/coverage.h"
+#include "analyzer/speed/pace.h"
 
 struct account {
     struct gs_steady steady;
     double products_ns, in_graphs_ns, gpus;
+    double untimed_scale; /* from the timed launches of other kernels to all */
 };
 
 static struct account *account_of(const struct gs_wall_time *wall, const struct gs_process *process)
@@ -18,12 +20,20 @@ double gs_wall_share(const struct gs_wall_time *wall, const struct gs_series *se
     return account ? gs_steady_share(&account->steady, series) : 0;
 }
 
+double gs_wall_gpu_ns(const struct gs_series *series)
+{
+    const struct gs_problem *problem = &series->problem->values;
+    if (series->time.total_ns > 0 || !gs_problem_runs_on_gpu(problem) || !series->variant->gpu)
+        return series->time.total_ns;
+    return (double)series->totals.calls * gs_healthy_ns(problem, series->variant->gpu, true);
+}
+
 static void add_series(struct gs_wall_time *wall, const struct gs_series *series)
 {
     struct account *account = account_of(wall, series->process);
-    if (!account || series->status != GS_STATUS_SUCCESS || series->time.total_ns == 0)
+    if (!account || series->status != GS_STATUS_SUCCESS || !series->totals.calls)
         return;
-    double ns = series->time.total_ns * gs_steady_share(&account->steady, series);
+    double ns = gs_wall_gpu_ns(series) * gs_steady_share(&account->steady, series);
     account->products_ns += ns;
     account->in_graphs_ns += ns * (double)series->totals.replayed / (double)series->totals.calls;
     account->gpus +=
@@ -34,7 +44,8 @@ static void add_process(struct gs_wall_time *wall, const struct account *account
 {
     const double longest_call_ns = 40e3; /* beyond that, a call has waited for the GPU's queue */
     const struct gs_pace_sums *within = &account->steady.within;
-    double others_ns = within->other_ns + fmax(within->graphs_ns - account->in_graphs_ns, 0);
+    double others_ns = within->other_ns * account->untimed_scale +
+                       fmax(within->graphs_ns - account->in_graphs_ns, 0);
     double kernels_ns = account->products_ns + others_ns;
     double busy_ns = fmin(kernels_ns / fmax(account->gpus, 1), within->time);
     double scale = kernels_ns > 0 ? busy_ns / kernels_ns : 1;
@@ -57,13 +68,16 @@ static void add_process(struct gs_wall_time *wall, const struct account *account
 void gs_wall_time_find(struct gs_wall_time *wall, const struct gs_model *model)
 {
     *wall = (struct gs_wall_time){0};
-    bool knows_gpu = gs_coverage_of(model).busy > 0;
     GS_EACH (process, model->processes) {
         struct gs_steady steady;
         const char *verify = gs_process_option(process, "verify");
-        if (gs_steady_find(&steady, process, &wall->steady_states.pool) && knows_gpu)
-            GS_MAP_OBJECT(&wall->steady_states, GS_KEY(process, 0), struct account)->steady =
-                steady;
+        if (gs_steady_find(&steady, process, &wall->steady_states.pool) && !model->filter &&
+            !model->time.by_events && gs_others_are_timed(process))
+            *GS_MAP_OBJECT(&wall->steady_states, GS_KEY(process, 0),
+                           struct account) = (struct account){
+                steady, .untimed_scale = fmax((double)process->kernel_launches.all /
+                                                  fmax((double)process->kernel_launches.timed, 1),
+                                              1)};
 #define ADD_LATER(name) wall->later.name += steady.later.name;
         GS_PACE_COUNTERS(ADD_LATER)
         wall->is_checked |=

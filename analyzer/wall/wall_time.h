@@ -25,6 +25,10 @@ void gs_wall_time_clear(struct gs_wall_time *wall);
 /* The share of the series' calls that lie in its process's steady state. */
 double gs_wall_share(const struct gs_wall_time *wall, const struct gs_series *series);
 
+/* Its GPU time. With thousands of shapes the samples do not reach all, which then count as healthy.
+ */
+double gs_wall_gpu_ns(const struct gs_series *series);
+
 /* For how long the GPU had nothing to do while the host worked. */
 static inline double gs_wall_starved_ns(const struct gs_wall_time *wall)
 {

@@ -7,7 +7,7 @@
 #include "shim/base/session.h"
 #include "shim/checking/alarms.h"
 
-enum { MOST_ONSETS = 64, CLEAN_CALLS = 256, QUIET_ROUNDS = 64, UNSURE_STEPS = 32 };
+enum { MOST_ONSETS = 64, CLEAN_CALLS = 256, UNSURE_STEPS = 32 };
 
 /* The onsets that are open, oldest first, and the one that came last. */
 static struct gs_open_episode *onsets, *latest;
@@ -27,7 +27,7 @@ static bool is_same_place(const struct gs_checked_call *one, const struct gs_che
     const struct gs_live_series *series = one->state->series, *others = other->state->series;
     if (one->place.layer || other->place.layer)
         return one->place.layer == other->place.layer && one->place.pass == other->place.pass &&
-               (one->place.model == other->place.model || one->place.step == other->place.step);
+               (one->place.model == other->place.model || one->place.step + other->place.step == 2);
     return one->place.step ? series->site == others->site : strcmp(series->id, others->id) == 0;
 }
 
@@ -152,7 +152,8 @@ static struct gs_open_episode *onset_of(const struct gs_checked_call *call,
             return gs_episode_extend(open), open;
         count++;
     }
-    if (has_steps && rounds_since_bad(call) > QUIET_ROUNDS) /* what began it has not run since */
+    if (has_steps && latest->episode.onset.fell_quiet &&
+        rounds_since_bad(call) > 1) /* what began it has not run since */
         close_onsets(0, false), count = 0;
     /* With no steps to go by, each overflow is a spell of its own. */
     bool is_new_spell =
@@ -163,7 +164,8 @@ static struct gs_open_episode *onset_of(const struct gs_checked_call *call,
         return has_steps ? (gs_episode_extend(latest), latest) : NULL;
     if (!(open = gs_episode_open(call, verdict)))
         return NULL;
-    open->after = last_clean;
+    if (last_clean.state)
+        open->after = last_clean;
     open->episode.onset = facts_of(call);
     open->episode.onset.spell = is_new_spell ? open->episode.number : latest->episode.onset.spell;
     if (!is_new_spell && open->episode.onset.may_be_scaled)

@@ -126,7 +126,7 @@ for model in range(settings.models):  # noqa: B007
     for step in range(1, settings.steps + 1):
         with torch.profiler.record_function("training") if settings.region else torch.enable_grad():
             train(step)
-        shim.gemmscope_v1_settle()  # so that what follows from a verdict does not depend on the clock
+        shim.gemmscope_v1_settle()  # so that no verdict comes later than its step
         print(step, flush=True)
 with Products(), torch.no_grad():
     net.blocks[1].fault = ""
