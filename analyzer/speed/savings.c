@@ -70,6 +70,13 @@ static void add_saving(struct gs_savings *savings, struct gs_saving saving,
         left->ns = fmax(gain->earlier && setup->loop == 1 ? left->ns : 0, calls * gain->before_ns);
         left->on_gpu_ns = calls * gain->before_ns;
     }
+    /* The trace knows what the host takes to issue a loop's calls. */
+    const struct gs_totals *totals = &saving.series->totals;
+    if (setup->paced_by_host && gain->causes & GS_SLOW_BIT(loop) && !gain->measured &&
+        totals->lead_ns)
+        left->ns = fmax(left->ns, fmin((double)(totals->host_ns + totals->lead_ns) -
+                                           (double)saving.series->first_host_ns,
+                                       calls * GS_LONGEST_LAUNCH_NS));
     saving.before_ns = left->ns;
     if (gain->before_ns > 0)
         left->on_gpu_ns *= gain->after_ns / gain->before_ns;
@@ -98,13 +105,13 @@ static bool is_beyond_replay(const struct gs_setup *setup)
     return false;
 }
 
-static void add_witness(struct gs_savings *savings, const struct gs_series *series)
+static void add_correction(struct gs_savings *savings, const struct gs_series *series)
 {
     const json_t *record = telling_record(savings, series);
     struct gs_baseline baseline = gs_baseline_in_trace(savings, series);
     struct gs_gains measured = gs_gains_from_json(record);
-    gs_witnesses_add(&savings->witnesses, &baseline,
-                     record && !is_beyond_replay(&baseline.setup) ? &measured : NULL);
+    gs_corrections_add(&savings->corrections, &baseline,
+                       record && !is_beyond_replay(&baseline.setup) ? &measured : NULL);
 }
 
 static bool estimate(const struct gs_savings *savings, const struct gs_baseline *baseline,
@@ -113,7 +120,7 @@ static bool estimate(const struct gs_savings *savings, const struct gs_baseline 
     struct gs_gain *gain = &saving->gain;
     bool clear = gs_estimate_gain(baseline, gain);
     if (!(clear || gs_estimate_slight_gain(baseline, gain)) ||
-        !gs_witnesses_correct(&savings->witnesses, baseline, gain))
+        !gs_corrections_correct(&savings->corrections, baseline, gain))
         return false;
     saving->slight =
         gain->basis == GS_BY_SAMPLE ? !clear : gain->before_ns < GS_LARGE_GAIN * gain->after_ns;
@@ -267,7 +274,7 @@ void gs_savings_find(struct gs_savings *savings, const struct gs_model *model)
                                    .varyings = gs_varyings_of(model),
                                    .replays = gs_replays_of(model, GS_RECORD_speed),
                                    .run_ns = model->time.total_ns};
-    void (*const passes[])(struct gs_savings *, const struct gs_series *) = {add_witness,
+    void (*const passes[])(struct gs_savings *, const struct gs_series *) = {add_correction,
                                                                              add_series};
     for (size_t i = 0; i < GS_COUNT(passes); i++)
         GS_EACH (problem, model->problems)
@@ -296,7 +303,7 @@ void gs_savings_clear(struct gs_savings *savings)
     gs_loops_clear(&savings->loops);
     gs_varyings_clear(&savings->varyings);
     gs_replays_clear(&savings->replays);
-    gs_witnesses_clear(&savings->witnesses);
+    gs_corrections_clear(&savings->corrections);
     gs_map_clear(&savings->by_subject);
     gs_pool_clear(&savings->pool);
 }

@@ -4,7 +4,7 @@
 
 #include "analyzer/cublas/defects.h"
 #include "analyzer/cublas/replays.h"
-#include "analyzer/speed/witnesses.h"
+#include "analyzer/speed/corrections.h"
 
 /* A known defect that a series does not meet now, and may meet after a change. */
 struct gs_hazard {
@@ -40,7 +40,7 @@ struct gs_savings {
     struct gs_loops loops;
     struct gs_varyings varyings;
     struct gs_replays replays;
-    struct gs_witnesses witnesses;
+    struct gs_corrections corrections;
     struct gs_map by_subject;
     double run_ns; /* of all products */
     struct gs_pool pool;
