@@ -1,9 +1,13 @@
 #!/usr/bin/env python3
 """Holds the share of the step that a report promises against what its fix gives in a whole program.
 
-Each program of advised.py runs once under `gemmscope run`, and is then timed without it, before and
-after its fix. A tuned program must get a short report with no `slow` finding. It needs
-transformers, but --score needs only gemmscope.
+Each program of advised.py runs once under `gemmscope run`. It is then timed without it in one fresh
+process, first as it is, and then with the fix of its top finding. A tuned program must get a short
+report with no `slow` finding. It needs transformers, but --score needs only gemmscope.
+
+A further fix has a row of its own, which counts only if it promises much and gives nothing. It is
+timed in turns with the unfixed program, on inputs that both have met before. So that row leaves out
+the host's cost of new shapes and of loading kernels, whose noise would hide a small gain.
 """
 
 import argparse
@@ -18,6 +22,7 @@ import tempfile
 import time
 import warnings
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from unittest import mock
@@ -29,6 +34,7 @@ TIMES = "times.json"
 SHORT_REPORT_LINES = 40
 PROMISE, TWO_POINTS = 0.05, 0.02
 PROCESS_SECONDS = 40
+FURTHER_TURNS = 2
 # For the steps' thread, autograd's and gemmscope's own.
 PROGRAM_CORES = sorted(CORES)[-4:]
 
@@ -55,17 +61,32 @@ def import_programs():
     return PROGRAMS
 
 
-def in_fresh_process(program, fixes, stem):
-    """The steps' times with each of `fixes`, or for each the last words of a broken program."""
+def in_fresh_process(timing, stem):
+    """What `timing` returns, or the last words of a broken program."""
 
     def job():
         signal.alarm(PROCESS_SECONDS)
         os.dup2(2, 1)
         os.sched_setaffinity(0, PROGRAM_CORES)
-        return [program.run(fix) for fix in fixes]
+        return timing()
 
     _, times, stderr = in_child(job, stem)
-    return times or len(fixes) * [stderr[-2000:]]
+    return times or stderr[-2000:]
+
+
+def time_in_turns(program, fix):
+    program.run(fix)  # to meet its shapes
+    times = {"unfixed": [], "fixed": []}
+    for _ in range(FURTHER_TURNS):
+        times["unfixed"] += program.run(None)
+        times["fixed"] += program.run(fix)
+    return times
+
+
+def time_fixes(program):
+    """The host's speed differs less within a process than between two."""
+    times = {"unfixed": program.run(None), "fixed": program.run(program.rule)}
+    return times, {rule: time_in_turns(program, rule) for rule in program.further}
 
 
 def serve(scratch):
@@ -73,7 +94,7 @@ def serve(scratch):
     programs = import_programs()
     print("ready", flush=True)
     for name in map(str.strip, sys.stdin):
-        (times,) = in_fresh_process(programs[name], [False], scratch / f"{name}-traced")
+        times = in_fresh_process(partial(programs[name].run, None), scratch / f"{name}-traced")
         print(json.dumps(times), flush=True)
 
 
@@ -84,14 +105,11 @@ def measure(name, program, server, scratch, folder):
     folder.mkdir(parents=True)
     for trace in scratch.glob("traces/*.jsonl"):
         shutil.move(trace, folder)
-    if program.rule and program.varying:
-        # No cache of shapes may carry over.
-        (times["unfixed"],) = in_fresh_process(program, [False], scratch / f"{name}-unfixed")
-        (times["fixed"],) = in_fresh_process(program, [True], scratch / f"{name}-fixed")
-    elif program.rule:
-        # The host's speed differs less within a process than between two.
-        times["unfixed"], times["fixed"] = in_fresh_process(program, [False, True], scratch / name)
     facts = {"rule": program.rule, "varying": program.varying, "steps_ns": times}
+    if program.rule:
+        timed = in_fresh_process(partial(time_fixes, program), scratch / name)
+        top, facts["further"] = ({"fixed": timed}, {}) if isinstance(timed, str) else timed
+        times.update(top)
     (folder / TIMES).write_text(json.dumps(facts))
 
 
@@ -125,17 +143,28 @@ def promises(findings):
     return [f"{f['rule']} {percent(f.get('step_share'))}" for f in findings]
 
 
-def score_fix(rule, slow, step_ns, tally):
-    top = slow[0] if slow else {}
-    predicted, measured = top.get("step_share"), 1 - step_ns["fixed"] / step_ns["unfixed"]
-    is_answered = top.get("rule") == rule and predicted is not None
+def compare(finding, rule, step_ns, tally):
+    """Whether the fix for `rule` gave what the finding promised, and the cells that say so."""
+    predicted, measured = finding.get("step_share"), 1 - step_ns["fixed"] / step_ns["unfixed"]
+    is_answered = finding.get("rule") == rule and predicted is not None
     agrees = is_answered and abs(measured - predicted) <= max(predicted / 4, TWO_POINTS)
     is_empty = is_answered and predicted > PROMISE and measured < TWO_POINTS
-    tally.update(fixes=1, agree=int(agrees), empty=int(is_empty))
-    title = rule if top.get("rule") == rule else f"{top.get('rule', 'none')}, not {rule}"
+    tally.update(empty=int(is_empty))
+    title = rule if finding.get("rule") == rule else f"{finding.get('rule', 'none')}, not {rule}"
     verdict = "yes" if agrees else "no: it gives nothing" if is_empty else "no"
+    return agrees, (title, percent(predicted), percent(measured), verdict)
+
+
+def score_top_fix(rule, slow, step_ns, tally):
+    agrees, cells = compare(slow[0] if slow else {}, rule, step_ns, tally)
+    tally.update(fixes=1, agree=int(agrees))
     further = promises(f for f in slow[1:] if (f.get("step_share") or 0) > PROMISE)
-    return title, percent(predicted), percent(measured), verdict, ", ".join(further)
+    return *cells, ", ".join(further)
+
+
+def score_further_fix(rule, slow, step_ns, tally):
+    _, cells = compare(next((f for f in slow if f["rule"] == rule), {}), rule, step_ns, tally)
+    return *cells, ""
 
 
 def score_tuned(text, slow, tally):
@@ -147,7 +176,7 @@ def score_tuned(text, slow, tally):
 
 
 def score(build, folder, tally):
-    """The program's row."""
+    """The program's rows."""
 
     def report(form):
         command = build / "gemmscope", "report", f"--format={form}", *folder.glob("*.jsonl")
@@ -158,27 +187,35 @@ def score(build, folder, tally):
     if last_words or not any(folder.glob("*.jsonl")):
         print(*last_words or [f"{folder.name} left no trace"], file=sys.stderr, flush=True)
         tally["broken"] += 1
-        return folder.name, "broken"
+        return [(folder.name, "broken")]
     typical = mean if facts["varying"] else median
-    step_ns = {run: typical(times) for run, times in facts["steps_ns"].items()}
     slow = [f for f in json.loads(report("json"))["findings"] if f["kind"] == "slow"]
-    if facts["rule"]:
-        cells = score_fix(facts["rule"], slow, step_ns, tally)
-    else:
-        cells = score_tuned(report("text"), slow, tally)
-    return folder.name, *cells, ", ".join(figure(ns, "ms") for ns in step_ns.values())
+
+    def scored(title, score_fix, rule, steps_ns):
+        step_ns = {run: typical(times) for run, times in steps_ns.items()}
+        if rule:
+            cells = score_fix(rule, slow, step_ns, tally)
+        else:
+            cells = score_tuned(report("text"), slow, tally)
+        return title, *cells, ", ".join(figure(ns, "ms") for ns in step_ns.values())
+
+    rows = [scored(folder.name, score_top_fix, facts["rule"], facts["steps_ns"])]
+    for rule, steps_ns in facts.get("further", {}).items():
+        rows.append(scored(f"{folder.name}, a further fix", score_further_fix, rule, steps_ns))
+    return rows
 
 
 def print_table(build, folders):
     """Whether all is well: the advice may miss in one program of six."""
     tally = Counter()
-    titles = "Program", "Top finding", "Predicted", "Measured", "Agree", "Further promises"
+    titles = "Program", "Finding", "Predicted", "Measured", "Agree", "Further promises"
     row(*titles, "Step traced, unfixed, fixed, ms")
     row(*(1 + len(titles)) * ["---"])
     for folder in folders:
-        row(*score(build, folder, tally))
+        for cells in score(build, folder, tally):
+            row(*cells)
     print(f"\nWithin a quarter or 2 points: {tally['agree']} of {tally['fixes']}")
-    print(f"Top findings that promise over {PROMISE:.0%} and give nothing: {tally['empty']}")
+    print(f"Findings that promise over {PROMISE:.0%} and give nothing: {tally['empty']}")
     print(f"Tuned, with a short report and no slow finding: {tally['quiet']} of {tally['tuned']}")
     print(f"Broken programs: {tally['broken']}")
     is_clean = tally["quiet"] == tally["tuned"] and not tally["empty"] and not tally["broken"]
