@@ -12,8 +12,9 @@
 #include "core/call/label.h"
 
 /* A table goes on past its usual rows while over a tenth of the time is left. The rows of problems
-   have notes and members for as long as the table stays within its lines. */
-enum { USUAL_ROWS = 10, MOST_ROWS = 30, TABLE_LINES = 26 };
+   have notes and members for as long as the table stays within its lines, which are fewer for a
+   program with nothing to mend. */
+enum { USUAL_ROWS = 10, MOST_ROWS = 30, TABLE_LINES = 26, QUIET_TABLE_LINES = 16 };
 static const double MOST_LEFT_OUT = 0.1;
 enum { MEMBERS_SHOWN = 4, LAYERS_SHOWN = 1, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
 
@@ -260,6 +261,8 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
     print_heading(page, summary, heading, of_problems ? "median" : "");
     struct gs_sum rest = {.flops_unknown = true};
     size_t shown = 0, rows = rows_to_show(summary, sums);
+    const struct gs_finding *gravest = summary->findings->list;
+    size_t lines = gravest && gravest->kind != GS_NOTICE ? TABLE_LINES : QUIET_TABLE_LINES;
     page->table_lines = 0;
     GS_EACH (sum, sums) {
         if (shown++ >= rows && !page->all) {
@@ -269,8 +272,7 @@ static void print_table(struct gs_page *page, const struct gs_summary *summary, 
         } else if (sum->routine) {
             print_routine(page, summary, sum);
         } else if (of_problems) {
-            print_family(page, summary, sum,
-                         page->all || page->table_lines + rows - shown < TABLE_LINES);
+            print_family(page, summary, sum, page->all || page->table_lines + rows - shown < lines);
         } else {
             print_row(page, summary, row_of_sum(sum->name, sum), false);
         }
