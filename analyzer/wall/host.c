@@ -4,8 +4,8 @@
 
 /* Of the active time: what makes a job host-bound, and what makes one cause worth a finding. */
 static const double HOST_BOUND = 0.25, FELT = 0.05;
-/* A framework takes up to so long for each launch, and a graph leaves such a gap after each. */
-static const double LONGEST_LAUNCH_NS = 50e3, GRAPH_GAP_NS = 1e3;
+/* A graph leaves such a gap after each kernel. Less work than the second is no step's. */
+static const double GRAPH_GAP_NS = 1e3, LEAST_WORK_NS = 100e6;
 enum { MANY_PROBLEMS = 48, MANY_SIZES = 16 };
 
 static bool uses(const struct gs_model *model, const char *framework)
@@ -177,10 +177,11 @@ static void add_host_bound(const struct gs_model *model, const struct gs_wall_ti
 {
     struct gs_pool *pool = &findings->pool;
     double launches = fmax(wall->within.launches, 1), busy_ns = wall->products_ns + wall->others_ns;
-    double each_ns = (wall->working_ns - (gs_wall_starved_ns(wall) - left_ns)) / launches;
-    bool is_launching = each_ns <= LONGEST_LAUNCH_NS;
+    double each_ns = (wall->working_ns - (wall->starved_ns - left_ns)) / launches;
+    double by_launches_ns = fmin(left_ns, wall->starved_ns - wall->in_gaps_ns);
+    bool is_launching = each_ns <= GS_MOST_WORK_PER_LAUNCH_NS && by_launches_ns > left_ns / 2;
     double saved_ns =
-        is_launching && !is_explained ? fmax(left_ns - launches * GRAPH_GAP_NS, 0) : 0;
+        is_launching && !is_explained ? fmax(by_launches_ns - launches * GRAPH_GAP_NS, 0) : 0;
     struct gs_finding *finding = add(findings, wall, "host-bound", NULL, saved_ns);
     finding->kind = is_launching || is_explained ? GS_SLOW : GS_NOTICE;
     finding->title = "the host sets the pace, and the GPU waits for it";
@@ -189,7 +190,7 @@ static void add_host_bound(const struct gs_model *model, const struct gs_wall_ti
         "For %s of the steady state the GPU was idle while the host worked. The host took %s for "
         "each of %s, and the GPU %s; %s of the host's work was inside cuBLAS. Faster kernels gain "
         "little until that changes.%s",
-        gs_percent(gs_wall_starved_ns(wall), wall->active_ns).text,
+        gs_percent(wall->starved_ns, wall->active_ns).text,
         gs_duration(wall->working_ns / launches).text,
         gs_format(pool, "%s launches", gs_count((uint64_t)launches).text),
         gs_duration(busy_ns / launches).text, gs_percent(wall->in_cublas_ns, wall->working_ns).text,
@@ -214,14 +215,16 @@ static void add_host_bound(const struct gs_model *model, const struct gs_wall_ti
 void gs_find_host_causes(const struct gs_model *model, const struct gs_wall_time *wall,
                          double explained_ns, struct gs_findings *findings)
 {
-    /* Checks take the host's time too. */
-    if (wall->is_checked)
+    /* Checks take the host's time too. A benchmark's result does not include the host's. */
+    const struct gs_pace_sums *sums = wall->processes ? &wall->within : &wall->later;
+    if (wall->is_checked || sums->spared > sums->calls / 2)
         return;
-    double starved_ns = wall->processes ? gs_wall_starved_ns(wall) : 0;
+    double starved_ns = wall->starved_ns;
     double left_ns = fmax(starved_ns - explained_ns, 0);
     double by_experts_ns = wall->processes ? find_expert_loop(model, wall, left_ns, findings) : 0;
     /* Experts bring most of the new shapes, whose cost is then counted. */
     left_ns -= by_experts_ns > 0 ? by_experts_ns : find_new_shapes(model, wall, left_ns, findings);
-    if (starved_ns > HOST_BOUND * wall->active_ns)
+    if (starved_ns > HOST_BOUND * wall->active_ns &&
+        wall->working_ns >= LEAST_WORK_NS * (double)wall->processes)
         add_host_bound(model, wall, left_ns, left_ns < 0.6 * starved_ns, findings);
 }

@@ -2,22 +2,29 @@
 
 /* A launch that takes longer has waited. Less than some lines' worth says too little. */
 static const double LAUNCH_NS = 8e3, SHORTEST_NS = 150e6, FEWEST_CALLS = 8;
+enum { FEWEST_LINES = 3 };
 
+static double waits_ns(const struct gs_pace_sums *sums)
+{
+    return sums->wait_ns + fmax(sums->launch_ns - sums->launches * LAUNCH_NS, 0);
+}
+
+/* Of several threads, one may wait while another works. The host then works. */
 double gs_pace_waiting_ns(const struct gs_pace_sums *sums)
 {
-    return fmin(sums->wait_ns + fmax(sums->launch_ns - sums->launches * LAUNCH_NS, 0), sums->time);
+    return fmin(waits_ns(sums), sums->time - gs_pace_working_ns(sums));
 }
 
 /* By default a wait spins. One that sleeps makes this too small, which raises no alarm. */
 double gs_pace_working_ns(const struct gs_pace_sums *sums)
 {
-    double waiting_ns = sums->wait_ns + fmax(sums->launch_ns - sums->launches * LAUNCH_NS, 0);
-    return fmin(fmax(sums->cpu_ns - waiting_ns, 0), sums->time);
+    return fmin(fmax(sums->cpu_ns - waits_ns(sums), 0), sums->time);
 }
 
-static double progress_at(const struct gs_pace_sums *line)
+/* Products that the program times are a tuner's trials, unless there are hardly any others. */
+static double progress_at(const struct gs_pace_sums *line, const struct gs_pace_sums *last)
 {
-    return line->calls - line->spared;
+    return line->calls - (last->calls - last->spared < FEWEST_CALLS ? 0 : line->spared);
 }
 
 static struct gs_pace_sums between(const struct gs_pace_sums *from, const struct gs_pace_sums *to)
@@ -32,7 +39,7 @@ static void read_lines(struct gs_steady *steady, const json_t *records, struct g
     struct gs_pace_sums *last = steady->lines;
     for (size_t i = 0; i < json_array_size(records); i++) {
         const json_t *record = json_array_get(records, i);
-#define READ(name) .name = fmax((double)gs_integer_at(record, #name), last->name),
+#define READ(name) .name = fmin(fmax((double)gs_integer_at(record, #name), last->name), 0x1p62),
         struct gs_pace_sums line = {GS_PACE_COUNTERS(READ)};
         *++last = line;
     }
@@ -56,26 +63,34 @@ static double delay_at(const struct gs_pace_sums *line)
 
 /*
  * The later half of the products gives the usual delay for each. Start-up ends at the line by which
- * the run has fallen furthest behind that. A run whose products are all timed by the program is a
- * benchmark, and they are its work.
+ * the run has fallen furthest behind that, and not before the line `loaded`. Returns 0 if that line
+ * already has most of the products.
  */
-static size_t find_start(struct gs_steady *steady)
+static size_t find_start(const struct gs_steady *steady, size_t loaded)
 {
-    struct gs_pace_sums *lines = steady->lines, *last = &lines[steady->count - 1];
-    for (size_t i = 0; progress_at(last) < FEWEST_CALLS && i < steady->count; i++)
-        lines[i].spared = 0;
+    const struct gs_pace_sums *lines = steady->lines, *last = &lines[steady->count - 1];
+    double all = progress_at(last, last);
     size_t middle = 0, start = 0;
-    while (middle + 2 < steady->count && progress_at(&lines[middle + 1]) <= progress_at(last) / 2)
+    while (middle + 2 < steady->count && progress_at(&lines[middle + 1], last) <= all / 2)
         middle++;
     double each_ns = (delay_at(last) - delay_at(&lines[middle])) /
-                     fmax(progress_at(last) - progress_at(&lines[middle]), 1);
+                     fmax(all - progress_at(&lines[middle], last), 1);
     double most_ns = 0, noise_ns = 0.03 * (last->time - lines[middle].time);
     for (size_t i = 1; i <= middle; i++) {
-        double behind_ns = delay_at(&lines[i]) - each_ns * progress_at(&lines[i]);
+        double behind_ns = delay_at(&lines[i]) - each_ns * progress_at(&lines[i], last);
         if (behind_ns > most_ns + noise_ns || (i == start + 1 && behind_ns > most_ns))
             most_ns = behind_ns, start = i;
     }
-    return start;
+    return loaded <= middle ? GS_MAX(start, loaded) : 0;
+}
+
+/* Lines come every 40 ms, or every 1/200 of the run, but only while anything is launched. */
+static double work_in_gap(const struct gs_pace_sums *from, const struct gs_pace_sums *to)
+{
+    struct gs_pace_sums gap = between(from, to);
+    if (gap.time < 5 * fmax(40e6, to->time / 200))
+        return 0;
+    return fmax(gs_pace_working_ns(&gap) - gap.launches * GS_MOST_WORK_PER_LAUNCH_NS, 0);
 }
 
 bool gs_steady_find(struct gs_steady *steady, const struct gs_process *process,
@@ -83,14 +98,19 @@ bool gs_steady_find(struct gs_steady *steady, const struct gs_process *process,
 {
     *steady = (struct gs_steady){0};
     read_lines(steady, gs_records_of(process->records, GS_RECORD_pace), pool);
-    steady->first = find_start(steady);
     const struct gs_pace_sums *last = &steady->lines[steady->count - 1], *loaded = steady->lines;
     while (loaded < last && loaded->calls == 0)
         loaded++;
+    steady->first = find_start(steady, (size_t)(loaded - steady->lines));
     steady->within = between(&steady->lines[steady->first], last);
     steady->later = between(loaded, last);
-    return steady->first > 0 && steady->within.time >= SHORTEST_NS &&
-           steady->within.calls >= FEWEST_CALLS;
+    size_t with_products = 0;
+    for (const struct gs_pace_sums *line = &steady->lines[steady->first]; line < last; line++) {
+        with_products += line[1].calls > line->calls;
+        steady->in_gaps_ns += work_in_gap(line, line + 1);
+    }
+    return steady->first > 0 && with_products >= FEWEST_LINES &&
+           steady->within.time >= SHORTEST_NS && steady->within.calls >= FEWEST_CALLS;
 }
 
 static double calls_by(const struct gs_steady *steady, double time)

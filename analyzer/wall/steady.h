@@ -5,6 +5,9 @@
 #include "analyzer/model/model.h"
 #include "core/trace/pace.h"
 
+/* A framework takes up to so long for each launch. */
+enum { GS_MOST_WORK_PER_LAUNCH_NS = 50000 };
+
 #define GS_PACE_NUMBER(name) double name;
 struct gs_pace_sums {
     GS_PACE_COUNTERS(GS_PACE_NUMBER)
@@ -15,6 +18,7 @@ struct gs_steady {
     size_t count, first;        /* the steady state begins at that line */
     struct gs_pace_sums within;
     struct gs_pace_sums later; /* from the first line with a product, which has loaded cuBLAS */
+    double in_gaps_ns;         /* the host's work within it, in long spans without a launch */
 };
 
 /* False if the run is too short to have one, or its trace lacks the lines. */

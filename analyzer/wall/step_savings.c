@@ -10,20 +10,23 @@ static const double LEAST_SHARE = 0.01, LEAST_SHARE_OF_RUN = 0.05;
 
 struct steady_part {
     double share, gpu_ns; /* of what the finding blames */
+    bool is_known;        /* most of that is in processes that have a steady state */
 };
 
 static struct steady_part steady_part_of(const struct gs_wall_time *wall,
                                          const struct gs_finding *finding)
 {
-    double all = 0, steady = 0, gpu_ns = 0;
+    double all = 0, known = 0, steady = 0, gpu_ns = 0;
     GS_EACH (blame, finding->blamed) {
         const struct gs_series *series = blame->series;
         double share = series ? gs_wall_share(wall, series) : 0;
         double ns = series ? series->time.total_ns : 0;
         double weight = series && finding->on_host ? (double)series->totals.calls : ns;
         all += weight, steady += share * weight, gpu_ns += share * ns;
+        known += series && gs_wall_knows(wall, series->process) ? weight : 0;
     }
-    return (struct steady_part){all > 0 ? steady / all : 0, gpu_ns * wall->gpu_scale};
+    return (struct steady_part){all > 0 ? steady / all : 0, gpu_ns * wall->gpu_scale,
+                                known > all / 2};
 }
 
 /* A shorter kernel helps only while the host has nothing to do but wait, and less work on the host
@@ -58,12 +61,14 @@ static int by_saving(const struct gs_finding *left, const struct gs_finding *rig
 /* Returns the host's time that they save. */
 static double amend_savings(const struct gs_wall_time *wall, struct gs_findings *findings)
 {
-    double room_ns[2] = {wall->active_ns - wall->working_ns, gs_wall_starved_ns(wall)};
+    double room_ns[2] = {wall->active_ns - wall->working_ns, wall->starved_ns};
     DL_SORT(findings->list, by_saving);
     GS_EACH (finding, findings->list) {
         if (finding->kind != GS_SLOW || finding->saved_ns <= 0)
             continue;
         struct steady_part part = steady_part_of(wall, finding);
+        if (!part.is_known)
+            continue;
         double steady_ns =
             finding->saved_ns * part.share * (finding->on_host ? 1 : wall->gpu_scale);
         double gain_ns = take_gain(wall, finding, part, room_ns);
@@ -71,13 +76,13 @@ static double amend_savings(const struct gs_wall_time *wall, struct gs_findings 
         finding->detail =
             gs_join(&findings->pool, finding->detail, " ",
                     gain_in_words(&findings->pool, wall, finding, steady_ns, gain_ns));
-        double early_ns = finding->saved_ns * (1 - part.share);
-        if (finding->step_share < LEAST_SHARE &&
-            early_ns < LEAST_SHARE_OF_RUN * (wall->start_ns + wall->active_ns))
-            finding->kind = GS_NOTICE,
-            finding->minor = steady_ns < LEAST_SHARE / 2 * wall->active_ns;
+        double early = finding->saved_ns * (1 - part.share) / (wall->start_ns + wall->active_ns);
+        if (finding->step_share < LEAST_SHARE && early < LEAST_SHARE_OF_RUN) {
+            finding->kind = GS_NOTICE;
+            finding->minor = steady_ns < LEAST_SHARE / 2 * wall->active_ns && early < LEAST_SHARE;
+        }
     }
-    return gs_wall_starved_ns(wall) - room_ns[true];
+    return wall->starved_ns - room_ns[true];
 }
 
 void gs_rule_wall_time(const struct gs_model *model, struct gs_findings *findings)

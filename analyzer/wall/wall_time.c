@@ -14,6 +14,11 @@ static struct account *account_of(const struct gs_wall_time *wall, const struct 
     return gs_map_get(&wall->steady_states, GS_KEY(process, 0));
 }
 
+bool gs_wall_knows(const struct gs_wall_time *wall, const struct gs_process *process)
+{
+    return account_of(wall, process) != NULL;
+}
+
 double gs_wall_share(const struct gs_wall_time *wall, const struct gs_series *series)
 {
     const struct account *account = account_of(wall, series->process);
@@ -55,7 +60,12 @@ static void add_process(struct gs_wall_time *wall, const struct account *account
     wall->steady_ns += within->time;
     /* A thread that is not on a processor for a moment is not asleep. */
     double active_ns = fmax(busy_ns, working_ns + waiting_ns);
-    wall->active_ns += active_ns > 0.9 * within->time ? within->time : active_ns;
+    active_ns = active_ns > 0.9 * within->time ? within->time : active_ns;
+    wall->active_ns += active_ns;
+    /* Several GPUs that are often idle, though the host waits for them, take turns. */
+    double fed_ns = waiting_ns > active_ns / 4 ? kernels_ns : busy_ns;
+    wall->starved_ns += fmin(fmax(active_ns - fed_ns, 0), working_ns);
+    wall->in_gaps_ns += account->steady.in_gaps_ns;
     wall->products_ns += account->products_ns * scale, wall->others_ns += others_ns * scale;
     wall->working_ns += working_ns, wall->waiting_ns += waiting_ns;
     wall->in_cublas_ns +=
@@ -65,9 +75,23 @@ static void add_process(struct gs_wall_time *wall, const struct account *account
     GS_PACE_COUNTERS(ADD)
 }
 
+static bool is_test_suite(const struct gs_model *model)
+{
+    double in_tests = 0, all = 0;
+    GS_EACH (problem, model->problems)
+        GS_EACH (series, problem->series) {
+            all += (double)series->totals.calls;
+            in_tests += series->where.test ? (double)series->totals.calls : 0;
+        }
+    return in_tests > all / 2;
+}
+
 void gs_wall_time_find(struct gs_wall_time *wall, const struct gs_model *model)
 {
     *wall = (struct gs_wall_time){0};
+    /* It has no steps: its early tests are no warm-up, and its shapes are meant to differ. */
+    if (is_test_suite(model))
+        return;
     GS_EACH (process, model->processes) {
         struct gs_steady steady;
         const char *verify = gs_process_option(process, "verify");

@@ -12,6 +12,8 @@ struct gs_wall_time {
     double products_ns, others_ns; /* of one GPU */
     double working_ns, waiting_ns; /* the host's, at its own work and for the GPU */
     double in_cublas_ns;           /* part of the first */
+    double in_gaps_ns;             /* likewise: in long spans without a launch */
+    double starved_ns;             /* in which the GPU had nothing to do while the host worked */
     double gpu_scale;              /* from kernels' times to the GPU's: under 1 if they overlap */
     bool is_checked;               /* by --verify, whose kernels count as idle time */
     struct gs_pace_sums within;
@@ -22,17 +24,13 @@ struct gs_wall_time {
 void gs_wall_time_find(struct gs_wall_time *wall, const struct gs_model *model);
 void gs_wall_time_clear(struct gs_wall_time *wall);
 
+bool gs_wall_knows(const struct gs_wall_time *wall, const struct gs_process *process);
+
 /* The share of the series' calls that lie in its process's steady state. */
 double gs_wall_share(const struct gs_wall_time *wall, const struct gs_series *series);
 
 /* Its GPU time. With thousands of shapes the samples do not reach all, which then count as healthy.
  */
 double gs_wall_gpu_ns(const struct gs_series *series);
-
-/* For how long the GPU had nothing to do while the host worked. */
-static inline double gs_wall_starved_ns(const struct gs_wall_time *wall)
-{
-    return fmin(wall->active_ns - wall->products_ns - wall->others_ns, wall->working_ns);
-}
 
 #endif
