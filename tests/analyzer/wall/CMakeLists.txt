@@ -1,0 +1,1 @@
+gs_folder_tests(gs_analyzer)
