@@ -140,8 +140,8 @@ static double find_new_shapes(const struct gs_model *model, const struct gs_wall
         return 0;
     const struct gs_pace_sums *sums = &wall->within;
     double cost_ns = fmin(sums->first_ns + sums->stall_ns, starved_ns);
-    bool goes_on =
-        wall->processes && sums->problems >= MANY_PROBLEMS / 2 && cost_ns >= FELT * wall->active_ns;
+    bool goes_on = wall->processes && sums->problems >= MANY_PROBLEMS / 2.0 &&
+                   cost_ns >= FELT * wall->active_ns;
     if (!goes_on) {
         sums = &wall->later;
         cost_ns = sums->first_ns;

@@ -1,3 +1,6 @@
+foreach(cases inductor cusolver tiny_products new_shapes workspace)
+  gpu_cases(advice_${cases} advice test_${cases})
+endforeach()
 gs_python_test(log_input)
 gs_python_test(repro)
 gs_python_test(speed SERIAL)
