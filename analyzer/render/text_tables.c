@@ -14,7 +14,7 @@
 /* A table goes on past its usual rows while over a tenth of the time is left. The rows of problems
    have notes and members for as long as the table stays within its lines, which are fewer for a
    program with nothing to mend. */
-enum { USUAL_ROWS = 10, MOST_ROWS = 30, TABLE_LINES = 26, QUIET_TABLE_LINES = 16 };
+enum { USUAL_ROWS = 10, MOST_ROWS = 30, TABLE_LINES = 26, QUIET_TABLE_LINES = 10 };
 static const double MOST_LEFT_OUT = 0.1;
 enum { MEMBERS_SHOWN = 4, LAYERS_SHOWN = 1, ID_COLUMNS = 10, NAME_COLUMNS = 54 };
 

@@ -54,8 +54,7 @@ static void report(struct gs_series_key where, struct gs_live_series *series,
 void gs_misuse_report(struct gs_live_series *series, const struct gs_call *call,
                       const struct gs_misuse *misuse)
 {
-    struct gs_series_key where = {series->site, series->place, .faulty = true};
-    where.place.step = 0; /* that of the series' first call */
+    struct gs_series_key where = {series->site, gs_series_place(series), .faulty = true};
     report(where, series, call, misuse);
 }
 

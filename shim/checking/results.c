@@ -77,7 +77,8 @@ static bool find_call(struct taken *one)
     one->number = recent.count - age;
     one->call = recent.calls[one->number % GS_LAUNCH_TAGS];
     if (!(tag & AT_ONCE) && (one->call.state = gs_check_state_numbered(tag))) {
-        struct gs_call_place *place = &one->call.place, captured = one->call.state->series->place;
+        struct gs_call_place *place = &one->call.place,
+                             captured = gs_series_place(one->call.state->series);
         *place = launch ? *place : captured;
         place->region = place->region ? place->region : captured.region;
         place->layer = captured.layer, place->pass = captured.pass;
@@ -127,8 +128,7 @@ static void add_to_episode(const struct gs_checked_call *call, const struct gs_v
 {
     struct gs_check_state *state = call->state, *eldest = gs_eldest_state(state->series);
     struct gs_open_episode *open;
-    LL_FOREACH(state->episodes, open)
-    {
+    LL_FOREACH (state->episodes, open) {
         struct gs_verdict *what = &open->episode.what;
         if (what->outcome != verdict->outcome || what->cause != verdict->cause ||
             open->call.place.test != call->place.test)

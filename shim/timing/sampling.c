@@ -8,10 +8,13 @@
 #include "shim/call/stopwatch.h"
 #include "shim/cuda/captures.h"
 #include "shim/output/output.h"
+#include "shim/places/regions.h"
 #include "shim/timing/attachment.h"
 #include "shim/timing/launch_classes.h"
 #include "shim/timing/pairs.h"
-#include "shim/places/regions.h"
+
+/* The delay must outlast the host's launching of all that a sample holds. */
+enum { NS_PER_LAUNCH = 8000, LONGEST_DELAY_NS = 5 * GS_DELAY_NS };
 
 static _Thread_local struct {
     const struct gs_invocation *call; /* whose launches are to be timed */
@@ -40,6 +43,8 @@ static GS_RARE void end_pair(bool succeeded)
 {
     int saved_errno = errno;
     uint64_t start = gs_now();
+    if (current.sample->series)
+        current.sample->series->eldest->gaps = (uint8_t)GS_MIN(current.sample->gaps, UINT8_MAX);
     gs_pair_end(current.sample, succeeded);
     current.sample = NULL;
     /* A longer time was a wait for a core, or for room in the GPU's queue. */
@@ -87,9 +92,11 @@ void gs_sampling_launch_in_call(const struct gs_launch_request *launch)
     if (current.sample) {
         current.sample->gaps += !may_overlap(launch->config);
     } else {
+        uint32_t delay_ns = GS_DELAY_NS + (uint32_t)call->series->eldest->gaps * NS_PER_LAUNCH;
         /* Whatever streams cuBLAS uses, they join the call's. */
         begin_pair(call->call.stream, &call->series->eldest->schedule,
-                   (struct gs_sample){call->series, .name = call->name}, GS_DELAY_NS);
+                   (struct gs_sample){call->series, .name = call->name},
+                   GS_MIN(delay_ns, LONGEST_DELAY_NS));
         current.call = current.sample ? call : NULL;
         if (!current.sample && current.most_open == GS_MOST_PAIRS)
             gs_trace_notice("timing",
@@ -116,7 +123,7 @@ static GS_RARE void choose_launch(struct gs_launch_class *class,
         class->kernel = is_graph ? &gs_all_graphs : gs_kernel_launched(launch, chosen).kernel;
     if (chosen) /* a graph takes the host longer to launch */
         begin_pair(launch->stream, &class->schedule, (struct gs_sample){.class = class},
-                   is_graph ? 5 * GS_DELAY_NS : GS_DELAY_NS);
+                   is_graph ? LONGEST_DELAY_NS : GS_DELAY_NS);
     errno = saved_errno;
 }
 

@@ -103,19 +103,19 @@ static uint32_t describe_variant(const struct gs_call *call)
 }
 
 static void add_series_line(const struct gs_live_series *series, uint32_t variant,
-                            const struct gs_call *call)
+                            const struct gs_call *call, uint32_t step)
 {
     char line[512], *at = GS_PUT_KEY(GS_PUT(line, GS_LINE_START(series)), "series", series->number);
     at = gs_put_name(GS_PUT(at, ",\"id\":"), series->id);
     at = GS_PUT_KEY(at, "variant", variant);
     at = GS_PUT_KEY(at, "site", series->site);
-    at = GS_PUT_KEY(at, "region", series->place.region);
-    if (series->place.layer)
-        at = GS_PUT_KEY(at, "layer", series->place.layer);
-    if (series->place.pass)
-        at = gs_put_name(GS_PUT(at, ",\"pass\":"), gs_pass_name(series->place.pass));
-    if (series->place.step)
-        at = GS_PUT_KEY(at, "step", series->place.step);
+    at = GS_PUT_KEY(at, "region", series->region);
+    if (series->layer)
+        at = GS_PUT_KEY(at, "layer", series->layer);
+    if (series->pass)
+        at = gs_put_name(GS_PUT(at, ",\"pass\":"), gs_pass_name(series->pass));
+    if (step)
+        at = GS_PUT_KEY(at, "step", step);
     at = gs_put_value(GS_PUT(at, ",\"status\":"), GS_SET_STATUS, series->status);
     at = gs_put_scalars(at, &call->alpha, &call->beta, series->scale_type);
     gs_output_add_text(GS_RECORD_series, line, GS_PUT(at, "}\n"));
@@ -141,7 +141,8 @@ static struct gs_live_series *describe_series(const struct gs_call *call, struct
         return NULL;
     series->number = ++all.count;
     series->site = key.site;
-    series->place = key.place;
+    series->region = key.place.region, series->layer = key.place.layer;
+    series->pass = key.place.pass;
     series->eldest = find_eldest(series, call, key);
     series->status = key.status;
     series->computes =
@@ -152,7 +153,7 @@ static struct gs_live_series *describe_series(const struct gs_call *call, struct
     all.first = series;
     gs_problem_id(&call->problem, series->id);
     uint32_t variants = all.variants, problems = all.problems;
-    add_series_line(series, describe_variant(call), call);
+    add_series_line(series, describe_variant(call), call, key.place.step);
     series->has_new_variant = all.variants > variants;
     series->has_new_problem = all.problems > problems;
     gs_output_reserve(TOTALS_LINE);

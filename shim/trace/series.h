@@ -12,25 +12,26 @@
 
 /* It lives as long as the process. */
 struct gs_live_series {
-    uint32_t number, site;
-    struct gs_call_place place; /* of its first call */
+    uint32_t number, site, region, layer;
     /* The first of those that differ only in layer and pass. It decides which of their calls get
        a closer look, so that naming layers adds none. */
     struct gs_live_series *eldest;
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
+    uint8_t pass;
+    _Atomic uint8_t gaps; /* between the kernels of its latest sample */
     bool folded, computes, has_new_variant, has_new_problem;
+    _Atomic bool has_placement, has_loop, has_burst; /* records in the trace */
+    _Atomic bool has_unlisted;
     _Atomic bool refused;         /* its latest call failed */
     _Atomic bool recovered;       /* a later call did what one of these failed to */
     _Atomic uint32_t spared;      /* its calls that the program has timed */
     _Atomic uint32_t early_calls; /* counts those on a GPU, up to GS_EARLY_CALLS */
-    _Atomic bool has_placement, has_loop, has_burst; /* records in the trace */
     struct gs_schedule schedule;
     void *_Atomic nvtx_label;
 
     /* Calls with no line: they found their thread's queue full, or a graph launched them. */
     _Atomic uint64_t unlisted_calls, unlisted_ns, replayed;
-    _Atomic bool has_unlisted;
     struct gs_live_series *next_unlisted;
 
     /* Under the output lock. */
@@ -38,6 +39,11 @@ struct gs_live_series {
     uint64_t first_written_at, last_written_at; /* in the trace's time; 0 before the first */
     struct gs_live_series *next_pending, *next;
 };
+
+static inline struct gs_call_place gs_series_place(const struct gs_live_series *series)
+{
+    return (struct gs_call_place){series->region, series->layer, .pass = series->pass};
+}
 
 struct gs_series_key {
     uint32_t site;
