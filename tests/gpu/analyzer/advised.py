@@ -41,8 +41,13 @@ def thousand_shapes():
 
 
 def long_sums():
+    import torch
+
     a, b = random(64, 43528), random(64, 43528)
-    return [a @ b.T for _ in range(300)][-1][0, 0]
+    c = random(64, 64)
+    for _ in range(300):
+        torch.mm(a, b.T, out=c)
+    return c[0, 0]
 
 
 print(float(globals()[sys.argv[1]]()))
