@@ -9,7 +9,7 @@
     X(ERROR, "the input could not be read, or the output written")                \
     X(USAGE, "a bad command or option")                                           \
     X(FINDINGS, "there is a finding of a kind in --fail-on that is not accepted") \
-    X(BLIND, "there is none, but too little was seen to be sure") \
+    X(BLIND, "there is none, but too little was seen to be sure")                 \
     X(STOPPED, "--stop-on ended the program")
 
 #define GS_EXIT_CONSTANT(name, meaning) GS_EXIT_##name,

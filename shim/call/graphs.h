@@ -15,7 +15,7 @@ struct gs_captured_call {
     uint32_t child_first;  /* that child's first node, among those of all children */
     uint32_t first, nodes; /* among the graph's own nodes or its children's; none if unknown */
     uint32_t kernels;
-    uintptr_t kernel_sum; /* the sum of those kernels' addresses */
+    uintptr_t kernel_sum;            /* the sum of those kernels' addresses */
     struct gs_step_counter *counter; /* of the model that made it, or NULL */
 };
 
