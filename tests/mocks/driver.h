@@ -75,6 +75,7 @@ enum { MOCK_GAP_NS = 1150 };
 extern struct mock_delays {
     _Atomic bool no_memory, run_out;
     _Atomic long launched;
+    _Atomic uint32_t last_limit_ns;
     _Atomic(CUstream) last_stream;
 } *const mock_delays;
 

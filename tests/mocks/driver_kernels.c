@@ -42,6 +42,7 @@ static void hold_stream(struct gs_delay *delay, uint32_t limit_ns)
 {
     mock_require(!holding || events_behind_delay >= 2, "a delay held no pair of events");
     mock_require(!delay->released, "a delay was released before its launch");
+    mock_delays->last_limit_ns = limit_ns;
     delay->spun_ns = mock_delays->run_out ? limit_ns : 1200;
     holding = delay, events_behind_delay = 0, empty_until = mock_launches + 1;
 }

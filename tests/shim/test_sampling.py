@@ -54,6 +54,10 @@ class Sampling(TimingCase):
         self.assertEqual(self.kernel_totals(run.trace), {("own_kernel", "launches"): 20})
         self.assertHas(self.report(run), {"gpu_busy": None, "seen_share": None})
 
+    def test_a_delay_lasts_for_all_of_a_calls_launches_up_to_a_limit(self):
+        limits = [self.scenario("product_of_many_kernels", n).stdout for n in (0, 45, 300)]
+        self.assertEqual(limits, ["100000", "460000", "500000"])
+
     def test_kernels_that_ran_during_a_pause_leave_the_busy_time_unknown(self):
         self.assertIsNone(self.report(self.scenario("kernels_run_while_paused"))["gpu_busy"])
 

@@ -45,6 +45,21 @@ SCENARIO(delays_run_out)
     own_kernels(1000, 20);
 }
 
+static cublasStatus_t launch_more(void)
+{
+    own_kernels(1000, number_argument(0));
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+/* Takes how many more kernels a product has. Prints the limit of its second call's delay. */
+SCENARIO(product_of_many_kernels)
+{
+    begin();
+    mock_on_product(launch_more);
+    gemms(2, 2);
+    printf("%u", (unsigned)mock_delays->last_limit_ns);
+}
+
 /* One launch in the midst of many takes a thousand times as long. */
 SCENARIO(kernel_is_preempted)
 {
