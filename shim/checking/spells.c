@@ -183,6 +183,7 @@ static void judge(bool program_runs)
         latest->call.place.test || (!latest->call.place.pass && latest->call.state->is_half);
     bool lasts = gs_spell_lasts(&spell, program_runs || is_unsure) &&
                  (!is_unsure || spell.steps >= UNSURE_STEPS);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the spell holds `latest` at least */
     if (lasts || !spell.origin->onset.may_be_scaled)
         gs_alarm_not_finite((const struct gs_open_episode *)spell.origin, lasts);
     is_in_doubt = !lasts;
