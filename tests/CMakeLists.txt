@@ -30,6 +30,8 @@ set(GS_TEST_ENVIRONMENT
   GEMMSCOPE_TEST_SANITIZE=${GEMMSCOPE_SANITIZE}
   GEMMSCOPE_TEST_SANITIZER_RUNTIME=${sanitizer_runtime}
   TSAN_OPTIONS=die_after_fork=0:atexit_sleep_ms=0 # a forked child starts a writer of its own
+  # ASan guesses the bounds of dynamic TLS from its address, and a wrong guess kills its leak check.
+  LSAN_OPTIONS=intercept_tls_get_addr=0
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1)
 
