@@ -75,7 +75,8 @@ class InstallCase(TestCase):
         words = "run", "--fail-tests", "printenv", "PYTHONPATH"
         folder = Path(self.execute(link, *words, env={"PYTHONPATH": None}, status=4).stdout.strip())
         self.assertTrue(folder.is_relative_to(prefix.resolve()), folder)
-        self.assertEqual([file.name for file in folder.iterdir()], ["pytest_gemmscope.py"])
+        names = {file.name for file in folder.iterdir()} - {"__pycache__"}  # pip compiles it
+        self.assertEqual(names, {"pytest_gemmscope.py"})
 
 
 class Ways(InstallCase):
