@@ -22,8 +22,8 @@ static void print_names(struct gs_page *page, int indent, const struct gs_name_c
     GS_EACH (change, changes) {
         const char *lists[GS_SIDES];
         for (int side = 0; side < GS_SIDES; side++)
-            lists[side] = change->names[side] ? gs_page_list(page, change->names[side],
-                                                             page->all ? SIZE_MAX : NAMES_SHOWN)
+            lists[side] = change->names[side] ? gs_mentions_text(&page->pool, change->names[side],
+                                                                 page->all ? SIZE_MAX : NAMES_SHOWN)
                                               : "none";
         gs_put_wrapped(page->out, indent, indent + 2,
                        gs_format(&page->pool, "%s: %s -> %s", change->what, lists[0], lists[1]));

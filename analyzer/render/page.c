@@ -31,11 +31,6 @@ void gs_page_heading(struct gs_page *page, const char *text)
     gs_page_style(page, GS_PLAIN);
 }
 
-const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most)
-{
-    return gs_mentions_text(&page->pool, mentions, most);
-}
-
 void gs_page_share(struct gs_page *page, double part, double whole, const char *name)
 {
     int used = fprintf(page->out, "  %6s  ", gs_percent(part, whole).text);

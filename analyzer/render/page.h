@@ -25,8 +25,6 @@ __attribute__((format(printf, 3, 4))) void gs_page_print(struct gs_page *page, i
                                                          const char *format, ...);
 /* In bold, after a blank line. */
 void gs_page_heading(struct gs_page *page, const char *text);
-/* "a, b and 3 more" */
-const char *gs_page_list(struct gs_page *page, const struct gs_mention *mentions, size_t most);
 /* An indented line: "12.5%  name". */
 void gs_page_share(struct gs_page *page, double part, double whole, const char *name);
 /* The first two cells of a table's row. The count goes below a name that leaves it no room. */

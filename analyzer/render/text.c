@@ -14,7 +14,8 @@ static void add_name(struct gs_map *seen, struct gs_mention **list, const char *
 /* The names after a prefix, or nothing if there are none. */
 static const char *phrase(struct gs_page *page, const char *prefix, const struct gs_mention *names)
 {
-    return gs_join(&page->pool, names ? prefix : "", "", gs_page_list(page, names, NAMES_SHOWN));
+    return gs_join(&page->pool, names ? prefix : "", "",
+                   gs_mentions_text(&page->pool, names, NAMES_SHOWN));
 }
 
 static void print_title(struct gs_page *page, const struct gs_summary *summary)

@@ -64,7 +64,7 @@ static void print_attribution(struct gs_page *page, const struct gs_finding *fin
     }
     if (attribution.problems && (attribution.problems->next || !finding->problem))
         gs_page_print(page, 2, "in %s %s", attribution.problems->next ? "problems" : "problem",
-                      gs_page_list(page, attribution.problems, NAMES_SHOWN));
+                      gs_mentions_text(&page->pool, attribution.problems, NAMES_SHOWN));
     print_sites(page, attribution.sites);
     gs_page_places(page, 2, &attribution, finding);
     struct gs_ranges ranks = {0};
@@ -75,7 +75,8 @@ static void print_attribution(struct gs_page *page, const struct gs_finding *fin
     if (attribution.ranks)
         gs_page_print(page, 2, "on %s %s", attribution.ranks->next ? "ranks" : "rank", ranks.text);
     if (attribution.processes && many_processes)
-        gs_page_print(page, 2, "in %s", gs_page_list(page, attribution.processes, NAMES_SHOWN));
+        gs_page_print(page, 2, "in %s",
+                      gs_mentions_text(&page->pool, attribution.processes, NAMES_SHOWN));
     gs_attribution_clear(&attribution);
 }
 

@@ -2,17 +2,13 @@
 
 #include "analyzer/model/layer_names.h"
 #include "analyzer/render/places.h"
+#include "core/base/quartiles.h"
 
 enum { ROWS_SHOWN = 40, COSTLIEST_SHOWN = 3, NAME_AND_CALLS_COLUMNS = 63 };
 
 static double weight_of(const struct gs_layer_row *row, const struct gs_model *model)
 {
     return model->time.total_ns > 0 ? row->time.total_ns : (double)row->calls;
-}
-
-static int compare_falling(const void *left, const void *right)
-{
-    return GS_COMPARE(*(const double *)right, *(const double *)left);
 }
 
 /* That of the heaviest row that does not fit, or -1. No row outweighs its parent. */
@@ -26,8 +22,8 @@ static double weight_left_out(struct gs_page *page, const struct gs_summary *sum
     double *weights = GS_NEW(&page->pool, double, count), *next = weights;
     GS_EACH (row, summary->layer_tree.rows)
         *next++ = weight_of(row, summary->model);
-    qsort(weights, count, sizeof *weights, compare_falling);
-    return weights[ROWS_SHOWN];
+    qsort(weights, count, sizeof *weights, gs_compare_doubles);
+    return weights[count - 1 - ROWS_SHOWN];
 }
 
 static void print_cells(struct gs_page *page, const char *name, const char *const cells[5])

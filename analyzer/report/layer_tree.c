@@ -5,6 +5,7 @@
 
 #include "analyzer/model/layer_names.h"
 #include "analyzer/util/text.h"
+#include "core/base/quartiles.h"
 
 enum { DEEPEST = 32 };
 /* A module stands out if it is off the median by this share, and by so many of its siblings' median
@@ -80,17 +81,12 @@ static struct gs_key structure_of(const struct node *node, struct gs_map *scratc
     return gs_key_of(sum, node->piece.text, (size_t)node->piece.stem_length);
 }
 
-static int compare_reals(const void *left, const void *right)
-{
-    return GS_COMPARE(*(const double *)left, *(const double *)right);
-}
-
 static double median_distance(const struct likes *likes, double from, struct gs_pool *pool)
 {
     double *distances = GS_NEW(pool, double, likes->count), *next = distances;
     GS_EACH (node, likes->nodes)
         *next++ = fabs(node->steady - from);
-    qsort(distances, likes->count, sizeof *distances, compare_reals);
+    qsort(distances, likes->count, sizeof *distances, gs_compare_doubles);
     return distances[(likes->count - 1) / 2];
 }
 

@@ -268,8 +268,7 @@ static struct gs_finding *finding_for(struct gs_findings *findings, enum gs_find
 
 static struct account *account_of(struct gs_map *accounts, const struct gs_finding *finding)
 {
-    void **slot = gs_map_slot(accounts, GS_KEY(finding, 0));
-    return *slot = *slot ? *slot : GS_NEW(&accounts->pool, struct account, 1);
+    return GS_MAP_OBJECT(accounts, GS_KEY(finding, 0), struct account);
 }
 
 void gs_rule_not_finite(const struct gs_model *model, struct gs_findings *findings)

@@ -64,8 +64,8 @@ struct gs_found_spell *gs_spells_find(const struct gs_case *cases, struct gs_poo
         if (gs_verdict_is_mask(&one->episode.what))
             continue;
         int64_t number = one->episode.onset.spell;
-        void **slot = gs_map_slot(&known, GS_KEY(one->series->process, 0));
-        struct history *history = *slot = *slot ? *slot : GS_NEW(pool, struct history, 1);
+        struct history *history =
+            GS_MAP_OBJECT(&known, GS_KEY(one->series->process, 0), struct history);
         struct gs_found_spell *latest = history->latest, *spell = NULL;
         if (number)
             spell = gs_map_get(&known, GS_KEY(one->series->process, number));

@@ -32,8 +32,9 @@ static bool lags(const struct gs_savings *savings, const struct gs_series *serie
 {
     double healthy = gs_healthy_ns(&series->problem->values, series->variant->gpu, true);
     double ns = (double)gs_histogram_quantile(gs_totals_times(&series->totals), 0.25);
+    double roofline_ns = gs_series_roofline(series).ns;
     if (healthy <= 0 || gs_traced_ns(series) <= 0 || ns < FAR_SLOWER * healthy ||
-        ns < FAR_SLOWER * gs_series_roofline(series).ns || gs_series_roofline(series).ns <= 0)
+        ns < FAR_SLOWER * roofline_ns || roofline_ns <= 0)
         return false;
     double replayed = gs_number_at(gs_speed_record_of(savings, series), "ns");
     return replayed <= 0 || replayed >= FAR_SLOWER * healthy;

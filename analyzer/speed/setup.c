@@ -33,8 +33,7 @@ static void add_loop_records(struct gs_loops *loops, const struct gs_series *ser
     const json_t *record;
     json_array_foreach(gs_records_of(series->records, GS_RECORD_walk), i, record)
     {
-        void **slot = gs_map_slot(&loops->by_site, site_key(series));
-        struct loop *loop = *slot = *slot ? *slot : GS_NEW(&loops->by_site.pool, struct loop, 1);
+        struct loop *loop = GS_MAP_OBJECT(&loops->by_site, site_key(series), struct loop);
         if (!loop->record || (has_ended(record) && (!has_ended(loop->record) ||
                                                     gs_integer_at(record, "calls") >
                                                         gs_integer_at(loop->record, "calls"))))

@@ -31,10 +31,9 @@ static struct steady_part steady_part_of(const struct gs_wall_time *wall,
 
 /* A shorter kernel helps only while the host has nothing to do but wait, and less work on the host
    only while the GPU has. `room` is what the findings before this one have left of each. */
-static double take_gain(const struct gs_wall_time *wall, const struct gs_finding *finding,
-                        struct steady_part part, double room_ns[2])
+static double take_gain(const struct gs_finding *finding, double saved_ns, struct steady_part part,
+                        double room_ns[2])
 {
-    double saved_ns = finding->saved_ns * part.share * (finding->on_host ? 1 : wall->gpu_scale);
     double *room = &room_ns[finding->on_host];
     double gain_ns = fmin(saved_ns, *room + (finding->on_host ? part.gpu_ns : 0));
     *room = fmax(*room - gain_ns, 0);
@@ -71,7 +70,7 @@ static double amend_savings(const struct gs_wall_time *wall, struct gs_findings 
             continue;
         double steady_ns =
             finding->saved_ns * part.share * (finding->on_host ? 1 : wall->gpu_scale);
-        double gain_ns = take_gain(wall, finding, part, room_ns);
+        double gain_ns = take_gain(finding, steady_ns, part, room_ns);
         finding->step_share = gain_ns / wall->active_ns, finding->weight = gain_ns;
         finding->detail =
             gs_join(&findings->pool, finding->detail, " ",

@@ -100,14 +100,14 @@ static void *exit_record(GS_PYTHON_PARAMETERS)
 static void *call_operator(GS_PYTHON_PARAMETERS)
 {
     static void *exit_operator;
-    void *operator= open_records> 0 ? GS_PYTHON_SELF() : NULL;
-    void *name = operator&& !exit_operator ? gs_python_member(operator, "__name__") : NULL;
+    void *called = open_records > 0 ? GS_PYTHON_SELF() : NULL;
+    void *name = called && !exit_operator ? gs_python_member(called, "__name__") : NULL;
     const char *text = name ? gs_py.Unicode_AsUTF8(name) : NULL;
     if (text && strcmp(text, "_record_function_exit._RecordFunction") == 0)
-        exit_operator = operator;
+        exit_operator = called;
     if (name)
         gs_py.Err_Clear();
-    if (operator&& operator== exit_operator)
+    if (called && called == exit_operator)
         end_record();
     return GS_PYTHON_FORWARD();
 }

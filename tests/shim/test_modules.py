@@ -3,9 +3,9 @@
 import sys
 from collections import Counter
 
+from each_python import EachPython
 from pytorch_case import PytorchCase
 from scenarios import MOCKS, SOURCES, ScenarioCase
-from support import listed_paths
 
 LAYERS = {"GEMMSCOPE_LAYERS": "on"}
 LINEARS = [f"blocks.{block}.{name}" for block in range(3) for name in ("up", "down")]
@@ -15,7 +15,7 @@ def steps(series):
     return [line.get("step") for line in series.lines["call"]]
 
 
-class Modules(ScenarioCase):
+class Modules(EachPython, ScenarioCase):
     def run_modules(self, python, env):
         env = env | {"PYTHONPATH": f"{SOURCES / 'site-packages'}:{SOURCES / 'mock_torch'}"}
         words = SOURCES / "python_modules.py", MOCKS / "13/libcublas.so.13"
@@ -38,15 +38,6 @@ class Modules(ScenarioCase):
         for m, region in (7, "outer/inner"), (8, None):
             series = trace.one(m=m)
             self.assertEqual((series.region, series.place), (region, (None, None)))
-
-    def test_this_python(self):
-        self.check(sys.executable)
-
-    def test_other_pythons(self):
-        pythons = listed_paths("GEMMSCOPE_TEST_PYTHONS")
-        for python in pythons or self.skipTest("GEMMSCOPE_TEST_PYTHONS names none"):
-            with self.subTest(str(python)):
-                self.check(python)
 
     def test_only_on_request(self):
         verify = {"GEMMSCOPE_VERIFY": "on"}

@@ -1,11 +1,10 @@
 """Where in the user's code a call came from."""
 
 import re
-import sys
 from pathlib import Path
 
+from each_python import EachPython
 from scenarios import MOCKS, SOURCES, SUCCESS, ScenarioCase
-from support import listed_paths
 
 
 def comment_at(file, line):
@@ -58,7 +57,7 @@ class Native(ScenarioCase):
         self.assertIn(f"Build ID: {frame['build_id']}\n", notes)
 
 
-class Python(ScenarioCase):
+class Python(EachPython, ScenarioCase):
     def check(self, python):
         for gil in ("holding", "free"):
             words = [SOURCES / "python_sites.py", MOCKS / "13/libcublas.so.13", gil]
@@ -85,12 +84,3 @@ class Python(ScenarioCase):
                 self.assertEqual(cells, [(f"<cell {letter}>", 3) for letter in "aé数🙂"])
             tuners = [trace.find(m=m)[0].site.get("tuner") for m in (6, 7)]
             self.assertEqual(tuners, ["Inductor", None])
-
-    def test_this_python(self):
-        self.check(sys.executable)
-
-    def test_other_pythons(self):
-        pythons = listed_paths("GEMMSCOPE_TEST_PYTHONS")
-        for python in pythons or self.skipTest("GEMMSCOPE_TEST_PYTHONS names none"):
-            with self.subTest(str(python)):
-                self.check(python)
