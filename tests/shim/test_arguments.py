@@ -10,8 +10,9 @@ from support import GEMMSCOPE
 class Arguments(ScenarioCase):
     program = PROGRAMS / "on_gpu"
 
-    def findings(self, *words, **options):
-        run = self.scenario(*words, quiet=False, **options)
+    def findings(self, *words):
+        # With GPU times, whether a run is host-bound would depend on the speed of this machine.
+        run = self.scenario(*words, quiet=False, env={"GEMMSCOPE_TIMING": "off"})
         report = self.execute(GEMMSCOPE, "report", "--format", "json", run.out)
         found = json.loads(report.stdout)["findings"]
         found = [finding for finding in found if finding["rule"] != "thinned"]
