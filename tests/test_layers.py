@@ -12,11 +12,11 @@ from support import SOURCE
 # Lowest first. A folder may use those before it, but not those that "|" puts beside it.
 ORDER = {
     "": "core verify shim|analyzer",
-    "core": "base cublas call trace run",
-    "verify": "cuda kernels plan verifier graph check",
+    "core": "base cublas call fix trace run",
+    "verify": "cuda kernels plan verifier graph check|fix",
     "shim": "base output loader cuda stack places trace call "
-    "timing|arguments|checking|failures|patterns|nvtx recorder hooks",
-    "analyzer": "util cli model read cublas refusals speed wall rules report render "
+    "timing|arguments|checking|failures|patterns|nvtx fixing recorder hooks",
+    "analyzer": "util cli model read cublas refusals fix|speed wall rules report render "
     "diff|export|replay|repro|run commands",
 }
 MOST_MODULES = 20

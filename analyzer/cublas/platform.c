@@ -15,8 +15,10 @@ struct gs_platform gs_platform_of(const struct gs_variant_entry *variant)
         platform.version =
             GS_LIBRARY_VERSION(version_part(library->major), version_part(library->minor),
                                version_part(library->patch));
-    if (variant->gpu)
+    if (variant->gpu) {
         platform.compute_capability = (int)variant->gpu->compute_capability;
+        platform.mps_percent = (int)variant->gpu->mps_percent;
+    }
     return platform;
 }
 
@@ -42,6 +44,17 @@ struct gs_call gs_series_call(const struct gs_series *series)
         call.alpha = gs_scalar_of(type, 1, 0);
     if (series->process->log && !call.beta.known)
         call.beta = gs_scalar_of(type, 1, 0);
+    return call;
+}
+
+struct gs_call gs_series_call_as_run(const struct gs_series *series)
+{
+    struct gs_call call = gs_series_call(series);
+    const json_t *picked =
+        json_array_get(gs_records_of(series->whole->records, GS_RECORD_picked), 0);
+    struct gs_variant variant;
+    if (picked && !gs_variant_from_json(picked, &variant))
+        call.variant.algo = variant.algo;
     return call;
 }
 

@@ -4,14 +4,7 @@
 
 #include "analyzer/model/model.h"
 #include "analyzer/util/text.h"
-
-#define GS_LIBRARY_VERSION(major, minor, patch) (10000 * (major) + 100 * (minor) + (patch))
-
-/* Each is 0 if unknown. */
-struct gs_platform {
-    int version;            /* of cuBLAS: 130100 for 13.1.0 */
-    int compute_capability; /* 90 for 9.0 */
-};
+#include "core/fix/defects.h"
 
 struct gs_platform gs_platform_of(const struct gs_variant_entry *variant);
 struct gs_word gs_version_text(int version);
@@ -20,5 +13,7 @@ const char *gs_toolkit_of(int version);
 
 /* A series' first call, as far as a trace tells it: with no addresses. */
 struct gs_call gs_series_call(const struct gs_series *series);
+/* The same with the algorithm that cuBLAS picked for it, if the trace has that. */
+struct gs_call gs_series_call_as_run(const struct gs_series *series);
 
 #endif

@@ -75,7 +75,8 @@ static void join_whole(struct gs_model *model, struct gs_series *series)
     struct gs_series *whole = series;
     if (series->where.layer || series->where.pass) {
         const int64_t traits[] = {(intptr_t)series->variant, (intptr_t)series->site,
-                                  (intptr_t)series->where.region, series->status};
+                                  (intptr_t)series->where.region, series->status,
+                                  (intptr_t)series->fix};
         struct gs_key key = gs_key_of(GS_KEY(GS_RECORD_series, 0), traits, sizeof traits);
         whole = GS_MAP_OBJECT(&model->by_value, key, struct gs_series);
         if (!whole->parts) {

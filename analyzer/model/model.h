@@ -44,6 +44,7 @@ void gs_library_set_version(struct gs_library *library, const char *version);
     X(memory_clock_khz)   \
     X(memory_bus_bits)    \
     X(l2_bytes)           \
+    X(mps_percent)        \
     X(driver)
 
 struct gs_gpu {
@@ -149,6 +150,7 @@ struct gs_series {
     const struct gs_site *site; /* NULL if unknown */
     struct gs_where where;      /* the step is that of its first call */
     int64_t status;
+    const json_t *fix;        /* how --fix changed its calls; NULL if it did not */
     double alpha[2], beta[2]; /* of its first call: real and imaginary */
     bool alpha_known, beta_known;
     struct gs_totals totals;

@@ -1,5 +1,6 @@
 #include "analyzer/read/records.h"
 
+#include <stdlib.h>
 #include <utlist.h>
 
 #include "core/trace/verdict.h"
@@ -153,6 +154,20 @@ static bool read_scalar(const json_t *json, double parts[2])
            gs_real_from_json(json_array_get(json, 1), &parts[1]);
 }
 
+/* Equal ones become one pointer, which lives as long as the model. */
+static const json_t *kept_fix(struct gs_scope *scope, json_t *fix)
+{
+    if (!json_is_object(fix))
+        return NULL;
+    char *text = gs_allocated(json_dumps(fix, JSON_COMPACT));
+    void **slot =
+        gs_map_slot(&scope->model->by_value, gs_key_of_text(GS_KEY(GS_RECORD_unfixed, 0), text));
+    free(text);
+    if (!*slot)
+        gs_records_add(&scope->process->records, GS_RECORD_series, *slot = fix);
+    return *slot;
+}
+
 static const char *read_series(struct gs_scope *scope, json_t *record)
 {
     struct gs_series *series = GS_NEW(&scope->model->pool, struct gs_series, 1);
@@ -162,6 +177,7 @@ static const char *read_series(struct gs_scope *scope, json_t *record)
     if (!gs_value_from_json(GS_SET_STATUS, json_object_get(record, "status"), &series->status))
         return "status";
     series->process = scope->process;
+    series->fix = kept_fix(scope, json_object_get(record, "fix"));
     series->site = look_up(scope, record, GS_RECORD_site);
     series->where = gs_where_read(&scope->process->places, record, (struct gs_where){0});
     series->alpha_known = read_scalar(json_object_get(record, "alpha"), series->alpha);

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "analyzer/cublas/defects.h"
+#include "analyzer/cublas/defect_text.h"
 
 struct gs_explanation gs_explain_faults(const struct gs_diagnosis *diagnosis)
 {

@@ -1,5 +1,6 @@
 /* Orders, planes and transposes. */
 #include "analyzer/refusals/topics.h"
+#include "core/fix/remedies.h"
 
 static bool is_tiled(const struct gs_layout *layout)
 {
@@ -136,16 +137,7 @@ void gs_require_column_order(struct gs_diagnosis *diagnosis, const char *cause)
              "%s\nUse column order throughout: a row-order input is the transpose of a "
              "column-order one in the same memory.",
              cause);
-    for (int operand = GS_A; operand <= GS_B; operand++) {
-        if (gs_operand(diagnosis, operand)->order != GS_ORDER_ROW)
-            continue;
-        int64_t ld = gs_operand(diagnosis, operand)->ld;
-        GS_CHANGE(diagnosis, TRANSPOSE, operand);
-        GS_CHANGE(diagnosis, ORDER, operand, GS_ORDER_COL);
-        GS_CHANGE(diagnosis, LD, operand, GS_MAX(ld, gs_operand(diagnosis, operand)->ld));
-    }
-    GS_CHANGE(diagnosis, ORDER, GS_C, GS_ORDER_COL);
-    GS_CHANGE(diagnosis, ORDER, GS_D, GS_ORDER_COL);
+    gs_use_column_order(&diagnosis->fix, &diagnosis->call);
 }
 
 static void check_conjugation(struct gs_diagnosis *diagnosis)

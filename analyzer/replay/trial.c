@@ -20,7 +20,7 @@ static struct gs_verifier *verifier;
 static int call_and_check(struct gs_harness *harness, const struct gs_call *call, bool full)
 {
     if (!verifier)
-        verifier = gs_verifier_create((size_t)4 << 30);
+        verifier = gs_verifier_create((size_t)4 << 30, 0);
     if (!verifier || !gs_problem_runs_on_gpu(&call->problem))
         return gs_harness_call(harness, call);
     /* A larger product gets Freivalds' test, and only what fails that is computed again. */

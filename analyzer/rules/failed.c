@@ -92,17 +92,27 @@ static void report(const struct gs_series *series, const json_t *replay,
     gs_pool_clear(&scratch);
 }
 
+/* A refusal that the program never saw is in the trace with no calls. */
+static bool was_cured(const struct gs_series *refused)
+{
+    GS_EACH (series, refused->totals.calls ? NULL : refused->problem->series)
+        if (series->fix && series->variant == refused->variant)
+            return true;
+    return false;
+}
+
 void gs_rule_failed(const struct gs_model *model, struct gs_findings *findings)
 {
     struct gs_replays replays = gs_replays_of(model, GS_RECORD_replay);
     struct gs_map accepted = {0};
     GS_EACH (problem, model->problems) {
         GS_EACH (series, problem->series)
-            if (series->status == GS_STATUS_SUCCESS && series->totals.calls &&
+            if (series->status == GS_STATUS_SUCCESS && series->totals.calls && !series->fix &&
                 series->variant->values.algo.id >= 0)
                 *gs_map_slot(&accepted, operands_key(series)) = series;
         GS_EACH (series, problem->series)
-            if (series->status != GS_STATUS_SUCCESS && !gs_series_is_trial(series))
+            if (series->status != GS_STATUS_SUCCESS && !gs_series_is_trial(series) &&
+                !was_cured(series))
                 report(series, gs_replay_of(&replays, series), &accepted, findings);
     }
     gs_map_clear(&accepted);

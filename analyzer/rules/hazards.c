@@ -1,5 +1,5 @@
 /* Calls that cuBLAS accepted, and that are known to go wrong at times. */
-#include "analyzer/cublas/defects.h"
+#include "analyzer/cublas/defect_text.h"
 #include "analyzer/refusals/explanation.h"
 #include "analyzer/rules/rules.h"
 
@@ -10,16 +10,64 @@ static bool ran(const struct gs_series *series)
            (series->totals.calls > 0 || series->in_flight > 0);
 }
 
+/* The heuristics were asked in the call's place, so its own kernels outrank their answer. */
+static bool may_have_split_k(const struct gs_series *series)
+{
+    GS_EACH (use, series->kernels)
+        if (strstr(use->kernel->name, "splitK") || *use->kernel->name == '(')
+            return true;
+    return !series->kernels || series->variant->values.algo.id >= 0;
+}
+
+static void add_dropped_terms(const struct gs_series *series, const struct gs_defect *defect,
+                              int64_t splits, struct gs_findings *findings)
+{
+    struct gs_pool *pool = &findings->pool;
+    struct gs_platform platform = gs_platform_of(series->variant);
+    struct gs_finding *finding =
+        gs_finding_add(findings, GS_WRONG, "dropped-terms", series->problem);
+    int64_t k = gs_problem_shape(&series->problem->values).k;
+    gs_finding_blame(findings, finding, series);
+    finding->weight += (double)series->totals.calls;
+    if (finding->title)
+        return;
+    finding->title = "terms of k are left out of the sums";
+    finding->detail = gs_format(
+        pool,
+        "The call's algorithm cuts k's %s terms into %s, and leaves out the last %s. That follows "
+        "from the algorithm; `gemmscope run --verify` shows it in the results.\n%s",
+        gs_count((uint64_t)k).text, gs_counted((uint64_t)splits, "split").text,
+        gs_count((uint64_t)(k % splits)).text, gs_defect_cause(pool, defect, platform));
+    finding->fix = gs_format(pool, "%s Until then, pad k with zeros to a multiple of 64.",
+                             gs_defect_fix(pool, defect, platform));
+}
+
+/* Its trigger is exact, and has been seen to hold, so it needs no check. A check outranks it. */
+void gs_rule_dropped_terms(const struct gs_model *model, struct gs_findings *findings)
+{
+    const struct gs_defect *defect = gs_defect_named("split-k-remainder");
+    GS_EACH (problem, model->problems) {
+        GS_EACH_WHOLE (series, problem) {
+            if (!ran(series) || series->fix || gs_series_is_trial(series) ||
+                gs_totals_checked(&series->totals) || !may_have_split_k(series))
+                continue;
+            struct gs_call call = gs_series_call_as_run(series);
+            if (gs_defect_fit(defect, &call, gs_platform_of(series->variant)) == GS_FIT_YES)
+                add_dropped_terms(series, defect, call.variant.algo.splitk_num, findings);
+        }
+    }
+}
+
 /* Names the defect in the findings of wrong results that it may explain. */
 static void explain_wrong_results(struct gs_findings *findings, struct gs_map *harmed)
 {
     GS_EACH (finding, findings->list) {
         const struct gs_series *series =
             finding->kind == GS_WRONG && finding->blamed ? finding->blamed->series : NULL;
-        if (!series || gs_finding_is_nan(finding))
+        if (!series || series->fix || gs_finding_is_nan(finding))
             continue;
         *gs_map_slot(harmed, GS_KEY((uintptr_t)series->problem, 0)) = finding;
-        struct gs_call call = gs_series_call(series);
+        struct gs_call call = gs_series_call_as_run(series);
         struct gs_platform platform = gs_platform_of(series->variant);
         const struct gs_defect *defect = gs_defect_find(GS_HARM_WRONG, &call, platform);
         if (!defect || gs_defect_fit(defect, &call, platform) != GS_FIT_YES || !finding->detail ||
@@ -34,7 +82,7 @@ static void explain_wrong_results(struct gs_findings *findings, struct gs_map *h
 static void warn_of_defects(const struct gs_series *series, bool seen_right,
                             struct gs_findings *findings)
 {
-    struct gs_call call = gs_series_call(series);
+    struct gs_call call = gs_series_call_as_run(series);
     struct gs_platform platform = gs_platform_of(series->variant);
     for (const struct gs_defect *defect = gs_defects; defect < gs_defects + gs_defect_count;
          defect++) {
@@ -65,7 +113,7 @@ void gs_rule_known_defects(const struct gs_model *model, struct gs_findings *fin
     explain_wrong_results(findings, &harmed);
     GS_EACH (problem, model->problems)
         GS_EACH_WHOLE (series, problem)
-            if (ran(series) && !gs_map_get(&harmed, GS_KEY((uintptr_t)problem, 0)))
+            if (ran(series) && !series->fix && !gs_map_get(&harmed, GS_KEY((uintptr_t)problem, 0)))
                 warn_of_defects(series, gs_totals_checked(&series->totals) > 0, findings);
     gs_map_clear(&harmed);
 }

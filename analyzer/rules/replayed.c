@@ -69,8 +69,9 @@ void gs_rule_replayed(const struct gs_model *model, struct gs_findings *findings
     }
     GS_EACH (problem, model->problems) {
         GS_EACH (series, problem->series) {
-            const json_t *replay =
-                series->status == GS_STATUS_SUCCESS ? gs_replay_of(&replays, series) : NULL;
+            const json_t *replay = series->status == GS_STATUS_SUCCESS && !series->fix
+                                       ? gs_replay_of(&replays, series)
+                                       : NULL;
             if (gs_flag_at(replay, "reproduced") &&
                 gs_map_add(&reported, GS_KEY((uintptr_t)replay, 0)))
                 report_new_fault(replay, series, findings);

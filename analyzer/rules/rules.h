@@ -13,6 +13,7 @@
     X(logs) \
     X(misuses) \
     X(wrong_results) \
+    X(dropped_terms) \
     X(lossy_results) \
     X(not_finite) \
     X(unchecked) \
@@ -31,6 +32,7 @@
     X(thinned) \
     X(replayed) \
     X(known_defects) \
+    X(cured) \
     /* end of the rules */
 /* clang-format on */
 

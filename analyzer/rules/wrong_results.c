@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analyzer/cublas/defects.h"
+#include "analyzer/cublas/defect_text.h"
 #include "analyzer/rules/accuracy_fixes.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
@@ -137,15 +137,14 @@ static void match_defect(struct gs_pool *pool, const struct gs_case *one,
                                                          : "";
     struct gs_call call = gs_series_call(one->series);
     struct gs_platform platform = gs_platform_of(one->series->variant);
-    for (const struct gs_defect *it = gs_defects; it < gs_defects + gs_defect_count; it++) {
-        if (strcmp(it->name, name) != 0 || gs_defect_fit(it, &call, platform) == GS_FIT_NO ||
-            (cause == GS_CAUSE_dropped_terms && !drops_last_terms(one)))
-            continue;
-        finding->detail =
-            gs_format(pool, "%s\n%s", finding->detail, gs_defect_cause(pool, it, platform));
-        finding->fix = gs_format(pool, "%s Until then, %c%s", gs_defect_fix(pool, it, platform),
-                                 tolower(*causes[cause].fix), causes[cause].fix + 1);
-    }
+    const struct gs_defect *it = gs_defect_named(name);
+    if (!it || gs_defect_fit(it, &call, platform) == GS_FIT_NO ||
+        (cause == GS_CAUSE_dropped_terms && !drops_last_terms(one)))
+        return;
+    finding->detail =
+        gs_format(pool, "%s\n%s", finding->detail, gs_defect_cause(pool, it, platform));
+    finding->fix = gs_format(pool, "%s Until then, %c%s", gs_defect_fix(pool, it, platform),
+                             tolower(*causes[cause].fix), causes[cause].fix + 1);
 }
 
 static void word(struct gs_pool *pool, const struct gs_tally *tally)

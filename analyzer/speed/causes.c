@@ -8,7 +8,7 @@
 const char *const gs_slow_names[GS_SLOW_COUNT] = {GS_SLOW_CAUSES(NAME)};
 const char *const gs_slow_rules[GS_SLOW_COUNT] = {GS_SLOW_CAUSES(RULE)};
 
-enum { MEBIBYTE = 1 << 20, ROUND_SIZE = 64, MOST_GROWTH_ONE_IN = 16 };
+enum { ROUND_SIZE = 64, MOST_GROWTH_ONE_IN = 16 };
 
 struct change {
     const struct gs_baseline *baseline;
@@ -18,37 +18,6 @@ struct change {
     unsigned traits;
     int compute_capability;
 };
-
-bool gs_matrix_matters(const struct gs_problem *problem, int matrix)
-{
-    const struct gs_layout *layout = gs_layout_of(problem, matrix);
-    unsigned traits = gs_apis[problem->api].traits;
-    return gs_type_bits(layout->type) > 0 && layout->order <= GS_ORDER_ROW && layout->ld > 0 &&
-           (matrix == GS_A || !(traits & GS_TRAIT_GEMV)) &&
-           (matrix != GS_C || (traits & GS_TRAIT_LT && !problem->modes.in_place));
-}
-
-/* In elements. The kernels for 16-bit inputs count those of a wider output as they count their own.
- */
-static int64_t unit_of(const struct gs_problem *problem, int matrix)
-{
-    int bits = gs_type_bits(gs_layout_of(problem, matrix)->type);
-    if (gs_type_bits(problem->a.type) == 16)
-        bits = GS_MIN(bits, 16);
-    return GS_MAX(8 * GS_FULL_ALIGNMENT / bits, 1);
-}
-
-/* A k that is not contiguous becomes so in another layout. */
-int64_t gs_size_unit(const struct gs_problem *problem, enum gs_size size)
-{
-    bool gemv = gs_apis[problem->api].traits & GS_TRAIT_GEMV;
-    int64_t unit = 1;
-    for (int matrix = 0; matrix < GS_MATRICES; matrix++)
-        if (gs_matrix_matters(problem, matrix) && (gs_contiguous_size(problem, matrix) == size ||
-                                                   (size == GS_SIZE_K && matrix == GS_A && !gemv)))
-            unit = GS_MAX(unit, unit_of(problem, matrix));
-    return unit;
-}
 
 static void keep_on_device(const struct change *it)
 {
@@ -102,37 +71,18 @@ static void use_fp16(const struct change *it)
 
 static void run_along_k(const struct change *it)
 {
-    const struct gs_problem *problem = it->problem;
-    if ((problem->a.type == GS_R_8I) != (it->cause == GS_SLOW_int8_layout))
-        return;
-    for (int matrix = GS_A; matrix <= GS_B && !(it->traits & GS_TRAIT_GEMV); matrix++)
-        if (gs_matrix_matters(problem, matrix) &&
-            gs_contiguous_size(problem, matrix) != GS_SIZE_K &&
-            (matrix == GS_A ? problem->desc.transa : problem->desc.transb) <= GS_OP_T)
-            GS_CHANGE(it->setup, TRANSPOSE, matrix);
+    if ((it->problem->a.type == GS_R_8I) == (it->cause == GS_SLOW_int8_layout))
+        gs_run_along_k(&it->setup->fix, &it->setup->call);
 }
 
 static void pad_size(const struct change *it)
 {
-    enum gs_size size = gs_padded_size(it->cause);
-    GS_CHANGE(it->setup, SIZE, size,
-              gs_round_up(gs_size_of(it->problem, size), gs_size_unit(it->problem, size)));
+    gs_pad_size(&it->setup->fix, &it->setup->call, gs_padded_size(it->cause));
 }
 
-/* A packed matrix is left to the padding of its size. */
 static void pad_spacing(const struct change *it)
 {
-    for (int matrix = 0; matrix < GS_MATRICES; matrix++) {
-        const struct gs_layout *layout = gs_layout_of(it->problem, matrix);
-        if (!gs_matrix_matters(it->problem, matrix))
-            continue;
-        int64_t unit = unit_of(it->problem, matrix), stride = layout->strided_batch_offset;
-        if (layout->batch_count > 1 && stride > 0 && stride % unit &&
-            (double)stride != gs_matrix_span(layout))
-            GS_CHANGE(it->setup, STRIDE, matrix, gs_round_up(stride, unit));
-        if (layout->ld != gs_least_ld(layout) && layout->ld % unit)
-            GS_CHANGE(it->setup, LD, matrix, gs_round_up(layout->ld, unit));
-    }
+    gs_pad_spacing(&it->setup->fix, &it->setup->call);
 }
 
 static void round_sizes(const struct change *it)
@@ -146,38 +96,17 @@ static void round_sizes(const struct change *it)
 
 static void align_addresses(const struct change *it)
 {
-    for (int matrix = 0; matrix < GS_MATRICES && !(it->traits & GS_TRAIT_POINTER_ARRAY); matrix++) {
-        int64_t alignment = gs_alignment_at(&it->setup->call, matrix);
-        if (alignment > 0 && alignment < GS_FULL_ALIGNMENT &&
-            (matrix == GS_A || !(it->traits & GS_TRAIT_GEMV)))
-            GS_CHANGE(it->setup, ALIGNMENT, matrix, GS_MAX_ALIGNMENT);
-    }
-}
-
-static int64_t recommended_workspace(const struct change *it)
-{
-    return (int64_t)(it->compute_capability && it->compute_capability < 90 ? 4 : 32) * MEBIBYTE;
+    gs_align_addresses(&it->setup->fix, &it->setup->call);
 }
 
 static void grow_workspace(const struct change *it)
 {
-    int64_t bytes = it->setup->call.variant.workspace_bytes;
-    if (bytes >= 0 && bytes < recommended_workspace(it))
-        GS_CHANGE(it->setup, WORKSPACE, .value = recommended_workspace(it));
+    gs_grow_workspace(&it->setup->fix, &it->setup->call, it->compute_capability);
 }
 
-/* Only cuBLASLt lets a program choose. */
 static void move_to_lt(const struct change *it)
 {
-    if (it->traits & GS_TRAIT_LT)
-        return;
-    bool tf32 = gs_problem_arithmetic(it->problem) == GS_ARITHMETIC_TF32;
-    GS_CHANGE_FIELD(it->setup, &it->problem->api, GS_API_cublasLtMatmul);
-    GS_CHANGE_FIELD(it->setup, &it->problem->modes.math_mode, GS_DEFAULT_MATH);
-    GS_CHANGE_FIELD(it->setup, &it->problem->modes.gemm_algo, GS_GEMM_DEFAULT);
-    GS_CHANGE(it->setup, TF32, .value = tf32);
-    if (it->setup->call.variant.workspace_bytes < 0)
-        GS_CHANGE(it->setup, WORKSPACE, .value = recommended_workspace(it));
+    gs_move_to_lt(&it->setup->fix, &it->setup->call, it->compute_capability);
 }
 
 static void trim_wave(const struct change *it)
@@ -226,15 +155,12 @@ struct gs_setup gs_setup_without(const struct gs_baseline *baseline, unsigned ca
     return setup;
 }
 
-/* Of the classic API's own ways to change the arithmetic, move_to_lt carries over only TF32. */
 static bool can_choose_algorithm(const struct gs_setup *setup)
 {
     const struct gs_problem *problem = &setup->call.problem;
-    int64_t math = problem->modes.math_mode;
-    return setup->loop == 1 &&
-           !(gs_apis[problem->api].traits & (GS_TRAIT_GEMV | GS_TRAIT_POINTER_ARRAY)) &&
-           (math == GS_DEFAULT_MATH || math == GS_TF32_TENSOR_OP_MATH ||
-            (math == GS_TENSOR_OP_MATH && !gs_has_fp32_inputs(problem)));
+    return setup->loop == 1 && gs_can_move_to_lt(problem) &&
+           !(gs_apis[problem->api].traits & GS_TRAIT_POINTER_ARRAY) &&
+           problem->modes.math_mode != GS_PEDANTIC_MATH;
 }
 
 unsigned gs_possible_causes(const struct gs_baseline *baseline)

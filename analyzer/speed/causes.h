@@ -4,6 +4,7 @@
 
 #include "analyzer/speed/setup.h"
 #include "analyzer/speed/varying.h"
+#include "core/fix/remedies.h"
 
 /* The name in a trace, the rule, the function of causes.c that makes its edits, and that of
    advice.c that words them. Of several that one gain needs, the first names it. */
@@ -37,9 +38,6 @@ enum {
     GS_SIZE_CAUSES = GS_SLOW_BIT(m) | GS_SLOW_BIT(n) | GS_SLOW_BIT(k),
     GS_ALIGNMENT_CAUSES = GS_SIZE_CAUSES | GS_SLOW_BIT(spacing) | GS_SLOW_BIT(address),
 };
-
-/* What fast kernels want of every address, extent and stride. */
-enum { GS_FULL_ALIGNMENT = 16 };
 
 /* The time that a host usually takes to issue a call, and the most that it takes. */
 #define GS_USUAL_LAUNCH_NS 10e3
@@ -97,11 +95,7 @@ static inline enum gs_size gs_padded_size(enum gs_slow_cause cause)
     return (enum gs_size)(cause - GS_SLOW_m);
 }
 
-/* What fast kernels want the size to be a multiple of. */
-int64_t gs_size_unit(const struct gs_problem *problem, enum gs_size size);
 /* The causes that keep the call from the kernels for aligned operands. */
 unsigned gs_lost_alignment(const struct gs_baseline *baseline);
-/* Whether the kernel moves the matrix in wide pieces, and so cares for its alignment. */
-bool gs_matrix_matters(const struct gs_problem *problem, int matrix);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_SPEED_SAVINGS_H
 #define GS_ANALYZER_SPEED_SAVINGS_H
 
-#include "analyzer/cublas/defects.h"
+#include "analyzer/cublas/defect_text.h"
 #include "analyzer/cublas/replays.h"
 #include "analyzer/speed/corrections.h"
 

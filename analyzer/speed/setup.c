@@ -6,6 +6,7 @@
 #include "analyzer/cublas/peaks.h"
 #include "analyzer/cublas/precision.h"
 #include "analyzer/cublas/replays.h"
+#include "core/fix/remedies.h"
 
 /* A graph's loop is queued whole before it is timed, and a queue holds about a thousand. */
 enum { LONGEST_LOOP = 4096, LONGEST_QUEUED_LOOP = 256 };
@@ -79,7 +80,7 @@ bool gs_has_setup(const struct gs_series *series)
     const struct gs_problem *problem = &series->problem->values;
     const struct gs_api *api = &gs_apis[problem->api];
     return series->status == GS_STATUS_SUCCESS && series->totals.calls > 0 &&
-           gs_series_is_own(series) && api->kind == GS_KIND_PRODUCT &&
+           gs_series_is_own(series) && !series->fix && api->kind == GS_KIND_PRODUCT &&
            !(api->traits & (GS_TRAIT_OPAQUE | GS_TRAIT_GROUPED)) && !problem->modes.folded &&
            gs_problem_is_understood(problem) && is_plain(problem, GS_A) &&
            is_plain(problem, GS_B) && is_plain(problem, GS_D) &&
@@ -139,15 +140,10 @@ static void add_loop(struct gs_setup *setup, const struct loop *loop)
 static void add_environment(struct gs_call *call, const struct gs_series *series)
 {
     enum gs_switch tf32 = gs_series_environment(series).tf32;
-    const char *config = gs_process_variable(series->process, "CUBLAS_WORKSPACE_CONFIG");
     if (tf32 == GS_SWITCH_OFF || tf32 == GS_SWITCH_ON)
         gs_edit_apply(GS_EDIT(TF32, .value = tf32 == GS_SWITCH_ON), call);
-    if (config && *config == ':' && call->variant.workspace_bytes < 0 &&
-        !(gs_apis[call->problem.api].traits & (GS_TRAIT_LT | GS_TRAIT_LEGACY))) {
-        long kibibytes = strtol(config + 1, NULL, 10);
-        gs_edit_apply(GS_EDIT(WORKSPACE, .value = 1024 * GS_MIN(GS_MAX(kibibytes, 1), 1 << 20)),
-                      call);
-    }
+    gs_apply_workspace_config(call,
+                              gs_process_variable(series->process, "CUBLAS_WORKSPACE_CONFIG"));
 }
 
 static void add_places(struct gs_setup *setup, const struct gs_series *series)

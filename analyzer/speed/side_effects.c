@@ -29,7 +29,7 @@ static bool can_meet(const struct gs_defect *defect, const struct gs_setup *setu
 {
     struct gs_platform platform = gs_platform_of(series->variant);
     enum gs_fit fit = gs_defect_fit(defect, &setup->call, platform);
-    if (fit != GS_FIT_MAYBE || setup->call.variant.algo.id >= 0 ||
+    if (fit != GS_FIT_BY_ALGORITHM ||
         gs_lost_alignment(&(struct gs_baseline){series, .setup = *setup}))
         return fit == GS_FIT_YES;
     struct gs_call call = setup->call;

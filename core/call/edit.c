@@ -298,6 +298,10 @@ void gs_edit_each_group(struct gs_call *call, struct gs_group *groups,
 
 void gs_fix_add(struct gs_fix *fix, struct gs_call *call, struct gs_edit edit)
 {
+    if (!fix) {
+        gs_edit_apply(edit, call);
+        return;
+    }
     unsigned char before[offsetof(struct gs_call, handle)];
     memcpy(before, call, sizeof before);
     gs_edit_apply(edit, call);

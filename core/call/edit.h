@@ -63,7 +63,7 @@ struct gs_fix {
     struct gs_edit edits[GS_MOST_EDITS];
 };
 
-/* Applies the edit, and keeps it if it changed the call. */
+/* Applies the edit, and keeps it if it changed the call and there is a `fix` to keep it in. */
 void gs_fix_add(struct gs_fix *fix, struct gs_call *call, struct gs_edit edit);
 
 /* The same for anything that has a `call` and the `fix` that led to it. */

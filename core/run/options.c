@@ -24,6 +24,11 @@ const struct gs_option gs_option_table[] = {
     {"stop-on", "GEMMSCOPE_STOP_ON", "wrong|nan", NULL, NULL,
      "end the program, with status 5, at the first such result; implies --verify",
      STORED(stop_on, LIST)},
+    {"fix", "GEMMSCOPE_FIX", "defects|speed|refusals", NULL, "defects,speed,refusals",
+     "change calls in place, to cure what these kinds of finding say", STORED(fix, LIST)},
+    {"fix-memory", "GEMMSCOPE_FIX_MEMORY", "MIB", "1024", NULL,
+     "the most memory that changed calls use in each CUDA context", STORED(fix_memory, NUMBER),
+     .least = 2, .most = 1 << 14},
     {"layers", "GEMMSCOPE_LAYERS", "auto|off|on", "auto", "on",
      "name each call's layer, pass and step; auto does so with --verify", STORED(layers, CHOICE)},
     {"timing", "GEMMSCOPE_TIMING", "sampled|all|off", "sampled", NULL, "which calls get a GPU time",
@@ -119,6 +124,19 @@ void gs_options_read(struct gs_options *options,
         options->layers = options->verify ? GS_LAYERS_ON : GS_LAYERS_OFF;
 }
 
+/* As the flag takes them. */
+static json_t *choices_of(const struct gs_option *option, int bits)
+{
+    char text[64], *at = text;
+    for (const char *choice = option->value; bits; bits >>= 1, choice += *choice == '|') {
+        size_t length = strcspn(choice, "|");
+        if (bits & 1)
+            at = mempcpy(at, choice, length), *at++ = ',';
+        choice += length;
+    }
+    return json_stringn(text, (size_t)(at - text - 1));
+}
+
 json_t *gs_options_to_json(const struct gs_options *values)
 {
     json_t *options = json_object();
@@ -127,12 +145,11 @@ json_t *gs_options_to_json(const struct gs_options *values)
         const void *member = (const char *)values + option->offset;
         if (option->kind == GS_OPTION_NUMBER && *(const double *)member > 0)
             json_object_set_new(options, option->flag, json_real(*(const double *)member));
-        if (option->kind != GS_OPTION_CHOICE)
-            continue;
-        const char *choice = option->value;
-        for (int passed = 0; passed < *(const int *)member; passed++)
-            choice += strcspn(choice, "|") + 1;
-        json_object_set_new(options, option->flag, json_stringn(choice, strcspn(choice, "|")));
+        if (option->kind == GS_OPTION_CHOICE)
+            json_object_set_new(options, option->flag,
+                                choices_of(option, 1 << *(const int *)member));
+        if (option->kind == GS_OPTION_LIST && *(const int *)member)
+            json_object_set_new(options, option->flag, choices_of(option, *(const int *)member));
     }
     return options;
 }

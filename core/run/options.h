@@ -11,16 +11,17 @@ enum gs_timing_mode { GS_TIMING_SAMPLED, GS_TIMING_ALL, GS_TIMING_OFF };
 enum gs_clock_choice { GS_CLOCK_AUTO, GS_CLOCK_EVENTS };
 enum gs_layers_choice { GS_LAYERS_AUTO, GS_LAYERS_OFF, GS_LAYERS_ON };
 enum { GS_STOP_ON_WRONG = 1, GS_STOP_ON_NAN = 2 };
+enum { GS_FIX_DEFECTS = 1, GS_FIX_SPEED = 2, GS_FIX_REFUSALS = 4 };
 
 /* Of a program that --stop-on has ended. */
 enum { GS_STOPPED_STATUS = 5 };
 
 struct gs_options {
     const char *out, *run;
-    int verify, timing, clock, layers, stop_on; /* the enums above */
+    int verify, timing, clock, layers, stop_on, fix; /* the enums above */
     int command_line;
-    double verify_budget;           /* percent of run time; 0 checks every call */
-    double verify_memory, max_size; /* MiB */
+    double verify_budget;                       /* percent of run time; 0 checks every call */
+    double verify_memory, fix_memory, max_size; /* MiB */
 };
 
 struct gs_option {
@@ -47,7 +48,7 @@ bool gs_option_parse(const struct gs_option *option, const char *text, struct gs
 /* From the variables, with what each option implies. `refuse`, if set, hears of bad values. */
 void gs_options_read(struct gs_options *options,
                      void (*refuse)(const struct gs_option *option, const char *text));
-/* The numbers and choices, by their flags' names. */
+/* The numbers, choices and lists, by their flags' names. */
 json_t *gs_options_to_json(const struct gs_options *values);
 
 #endif

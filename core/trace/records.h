@@ -27,6 +27,8 @@
     X(pace)           \
     X(failure)        \
     X(recovered)      \
+    X(picked)         \
+    X(unfixed)        \
     X(replay)         \
     X(verdict)        \
     X(expected)       \

@@ -29,7 +29,7 @@ int gs_alignment_needed(const struct gs_inspector *inspector, const struct gs_fo
     size_t written;
     if (footprint->pointer > GS_POINTER_d || footprint->is_array)
         return footprint->alignment;
-    if (call->variant.algo.id >= 0 && get_capability)
+    if (call->variant.algo.id >= 0 && get_capability && !inspector->invocation->fix)
         get_capability(call->algo, CAP_MIN_ALIGNMENT_A_BYTES + (int)footprint->pointer, &needed,
                        sizeof needed, &written);
     return GS_MAX(footprint->alignment, (int)needed);

@@ -37,6 +37,8 @@ struct gs_invocation {
     uint64_t start;
 
     /* From the observers. */
+    struct gs_live_fix *fix; /* by which the call is made, or NULL */
+    bool again; /* it was refused, and is to go through us once more, changed; only that counts */
     bool to_be_checked;
     enum gs_inspection inspection;
     uint64_t chosen_at; /* under a budget, which pays for inspecting the arguments too */

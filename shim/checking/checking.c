@@ -10,7 +10,6 @@
 #include "shim/checking/contexts.h"
 #include "shim/checking/results.h"
 #include "shim/checking/spells.h"
-#include "shim/loader/linker.h"
 #include "shim/output/output.h"
 #include "verify/kernels/job.h"
 
@@ -19,14 +18,12 @@ struct progress {
     struct gs_check check;
     struct gs_check_state *state;
     struct gs_verifier *verifier;
-    const struct gs_loaded_library *library; /* whose functions are in `cublas` */
-    struct gs_cublas cublas;
 };
 
 void gs_checking_prepare(const struct gs_loaded_library *library)
 {
     (void)library;
-    if (gs_checking_is_on())
+    if (gs_verifiers_are_on())
         gs_verifier_here();
 }
 
@@ -56,11 +53,20 @@ static bool may_check(struct gs_invocation *invocation)
     return allowed;
 }
 
+/* Whatever the options. A check in a graph would be made at every launch. */
+static GS_RARE bool is_first_use_of_fix(const struct gs_invocation *invocation)
+{
+    return !invocation->fix->is_checked && !invocation->capturing && !invocation->spared &&
+           !atomic_exchange(&invocation->fix->is_checked, true);
+}
+
 void gs_checking_choose(struct gs_invocation *invocation)
 {
     invocation->check = NULL;
     invocation->to_be_checked =
         invocation->uses_gpu && gs_session.options.verify != GS_VERIFY_OFF && may_check(invocation);
+    if (invocation->fix)
+        invocation->to_be_checked |= is_first_use_of_fix(invocation);
 }
 
 static void begin(struct gs_invocation *invocation, struct gs_check_state *state)
@@ -83,12 +89,10 @@ static void begin(struct gs_invocation *invocation, struct gs_check_state *state
         .passed_over = invocation->capturing && (!gs_budget_allows_captured(call->stream) ||
                                                  invocation->inspection >= GS_FOUND_DOUBTFUL),
     };
-    if ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0)) {
-        if (progress->library != invocation->binding.library)
-            gs_cublas_load(&progress->cublas, invocation->binding.library->handle, gs_dlsym);
-        progress->library = invocation->binding.library;
-        progress->check.repeat_with = &progress->cublas;
-    }
+    /* The repeat would be the program's own call, not the changed one. */
+    if (!invocation->fix &&
+        ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0)))
+        progress->check.repeat_with = gs_library_functions(invocation->binding.library);
     progress->verifier = gs_verifier_here();
     if (progress->verifier)
         gs_check_begin(progress->verifier, &progress->check, call);

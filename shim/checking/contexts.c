@@ -14,10 +14,15 @@ static struct slot {
     _Atomic uint64_t next_try, vacated_at;
 } slots[GS_MOST_CONTEXTS];
 
+bool gs_verifiers_are_on(void)
+{
+    return gs_session.started && (gs_session.options.verify || gs_session.options.fix) &&
+           !gs_session.gpu_closed;
+}
+
 bool gs_checking_is_on(void)
 {
-    return gs_session.started && gs_session.options.verify != GS_VERIFY_OFF &&
-           !gs_session.gpu_closed;
+    return gs_verifiers_are_on() && gs_session.options.verify != GS_VERIFY_OFF;
 }
 
 /* The first try is patient, since a program's only product may depend on it. */
@@ -49,9 +54,11 @@ struct gs_verifier *gs_verifier_here(void)
     }
     if (!slot->verifier && gs_now() >= slot->next_try) {
         bool loads = may_load(slot->next_try == 0);
+        const struct gs_options *options = &gs_session.options;
         if (loads)
             slot->verifier =
-                gs_verifier_create((size_t)(gs_session.options.verify_memory * (1 << 20)));
+                gs_verifier_create((size_t)(options->verify_memory * (1 << 20)),
+                                   options->fix ? (size_t)(options->fix_memory * (1 << 20)) : 0);
         slot->next_try = gs_now() + (loads ? 60 * GS_SECOND : GS_SECOND / 4);
     }
     slot->making = false;
@@ -121,7 +128,7 @@ static bool make_room(size_t bytes, uint64_t since, bool returning)
 int gs_retry_with_room(int result, void *real, void *const word[6], size_t bytes,
                        gs_hook_action *after)
 {
-    if (result != CUDA_ERROR_OUT_OF_MEMORY || gs_in_driver || !gs_checking_is_on())
+    if (result != CUDA_ERROR_OUT_OF_MEMORY || gs_in_driver || !gs_verifiers_are_on())
         return result;
     int saved_errno = errno;
     uint64_t now = gs_now(), lately = now - GS_SECOND; /* another thread may have been quicker */

@@ -7,6 +7,8 @@
 
 /* Whether checks are asked for, and may still use the GPU. */
 bool gs_checking_is_on(void);
+/* The same of checks or --fix. */
+bool gs_verifiers_are_on(void);
 
 /* The current context's, or NULL. Making it waits for the GPU, so that is done only when the GPU is
    idle. */

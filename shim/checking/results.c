@@ -89,8 +89,11 @@ static bool find_call(struct taken *one)
     if (state && state->series->folded && tag & AT_ONCE && age < KEPT_CALLS &&
         one->result.verdict.outcome == GS_OUTCOME_wrong && call->problem.api == state->api &&
         !(gs_apis[state->api].traits & GS_TRAIT_GROUPED)) {
-        struct gs_live_series *series = gs_series_for(
-            call, (struct gs_series_key){.place = one->call.place, .faulty = true}, &(bool){0});
+        struct gs_live_series *series =
+            gs_series_for(call,
+                          (struct gs_series_key){
+                              .place = one->call.place, .faulty = true, .fix = state->series->fix},
+                          &(bool){0});
         struct gs_check_state *own = series ? gs_check_state_of(series, &call->problem) : NULL;
         one->call.state = own ? own : state;
     }
@@ -147,7 +150,9 @@ static void add_to_episode(const struct gs_checked_call *call, const struct gs_v
     if (verdict->outcome != GS_OUTCOME_wrong)
         return;
     gs_alarm_wrong(call, verdict);
-    eldest->wrong = true;
+    eldest->wrong = state->series->eldest->found_wrong = true;
+    if (state->series->fix)
+        state->series->fix->found_wrong = true;
     if (verdict->repeat == GS_REPEAT_not_tried)
         eldest->repeats_wanted = REPEATS;
 }
@@ -176,9 +181,10 @@ static void record(const struct taken *one)
         struct gs_totals *totals = gs_series_pending(one->counted->series);
         ++*(result->whole ? &totals->checked_whole : &totals->checked_sampled);
         one->call.state->results++;
-        if (spreads)
+        /* The first uses of fixes are too few to tell where NaN begins, or whether it lasts. */
+        if (spreads && gs_session.options.verify)
             gs_spells_note(&one->call, verdict);
-        else if (verdict->outcome != GS_OUTCOME_wrong)
+        else if (!spreads && verdict->outcome != GS_OUTCOME_wrong)
             gs_spells_note_clean(&one->call);
     }
     if (!spreads && (verdict->outcome != GS_OUTCOME_fine || verdict->examined > 0))

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/trace/trace.h"
 #include "shim/base/module.h"
@@ -70,6 +71,28 @@ static json_t *uuid_of(CUdevice device)
     return json_string(text);
 }
 
+/* A limit that was set in the MPS server is not seen, and reads as none. */
+static int mps_percent_of(CUdevice device)
+{
+    enum { MPS_ENABLED = 133, SINCE_DRIVER = 12030 };
+    int version = 0;
+    gs_cu.DriverGetVersion(&version);
+    if (version < SINCE_DRIVER || !attribute_of(device, (CUdevice_attribute)MPS_ENABLED))
+        return 0;
+    const char *text = getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+    return text && *text ? (int)GS_MIN(GS_MAX(strtol(text, NULL, 10), 1), 100) : 100;
+}
+
+struct gs_platform gs_gpu_platform(int64_t number)
+{
+    CUdevice device = (CUdevice)number - 1;
+    return (struct gs_platform){
+        .compute_capability =
+            10 * attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+            attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+        .mps_percent = mps_percent_of(device)};
+}
+
 json_t *gs_gpu_to_json(int64_t number)
 {
     static const struct {
@@ -89,15 +112,16 @@ json_t *gs_gpu_to_json(int64_t number)
     gs_cu.DeviceGetName(name, sizeof name - 1, device);
     gs_cu.DeviceTotalMem(&memory, device);
     gs_cu.DriverGetVersion(&version);
-    int capability = 10 * attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                     attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    json_t *keys =
-        json_pack("{sI si so so* si sI si}", "gpu", (json_int_t)number, "ordinal", device, "name",
-                  gs_text_to_json(name), "uuid", uuid_of(device), "compute_capability", capability,
-                  "memory_bytes", (json_int_t)memory, "driver", version);
+    struct gs_platform platform = gs_gpu_platform(number);
+    json_t *keys = json_pack("{sI si so so* si sI si}", "gpu", (json_int_t)number, "ordinal",
+                             device, "name", gs_text_to_json(name), "uuid", uuid_of(device),
+                             "compute_capability", platform.compute_capability, "memory_bytes",
+                             (json_int_t)memory, "driver", version);
     for (size_t i = 0; i < GS_COUNT(attributes); i++)
         json_object_set_new(keys, attributes[i].key,
                             json_integer(attribute_of(device, attributes[i].attribute)));
+    if (platform.mps_percent)
+        json_object_set_new(keys, "mps_percent", json_integer(platform.mps_percent));
     return keys;
 }
 

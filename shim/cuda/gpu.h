@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "core/fix/defects.h"
 #include "verify/cuda/driver.h"
 
 /* Fills gs_cu if the driver is in the process. Never call it with a lock of ours held. */
@@ -13,6 +14,8 @@ bool gs_gpu_find_driver(void);
 int64_t gs_gpu_current(void);
 
 json_t *gs_gpu_to_json(int64_t number);
+/* With no library's version. */
+struct gs_platform gs_gpu_platform(int64_t number);
 
 /* The contexts in which we keep something. Observers keep it in arrays with the same index. */
 enum { GS_MOST_CONTEXTS = 256, GS_UNUSED_CONTEXT = GS_MOST_CONTEXTS - 1 };

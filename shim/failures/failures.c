@@ -72,10 +72,10 @@ static void add_gpu_state(json_t *record, bool creates_handle)
 
 static void add_algorithm_needs(json_t *record, const struct gs_invocation *invocation)
 {
-    struct gs_cublas cublas;
-    gs_cublas_load(&cublas, invocation->binding.library->handle, gs_dlsym);
-    struct gs_algo_needs needs;
-    gs_invoke_algo_check(&cublas, &invocation->call, &needs);
+    const struct gs_cublas *cublas = gs_library_functions(invocation->binding.library);
+    struct gs_algo_needs needs = {0};
+    if (cublas)
+        gs_invoke_algo_check(cublas, &invocation->call, &needs);
     const int64_t *bytes = needs.alignment;
     if (needs.unfit)
         json_object_set_new(record, "algorithm_unfit", json_true());

@@ -51,7 +51,8 @@ void gs_recovery_follow(const struct gs_invocation *invocation)
     struct gs_live_series *series = invocation->outcome;
     struct refusals *refused = storage;
     if (invocation->status != GS_STATUS_SUCCESS) {
-        if (series && gs_apis[call->problem.api].kind != GS_KIND_HANDLE && !series->recovered)
+        if (series && gs_apis[call->problem.api].kind != GS_KIND_HANDLE && !series->recovered &&
+            !invocation->again)
             note_refusal(call, series);
         return;
     }

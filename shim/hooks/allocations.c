@@ -1,4 +1,4 @@
-/* The hooks on the driver's allocations, which matter only under --verify. */
+/* The hooks on the driver's allocations, which matter only under --verify and --fix. */
 #include "shim/checking/contexts.h"
 #include "verify/graph/notes.h"
 

@@ -32,7 +32,8 @@ static _Thread_local gs_node_setter *setter;
 static void forget(CUgraph graph)
 {
     gs_graphs_remove(graph);
-    FOR_CHECKS(gs_notes_forget(graph));
+    if (gs_verifiers_are_on())
+        gs_notes_forget(graph);
 }
 
 /* A graph may end without a call that we see, as when its capture fails, and leave its address to

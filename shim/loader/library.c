@@ -107,6 +107,19 @@ struct gs_loaded_library *gs_library_of(const void *function, bool is_lt)
     return library ? publish(library) : NULL;
 }
 
+const struct gs_cublas *gs_library_functions(struct gs_loaded_library *library)
+{
+    struct gs_cublas *known = library->functions, *made = known ? NULL : malloc(sizeof *made);
+    if (!made)
+        return known;
+    gs_cublas_load(made, library->handle, gs_dlsym);
+    dlerror(); /* it lacks some */
+    if (atomic_compare_exchange_strong(&library->functions, &known, made))
+        return made;
+    free(made);
+    return known;
+}
+
 bool gs_library_holds(const void *address)
 {
     return find(atomic_load_explicit(&gs_libraries, memory_order_acquire), address, false) != NULL;

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "verify/cuda/cublas.h"
+
 /* What we read from a library's objects. Each has a getter, and the first four are shadowed. */
 enum gs_object_kind {
     GS_OBJECT_layout,
@@ -48,6 +50,8 @@ struct gs_loaded_library {
     void *_Atomic legacy_stream;
     _Atomic int legacy_error; /* that we took from the library, and owe the program */
 
+    struct gs_cublas *_Atomic functions;
+
     struct gs_loaded_library *next;
 };
 
@@ -55,6 +59,9 @@ extern struct gs_loaded_library *_Atomic gs_libraries; /* the list only grows */
 
 /* The copy that holds this function, or NULL. Never call it with a lock of ours held. */
 struct gs_loaded_library *gs_library_of(const void *function, bool is_lt);
+
+/* For calls of our own. NULL when out of memory. Never call it with a lock of ours held. */
+const struct gs_cublas *gs_library_functions(struct gs_loaded_library *library);
 
 /* Whether an address lies in a libcublas that we know. */
 bool gs_library_holds(const void *address);

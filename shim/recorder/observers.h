@@ -9,6 +9,8 @@
 #include "shim/failures/error_log.h"
 #include "shim/failures/failures.h"
 #include "shim/failures/recovery.h"
+#include "shim/fixing/fixing.h"
+#include "shim/fixing/picks.h"
 #include "shim/nvtx/nvtx.h"
 #include "shim/patterns/bursts.h"
 #include "shim/patterns/experts.h"
@@ -18,13 +20,16 @@
 #include "shim/timing/pairs.h"
 #include "shim/timing/timing.h"
 
-/* Any step may be left out. The first two run down the table, and the others up. Queries and new
+/* Any step may be left out. The first four run down the table, and the others up. Queries and new
    handles are calls too: see the invocation's `computes` and `uses_gpu`. */
 static const struct {
+    /* To have a changed call made in place of the program's, set the invocation's `fix` and replace
+       its `forward`. This step and `refused` come for a call that has no series too. */
+    void (*revise)(struct gs_invocation *);
     /* Decides what later steps of any observer depend on. */
     void (*choose)(struct gs_invocation *);
-    /* To have a changed call made in place of the program's, replace the invocation's `forward`. */
     void (*before)(struct gs_invocation *);
+    void (*refused)(struct gs_invocation *); /* may set `again` */
     void (*after)(const struct gs_invocation *);
     /* For what is slow, or may not return: the call is in the trace by then. */
     void (*recorded)(const struct gs_invocation *);
@@ -41,6 +46,7 @@ static const struct {
     void (*exiting)(void);
 } gs_observers[12] = {
     /* The later its row, the less of the others' work lies between it and the real call. */
+    {.revise = gs_fixing_revise, .refused = gs_fixing_refused, .recorded = gs_picks_recorded},
     {.before = gs_burst_before, .recorded = gs_burst_recorded},
     {.before = gs_loop_before},
     {.before = gs_experts_before},

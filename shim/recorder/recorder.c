@@ -72,22 +72,34 @@ static struct gs_live_series *find_series(struct gs_invocation *invocation, int 
     bool checked = gs_session.options.verify != GS_VERIFY_OFF;
     enum gs_site_need need = failed ? GS_SITE_FAILED : checked ? GS_SITE_CHECKED : GS_SITE_PLAIN;
     struct gs_series_key key = {gs_site_of(invocation->caller, need), invocation->place, status,
-                                failed};
+                                failed, invocation->fix};
     return gs_series_for(&invocation->call, key, is_new);
+}
+
+/* Changed calls are a series of their own. */
+static GS_RARE void move_to_fixed_series(struct gs_invocation *invocation)
+{
+    bool is_new_problem = invocation->is_first && invocation->series->has_new_problem;
+    invocation->series = find_series(invocation, GS_STATUS_SUCCESS, &invocation->is_first);
+    if (invocation->series && invocation->is_first)
+        invocation->series->has_new_problem = is_new_problem;
 }
 
 /* False if the call is not recorded after all. */
 static bool describe(struct gs_invocation *invocation)
 {
-    complete_description(invocation);
+    invocation->series = NULL, invocation->fix = NULL, invocation->inspection = GS_NOT_INSPECTED;
     /* A graph that is captured during a pause may be launched after it. */
     if (gs_is_paused() && !invocation->capturing) {
         gs_pause_took_effect();
-        return false;
+    } else {
+        invocation->place = gs_place_of_call(invocation->computes, invocation->capturing);
+        invocation->series = find_series(invocation, GS_STATUS_SUCCESS, &invocation->is_first);
     }
-    invocation->place = gs_place_of_call(invocation->computes, invocation->capturing);
-    struct gs_live_series *series = invocation->series =
-        find_series(invocation, GS_STATUS_SUCCESS, &invocation->is_first);
+    GS_OBSERVE_DOWN(revise, invocation);
+    if (invocation->fix && invocation->series)
+        move_to_fixed_series(invocation);
+    struct gs_live_series *series = invocation->series;
     if (!series)
         return false;
     invocation->is_first &= series == series->eldest;
@@ -124,7 +136,7 @@ static void forward(struct gs_invocation *invocation, struct gs_live_series *nam
     invocation->lead_ns =
         invocation->start - atomic_load_explicit(&thread->returned, memory_order_relaxed);
     atomic_store_explicit(&thread->returned, end, memory_order_relaxed);
-    if (invocation->handle.copy)
+    if (invocation->handle.copy && !invocation->again)
         gs_handle_leave(&invocation->handle);
     invocation->host_ns = end - invocation->start;
 }
@@ -133,7 +145,8 @@ static GS_RARE void write_now(const struct gs_invocation *invocation,
                               const struct gs_call_record *record)
 {
     gs_output_lock();
-    gs_lines_add_call(invocation->thread->id, record);
+    if (!invocation->again)
+        gs_lines_add_call(invocation->thread->id, record);
     if (invocation->is_first)
         gs_lines_add_mark(GS_RECORD_returned, invocation->thread->id, invocation->series);
     if (invocation->is_new_failure || invocation->is_first || gs_workers_absent()) {
@@ -164,7 +177,7 @@ static void record(const struct gs_invocation *invocation)
     if (record.captured && invocation->graph)
         gs_graphs_add_call(invocation->graph, invocation->captured);
     if (invocation->is_new_failure || invocation->is_first || record.captured ||
-        gs_workers_absent())
+        invocation->again || gs_workers_absent())
         write_now(invocation, &record);
     else
         gs_thread_push(invocation->thread, &record);
@@ -176,13 +189,17 @@ static GS_RARE void prepare_gpu(const struct gs_loaded_library *library)
     gs_session_guard_exit();
 }
 
-GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
+/* Returns whether it was recorded. */
+static bool make_call(struct gs_invocation *invocation)
 {
     bool recorded = describe(invocation);
     if (recorded)
         GS_OBSERVE_DOWN(choose, invocation), GS_OBSERVE_DOWN(before, invocation);
     forward(invocation, recorded && !invocation->is_first ? invocation->series : NULL);
     bool failed = invocation->status != GS_STATUS_SUCCESS;
+    invocation->again = false;
+    if (failed)
+        GS_OBSERVE_DOWN(refused, invocation);
     if (recorded) {
         invocation->is_new_failure = false;
         invocation->outcome =
@@ -193,8 +210,19 @@ GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
             record(invocation);
         GS_OBSERVE_UP(recorded, invocation);
     }
-    if (gs_apis[invocation->call.problem.api].kind == GS_KIND_HANDLE && !failed &&
-        !gs_session.gpu_closed)
+    return recorded;
+}
+
+GS_USUAL int gs_call_pass(struct gs_invocation *invocation)
+{
+    bool recorded;
+    complete_description(invocation);
+    invocation->again = false;
+    do
+        recorded = make_call(invocation);
+    while (invocation->again);
+    if (gs_apis[invocation->call.problem.api].kind == GS_KIND_HANDLE &&
+        invocation->status == GS_STATUS_SUCCESS && !gs_session.gpu_closed)
         prepare_gpu(invocation->binding.library);
     else if (recorded && invocation->is_first && invocation->uses_gpu)
         gs_session_guard_exit();

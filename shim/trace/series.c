@@ -34,6 +34,8 @@ static struct all_series {
     struct gs_live_series *_Atomic unlisted;
 } all;
 
+struct gs_live_fix gs_folded_fix = {.json = "{}"};
+
 static uint64_t hash_groups(const struct gs_problem *problem)
 {
     return problem->group_count ? XXH3_64bits(problem->groups, (size_t)problem->group_count *
@@ -42,7 +44,7 @@ static uint64_t hash_groups(const struct gs_problem *problem)
 }
 
 /* These hashes are of the bytes, for speed. Only gs_problem_hash holds from release to release. */
-static uint64_t hash_variant(const struct gs_call *call)
+uint64_t gs_variant_hash(const struct gs_call *call)
 {
     return gs_hash_long(call, offsetof(struct gs_call, problem.groups)) +
            hash_groups(&call->problem);
@@ -50,7 +52,7 @@ static uint64_t hash_variant(const struct gs_call *call)
 
 static uint64_t hash_series(uint64_t variant, struct gs_series_key key)
 {
-    return gs_mix(gs_mix(variant, (uint64_t)key.site << 32 | key.place.region),
+    return gs_mix(gs_mix(variant + (uintptr_t)key.fix, (uint64_t)key.site << 32 | key.place.region),
                   (uint64_t)(key.place.layer * GS_PASSES + key.place.pass) << 32 |
                       (uint32_t)key.status);
 }
@@ -87,7 +89,7 @@ static uint32_t describe_problem(const struct gs_problem *problem)
 
 static uint32_t describe_variant(const struct gs_call *call)
 {
-    uint64_t key = gs_mix(hash_variant(call), VARIANT);
+    uint64_t key = gs_mix(gs_variant_hash(call), VARIANT);
     uint32_t number = (uint32_t)gs_table_get(&described, key);
     if (number)
         return number;
@@ -105,7 +107,8 @@ static uint32_t describe_variant(const struct gs_call *call)
 static void add_series_line(const struct gs_live_series *series, uint32_t variant,
                             const struct gs_call *call, uint32_t step)
 {
-    char line[512], *at = GS_PUT_KEY(GS_PUT(line, GS_LINE_START(series)), "series", series->number);
+    char line[512 + GS_FIX_JSON_SIZE],
+        *at = GS_PUT_KEY(GS_PUT(line, GS_LINE_START(series)), "series", series->number);
     at = gs_put_name(GS_PUT(at, ",\"id\":"), series->id);
     at = GS_PUT_KEY(at, "variant", variant);
     at = GS_PUT_KEY(at, "site", series->site);
@@ -117,6 +120,8 @@ static void add_series_line(const struct gs_live_series *series, uint32_t varian
     if (step)
         at = GS_PUT_KEY(at, "step", step);
     at = gs_put_value(GS_PUT(at, ",\"status\":"), GS_SET_STATUS, series->status);
+    if (series->fix)
+        at = stpcpy(GS_PUT(at, ",\"fix\":"), series->fix->json);
     at = gs_put_scalars(at, &call->alpha, &call->beta, series->scale_type);
     gs_output_add_text(GS_RECORD_series, line, GS_PUT(at, "}\n"));
 }
@@ -127,7 +132,7 @@ static struct gs_live_series *find_eldest(struct gs_live_series *series, const s
     if (gs_session.options.layers != GS_LAYERS_ON)
         return series;
     key.place.layer = key.place.pass = 0;
-    uint64_t hash = hash_series(hash_variant(call), key);
+    uint64_t hash = hash_series(gs_variant_hash(call), key);
     struct gs_live_series *eldest = (void *)gs_table_get(&eldest_by_key, hash);
     if (!eldest)
         gs_table_put(&eldest_by_key, hash, (uintptr_t)series);
@@ -144,7 +149,7 @@ static struct gs_live_series *describe_series(const struct gs_call *call, struct
     series->region = key.place.region, series->layer = key.place.layer;
     series->pass = key.place.pass;
     series->eldest = find_eldest(series, call, key);
-    series->status = key.status;
+    series->status = key.status, series->fix = key.fix;
     series->computes =
         key.status == GS_STATUS_SUCCESS && gs_apis[call->problem.api].kind == GS_KIND_PRODUCT;
     series->folded = call->problem.modes.folded;
@@ -163,7 +168,7 @@ static struct gs_live_series *describe_series(const struct gs_call *call, struct
 static struct gs_live_series *find_or_make(const struct gs_call *call, struct gs_series_key key,
                                            bool *is_new)
 {
-    uint64_t hash = hash_series(hash_variant(call), key);
+    uint64_t hash = hash_series(gs_variant_hash(call), key);
     struct gs_live_series *series = (void *)gs_table_get(&described, hash);
     if (series)
         return series;
@@ -202,8 +207,10 @@ static GS_RARE struct gs_live_series *make_within_limits(const struct gs_call *c
     folded.variant.library = call->variant.library;
     folded.variant.gpu = call->variant.gpu;
     folded.problem.desc.scale_type = call->problem.desc.scale_type;
-    struct gs_live_series *series =
-        find_or_make(&folded, (struct gs_series_key){.status = key.status}, is_new);
+    struct gs_live_series *series = find_or_make(
+        &folded,
+        (struct gs_series_key){.status = key.status, .fix = key.fix ? &gs_folded_fix : NULL},
+        is_new);
     gs_trace_notice("folded", "there were more shapes than the trace has room for: later ones are "
                               "counted together, by entry point");
     return series;
@@ -214,7 +221,7 @@ struct gs_live_series *gs_series_for(const struct gs_call *call, struct gs_serie
 {
     *is_new = false;
     struct gs_live_series *series =
-        (void *)gs_table_get(&described, hash_series(hash_variant(call), key));
+        (void *)gs_table_get(&described, hash_series(gs_variant_hash(call), key));
     return series ? series : make_within_limits(call, key, is_new);
 }
 

@@ -1,5 +1,5 @@
-/* A series is the calls that share a variant, a call site, a region, a layer, a pass and a status.
- */
+/* A series is the calls that share a variant, a call site, a region, a layer, a pass, a status and
+   a fix. */
 #ifndef GS_SHIM_TRACE_SERIES_H
 #define GS_SHIM_TRACE_SERIES_H
 
@@ -10,12 +10,21 @@
 #include "shim/base/schedule.h"
 #include "shim/places/place.h"
 
-/* It lives as long as the process. */
+/* One way in which --fix makes the calls of a variant. These live as long as the process. */
+struct gs_live_fix {
+    const char *json; /* under GS_FIX_JSON_SIZE bytes */
+    _Atomic bool is_checked, found_wrong;
+};
+enum { GS_FIX_JSON_SIZE = 512 };
+/* That of all changed calls in a folded series. */
+extern struct gs_live_fix gs_folded_fix;
+
 struct gs_live_series {
     uint32_t number, site, region, layer;
     /* The first of those that differ only in layer and pass. It decides which of their calls get
        a closer look, so that naming layers adds none. */
     struct gs_live_series *eldest;
+    struct gs_live_fix *fix; /* NULL if its calls are made as the program made them */
     int32_t status, scale_type;
     char id[GS_ID_SIZE];
     uint8_t pass;
@@ -23,10 +32,12 @@ struct gs_live_series {
     bool folded, computes, has_new_variant, has_new_problem;
     _Atomic bool has_placement, has_loop, has_burst; /* records in the trace */
     _Atomic bool has_unlisted;
-    _Atomic bool refused;         /* its latest call failed */
-    _Atomic bool recovered;       /* a later call did what one of these failed to */
-    _Atomic uint32_t spared;      /* its calls that the program has timed */
-    _Atomic uint32_t early_calls; /* counts those on a GPU, up to GS_EARLY_CALLS */
+    _Atomic bool needs_no_fix, found_wrong; /* of the eldest */
+    _Atomic uint8_t unfixed;                /* a bit for each reason that the trace gives */
+    _Atomic bool refused;                   /* its latest call failed */
+    _Atomic bool recovered;                 /* a later call did what one of these failed to */
+    _Atomic uint32_t spared;                /* its calls that the program has timed */
+    _Atomic uint32_t early_calls;           /* counts those on a GPU, up to GS_EARLY_CALLS */
     struct gs_schedule schedule;
     void *_Atomic nvtx_label;
 
@@ -50,7 +61,11 @@ struct gs_series_key {
     struct gs_call_place place;
     int status;
     bool faulty; /* failed or wrong: may use the trace's reserve */
+    struct gs_live_fix *fix;
 };
+
+/* Equal for the calls of one variant, within this process. */
+uint64_t gs_variant_hash(const struct gs_call *call);
 
 /*
  * Finds the series, or describes a new one in the trace and sets *is_new. Past the limits it is the

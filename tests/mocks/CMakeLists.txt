@@ -26,3 +26,10 @@ target_link_libraries(mock_cupti PRIVATE mock_cuda cupti_headers pthread)
 gs_mock(mock_computing_cuda computing_driver cuda 1
   driver.c driver_captures.c host_graphs.c host_kernels.c)
 target_link_libraries(mock_computing_cuda PRIVATE pthread)
+
+# And a cuBLAS that computes on it.
+foreach(major 12 13)
+  gs_mock(mock_computing_cublas${major} computing_${major} cublas ${major}
+    computing_cublas.c handle.c lt_descriptors.c ../verify/simulation.c ../verify/rig_encode.c)
+  target_link_libraries(mock_computing_cublas${major} PRIVATE mock_computing_cuda)
+endforeach()

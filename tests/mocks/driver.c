@@ -63,10 +63,20 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice dev)
     return CUDA_SUCCESS;
 }
 
+/* The second GPU is then of compute capability 9.0. */
+static bool is_hopper, is_under_mps;
+
+__attribute__((constructor)) static void read_variables(void)
+{
+    is_hopper = getenv("MOCK_HOPPER"), is_under_mps = getenv("MOCK_MPS");
+}
+
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev)
 {
+    enum { MPS_ENABLED = 133 };
     *pi = attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? 8 + dev
-          : attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 6
+          : attrib == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 6 * !is_hopper
+          : (int)attrib == MPS_ENABLED                             ? is_under_mps
                                                                    : 1000 + (int)attrib;
     return CUDA_SUCCESS;
 }

@@ -44,6 +44,8 @@ static cublasStatus_t status_of(cublasHandle_t handle)
             return CUBLAS_STATUS_INVALID_VALUE;                        \
         if (handle)                                                    \
             handle->member = value;                                    \
+        if (handle && (void *)&handle->member == &handle->stream)      \
+            handle->workspace = NULL;                                  \
         return status_of(handle);                                      \
     }                                                                  \
     cublasStatus_t cublasGet##name(cublasHandle_t handle, type *value) \
@@ -67,8 +69,11 @@ SETTING(EmulationStrategy, cublasEmulationStrategy_t, emulation_strategy, value 
 cublasStatus_t cublasSetWorkspace_v2(cublasHandle_t handle, void *workspace,
                                      size_t workspaceSizeInBytes)
 {
-    (void)workspaceSizeInBytes;
-    return (uintptr_t)workspace % 256 ? CUBLAS_STATUS_INVALID_VALUE : status_of(handle);
+    if ((uintptr_t)workspace % 256)
+        return CUBLAS_STATUS_INVALID_VALUE;
+    if (handle)
+        handle->workspace = workspace, handle->workspace_bytes = workspaceSizeInBytes;
+    return status_of(handle);
 }
 
 cublasStatus_t cublasGetProperty(libraryPropertyType type, int *value)

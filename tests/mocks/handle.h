@@ -8,6 +8,8 @@ struct cublasContext {
     int major;
     cudaStream_t stream;
     int math_mode, pointer_mode, atomics_mode, sm_count_target, emulation_strategy;
+    void *workspace; /* NULL for the library's own pool */
+    size_t workspace_bytes;
 };
 
 extern struct cublasContext mock_legacy_handle;

@@ -6,7 +6,8 @@
 
 struct CUfunc_st {
     const char *name;
-    void (*body)(const void *job);
+    void (*body)(const void *parameter);
+    size_t parameter_size;
 };
 
 /* Memory that the driver keeps until the process ends. It is not zeroed. */

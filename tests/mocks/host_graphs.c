@@ -193,7 +193,7 @@ CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph,
                               const CUgraphNode *dependencies, size_t numDependencies,
                               const CUDA_KERNEL_NODE_PARAMS *nodeParams)
 {
-    const size_t size = sizeof(struct gs_job);
+    const size_t size = nodeParams->func->parameter_size;
     *phGraphNode = (CUgraphNode)add_node(
         hGraph, (struct mock_kernel){nodeParams->func->name, 0, nodeParams->func->body,
                                      memcpy(host_keep(size), *nodeParams->kernelParams, size)});

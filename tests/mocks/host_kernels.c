@@ -9,6 +9,7 @@
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
+#include "verify/kernels/second_step.h"
 #include "verify/verifier/verifier.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -52,6 +53,10 @@ KERNEL(freivalds_bf16, freivalds, job, GS_R_16BF, &freivalds_shared)
 KERNEL(freivalds_fp16, freivalds, job, GS_R_16F, &freivalds_shared)
 KERNEL(freivalds_fp32, freivalds, job, GS_R_32F, &freivalds_shared)
 KERNEL(confirm, confirm, job, &confirm_shared)
+static struct gs_transpose_shared transpose_shared;
+KERNEL(copy, copy, job)
+KERNEL(transpose, transpose, job, &transpose_shared)
+KERNEL(second_step, second_step, job)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
@@ -66,8 +71,12 @@ CUresult cuModuleGetGlobal(CUdeviceptr *dptr, size_t *bytes, CUmodule hmod, cons
 
 CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 {
-#define FUNCTION(name) {"gemmscope_" #name, name},
-    static struct CUfunc_st functions[] = {GS_KERNEL_NAMES(FUNCTION)};
+#define FUNCTION(name) {"gemmscope_" #name, name, sizeof(struct gs_job)},
+    static struct CUfunc_st functions[] = {
+        {"gemmscopefix_copy", copy, sizeof(struct gs_move)},
+        {"gemmscopefix_transpose", transpose, sizeof(struct gs_move)},
+        {"gemmscopefix_second_step", second_step, sizeof(struct gs_second_step)},
+        GS_KERNEL_NAMES(FUNCTION)};
     for (*hfunc = functions; *hfunc < functions + GS_COUNT(functions); ++*hfunc)
         if (strcmp((*hfunc)->name, name) == 0)
             return CUDA_SUCCESS;
@@ -88,7 +97,16 @@ CUresult cuFuncSetAttribute(CUfunction hfunc, CUfunction_attribute attrib, int v
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams,
                           void **extra)
 {
-    mock_run((struct mock_kernel){f->name, 0, f->body, kernelParams[0]}, 0, 0);
+    struct mock_kernel kernel = {f->name, 0, f->body, kernelParams[0]};
+    const char *failing = getenv("MOCK_FAILING_KERNEL");
+    if (failing && strstr(f->name, failing))
+        return CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
+    if (!mock_capture_of(config->hStream)) {
+        mock_run(kernel, 0, 0);
+        return CUDA_SUCCESS;
+    }
+    kernel.argument = memcpy(host_keep(f->parameter_size), kernel.argument, f->parameter_size);
+    mock_capture(config->hStream, kernel);
     return CUDA_SUCCESS;
 }
 
@@ -160,7 +178,7 @@ CUresult cuMemAlloc(CUdeviceptr *dptr, size_t bytesize)
     size_t left, total;
     mock_unsafe_in_capture();
     cuMemGetInfo(&left, &total);
-    bool only_counted = bytesize >= (size_t)1 << 30;
+    bool only_counted = bytesize >= (size_t)2 << 30;
     bool is_scratch = bytesize >= 32 << 20;
     if (bytesize > left || (is_scratch && getenv("MOCK_NO_SCRATCH")) ||
         !(*dptr = (CUdeviceptr)host_keep(only_counted ? 0 : bytesize)))
@@ -173,7 +191,7 @@ CUresult cuMemFree(CUdeviceptr dptr)
 {
     mock_unsafe_in_capture();
     struct kept *block = (struct kept *)dptr - 1;
-    if (block->size < (size_t)1 << 30)
+    if (block->size < (size_t)2 << 30)
         memset(block->bytes, 0xA5, GS_MIN(block->size, (size_t)16 << 20));
     block->size = 0;
     return CUDA_SUCCESS;
@@ -220,7 +238,8 @@ CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUst
 
 CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr addr, cuuint32_t value, unsigned flags)
 {
-    *(cuuint32_t *)addr = value;
+    if (!getenv("MOCK_BUSY_STREAMS"))
+        __atomic_store_n((cuuint32_t *)addr, value, __ATOMIC_RELEASE);
     return CUDA_SUCCESS;
 }
 

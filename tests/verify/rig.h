@@ -1,6 +1,6 @@
 /*
  * Calls for the verifier to check. The same tests run on the host, against a simulated cuBLAS
- * (rig_host.c), and on a GPU against the real one (rig_gpu.c).
+ * (rig_host.c), and on a GPU against the real one (rig_library.c).
  */
 #ifndef GS_TESTS_VERIFY_RIG_H
 #define GS_TESTS_VERIFY_RIG_H
@@ -62,6 +62,7 @@ static inline int rig_set_up(void **state)
 extern const bool rig_is_real;
 extern _Thread_local struct gs_verifier *rig_verifier;
 extern _Thread_local CUstream rig_stream;
+extern _Thread_local void *rig_handle; /* only in rig_library.c */
 extern struct gs_cublas rig_cublas;
 extern void *rig_driver; /* for dlsym */
 

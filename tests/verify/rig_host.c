@@ -16,7 +16,7 @@ void rig_open(void)
     if (!rig_driver && (rig_driver = dlopen(RIG_DRIVER, RTLD_NOW)))
         gs_driver_load(rig_driver, dlsym);
     if (gs_cu.DevicePrimaryCtxRetain(&context, 1) || gs_cu.CtxSetCurrent(context) ||
-        gs_cu.StreamCreate(&rig_stream, 0) || !(rig_verifier = gs_verifier_create(16 << 20)))
+        gs_cu.StreamCreate(&rig_stream, 0) || !(rig_verifier = gs_verifier_create(16 << 20, 0)))
         abort();
 }
 

@@ -201,7 +201,7 @@ int main(int argc, char **argv)
         trials = strtoull(argv[1], NULL, 10);
     /* So little that the large batches take several passes. */
     gs_verifier_end_graphs(rig_verifier), gs_verifier_free(rig_verifier);
-    rig_verifier = gs_verifier_create(4 << 20);
+    rig_verifier = gs_verifier_create(4 << 20, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tiled_output_ends_with_its_last_panel),
         cmocka_unit_test(healthy_calls_are_fine),

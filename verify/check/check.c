@@ -31,18 +31,9 @@ static struct gs_steps steps_of(struct gs_verifier *verifier, const struct gs_ch
 
 static int find_destination(struct gs_verifier *verifier, struct gs_check *check, CUstream stream)
 {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    CUgraph graph = NULL;
-    unsigned long long id = 0;
     check->serial = ++verifier->serial;
-    if (stream && gs_cu.StreamGetCaptureInfo(stream, &status, NULL, &graph, NULL, NULL))
-        return GS_CAUSE_bad_arguments;
-    if (status == CU_STREAM_CAPTURE_STATUS_ACTIVE)
-        check->graph = graph;
-    else if (status != CU_STREAM_CAPTURE_STATUS_NONE || gs_cu.StreamGetId(stream, &id))
-        return GS_CAUSE_bad_arguments;
-    check->destination = (struct gs_destination){.stream = stream, .lane = id};
-    return 0;
+    return gs_destination_of(stream, &check->destination, &check->graph) ? 0
+                                                                         : GS_CAUSE_bad_arguments;
 }
 
 static bool reachable(uintptr_t address)

@@ -314,6 +314,15 @@ static struct gs_owner *lender_for(struct record *record, CUgraph graph)
     return NULL;
 }
 
+struct gs_owner *gs_notes_owner(CUgraph graph)
+{
+    pthread_mutex_lock(&lock);
+    struct record *record = find_or_add(graph);
+    struct gs_owner *owner = record ? lender_for(record, graph) : NULL;
+    pthread_mutex_unlock(&lock);
+    return owner;
+}
+
 /* The driver repeats an address only where the earlier use has ended, so one loan can serve both.
  */
 static CUdeviceptr lend(struct gs_scratch *loans, CUgraph graph, CUdeviceptr address, size_t bytes)

@@ -44,6 +44,9 @@ void gs_notes_user_object(CUgraph graph);
 void gs_notes_lend(CUdeviceptr *address, size_t bytes, CUstream stream);
 CUdeviceptr gs_notes_repay(CUdeviceptr address);
 
+/* What keeps memory for as long as the graph, an executable of it or a launch lasts; or NULL. */
+struct gs_owner *gs_notes_owner(CUgraph graph);
+
 /* A copy, which must be freed. */
 struct gs_notes gs_notes_of(CUgraph graph);
 void gs_notes_free(struct gs_notes *notes);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "core/fix/workarounds.h"
 #include "verify/kernels/job.h"
 
 enum { SMALLEST = 512 << 10 };
@@ -33,6 +34,21 @@ struct gs_owner *gs_owner_create(void)
         return owner;
     free(owner);
     return NULL;
+}
+
+bool gs_destination_of(CUstream stream, struct gs_destination *destination, CUgraph *graph)
+{
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    CUgraph captured = NULL;
+    unsigned long long id = 0;
+    if (stream && gs_cu.StreamGetCaptureInfo(stream, &status, NULL, &captured, NULL, NULL))
+        return false;
+    if (status == CU_STREAM_CAPTURE_STATUS_ACTIVE)
+        *graph = captured;
+    else if (status != CU_STREAM_CAPTURE_STATUS_NONE || gs_cu.StreamGetId(stream, &id))
+        return false;
+    *destination = (struct gs_destination){.stream = stream, .lane = id};
+    return true;
 }
 
 /* The bytes that graphs still own. */
@@ -100,7 +116,7 @@ bool gs_scratch_vacate(struct gs_scratch *scratch)
     deadline.tv_sec++;
     if (pthread_rwlock_timedwrlock(&scratch->presence, &deadline) != 0)
         return false;
-    bool has_loans = settle_owners(scratch) > 0 && scratch->buffers[0].kind == GS_BUFFER_LOAN;
+    bool has_loans = settle_owners(scratch) > 0 && scratch->buffers[0].kind >= GS_BUFFER_LOAN;
     bool vacated = scratch->base && !has_loans && gs_cu.MemFree(scratch->base) == CUDA_SUCCESS;
     if (vacated)
         gs_scratch_close(scratch);
@@ -160,7 +176,8 @@ void gs_scratch_leave(struct gs_scratch *scratch)
 /* With sizes four apart, one buffer of each size and kind fits in the limit. */
 size_t gs_scratch_largest(const struct gs_scratch *scratch, enum gs_buffer_kind kind)
 {
-    return GS_MAX(scratch->limit / (kind == GS_BUFFER_STATE ? 8 : 2), SMALLEST);
+    size_t parts = kind == GS_BUFFER_STATE ? 8 : kind == GS_BUFFER_FIX ? GS_FIX_MEMORY_PARTS : 2;
+    return GS_MAX(scratch->limit / parts, SMALLEST);
 }
 
 /* The largest buffer that may be newly taken. Graphs keep theirs, so they must leave a quarter. */

@@ -1,7 +1,7 @@
 /*
- * The checks' device memory. It is one allocation, made early, so that the program's free memory
- * does not shrink under it. Buffers are cut from that in a few sizes, and pass from one stream to
- * another once the device has said that it is done with them.
+ * Device memory for the checks, or for --fix. It is one allocation, made early, so that the
+ * program's free memory does not shrink under it. Buffers are cut from that in a few sizes, and
+ * pass from one stream to another once the device has said that it is done with them.
  */
 #ifndef GS_VERIFY_VERIFIER_SCRATCH_H
 #define GS_VERIFY_VERIFIER_SCRATCH_H
@@ -17,7 +17,9 @@ enum { GS_MOST_BUFFERS = 2048 };
 enum gs_buffer_kind {
     GS_BUFFER_STATE, /* zeroed before its first use */
     GS_BUFFER_PLAIN,
+    /* The program's own graphs use these, so their memory stays while one of them lasts. */
     GS_BUFFER_LOAN, /* to cuBLAS */
+    GS_BUFFER_FIX,
 };
 
 /* Keeps buffers for as long as `object` has a reference: its maker's, a graph's or a launch's. */
@@ -34,6 +36,9 @@ struct gs_destination {
     uint64_t lane;          /* the stream's id, or any number within the owner */
     struct gs_owner *owner; /* for a graph */
 };
+
+/* False for a stream that cannot be used. `*graph` is what it is being captured into, or NULL. */
+bool gs_destination_of(CUstream stream, struct gs_destination *destination, CUgraph *graph);
 
 struct gs_buffer {
     CUdeviceptr address;

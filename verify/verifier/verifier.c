@@ -8,7 +8,9 @@ extern const char gs_kernel_image[];
 static bool load_kernels(struct gs_verifier *verifier)
 {
 #define NAME(kernel) "gemmscope_" #kernel,
-    static const char *const names[GS_KERNELS] = {GS_KERNEL_NAMES(NAME)};
+#define FIX_NAME(kernel) "gemmscopefix_" #kernel,
+    static const char *const names[GS_KERNELS] = {GS_KERNEL_NAMES(NAME)
+                                                      GS_FIX_KERNEL_NAMES(FIX_NAME)};
     CUdeviceptr common;
     if (gs_cu.ModuleLoadData(&verifier->module, gs_kernel_image) != CUDA_SUCCESS ||
         gs_cu.ModuleGetGlobal(&common, NULL, verifier->module, "gemmscope_common") != CUDA_SUCCESS)
@@ -80,10 +82,11 @@ static bool open_mailbox(struct gs_verifier *verifier)
     }
     verifier->mailbox_on_device = (struct gs_mailbox *)address;
     verifier->scratch.finished = verifier->mailbox->finished;
+    verifier->fixes.finished = verifier->mailbox->finished_fixes;
     return true;
 }
 
-struct gs_verifier *gs_verifier_create(size_t memory)
+struct gs_verifier *gs_verifier_create(size_t memory, size_t fix_memory)
 {
     enum { LEAST_WITH_LOANS = 16 << 20 };
     struct gs_verifier *verifier = calloc(1, sizeof *verifier);
@@ -98,6 +101,7 @@ struct gs_verifier *gs_verifier_create(size_t memory)
         size_t loans = memory >= LEAST_WITH_LOANS ? memory / 8 : 0;
         gs_scratch_open(&verifier->scratch, memory, loans);
         gs_scratch_open(&verifier->loans, loans, 0);
+        gs_scratch_open(&verifier->fixes, fix_memory, 0);
     } else if (verifier->module) {
         gs_cu.ModuleUnload(verifier->module);
     }
@@ -112,6 +116,7 @@ void gs_verifier_free(struct gs_verifier *verifier)
 {
     gs_scratch_close(&verifier->scratch);
     gs_scratch_close(&verifier->loans);
+    gs_scratch_close(&verifier->fixes);
     if (verifier->mailbox)
         munmap(verifier->mailbox, sizeof *verifier->mailbox);
     free(verifier);
@@ -119,7 +124,8 @@ void gs_verifier_free(struct gs_verifier *verifier)
 
 bool gs_verifier_stands_in_way(struct gs_verifier *verifier, size_t bytes)
 {
-    size_t ours = gs_scratch_size(&verifier->scratch) + gs_scratch_size(&verifier->loans);
+    size_t ours = gs_scratch_size(&verifier->scratch) + gs_scratch_size(&verifier->loans) +
+                  gs_scratch_size(&verifier->fixes);
     size_t free_bytes = 0, total;
     CUstreamCaptureMode mode;
     if (ours == 0 || !gs_context_enter(verifier->context, &mode))
@@ -142,8 +148,9 @@ bool gs_verifier_vacate(struct gs_verifier *verifier)
         return false;
     bool scratch = gs_scratch_vacate(&verifier->scratch);
     bool loans = gs_scratch_vacate(&verifier->loans);
+    bool fixes = gs_scratch_vacate(&verifier->fixes);
     gs_context_leave(mode);
-    return scratch || loans;
+    return scratch || loans || fixes;
 }
 
 void gs_verifier_return(struct gs_verifier *verifier)
@@ -153,6 +160,7 @@ void gs_verifier_return(struct gs_verifier *verifier)
         return;
     gs_scratch_return(&verifier->scratch);
     gs_scratch_return(&verifier->loans);
+    gs_scratch_return(&verifier->fixes);
     gs_context_leave(mode);
 }
 

@@ -1,4 +1,4 @@
-/* What the checks keep in one context: their kernels, their memory and their results. */
+/* What the checks and --fix keep in one context: their kernels, their memory and their results. */
 #ifndef GS_VERIFY_VERIFIER_VERIFIER_H
 #define GS_VERIFY_VERIFIER_VERIFIER_H
 
@@ -15,13 +15,19 @@
     X(freivalds_fp32)      \
     X(prefilter)           \
     X(confirm)
+#define GS_FIX_KERNEL_NAMES(X) \
+    X(copy)                    \
+    X(transpose)               \
+    X(second_step)
 #define GS_KERNEL_CONSTANT(name) GS_KERNEL_##name,
-enum gs_kernel_name { GS_KERNEL_NAMES(GS_KERNEL_CONSTANT) GS_KERNELS };
+enum gs_kernel_name {
+    GS_KERNEL_NAMES(GS_KERNEL_CONSTANT) GS_FIX_KERNEL_NAMES(GS_KERNEL_CONSTANT) GS_KERNELS
+};
 
 /* Our own pages, which the device writes. */
 struct gs_mailbox {
     struct gs_entry ring[GS_RING_ENTRIES];
-    uint64_t finished[GS_MOST_BUFFERS];
+    uint64_t finished[GS_MOST_BUFFERS], finished_fixes[GS_MOST_BUFFERS];
 };
 
 struct gs_verifier {
@@ -39,7 +45,7 @@ struct gs_verifier {
     _Atomic int64_t awaited; /* results that are sure to come */
     _Atomic uint64_t serial;
     _Atomic uint32_t launch_tag; /* the latest that was written */
-    struct gs_scratch scratch, loans;
+    struct gs_scratch scratch, loans, fixes;
 };
 
 /* Where this thread's verifier belongs, or NULL. A green context's memory and kernels would outlive
@@ -48,10 +54,10 @@ CUcontext gs_verifier_context(void);
 /* Whether that was a primary one, and has ended with the last green one that held it. */
 bool gs_verifier_is_orphaned(const struct gs_verifier *verifier);
 
-/* In that context, where it takes at most `memory` bytes of scratch at once; NULL if the
-   kernels do not load. Its device memory goes with the context, and its results can still be taken
-   after that. */
-struct gs_verifier *gs_verifier_create(size_t memory);
+/* In that context, where it takes at most `memory` bytes of scratch at once, and `fix_memory` for
+   changed calls; NULL if the kernels do not load. Its device memory goes with the context, and its
+   results can still be taken after that. */
+struct gs_verifier *gs_verifier_create(size_t memory, size_t fix_memory);
 
 /* Once the context has ended. */
 void gs_verifier_free(struct gs_verifier *verifier);

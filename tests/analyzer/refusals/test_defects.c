@@ -2,34 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "analyzer/cublas/defects.h"
+#include "analyzer/cublas/defect_text.h"
 #include "tests/support/cmocka.h"
-
-static const char introduction[] =
-    "# Known defects of cuBLAS\n\n"
-    "These are the defects that a trace can recognise. A refused call that fits one "
-    "gets it\n"
-    "as its cause, and a wrong result gets it as an explanation. An accepted call that fits one is "
-    "a\n"
-    "`notice`, unless its results were checked and right: what the library did outranks the table. "
-    "A\n"
-    "trigger with a part that no trace shows, such as another kernel running at the same time, "
-    "gives no\n"
-    "notice.\n\n"
-    "Versions are the library's, which differ from the toolkit's. The first under \"Fixed in\" "
-    "holds for\n"
-    "all later releases; the others are patches of older lines. A defect with no known fix is "
-    "taken to\n"
-    "last through cuBLAS 12, or through a later major version that it began in. Only\n"
-    "`int32-through-float`, `split-k-remainder` and `one-row-sums` have been seen on hardware by "
-    "this\n"
-    "project; the rest are as their sources describe them.\n\n"
-    "This page is made from [analyzer/cublas/defect_rows.h](../analyzer/cublas/defect_rows.h). "
-    "After a change "
-    "there,\n"
-    "`GEMMSCOPE_TEST_UPDATE=1 ctest --test-dir build -R refusals/defects` writes it again.\n\n"
-    "| Name | Trigger | Effect | Compute capability | From | Fixed in | Source |\n"
-    "|---|---|---|---|---|---|---|\n";
 
 static void print_row(FILE *out, const struct gs_defect *defect)
 {
@@ -47,23 +21,26 @@ static void print_row(FILE *out, const struct gs_defect *defect)
 
 TEST(the_page_is_the_table)
 {
+    static const char heading_end[] = "|---|\n";
     static char page[1 << 16], saved[1 << 16];
-    bool update = getenv("GEMMSCOPE_TEST_UPDATE");
-    FILE *out = update ? fopen(PAGE_PATH, "w") : fmemopen(page, sizeof page, "w");
-    fputs(introduction, out);
-    for (size_t i = 0; i < gs_defect_count; i++)
-        print_row(out, &gs_defects[i]);
-    fclose(out);
     FILE *in = fopen(PAGE_PATH, "r");
     assert_true(in && fread(saved, 1, sizeof saved - 1, in) > 0);
     fclose(in);
+    const char *rows = strstr(saved, heading_end);
+    assert_non_null(rows);
+    bool update = getenv("GEMMSCOPE_TEST_UPDATE");
+    FILE *out = update ? fopen(PAGE_PATH, "w") : fmemopen(page, sizeof page, "w");
+    fprintf(out, "%.*s%s", (int)(rows - saved), saved, heading_end);
+    for (size_t i = 0; i < gs_defect_count; i++)
+        print_row(out, &gs_defects[i]);
+    fclose(out);
     assert_true(update || strcmp(page, saved) == 0);
 }
 
 static const char *defect_of(const struct gs_call *call, int version, int compute_capability)
 {
     const struct gs_defect *defect =
-        gs_defect_find(GS_HARM_WRONG, call, (struct gs_platform){version, compute_capability});
+        gs_defect_find(GS_HARM_WRONG, call, (struct gs_platform){version, compute_capability, 0});
     return defect ? defect->name : "";
 }
 

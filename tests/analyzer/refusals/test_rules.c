@@ -9,10 +9,10 @@
 #include "tests/analyzer/refusals/outcomes.h"
 #include "tests/support/cmocka.h"
 
-static const struct gs_platform hopper = {GS_LIBRARY_VERSION(13, 1, 0), 90};
+static const struct gs_platform hopper = {GS_LIBRARY_VERSION(13, 1, 0), 90, 0};
 
 static const struct gs_platform platforms[] = {
-    {130100, 90}, {111103, 75}, {120804, 100}, {120901, 89}, {0, 0}};
+    {130100, 90, 0}, {111103, 75, 0}, {120804, 100, 0}, {120901, 89, 0}, {0}};
 
 struct tally {
     int refused, explained, suspected, accepted, blamed;

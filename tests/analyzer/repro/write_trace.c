@@ -41,7 +41,7 @@ static void describe(const struct gs_call *call)
 static bool breaks_a_rule(const struct gs_call *call)
 {
     struct gs_pool pool = {0};
-    struct gs_diagnosis diagnosis = {*call, {0, 90}, .pool = &pool};
+    struct gs_diagnosis diagnosis = {*call, {.compute_capability = 90}, .pool = &pool};
     gs_diagnose(&diagnosis);
     gs_pool_clear(&pool);
     return diagnosis.count > 0;

@@ -1,6 +1,7 @@
-add_library(rig_gpu STATIC rig_gpu.c)
+add_library(rig_gpu STATIC ../../verify/rig_library.c)
 target_link_libraries(rig_gpu PUBLIC rig)
-target_compile_definitions(rig_gpu PRIVATE RIG_CUBLAS="libcublas.so.${CUDAToolkit_VERSION_MAJOR}")
+target_compile_definitions(rig_gpu PRIVATE RIG_IS_REAL=true RIG_DRIVER="libcuda.so.1"
+  RIG_CUBLAS="libcublas.so.${CUDAToolkit_VERSION_MAJOR}")
 target_link_options(rig_gpu INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 
 # The programs of tests/verify again, on the real driver and cuBLAS.

@@ -1,31 +1,33 @@
-/* The rig on the real driver and cuBLAS. */
+/* The rig on a cuBLAS that computes: the real one or the mock. GEMMSCOPE_TEST_RIG_CUBLAS names
+ * another release. */
 #include <dlfcn.h>
 #include <stdlib.h>
 
 #include "tests/verify/rig.h"
 #include "verify/cuda/invoke.h"
 
-const bool rig_is_real = true;
-static _Thread_local void *handle;
+const bool rig_is_real = RIG_IS_REAL;
+_Thread_local void *rig_handle;
 
 void rig_open(void)
 {
     bool first = !rig_cublas.Destroy_v2;
 
     CUcontext context;
-    if (first && (rig_driver = dlopen("libcuda.so.1", RTLD_NOW)))
+    if (first && (rig_driver = dlopen(RIG_DRIVER, RTLD_NOW)))
         gs_driver_load(rig_driver, dlsym);
-    if (gs_cu.Init(0) || gs_cu.DevicePrimaryCtxRetain(&context, 0) ||
+    if (gs_cu.Init(0) || gs_cu.DevicePrimaryCtxRetain(&context, rig_is_real ? 0 : 1) ||
         gs_cu.CtxSetCurrent(context)) {
         puts("skipped: no GPU");
         exit(77);
     }
-    void *library = first ? dlopen(RIG_CUBLAS, RTLD_NOW) : NULL;
+    const char *other = getenv("GEMMSCOPE_TEST_RIG_CUBLAS");
+    void *library = first ? dlopen(other ? other : RIG_CUBLAS, RTLD_NOW) : NULL;
     if (library)
         gs_cublas_load(&rig_cublas, library, dlsym);
     int (*create)(void **) = (int (*)(void **))rig_cublas.entry[GS_API_cublasCreate_v2];
-    if (!create || create(&handle) || gs_cu.StreamCreate(&rig_stream, CU_STREAM_NON_BLOCKING) ||
-        !(rig_verifier = gs_verifier_create(256 << 20))) {
+    if (!create || create(&rig_handle) || gs_cu.StreamCreate(&rig_stream, CU_STREAM_NON_BLOCKING) ||
+        !(rig_verifier = gs_verifier_create(256 << 20, 64 << 20))) {
         fputs("cuBLAS or the verifier did not start\n", stderr);
         exit(1);
     }
@@ -54,7 +56,7 @@ int rig_prepare(struct gs_call *call)
     static _Thread_local struct gs_heuristic found;
     const struct gs_api *api = &gs_apis[call->problem.api];
     int count;
-    call->handle = handle;
+    call->handle = rig_handle;
     if (!(api->traits & GS_TRAIT_LT))
         return gs_invoke_configure(&rig_cublas, call);
     if (api->kind != GS_KIND_PRODUCT || call->variant.algo.id >= 0)
@@ -83,7 +85,7 @@ bool rig_split(struct gs_call *call, int splits, int scheme)
     struct gs_heuristic found[64];
     struct gs_algo_needs checked;
     int count = 0;
-    call->handle = handle;
+    call->handle = rig_handle;
     find_algorithms(call, found, GS_COUNT(found), &count);
     for (int i = 0; i < count; i++) {
         call->variant.algo = gs_algo_read(&rig_cublas, found[i].algo);

@@ -1,7 +1,8 @@
-/* Their names begin with gemmscope_, which is how timing leaves them out. */
+/* The checks' names begin with gemmscope_, which is how timing leaves them out. */
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
+#include "verify/kernels/second_step.h"
 
 #define KERNEL(name, blocks_per_sm)                                         \
     extern "C" __global__ void __launch_bounds__(GS_THREADS, blocks_per_sm) \
@@ -45,4 +46,25 @@ KERNEL(confirm, 2)
     __shared__ __align__(16) struct gs_confirm_shared shared;
     gs_follow();
     gs_confirm(&job, &shared);
+}
+
+/* These are part of the call that --fix makes, and are timed with it. */
+#define FIX_KERNEL(name, type)                               \
+    extern "C" __global__ void __launch_bounds__(GS_THREADS) \
+        gemmscopefix_##name(const __grid_constant__ struct type work)
+
+FIX_KERNEL(copy, gs_move)
+{
+    gs_copy(&work);
+}
+
+FIX_KERNEL(transpose, gs_move)
+{
+    __shared__ struct gs_transpose_shared square;
+    gs_transpose(&work, &square);
+}
+
+FIX_KERNEL(second_step, gs_second_step)
+{
+    gs_second_step(&work);
 }

@@ -1,6 +1,6 @@
 /* Turns the rows of defect_rows.h into functions and a table. */
-#include "analyzer/cublas/defects.h"
 #include "core/call/operands.h"
+#include "core/fix/defects.h"
 
 #define NOTES(toolkit) "release notes of CUDA " toolkit
 #define ALL (0)
@@ -9,9 +9,9 @@
 #define WHEN(condition) ((condition) ? GS_FIT_YES : GS_FIT_NO)
 #define PERHAPS(condition) ((condition) ? GS_FIT_MAYBE : GS_FIT_NO)
 /* A call that names no algorithm may have got that one. */
-#define WITH_66(condition)                                       \
-    (!(condition) || gs_type_bits(p->a.type) > 16 ? GS_FIT_NO    \
-     : algo->id < 0                               ? GS_FIT_MAYBE \
+#define WITH_66(condition)                                              \
+    (!(condition) || gs_type_bits(p->a.type) > 16 ? GS_FIT_NO           \
+     : algo->id < 0                               ? GS_FIT_BY_ALGORITHM \
                                                   : WHEN(algo->id == 66))
 
 static bool is_thin(struct gs_shape s)
@@ -54,19 +54,32 @@ static bool may_lose_remainder(const struct gs_problem *p, int64_t k, const stru
     return loses_remainder(p, k, algo->splitk_num);
 }
 
-/* A row's code sees the problem as `p`, its shape as `s`, and `algo`. Its line names it. */
+/* The shapes 1x1, 2x1, 1x2, 3x1 and 1x3, and none. */
+static bool has_small_clusters(const struct gs_algo *algo)
+{
+    int64_t id = algo->cluster_shape_id;
+    return algo->id >= 0 && (id <= 3 || id == 5 || id == 17 || id == 32);
+}
+
+static bool runs_along_k(const struct gs_problem *p)
+{
+    return gs_contiguous_size(p, GS_A) == GS_SIZE_K && gs_contiguous_size(p, GS_B) == GS_SIZE_K;
+}
+
+/* A row's code sees the problem as `p`, its shape as `s`, `algo`, and the platform as `on`. Its
+ * line names it. */
 #define JOIN(word, number) word##number
 #define TRIGGER(line) JOIN(trigger_, line)
-#define DEFECT(name, words, fit, ...)                                \
-    static enum gs_fit TRIGGER(__LINE__)(const struct gs_call *call) \
-    {                                                                \
-        const struct gs_problem *p = &call->problem;                 \
-        const struct gs_algo *algo = &call->variant.algo;            \
-        struct gs_shape s = gs_problem_shape(p);                     \
-        (void)algo, (void)s;                                         \
-        return fit;                                                  \
+#define DEFECT(name, words, fit, ...)                                                       \
+    static enum gs_fit TRIGGER(__LINE__)(const struct gs_call *call, struct gs_platform on) \
+    {                                                                                       \
+        const struct gs_problem *p = &call->problem;                                        \
+        const struct gs_algo *algo = &call->variant.algo;                                   \
+        struct gs_shape s = gs_problem_shape(p);                                            \
+        (void)algo, (void)s, (void)on;                                                      \
+        return fit;                                                                         \
     }
-#include "analyzer/cublas/defect_rows.h"
+#include "core/fix/defect_rows.h"
 #undef DEFECT
 
 #define DEFECT(name, words, fit, harm, effect, gpus, first, fixed, source) \
@@ -80,6 +93,7 @@ static bool may_lose_remainder(const struct gs_problem *p, int64_t k, const stru
      {GS_UNPACK fixed},                                                    \
      source},
 const struct gs_defect gs_defects[] = {
-#include "analyzer/cublas/defect_rows.h"
+#include "core/fix/defect_rows.h"
 };
 const size_t gs_defect_count = GS_COUNT(gs_defects);
+_Static_assert(GS_COUNT(gs_defects) <= 64, "a set of them is a word");

@@ -1,9 +1,4 @@
-#include "analyzer/cublas/defects.h"
-
-static bool in_same_line(int version, int other)
-{
-    return version / 100 == other / 100;
-}
+#include "core/fix/defects.h"
 
 /* A fix is not monotonic in the version: a patch of an old line is ahead of newer releases. */
 static bool library_has(const struct gs_defect *defect, int version)
@@ -13,7 +8,7 @@ static bool library_has(const struct gs_defect *defect, int version)
     if (!defect->fixed[0])
         return version / 10000 <= GS_MAX(defect->first / 10000, 12);
     for (int i = 1; i < GS_MAX_FIXES; i++)
-        if (in_same_line(version, defect->fixed[i]) && version >= defect->fixed[i])
+        if (gs_in_same_line(version, defect->fixed[i]) && version >= defect->fixed[i])
             return false;
     return version < defect->fixed[0];
 }
@@ -33,7 +28,7 @@ enum gs_fit gs_defect_fit(const struct gs_defect *defect, const struct gs_call *
         gs_apis[call->problem.api].kind == GS_KIND_HANDLE || call->problem.modes.folded ||
         !gs_problem_is_understood(&call->problem))
         return GS_FIT_NO;
-    return defect->fits(call);
+    return defect->fits(call, platform);
 }
 
 const struct gs_defect *gs_defect_find(enum gs_harm harm, const struct gs_call *call,
@@ -52,25 +47,20 @@ const struct gs_defect *gs_defect_find(enum gs_harm harm, const struct gs_call *
     return best;
 }
 
-const char *gs_defect_cause(struct gs_pool *pool, const struct gs_defect *defect,
-                            struct gs_platform platform)
+uint64_t gs_defects_met(const struct gs_call *call, struct gs_platform platform, enum gs_fit fit)
 {
-    return gs_format(pool, "cuBLAS %s has the known defect %s (%s). Trigger: %s. Effect: %s.",
-                     gs_version_text(platform.version).text, defect->name, defect->source,
-                     defect->trigger, defect->effect);
+    uint64_t defects = 0;
+    for (size_t i = 0; i < gs_defect_count; i++)
+        if (gs_defects[i].harm != GS_HARM_REFUSAL &&
+            gs_defect_fit(&gs_defects[i], call, platform) == fit)
+            defects |= (uint64_t)1 << i;
+    return defects;
 }
 
-const char *gs_defect_fix(struct gs_pool *pool, const struct gs_defect *defect,
-                          struct gs_platform platform)
+const struct gs_defect *gs_defect_named(const char *name)
 {
-    if (!defect->fixed[0])
-        return "No release is known to fix it; try the newest cuBLAS.";
-    const char *patch = "", *toolkit = gs_toolkit_of(defect->fixed[0]);
-    for (int i = 1; i < GS_MAX_FIXES; i++)
-        if (in_same_line(platform.version, defect->fixed[i]))
-            patch = gs_format(pool, ", or the patch release %s",
-                              gs_version_text(defect->fixed[i]).text);
-    return gs_format(pool, "It is fixed in cuBLAS %s%s%s: upgrade.",
-                     gs_version_text(defect->fixed[0]).text,
-                     toolkit ? gs_format(pool, " (CUDA %s)", toolkit) : "", patch);
+    for (size_t i = 0; i < gs_defect_count; i++)
+        if (strcmp(gs_defects[i].name, name) == 0)
+            return &gs_defects[i];
+    return NULL;
 }

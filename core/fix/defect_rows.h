@@ -5,10 +5,8 @@
  * come first.
  */
 DEFECT("int32-through-float", "INT8 to INT32, TN, with sums above 2^24",
-       !goes(p, GS_R_8I, GS_R_32I) || s.k <= 1024
-           ? GS_FIT_NO
-           : WHEN(p->desc.transa != GS_OP_N && p->desc.transb == GS_OP_N),
-       WRONG, "results are rounded through float", (90), 110000, (130100),
+       !goes(p, GS_R_8I, GS_R_32I) || s.k <= 1024 ? GS_FIT_NO : WHEN(runs_along_k(p)), WRONG,
+       "results are rounded through float", (90), 110000, (130100),
        "measured on 12.2.5 and 13.1.0; a user saw it with CUDA 12.4")
 DEFECT("split-k-remainder",
        "algorithm 66 with S splits of k, where S does not divide k and k / S is a multiple of the "
@@ -55,7 +53,7 @@ DEFECT("huge-summed-input", "BGRADA or BGRADB of an input above 2^31 elements",
        WRONG, "a wrong bias gradient", ALL, 0, (110902), NOTES("11.6 U2"))
 DEFECT("split-bias-gradient", "BGRADA or BGRADB with a reduction scheme",
        !(p->desc.epilogue & GS_WITH_INPUT_SUMS) ? GS_FIT_NO
-       : algo->id < 0                           ? GS_FIT_MAYBE
+       : algo->id < 0                           ? GS_FIT_BY_ALGORITHM
                       : WHEN(algo->reduction_scheme != GS_REDUCTION_SCHEME_NONE),
        WRONG, "a wrong bias gradient", (8, 9), 0, (120001), NOTES("12.0"))
 DEFECT("thin-relu-bias", "m or n of 1 with RELU_BIAS",
@@ -108,7 +106,7 @@ DEFECT("empty-sum", "k of 0", WHEN(s.k == 0 && gs_apis[p->api].kind == GS_KIND_P
        "a floating-point exception on the host", ALL, 0, (120600), NOTES("12.6") ", 4614629")
 DEFECT("split-int8-output", "an INT8 output with split-K",
        !goes(p, GS_R_8I, GS_R_8I) ? GS_FIT_NO
-       : algo->id < 0             ? GS_FIT_MAYBE
+       : algo->id < 0             ? GS_FIT_BY_ALGORITHM
                                   : WHEN(algo->splitk_num > 1),
        WRONG, "inexact results", ALL, 0, (120603), NOTES("12.6 U2") ", 4751576")
 DEFECT("fp8-bias-type-ignored", "FP8 inputs with a bias that is not 16-bit",
@@ -183,6 +181,11 @@ DEFECT("far-gemv-output", "a transposed GEMV whose n times incy passes 2^31",
 DEFECT("fp4-768-stages", "algorithm 66, NVFP4 and the stages 768xAUTO",
        PERHAPS(WITH_66(p->a.type == GS_R_4F_E2M1)), WRONG, "wrong results", (103, 107), 130501,
        (130800, 130602), NOTES("13.4 U1") ", CUB-10573")
+DEFECT("clusters-under-mps",
+       "algorithm 66 with clusters of 4 or more blocks, under MPS with a limit on threads",
+       WITH_66(on.mps_percent > 0 && on.mps_percent < 100 && !has_small_clusters(algo)), WRONG,
+       "wrong results", (90), 0, (130900),
+       "a digest of the release notes of CUDA 13.5; the library's version is inferred")
 DEFECT("tensor-memory-race", "algorithm 66 beside another kernel that uses tensor memory",
        PERHAPS(WITH_66(true)), WRONG, "wrong results", (10, 11), 120803, PATCHED_IN_FOUR_LINES,
        NOTES("13.2") ", 5807900")
