@@ -1,12 +1,13 @@
 #include "analyzer/wall/host.h"
 
+#include "analyzer/model/attribution.h"
 #include "analyzer/util/text.h"
 
 /* Of the active time: what makes a job host-bound, and what makes one cause worth a finding. */
 static const double HOST_BOUND = 0.25, FELT = 0.05;
 /* A graph leaves such a gap after each kernel. Less work than the second is no step's. */
 static const double GRAPH_GAP_NS = 1e3, LEAST_WORK_NS = 100e6;
-enum { MANY_PROBLEMS = 48, MANY_SIZES = 16 };
+enum { MANY_PROBLEMS = 48, MANY_SIZES = 16, ROUTINES_NAMED = 3 };
 
 static bool uses(const struct gs_model *model, const char *framework)
 {
@@ -83,13 +84,17 @@ static double find_expert_loop(const struct gs_model *model, const struct gs_wal
     GS_EACH (problem, model->problems) {
         if (!is_experts(&experts, &problem->values))
             continue;
-        problems += problem->totals.calls > 0;
+        bool is_called = false;
         GS_EACH (series, problem->series) {
+            if (!gs_series_is_own(series))
+                continue;
+            is_called |= gs_series_counts(series) && series->totals.calls > 0;
             double share = gs_wall_share(wall, series);
             host_ns += share * (double)(series->totals.host_ns + series->totals.lead_ns);
             gpu_ns += share * gs_wall_gpu_ns(series);
             calls += gs_series_counts(series) ? share * (double)series->totals.calls : 0;
         }
+        problems += is_called;
     }
     double saved_ns = fmin(host_ns - gpu_ns, starved_ns);
     if (problems < MANY_SIZES || saved_ns < FELT * wall->active_ns)
@@ -98,7 +103,7 @@ static double find_expert_loop(const struct gs_model *model, const struct gs_wal
         add(findings, wall, "expert-loop", experts.first->problem, saved_ns);
     GS_EACH (problem, model->problems)
         GS_EACH (series, is_experts(&experts, &problem->values) ? problem->series : NULL)
-            if (gs_series_counts(series))
+            if (gs_series_counts(series) && gs_series_is_own(series))
                 gs_finding_blame(findings, finding, series);
     finding->title = "a loop over experts makes a small call for each";
     finding->detail = gs_format(&findings->pool,
@@ -121,23 +126,27 @@ static double find_expert_loop(const struct gs_model *model, const struct gs_wal
     return saved_ns;
 }
 
-/* The shapes of a library's routine or of a tuner are not the user's to change. */
-static double own_share_of_problems(const struct gs_model *model)
+/* The shapes of a library's routine or of a tuner are not the user's to change. With `wall`, only
+   the problems that are new in the steady state count. */
+static bool are_shapes_mostly_own(const struct gs_model *model, const struct gs_wall_time *wall)
 {
-    double own = 0, all = 0;
+    size_t own = 0, all = 0;
     GS_EACH (problem, model->problems) {
-        bool is_product = problem->series && gs_problem_runs_on_gpu(&problem->values);
-        all += is_product, own += is_product && gs_series_is_own(problem->series);
+        bool is_new = problem->series && gs_problem_runs_on_gpu(&problem->values), is_own = false;
+        GS_EACH (series, problem->series) {
+            is_own |= gs_series_is_own(series);
+            if (wall && gs_wall_knows(wall, series->process) && series->totals.calls)
+                is_new &= gs_wall_share(wall, series) >= 1;
+        }
+        all += is_new, own += is_new && is_own;
     }
-    return own / fmax(all, 1);
+    return 2 * own >= all;
 }
 
 /* A run whose shapes stop being new has paid for them by its steady state, and no step gains. */
 static double find_new_shapes(const struct gs_model *model, const struct gs_wall_time *wall,
                               double starved_ns, struct gs_findings *findings)
 {
-    if (own_share_of_problems(model) < 0.5)
-        return 0;
     const struct gs_pace_sums *sums = &wall->within;
     double cost_ns = fmin(sums->first_ns + sums->stall_ns, starved_ns);
     bool goes_on = wall->processes && sums->problems >= MANY_PROBLEMS / 2.0 &&
@@ -148,6 +157,8 @@ static double find_new_shapes(const struct gs_model *model, const struct gs_wall
         if (sums->problems < 4 * MANY_PROBLEMS || cost_ns < 4 * FELT * sums->time)
             return 0;
     }
+    if (!are_shapes_mostly_own(model, goes_on ? wall : NULL))
+        return 0;
     struct gs_pool *pool = &findings->pool;
     struct gs_finding *finding = add(findings, goes_on ? wall : NULL, "new-shapes", NULL, cost_ns);
     finding->title = "ever new shapes keep the host busy";
@@ -171,7 +182,34 @@ static double find_new_shapes(const struct gs_model *model, const struct gs_wall
     return goes_on ? cost_ns : 0;
 }
 
-/* A graph takes the launches off the host, and the framework's work for each. */
+/* Their names, if routines issue most of the steady state's calls; or NULL. */
+static const char *routines_in_charge(struct gs_pool *pool, const struct gs_model *model,
+                                      const struct gs_wall_time *wall)
+{
+    struct gs_map seen = {0};
+    struct gs_mention *routines = NULL;
+    double inside = 0, all = 0;
+    GS_EACH (problem, model->problems)
+        GS_EACH (series, problem->series) {
+            double calls = gs_wall_share(wall, series) *
+                           ((double)series->totals.calls - (double)series->totals.replayed);
+            if (calls <= 0 || !gs_series_counts(series))
+                continue;
+            all += calls;
+            if (!gs_series_routine(series))
+                continue;
+            inside += calls;
+            gs_mention_once(&seen, &routines, gs_series_routine(series), NULL)->count +=
+                series->totals.calls;
+        }
+    gs_mentions_sort(&routines);
+    const char *names = inside > all / 2 ? gs_mentions_text(pool, routines, ROUTINES_NAMED) : NULL;
+    gs_map_clear(&seen);
+    return names;
+}
+
+/* A graph takes the launches off the host, and the framework's work for each. A routine may wait
+   for the GPU or compute on the host, and its caller can change neither. */
 static void add_host_bound(const struct gs_model *model, const struct gs_wall_time *wall,
                            double left_ns, bool is_explained, struct gs_findings *findings)
 {
@@ -180,10 +218,12 @@ static void add_host_bound(const struct gs_model *model, const struct gs_wall_ti
     double each_ns = (wall->working_ns - (wall->starved_ns - left_ns)) / launches;
     double by_launches_ns = fmin(left_ns, wall->starved_ns - wall->in_gaps_ns);
     bool is_launching = each_ns <= GS_MOST_WORK_PER_LAUNCH_NS && by_launches_ns > left_ns / 2;
+    const char *routines = routines_in_charge(pool, model, wall);
+    bool graph_helps = is_launching && !routines;
     double saved_ns =
-        is_launching && !is_explained ? fmax(by_launches_ns - launches * GRAPH_GAP_NS, 0) : 0;
+        graph_helps && !is_explained ? fmax(by_launches_ns - launches * GRAPH_GAP_NS, 0) : 0;
     struct gs_finding *finding = add(findings, wall, "host-bound", NULL, saved_ns);
-    finding->kind = is_launching || is_explained ? GS_SLOW : GS_NOTICE;
+    finding->kind = graph_helps || is_explained ? GS_SLOW : GS_NOTICE;
     finding->title = "the host sets the pace, and the GPU waits for it";
     finding->detail = gs_format(
         pool,
@@ -198,6 +238,15 @@ static void add_host_bound(const struct gs_model *model, const struct gs_wall_ti
     if (!is_launching && !is_explained) {
         finding->fix = "Launches do not explain so much. Profile the host, and move its work, such "
                        "as loading data, to another process or thread.";
+        return;
+    }
+    if (routines) {
+        finding->fix = gs_format(pool,
+                                 "Most calls are made inside %s, and you cannot change how they "
+                                 "are launched. Call the library less often: use a batched routine "
+                                 "if it has one. Or run independent work on several threads, each "
+                                 "with its own handle and stream.",
+                                 routines);
         return;
     }
     finding->fix =

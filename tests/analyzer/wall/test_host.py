@@ -3,6 +3,7 @@
 from paced import HEALTHY, LINE_NS, SECOND, SMALL, Paced, WallCase
 
 HOST_BOUND = [("slow", "host-bound")]
+SOLVER = {"routine": "cusolverDnXsyevd"}
 
 
 class HostBound(WallCase):
@@ -120,3 +121,50 @@ class ExpertLoop(WallCase):
 
     def test_not_while_the_gpu_is_busy(self):
         self.assertEqual(self.found(self.loop(others=0.9)), [])
+
+
+class Routines(WallCase):
+    def solver(self, inside, own):
+        """Of the calls on each line, so many are inside the routine and so many the program's."""
+        trace = Paced(frameworks=["cupy"])
+        calls = {trace.timed(*SMALL, site=SOLVER): inside, trace.timed(4, 32, 32, 32): own}
+        return trace.run(2, calls, working=1)
+
+    def test_their_caller_is_promised_no_graph(self):
+        for inside, own in (2000, 0), (1100, 900):
+            report = self.report_json(self.solver(inside, own))
+            (finding,) = report["findings"]
+            self.assertHas(finding, {"kind": "notice", "rule": "host-bound", "saved_ns": None})
+            self.assertIsNone(report["step_share"])
+            self.assertIn("inside cusolverDnXsyevd", finding["fix"])
+            self.assertNotRegex(finding["fix"], "graph|shapes")
+
+    def test_a_step_that_is_mostly_the_programs_still_is(self):
+        self.assertEqual(self.found(self.solver(900, 1100)), HOST_BOUND)
+
+    def test_so_is_one_whose_routine_ran_only_in_the_start_up(self):
+        trace = Paced()
+        trace.line(SECOND, {trace.timed(*SMALL, site=SOLVER): 30_000}, working=1)
+        self.assertEqual(self.found(trace.host_bound()), HOST_BOUND)
+
+    def new_shapes(self, early, late):
+        """50 problems come from the first site in the start-up, and 50 from the second later."""
+        trace = Paced()
+        trace.line(SECOND, {trace.timed(4, 64, 8 * n, 32, site=early): 1 for n in range(1, 51)})
+        usual = trace.timed(*SMALL)
+        for n in range(1, 51):
+            calls = {usual: 2000, trace.timed(4, 64, 8 * n, 128, site=late): 1}
+            trace.line(LINE_NS, calls, working=1, others=0.6, problems=1, first_ns=4_000_000)
+        return self.found(trace)
+
+    def test_only_the_programs_own_new_shapes_are_its_to_round(self):
+        self.assertEqual(self.new_shapes(early=None, late=SOLVER), [])
+        self.assertEqual(self.new_shapes(early=SOLVER, late=None), [("slow", "new-shapes")])
+
+    def test_their_calls_are_no_part_of_a_loop_over_experts(self):
+        trace = Paced()
+        calls = {trace.timed(4, 512, 8 * n, 256, site=SOLVER): 50 for n in range(1, 21)}
+        calls[own := trace.timed(4, 512, 8, 256)] = 50
+        trace.add("experts", series=own, tokens="n")
+        trace.run(2, calls, working=1, each={"host_ns": LINE_NS // 40})
+        self.assertEqual(self.found(trace), [("notice", "host-bound")])
