@@ -25,6 +25,10 @@ static const struct {
              "In Transformers, give pad_to_multiple_of to the tokenizer or the collator.",
          [GS_REMEDY_PACK] = "For a slice of a tensor, call .contiguous() once.",
          [GS_REMEDY_COPY] = "For a slice of a tensor, call .clone() once.",
+         [GS_REMEDY_GROUP] = "torch.nn.functional.grouped_mm, or in transformers "
+                             "experts_implementation=\"grouped_mm\"",
+         [GS_REMEDY_FEWER_SHAPES] = "(pad_to_multiple_of, in a tokenizer or a collator)",
+         [GS_REMEDY_GRAPH] = "torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\"",
      }},
     {"jax",
      {
@@ -37,6 +41,8 @@ static const struct {
          [GS_REMEDY_PAD] = "Use jnp.pad where the array is made.",
          [GS_REMEDY_PAD_LENGTH] =
              "Use jnp.pad before the jitted function, which then compiles less often.",
+         [GS_REMEDY_GROUP] = "jax.lax.ragged_dot",
+         [GS_REMEDY_GRAPH] = "put all of it in one jax.jit",
      }},
     {"cupy",
      {
@@ -49,6 +55,7 @@ static const struct {
          [GS_REMEDY_PAD_LENGTH] = "Use cupy.pad where the array is made.",
          [GS_REMEDY_PACK] = "For a slice of an array, call cupy.ascontiguousarray once.",
          [GS_REMEDY_COPY] = "For a slice of an array, call .copy() once.",
+         [GS_REMEDY_GRAPH] = "Stream.begin_capture",
      }},
     {"ggml",
      {
@@ -67,6 +74,16 @@ const char *gs_remedy_words(const struct gs_series *series, enum gs_remedy remed
     for (size_t i = 0; i < GS_COUNT(frameworks); i++)
         if (gs_process_has_framework(series->process, frameworks[i].name))
             return frameworks[i].words[remedy] ? frameworks[i].words[remedy] : otherwise;
+    return otherwise;
+}
+
+const char *gs_remedy_words_of_run(const struct gs_model *model, enum gs_remedy remedy,
+                                   const char *otherwise)
+{
+    for (size_t i = 0; i < GS_COUNT(frameworks); i++)
+        GS_EACH (process, model->processes)
+            if (gs_process_has_framework(process, frameworks[i].name))
+                return frameworks[i].words[remedy] ? frameworks[i].words[remedy] : otherwise;
     return otherwise;
 }
 

@@ -16,12 +16,18 @@ enum gs_remedy {
     GS_REMEDY_PAD_LENGTH,
     GS_REMEDY_PACK,
     GS_REMEDY_COPY,
+    GS_REMEDY_GROUP,
+    GS_REMEDY_FEWER_SHAPES,
+    GS_REMEDY_GRAPH,
     GS_REMEDIES
 };
 
 /* `otherwise` if there is no framework, or it has no such words. */
 const char *gs_remedy_words(const struct gs_series *series, enum gs_remedy remedy,
                             const char *otherwise);
+/* The same, for a finding about all processes. */
+const char *gs_remedy_words_of_run(const struct gs_model *model, enum gs_remedy remedy,
+                                   const char *otherwise);
 
 /* What a constant size is in the user's model, and how to make it a multiple of `unit`; or NULL. */
 const char *gs_size_in_model(struct gs_pool *pool, const struct gs_series *series,

@@ -1,6 +1,7 @@
 #include "analyzer/wall/host.h"
 
 #include "analyzer/model/attribution.h"
+#include "analyzer/speed/frameworks.h"
 #include "analyzer/util/text.h"
 
 /* Of the active time: what makes a job host-bound, and what makes one cause worth a finding. */
@@ -8,14 +9,6 @@ static const double HOST_BOUND = 0.25, FELT = 0.05;
 /* A graph leaves such a gap after each kernel. Less work than the second is no step's. */
 static const double GRAPH_GAP_NS = 1e3, LEAST_WORK_NS = 100e6;
 enum { MANY_PROBLEMS = 48, MANY_SIZES = 16, ROUTINES_NAMED = 3 };
-
-static bool uses(const struct gs_model *model, const char *framework)
-{
-    GS_EACH (process, model->processes)
-        if (gs_process_has_framework(process, framework))
-            return true;
-    return false;
-}
 
 static struct gs_finding *add(struct gs_findings *findings, const struct gs_wall_time *wall,
                               const char *rule, const struct gs_problem_entry *problem,
@@ -115,14 +108,10 @@ static double find_expert_loop(const struct gs_model *model, const struct gs_wal
                                 gs_count((uint64_t)experts.weights[0].depth).text,
                                 gs_counted(problems, "shape").text, gs_duration(host_ns).text,
                                 gs_counted((uint64_t)calls, "call").text, gs_duration(gpu_ns).text);
-    finding->fix = uses(model, "pytorch")
-                       ? "Sort the tokens by expert, and make one grouped call for all experts: "
-                         "torch.nn.functional.grouped_mm, or in transformers "
-                         "experts_implementation=\"grouped_mm\"."
-                   : uses(model, "jax")
-                       ? "Sort the tokens by expert, and make one call of jax.lax.ragged_dot."
-                       : "Sort the tokens by expert, and make one grouped call for all experts: "
-                         "cublasGemmGroupedBatchedEx.";
+    finding->fix =
+        gs_format(&findings->pool,
+                  "Sort the tokens by expert, and make one grouped call for all experts: %s.",
+                  gs_remedy_words_of_run(model, GS_REMEDY_GROUP, "cublasGemmGroupedBatchedEx"));
     return saved_ns;
 }
 
@@ -175,10 +164,9 @@ static double find_new_shapes(const struct gs_model *model, const struct gs_wall
                         gs_duration(sums->stall_ns).text)
             : "");
     finding->fix = gs_format(
-        pool,
-        "Use fewer shapes: round the size that varies up to a multiple of 64 or 256%s, and run "
-        "each once before it matters.",
-        uses(model, "pytorch") ? " (pad_to_multiple_of, in a tokenizer or a collator)" : "");
+        pool, "%s, and run each once before it matters.",
+        gs_join(pool, "Use fewer shapes: round the size that varies up to a multiple of 64 or 256",
+                " ", gs_remedy_words_of_run(model, GS_REMEDY_FEWER_SHAPES, NULL)));
     return goes_on ? cost_ns : 0;
 }
 
@@ -251,14 +239,10 @@ static void add_host_bound(const struct gs_model *model, const struct gs_wall_ti
     }
     finding->fix =
         gs_format(pool,
-                  "Capture the step in a CUDA graph%s, which needs fixed shapes and no wait for "
+                  "Capture the step in a CUDA graph (%s), which needs fixed shapes and no wait for "
                   "the GPU within it. Or launch less for the same work: larger batches, batched or "
                   "grouped calls, and fewer different shapes.",
-                  uses(model, "pytorch")
-                      ? " (torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\")"
-                  : uses(model, "cupy") ? " (Stream.begin_capture)"
-                  : uses(model, "jax")  ? " (put all of it in one jax.jit)"
-                                        : " (cudaStreamBeginCapture)");
+                  gs_remedy_words_of_run(model, GS_REMEDY_GRAPH, "cudaStreamBeginCapture"));
 }
 
 void gs_find_host_causes(const struct gs_model *model, const struct gs_wall_time *wall,

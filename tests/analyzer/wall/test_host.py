@@ -96,18 +96,19 @@ class NewShapes(WallCase):
         self.assertEqual(self.found(self.burst(30_000_000, test="test_ops.py::test_all")), [])
 
 
-class ExpertLoop(WallCase):
-    def loop(self, sizes=20, recorded=True, others=0.0):
-        """On each line the experts' products take the host 30 ms, and the GPU 4 ms."""
-        trace = Paced(frameworks=["pytorch"])
-        calls = {trace.timed(4, 512, 8 * n, 256): 1000 // sizes for n in range(1, sizes + 1)}
-        if recorded:
-            trace.add("experts", series=min(calls), tokens="n")
-        each = {"host_ns": LINE_NS // 4 // sizes, "lead_ns": LINE_NS // 2 // sizes}
-        return trace.run(2, calls, working=1, others=others, each=each)
+def expert_loop(sizes=20, recorded=True, others=0.0, frameworks=("pytorch",)):
+    """On each line the experts' products take the host 30 ms, and the GPU 4 ms."""
+    trace = Paced(frameworks=frameworks)
+    calls = {trace.timed(4, 512, 8 * n, 256): 1000 // sizes for n in range(1, sizes + 1)}
+    if recorded:
+        trace.add("experts", series=min(calls), tokens="n")
+    each = {"host_ns": LINE_NS // 4 // sizes, "lead_ns": LINE_NS // 2 // sizes}
+    return trace.run(2, calls, working=1, others=others, each=each)
 
+
+class ExpertLoop(WallCase):
     def test_it_saves_the_hosts_time_for_those_calls_less_the_gpus(self):
-        report = self.report_json(self.loop())
+        report = self.report_json(expert_loop())
         first, second = report["findings"]
         self.assertHas(first, {"kind": "slow", "rule": "expert-loop"})
         self.assertNear(first, step_share=0.65)
@@ -116,11 +117,11 @@ class ExpertLoop(WallCase):
         self.assertHas(second, {"rule": "host-bound", "step_share": None})
 
     def test_not_without_the_record_or_with_few_sizes(self):
-        for trace in self.loop(recorded=False), self.loop(sizes=10):
+        for trace in expert_loop(recorded=False), expert_loop(sizes=10):
             self.assertEqual(self.found(trace), HOST_BOUND)
 
     def test_not_while_the_gpu_is_busy(self):
-        self.assertEqual(self.found(self.loop(others=0.9)), [])
+        self.assertEqual(self.found(expert_loop(others=0.9)), [])
 
 
 class Routines(WallCase):
@@ -168,3 +169,21 @@ class Routines(WallCase):
         trace.add("experts", series=own, tokens="n")
         trace.run(2, calls, working=1, each={"host_ns": LINE_NS // 40})
         self.assertEqual(self.found(trace), [("notice", "host-bound")])
+
+
+class Frameworks(WallCase):
+    def test_the_words_are_those_of_the_framework_that_other_advice_prefers(self):
+        for frameworks, graph, grouped in (
+            ([], "graph (cudaStreamBeginCapture), which", "cublasGemmGroupedBatchedEx"),
+            (["ggml"], "graph (cudaStreamBeginCapture), which", "cublasGemmGroupedBatchedEx"),
+            (["cupy"], "graph (Stream.begin_capture), which", "cublasGemmGroupedBatchedEx"),
+            (["cupy", "jax"], "graph (put all of it in one jax.jit), which", "jax.lax.ragged_dot"),
+            (["jax", "pytorch"], "graph (torch.cuda.graph, or", "grouped_mm"),
+        ):
+            with self.subTest(frameworks):
+                report = self.report_json(expert_loop(frameworks=frameworks))
+                self.assertIn(graph, self.finding(report, rule="host-bound")["fix"])
+                self.assertIn(grouped, self.finding(report, rule="expert-loop")["fix"])
+                trace = Paced(frameworks=frameworks).host_bound(problems=5, first_ns=4_000_000)
+                fix = self.finding(self.report_json(trace), rule="new-shapes")["fix"]
+                self.assertEqual("256 (pad_to_multiple_of, in" in fix, "pytorch" in frameworks)
