@@ -61,6 +61,14 @@ static json_t *site_json(const struct gs_mention *mention)
     return object;
 }
 
+static json_t *sites_json(const struct gs_mention *sites)
+{
+    json_t *list = json_array();
+    GS_EACH (site, sites)
+        json_array_append_new(list, site_json(site));
+    return list;
+}
+
 void gs_json_put_layers(json_t *object, struct gs_attribution *attribution)
 {
     put(object, "layers", texts(attribution->layers));
@@ -79,12 +87,10 @@ static json_t *put_where(json_t *object, const struct gs_where *where)
 /* It clears the attribution. */
 static void put_attribution(json_t *object, struct gs_attribution *attribution)
 {
-    json_t *sites = json_array(), *ranks = json_array();
-    GS_EACH (site, attribution->sites)
-        json_array_append_new(sites, site_json(site));
+    json_t *ranks = json_array();
     GS_EACH (rank, attribution->ranks)
         json_array_append_new(ranks, json_integer(((const struct gs_process *)rank->thing)->rank));
-    put(object, "sites", sites);
+    put(object, "sites", sites_json(attribution->sites));
     put(object, "regions", texts(attribution->regions));
     put(object, "ranks", ranks);
     put(object, "tests", texts(attribution->tests));
@@ -207,19 +213,30 @@ json_t *gs_sum_json(const void *thing, const void *summary)
 {
     const struct gs_sum *sum = thing;
     json_t *object = json_object();
+    if (sum->members && !sum->routine)
+        put_sizes(object, sum->sizes);
+    else
+        put(object, "name", gs_text_to_json(sum->routine ? sum->routine : sum->name));
     if (sum->members) {
         json_t *ids = json_array();
         GS_EACH (member, sum->members)
             json_array_append_new(ids, text(member->problem->id));
-        put_sizes(object, sum->sizes);
         put(object, "problems", ids);
-    } else {
-        put(object, "name", gs_text_to_json(sum->name));
     }
     put(object, "calls", gs_count_json(sum->calls));
     put(object, "failed", gs_count_json(sum->failed));
     put_time(object, sum->time, summary);
     put(object, "tflops", measured(gs_sum_tflops(sum)));
+    return object;
+}
+
+static json_t *routine_json(const void *thing, const void *summary)
+{
+    struct gs_attribution attribution = {0};
+    gs_attribution_add_routine(&attribution, thing);
+    json_t *object = gs_sum_json(thing, summary);
+    put(object, "sites", sites_json(attribution.sites));
+    gs_attribution_clear(&attribution);
     return object;
 }
 
@@ -313,7 +330,7 @@ static void add_sums(struct gs_document *document, const char *key, const struct
 {
     gs_document_add_list(document, key, describe);
     GS_EACH (sum, sums)
-        /* A family of one is only its problem, and a routine's problems are not alike. */
+        /* A family of one is only its problem, and routines have a list of their own. */
         if (sum->member_count != 1 && !sum->routine)
             gs_document_add_item(document, sum);
 }
@@ -329,6 +346,10 @@ struct gs_document gs_report_document(const struct gs_summary *summary)
         if (problem->listed)
             gs_document_add_item(&document, problem);
     add_sums(&document, "families", summary->families, gs_sum_json);
+    gs_document_add_list(&document, "routines", routine_json);
+    GS_EACH (sum, summary->families)
+        if (sum->routine)
+            gs_document_add_item(&document, sum);
     add_sums(&document, "types", summary->types, gs_sum_json);
     add_sums(&document, "regions", summary->regions, gs_sum_json);
     gs_document_add_list(&document, "layers", gs_layer_row_json);

@@ -239,13 +239,11 @@ static void print_routine(struct gs_page *page, const struct gs_summary *summary
 {
     const char *name = gs_format(&page->pool, "%-*s%s, %s", ID_COLUMNS, "routine", sum->routine,
                                  gs_counted(sum->member_count, "problem").text);
+    if (sum->failed)
+        name = gs_format(&page->pool, "%s, %s failed", name, gs_count(sum->failed).text);
     print_row(page, summary, row_of_sum(name, sum), false);
     struct gs_attribution attribution = {0};
-    GS_EACH (member, sum->members)
-        GS_EACH (series, member->problem->series)
-            if (gs_series_routine(series) == sum->routine && gs_series_counts(series))
-                gs_attribution_add_series(&attribution, series);
-    gs_attribution_sort(&attribution);
+    gs_attribution_add_routine(&attribution, sum);
     print_note(page, main_site(page, attribution.sites));
     gs_attribution_clear(&attribution);
     if (page->all)

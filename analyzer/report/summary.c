@@ -218,6 +218,15 @@ void gs_summary_clear(struct gs_summary *summary)
     gs_pool_clear(&summary->pool);
 }
 
+void gs_attribution_add_routine(struct gs_attribution *attribution, const struct gs_sum *sum)
+{
+    GS_EACH (member, sum->members)
+        GS_EACH (series, member->problem->series)
+            if (gs_series_routine(series) == sum->routine && gs_series_counts(series))
+                gs_attribution_add_series(attribution, series);
+    gs_attribution_sort(attribution);
+}
+
 static double tflops(double flops, double ns)
 {
     return flops > 0 && ns > 0 ? flops / ns / 1000 : 0;

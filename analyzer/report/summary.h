@@ -2,6 +2,7 @@
 #ifndef GS_ANALYZER_REPORT_SUMMARY_H
 #define GS_ANALYZER_REPORT_SUMMARY_H
 
+#include "analyzer/model/attribution.h"
 #include "analyzer/model/coverage.h"
 #include "analyzer/model/families.h"
 #include "analyzer/model/findings.h"
@@ -74,6 +75,9 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
                      const struct gs_findings *findings);
 void gs_summary_group(struct gs_summary *summary, enum gs_grouping by);
 void gs_summary_clear(struct gs_summary *summary);
+
+/* Of the calls in a routine's sum; sorted. */
+void gs_attribution_add_routine(struct gs_attribution *attribution, const struct gs_sum *sum);
 
 /* These are 0 where there is no such figure. A problem's is at its median time. */
 double gs_sum_tflops(const struct gs_sum *sum);

@@ -99,13 +99,14 @@ function addProblems(section) {
       "~ marks times from CUDA events, which include launch gaps and overstate small kernels."));
 }
 
+const problemCount = (sum) => kept(sum.problems).length + cutOff(sum.problems);
+
 function familyView(family) {
   const first = problemsById.get(family.problems[0]);
-  const members = kept(family.problems).length + cutOff(family.problems);
   const ranges = Object.entries(family.sizes).map(([size, [least, most]]) =>
     size === "groups" ? "different groups" : `${size} from ${least} to ${most}`);
   return [
-    `${ranges.join(", ")}, ${counted(members, "problem")}`,
+    `${ranges.join(", ")}, ${counted(problemCount(family), "problem")}`,
     first && [dim(", such as "), problemLink(first, labelOf(first), "")], " ", failedTag(family),
   ];
 }
@@ -131,6 +132,12 @@ function addTotals(parent) {
     ["groups", report.by === "layer" ? "Each layer apart" : `By ${report.by}`, "wide", [nameColumn("Name"), ...SUM_COLUMNS]],
     ["families", "Families: problems that differ only in sizes that vary", "wide",
       [{ ...text("Family", (family) => family.varies, "fill"), view: familyView }, ...SUM_COLUMNS]],
+    ["routines", "Routines of other libraries, which choose their own products", "wide", [
+      { ...nameColumn("Routine"), style: "" },
+      text("Called", (routine) => names(routine.sites, (site) => site.text), "fill"),
+      { ...numeric("Problems"), value: problemCount, view: (routine) => count(problemCount(routine)) },
+      ...SUM_COLUMNS,
+    ]],
     ["types", "By types", "", [nameColumn("Types"), ...SUM_COLUMNS]],
     ["regions", "By region", "", [nameColumn("Region"), ...SUM_COLUMNS]],
     ["other_kernels", "Other kernels, which gemmscope does not check", "",

@@ -95,6 +95,18 @@ class InChromium(PageCase):
         self.assertIn("in 4 layers: h.{0-3}.<b>up, backward pass", page.texts(".finding .place")[0])
         self.assertEqual(page.texts("#layers td.fill"), ["Net", "h.{0-3}", "<b>up"])
 
+    def test_routines_have_the_rows_of_the_text(self):
+        trace = Constructed()
+        site = {"routine": "cusolverDnXsyevd", "python": [{"file": "solve.py", "line": 4}]}
+        for size in range(1, 31):  # more than a row's list keeps
+            trace.series(gemm(size), site=site, calls=2, kernel_ns=[1000])
+        self.assertIn("cusolverDnXsyevd, 30 problems 60 60.1 us 100.0%", self.report_words(trace))
+        cells = [cell.strip() for cell in self.open(trace).texts("#routines td")]
+        self.assertEqual(
+            (cells[0], cells[2:6]), ("cusolverDnXsyevd", ["30", "60", "60.1 \u00b5s", "100.0%"])
+        )
+        self.assertIn("solve.py:4", cells[1])
+
     def tearDown(self):
         self.assertEqual(self.browser.errors, [])
         self.assertEqual(len(self.browser.heard("Network.requestWillBeSent")), 1)

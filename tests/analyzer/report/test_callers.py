@@ -106,6 +106,28 @@ class Routines(ReportCase):
         self.assertIn("Dgeqrf, 1 problem 10 - - - in cusolverDnDgeqrf, from solvers.py:1", words)
         self.assertIn("Dorgqr, 1 problem 20 - - - in cusolverDnDorgqr, from solvers.py:2", words)
 
+    def test_json_has_the_rows_of_the_text(self):
+        trace, shared, users = Constructed(), gemm(), gemm(n=7)
+        geqrf, orgqr = site(1, routine="cusolverDnDgeqrf"), site(2, routine="cusolverDnDorgqr")
+        trace.series(shared, site=geqrf, calls=10, kernel_ns=[1000])
+        trace.series(gemm(32), REFUSED, site=geqrf, calls=3)
+        trace.series(shared, site=orgqr, calls=20, kernel_ns=[1000])
+        trace.series(users, site=orgqr, calls=4, kernel_ns=[1000])
+        trace.series(users, site=site(3), calls=6, kernel_ns=[1000])
+        report, words = self.report_json(trace), self.report_words(trace)
+        ids = [problem["id"] for problem in report["problems"]]
+        first, second = report["routines"]
+        self.assertHas(first, {"name": "cusolverDnDorgqr", "calls": 20, "problems": ids[:1]})
+        self.assertHas(second, {"name": "cusolverDnDgeqrf", "calls": 13, "problems": ids[::2]})
+        self.assertEqual((first["failed"], second["failed"]), (0, 3))
+        for row, line, counts in (first, 2, "1 problem 20"), (second, 1, "2 problems, 3 failed 13"):
+            time = f"{row['total_ns'] / 1000:.1f} us {row['share']:.1%}"
+            self.assertIn(f"routine {row['name']}, {counts} {time}", words)
+            self.assertEqual(
+                [(s["line"], s["calls"]) for s in row["sites"]], [(line, row["calls"])]
+            )
+        self.assertEqual(report["families"], [])
+
     def test_a_shape_that_the_user_shares_gets_advice_for_the_users_calls(self):
         trace = Constructed(gpu=H200)
         trace.series(UNALIGNED, site=site(routine="cusolverDnXsyevd"), **TIMES)
