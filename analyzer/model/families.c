@@ -86,7 +86,7 @@ struct relatives {
 };
 
 struct candidate {
-    const struct gs_problem_entry *problem;
+    struct gs_problem_entry *problem;
     int64_t size[GS_DIMENSIONS];
     struct relatives *relatives; /* for the sizes that are being tried */
     struct gs_key best_key;
@@ -155,13 +155,13 @@ static void add_member(struct gs_family *family, const struct candidate *member)
     family->member_count++;
 }
 
-struct gs_families gs_families_of(const struct gs_model *model)
+void gs_families_assign(struct gs_model *model)
 {
-    struct gs_families families = {0};
     struct gs_map chosen = {0};
     struct candidate *candidates = GS_NEW(&chosen.pool, struct candidate, model->problem_count);
     size_t count = 0;
     GS_EACH (problem, model->problems) {
+        problem->family = NULL;
         if (!problem->listed)
             continue;
         struct candidate *it = &candidates[count++];
@@ -173,7 +173,7 @@ struct gs_families gs_families_of(const struct gs_model *model)
     }
     for (unsigned sizes = 1; sizes <= BIT(GROUPS); sizes++)
         try_sizes(candidates, count, sizes);
-    struct gs_pool *pool = &families.by_problem.pool;
+    struct gs_pool *pool = &model->pool;
     for (struct candidate *it = candidates; it < candidates + count; it++) {
         void **family = gs_map_slot(&chosen, it->best_key);
         add_member(*family = *family ? *family : GS_NEW(pool, struct gs_family, 1), it);
@@ -183,21 +183,9 @@ struct gs_families gs_families_of(const struct gs_model *model)
         struct gs_family *family = gs_map_get(&chosen, it->best_key);
         if (!family->varies && family->member_count > 1 && !it->problem->routine)
             add_member(family = GS_NEW(pool, struct gs_family, 1), it);
-        *gs_map_slot(&families.by_problem, GS_KEY(0, it->problem)) = family;
+        it->problem->family = family;
     }
     gs_map_clear(&chosen);
-    return families;
-}
-
-const struct gs_family *gs_family_of(const struct gs_families *families,
-                                     const struct gs_problem_entry *problem)
-{
-    return gs_map_get(&families->by_problem, GS_KEY(0, problem));
-}
-
-void gs_families_clear(struct gs_families *families)
-{
-    gs_map_clear(&families->by_problem);
 }
 
 const char *gs_family_ranges(struct gs_pool *pool, const struct gs_family *family)

@@ -16,16 +16,16 @@ struct gs_family {
     size_t member_count;
 };
 
-struct gs_families {
-    struct gs_map by_problem;
-};
-
 /* Each listed problem joins its routine's family, or else the largest that it fits. */
-struct gs_families gs_families_of(const struct gs_model *model);
-/* NULL for a problem that is not listed. */
-const struct gs_family *gs_family_of(const struct gs_families *families,
-                                     const struct gs_problem_entry *problem);
-void gs_families_clear(struct gs_families *families);
+void gs_families_assign(struct gs_model *model);
+
+/* Only replay/schedule.c still asks in this way for a problem's `family`. */
+struct gs_families {
+    char unused;
+};
+#define gs_families_of(model) ((struct gs_families){0})
+#define gs_family_of(families, problem) ((problem)->family)
+#define gs_families_clear(families) ((void)(families))
 
 /* "m, n from 20 to 3000 and batch from 8 to 64"; NULL if nothing varies. */
 const char *gs_family_ranges(struct gs_pool *pool, const struct gs_family *family);

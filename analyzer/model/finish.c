@@ -2,6 +2,7 @@
 
 #include <utlist.h>
 
+#include "analyzer/model/families.h"
 #include "analyzer/model/relatives.h"
 #include "analyzer/model/times.h"
 
@@ -111,6 +112,7 @@ void gs_model_finish(struct gs_model *model)
         model->failed += problem->failed;
         model->checked += gs_totals_checked(&problem->totals);
     }
+    gs_families_assign(model);
     gs_times_from_relatives(model);
     GS_EACH (problem, model->problems)
         gs_time_add(&model->time, problem->time);

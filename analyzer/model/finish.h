@@ -4,7 +4,7 @@
 
 #include "analyzer/model/model.h"
 
-/* Adds up and sorts, once all is read, and again after a filter. */
+/* Adds up, finds the families and sorts, once all is read, and again after a filter. */
 void gs_model_finish(struct gs_model *model);
 
 #endif

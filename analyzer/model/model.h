@@ -191,6 +191,7 @@ struct gs_problem_entry {
     struct gs_time time;
     const char *routine; /* if routines made all its calls, the first of them */
     bool listed;         /* reports list it: it has calls, captures, or a call in flight */
+    const struct gs_family *family; /* NULL unless it is listed */
 
     struct gs_problem_entry *prev, *next;
 };

@@ -83,12 +83,12 @@ static void fill_in(struct group *group)
     }
 }
 
-static void fill_in_all(struct gs_model *model, const struct gs_families *families, bool by_class)
+static void fill_in_all(struct gs_model *model, bool by_class)
 {
     struct gs_map by_key = {0};
     struct group *groups = NULL;
     GS_EACH (problem, model->problems) {
-        const struct gs_family *family = gs_family_of(families, problem);
+        const struct gs_family *family = problem->family;
         double work = gs_problem_flops(&problem->values);
         if (!family || !family->varies || work <= 0)
             continue;
@@ -119,8 +119,6 @@ void gs_times_from_relatives(struct gs_model *model)
     }
     if (timed < LEAST_TIMED || untimed == 0)
         return;
-    struct gs_families families = gs_families_of(model);
-    fill_in_all(model, &families, true);
-    fill_in_all(model, &families, false);
-    gs_families_clear(&families);
+    fill_in_all(model, true);
+    fill_in_all(model, false);
 }

@@ -42,7 +42,7 @@ static void add_series(struct gs_sum *sum, const struct gs_series *series)
 static struct gs_sum *join_family(struct gs_summary *summary,
                                   const struct gs_problem_entry *problem, const char *routine)
 {
-    const struct gs_family *sizes = gs_family_of(&summary->by_family, problem);
+    const struct gs_family *sizes = problem->family;
     struct gs_sum *family =
         sum_of(summary, &summary->families, routine ? GS_KEY(0, routine) : GS_KEY(0, sizes));
     if (family->members && family->members->prev->problem == problem)
@@ -139,7 +139,6 @@ void gs_summary_make(struct gs_summary *summary, const struct gs_model *model,
                      const struct gs_findings *findings)
 {
     *summary = (struct gs_summary){.model = model, .findings = findings};
-    summary->by_family = gs_families_of(model);
     GS_EACH (problem, model->problems)
         if (problem->listed)
             add_problem(summary, problem);
@@ -213,7 +212,6 @@ void gs_summary_group(struct gs_summary *summary, enum gs_grouping by)
 void gs_summary_clear(struct gs_summary *summary)
 {
     gs_layer_tree_clear(&summary->layer_tree);
-    gs_families_clear(&summary->by_family);
     gs_map_clear(&summary->sums);
     gs_pool_clear(&summary->pool);
 }

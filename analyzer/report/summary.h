@@ -66,7 +66,6 @@ struct gs_summary {
     double saved_ns, saved_on_host_ns; /* by the slow findings that are not accepted */
     bool saving_is_estimated;          /* at least in part */
 
-    struct gs_families by_family;
     struct gs_map sums;
     struct gs_pool pool;
 };

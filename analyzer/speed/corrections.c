@@ -17,9 +17,8 @@ struct correction {
 static struct gs_key key_of(enum kind kind, const struct gs_baseline *baseline, unsigned causes)
 {
     const struct gs_series *series = baseline->series;
-    const void *place[] = {
-        kind == REPLAYED ? NULL : gs_family_of(&baseline->varyings->families, series->problem),
-        kind == ALIGNED ? series->variant->gpu : NULL};
+    const void *place[] = {kind == REPLAYED ? NULL : series->problem->family,
+                           kind == ALIGNED ? series->variant->gpu : NULL};
     struct gs_key subject = kind == ALIGNED
                                 ? GS_KEY(0, 0)
                                 : gs_subject_of(baseline->varyings, series, gs_first_cause(causes));

@@ -71,9 +71,8 @@ void gs_laggards_report(const struct gs_savings *savings, const struct gs_model 
             if (!gs_has_setup(series) || gs_map_get(&explained, GS_KEY(0, series)) ||
                 !lags(savings, series))
                 continue;
-            struct laggards *laggards = GS_MAP_OBJECT(
-                &by_family, GS_KEY(0, gs_family_of(&savings->varyings.families, problem)),
-                struct laggards);
+            struct laggards *laggards =
+                GS_MAP_OBJECT(&by_family, GS_KEY(0, problem->family), struct laggards);
             if (!laggards->members)
                 LL_PREPEND(all, laggards);
             struct member *member = GS_NEW(&by_family.pool, struct member, 1);

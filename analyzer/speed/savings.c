@@ -209,7 +209,7 @@ static void link_saving(struct gs_savings *savings, struct gs_saving *saving)
     /* What is wrong with a problem is wrong with its whole family, if a size varies in that. */
     struct gs_key family = GS_KEY(cause, series->problem);
     if (gs_has_varying_size(&savings->varyings, series))
-        family.low = (uintptr_t)gs_family_of(&savings->varyings.families, series->problem);
+        family.low = (uintptr_t)series->problem->family;
     switch (cause) {
     case GS_SLOW_m:
     case GS_SLOW_n:

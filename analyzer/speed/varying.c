@@ -6,6 +6,7 @@
 
 #include <utlist.h>
 
+#include "analyzer/model/families.h"
 #include "analyzer/speed/setup.h"
 
 enum { ROUND = 8, FEW_VALUES = 3, MANY_VALUES = 5, MANY_MULTIPLES = 12 };
@@ -36,10 +37,9 @@ static const struct gs_layer *first_layer(const struct gs_series *whole)
 }
 
 /* NULL unless its members differ in that size. */
-static const struct gs_family *family_by(const struct gs_varyings *varyings,
-                                         const struct gs_series *series, enum gs_size size)
+static const struct gs_family *family_by(const struct gs_series *series, enum gs_size size)
 {
-    const struct gs_family *family = gs_family_of(&varyings->families, series->problem);
+    const struct gs_family *family = series->problem->family;
     return family && family->varies >> dimension_of(size) & 1 ? family : NULL;
 }
 
@@ -63,7 +63,7 @@ static int64_t common_factor(int64_t left, int64_t right)
 static void add_size(struct gs_varyings *varyings, struct place **places, struct gs_map *seen,
                      const struct gs_series *series, enum gs_size size)
 {
-    const struct gs_family *family = family_by(varyings, series, size);
+    const struct gs_family *family = family_by(series, size);
     if (!family)
         return;
     int64_t value = gs_size_of(&series->problem->values, size);
@@ -142,7 +142,7 @@ static int by_count(const struct place *left, const struct place *right)
 
 struct gs_varyings gs_varyings_of(const struct gs_model *model)
 {
-    struct gs_varyings varyings = {.families = gs_families_of(model)};
+    struct gs_varyings varyings = {0};
     struct gs_map seen = {0}, owners = {0};
     struct place *places = NULL;
     GS_EACH (problem, model->problems)
@@ -170,7 +170,6 @@ struct gs_varyings gs_varyings_of(const struct gs_model *model)
 
 void gs_varyings_clear(struct gs_varyings *varyings)
 {
-    gs_families_clear(&varyings->families);
     gs_map_clear(&varyings->by_place);
     gs_map_clear(&varyings->by_value);
 }
@@ -178,7 +177,7 @@ void gs_varyings_clear(struct gs_varyings *varyings)
 const struct gs_varying *gs_varying_size(const struct gs_varyings *varyings,
                                          const struct gs_series *series, enum gs_size size)
 {
-    const struct gs_family *family = family_by(varyings, series, size);
+    const struct gs_family *family = family_by(series, size);
     if (!family)
         return NULL;
     const struct place *place = gs_map_get(&varyings->by_place, place_key(family, series, size));

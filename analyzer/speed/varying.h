@@ -2,7 +2,7 @@
 #ifndef GS_ANALYZER_SPEED_VARYING_H
 #define GS_ANALYZER_SPEED_VARYING_H
 
-#include "analyzer/model/families.h"
+#include "analyzer/model/model.h"
 #include "core/call/operands.h"
 
 /* The values of m, n or k in one family at one site. */
@@ -13,7 +13,6 @@ struct gs_varying {
 };
 
 struct gs_varyings {
-    struct gs_families families;
     struct gs_map by_place, by_value;
 };
 
