@@ -15,8 +15,18 @@ struct record {
     UT_hash_handle hh;
 };
 
+/* A node that the records' notes name. Its handle may pass to a new node, so edits are numbered. */
+struct watch {
+    CUgraphNode node;
+    size_t uses;
+    uint64_t last_edit;
+    UT_hash_handle hh;
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct record *records;
+static struct watch *watches;
+static uint64_t edits;
 
 static struct record *find(CUgraph graph)
 {
@@ -36,6 +46,60 @@ static struct record *find_or_add(CUgraph graph)
         return record;
     free(record);
     return NULL;
+}
+
+static struct watch *watch_of(CUgraphNode node)
+{
+    struct watch *watch;
+    HASH_FIND_PTR(watches, &node, watch);
+    return watch;
+}
+
+static bool watch_node(CUgraphNode node)
+{
+    struct watch *watch = watch_of(node);
+    if (!watch && (watch = calloc(1, sizeof *watch))) {
+        watch->node = node;
+        HASH_ADD_PTR(watches, node, watch);
+        if (!watch->hh.tbl)
+            free(watch), watch = NULL;
+    }
+    if (watch)
+        watch->uses++;
+    return watch;
+}
+
+static void unwatch_nodes(const struct gs_note *note, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct watch *watch = watch_of(note->nodes[i]);
+        if (watch && --watch->uses == 0) {
+            HASH_DEL(watches, watch);
+            free(watch);
+        }
+    }
+}
+
+/* All of them or none. */
+static bool watch_nodes(struct gs_note *note)
+{
+    note->edits_before = edits;
+    for (size_t i = 0; i < note->node_count; i++)
+        if (!watch_node(note->nodes[i])) {
+            unwatch_nodes(note, i);
+            return false;
+        }
+    return true;
+}
+
+static bool was_edited(const struct gs_note *note)
+{
+    for (size_t i = 0; i < note->node_count; i++) {
+        const struct watch *watch = watch_of(note->nodes[i]);
+        if (watch && watch->last_edit > note->edits_before)
+            return true;
+    }
+    return false;
 }
 
 static void free_note(struct gs_note *note)
@@ -67,6 +131,8 @@ void gs_notes_forget(CUgraph graph)
     struct record *record = find(graph);
     for (bool has_bodies = record && record->has_bodies; record;) {
         HASH_DEL(records, record);
+        for (const struct gs_note *note = record->notes.list; note; note = note->next)
+            unwatch_nodes(note, note->node_count);
         gs_notes_free(&record->notes);
         free(record);
         record = has_bodies ? a_body_of(graph) : NULL;
@@ -111,10 +177,11 @@ static bool add(CUgraph graph, struct gs_note *note)
 {
     pthread_mutex_lock(&lock);
     struct record *record = find_or_add(graph);
-    if (record && record->home) {
+    bool in_body = record && record->home;
+    if (in_body)
         record = find_or_add(record->home);
+    if (record && (in_body || !watch_nodes(note)))
         note->check.cause = GS_CAUSE_graph_kind, note->own_count = note->node_count = 0;
-    }
     if (record)
         note->next = record->notes.list, record->notes.list = note;
     else
@@ -234,8 +301,11 @@ struct gs_notes gs_notes_of(CUgraph graph)
     const struct gs_note *note = notes.list;
     for (notes.list = NULL; note; note = note->next) {
         struct gs_note *copy = copy_note(note);
-        if (copy)
-            copy->next = notes.list, notes.list = copy;
+        if (!copy)
+            continue;
+        if (was_edited(note))
+            copy->check.cause = GS_CAUSE_graph_changed;
+        copy->next = notes.list, notes.list = copy;
     }
     pthread_mutex_unlock(&lock);
     return notes;
@@ -274,11 +344,9 @@ void gs_notes_copy(CUgraph graph, CUgraphNode child, CUgraph original)
 void gs_notes_edited(CUgraphNode node)
 {
     pthread_mutex_lock(&lock);
-    for (struct record *record = records; record; record = record->hh.next)
-        for (struct gs_note *note = record->notes.list; note; note = note->next)
-            for (size_t i = 0; i < note->node_count; i++)
-                if (note->nodes[i] == node)
-                    note->check.cause = GS_CAUSE_graph_changed;
+    struct watch *watch = watch_of(node);
+    if (watch)
+        watch->last_edit = ++edits;
     pthread_mutex_unlock(&lock);
 }
 

@@ -10,6 +10,7 @@ struct gs_note {
     struct gs_check check;        /* with the cause, if it cannot be checked */
     CUgraphNode *nodes;           /* its own, then those of the child graphs that hold it */
     size_t own_count, node_count;
+    uint64_t edits_before; /* of any node, when it was added to its graph */
     int64_t product_count;
     struct gs_product products[];
 };
