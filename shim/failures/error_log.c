@@ -7,6 +7,7 @@
 #include "shim/base/host.h"
 #include "shim/base/hot_path.h"
 #include "shim/loader/binding.h"
+#include "shim/loader/variables.h"
 
 enum { MESSAGE_SIZE = 512 };
 
@@ -18,8 +19,8 @@ static _Thread_local void *message;
 
 bool gs_error_log_is_the_programs(void)
 {
-    return handed_back || getenv("CUBLASLT_LOG_LEVEL") || getenv("CUBLASLT_LOG_MASK") ||
-           getenv("CUBLASLT_LOG_FILE");
+    return handed_back || gs_variable(GS_CUBLASLT_LOG_LEVEL) || gs_variable(GS_CUBLASLT_LOG_MASK) ||
+           gs_variable(GS_CUBLASLT_LOG_FILE);
 }
 
 static void hear(int level, const char *function, const char *text)

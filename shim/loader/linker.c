@@ -47,9 +47,8 @@ static void *defined_in(const struct link_map *object, const char *name)
     return NULL;
 }
 
-/* The definition after ours, or before it if we were loaded late. With both lookup functions
-   hooked, neither can be asked for the other. */
-static void *real_function(void *_Atomic *cache, const char *name)
+/* With both lookup functions hooked, neither can be asked for the other. */
+void *gs_real_function(void *_Atomic *cache, const char *name)
 {
     void *found = atomic_load_explicit(cache, memory_order_relaxed);
     if (found)
@@ -83,7 +82,8 @@ static void *_Atomic real_dlsym, *_Atomic real_dlvsym;
 
 void *gs_real_lookup(const char *version)
 {
-    return version ? real_function(&real_dlvsym, "dlvsym") : real_function(&real_dlsym, "dlsym");
+    return version ? gs_real_function(&real_dlvsym, "dlvsym")
+                   : gs_real_function(&real_dlsym, "dlsym");
 }
 
 void *gs_dlsym(void *handle, const char *name)

@@ -16,6 +16,10 @@ bool gs_next_reaches_us(uintptr_t bias, const char *name);
 /* Looks in the library that holds `address` and in those that it needs. */
 void *gs_dlvsym_near(const void *address, const char *name, const char *version);
 
+/* The definition after ours, or before it if we were loaded late. It takes no lock, and leaves
+   dlerror alone. */
+void *gs_real_function(void *_Atomic *cache, const char *name);
+
 /* dlvsym itself, or without a version dlsym. */
 void *gs_real_lookup(const char *version);
 

@@ -1,22 +1,22 @@
 #include "shim/places/tests.h"
 
-#include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "gemmscope.h"
+#include "shim/loader/variables.h"
 #include "shim/output/output.h"
 
-static bool under_pytest;
 static json_t *expectations; /* under the output lock */
 
 bool gs_tests_start(void)
 {
-    return under_pytest = getenv("PYTEST_VERSION") || getenv("PYTEST_CURRENT_TEST");
+    return gs_variable(GS_PYTEST_VERSION) || gs_variable(GS_PYTEST_CURRENT_TEST);
 }
 
 struct gs_test_name gs_test_now(void)
 {
-    const char *text = under_pytest ? getenv("PYTEST_CURRENT_TEST") : NULL;
+    const char *text = gs_variable(GS_PYTEST_CURRENT_TEST);
     if (!text || !*text)
         return (struct gs_test_name){0};
     const char *phase = strrchr(text, ' '); /* as in "test_a.py::test_b[3] (call)" */

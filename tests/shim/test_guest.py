@@ -32,6 +32,14 @@ class Guest(ScenarioCase):
     def test_floating_point_traps_and_rounding_stay_the_programs(self):
         self.assertCounts(self.scenario("traps_floating_point").trace, {1: 1, 2: 1, 3: 1, 4: 1})
 
+    def test_calls_do_not_read_the_environment_and_still_follow_the_test(self):
+        env = {"PYTEST_CURRENT_TEST": "inherited (call)"}
+        trace = self.scenario("changes_its_environment", env=env).trace
+        self.assertEqual(
+            [trace.one(m=m).region for m in range(1, 8)],
+            ["inherited", "set", None, "put", None, "new", None],
+        )
+
     def test_no_file_thread_or_output_without_a_call(self):
         run = self.scenario("never_calls", env={"GEMMSCOPE_TIMING": "often"})
         plain = self.execute(self.program, "never_calls", env={"LD_PRELOAD": preload()})

@@ -83,7 +83,8 @@ class Linkage(ScenarioCase):
         symbols = self.execute("nm", "-D", "--defined-only", SHIM).stdout
         names = set(re.findall(r" [^A] (\w+)", symbols))
         ours = re.compile(r"cublas[A-Z]\w+|cu[A-Z]\w+|cupti[A-Z]\w+|dlv?sym|gemmscope_v1_\w+")
-        self.assertEqual({name for name in names if not ours.fullmatch(name)}, set())
+        others = {name for name in names if not ours.fullmatch(name)}
+        self.assertEqual(others, {"setenv", "unsetenv", "putenv", "clearenv"})
         self.assertEqual({name for name, *_ in rows("GS_APIS")} - names, set())
 
     def test_it_needs_only_the_c_library(self):

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 
 #include "products.h"
 
@@ -104,4 +105,39 @@ SCENARIO(never_calls)
     snprintf(command, sizeof command, "cd /proc/%d; ls task | wc -l; ls fd", getpid());
     OK(unsetenv("LD_PRELOAD"));
     OK(system(command));
+}
+
+/* While another thread is in setenv, `environ` may point to memory that has been freed. */
+static void gemm_while_environment_moves(int m)
+{
+    char **whole = environ;
+    environ = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(environ != MAP_FAILED);
+    gemms(m, 2);
+    environ = whole;
+}
+
+SCENARIO(changes_its_environment)
+{
+    static const char name[] = "PYTEST_CURRENT_TEST";
+    static char put[] = "PYTEST_CURRENT_TEST=put (call)", bare[] = "PYTEST_CURRENT_TEST";
+    gemms(1, 2);
+    OK(setenv(name, "set (setup)", 1));
+    OK(setenv("PYTEST_CURRENT_TESTS", "other (call)", 1));
+    OK(setenv("PYTEST_CURRENT", "other (call)", 1));
+    OK(setenv(name, "ignored (call)", 0));
+    CHECK(setenv("PYTEST_CURRENT_TEST=", "refused (call)", 1) == -1 && errno == EINVAL);
+    CHECK(strcmp(getenv(name), "set (setup)") == 0);
+    gemm_while_environment_moves(2);
+    OK(unsetenv(name));
+    CHECK(!getenv(name));
+    gemm_while_environment_moves(3);
+    OK(putenv(put));
+    gemm_while_environment_moves(4);
+    OK(putenv(bare));
+    gemm_while_environment_moves(5);
+    OK(setenv(name, "new (call)", 0));
+    gemm_while_environment_moves(6);
+    OK(clearenv());
+    gemm_while_environment_moves(7);
 }
