@@ -113,6 +113,23 @@ class Timing(TimingCase):
             run = self.scenario("exits_from_a_signal_handler_in_malloc", delay)
             self.assertCounts(run.trace, {1: 100})
 
+    def test_a_forked_childs_exit_ends_its_own_trace_and_leaves_the_parents_gpu_alone(self):
+        if "thread" in SANITIZE:
+            self.skipTest("that sanitizer cannot follow a new thread in the child")
+        env = ALL | EVENTS | {"LSAN_OPTIONS": "detect_leaks=0"}
+        for how in ["exit"] if SANITIZE else ["exit", "signal"]:
+            for calls in 0, 100:
+                with self.subTest(how=how, calls=calls):
+                    parent, *children = self.scenario("child_exits", calls, how, env=env).traces
+                    self.assertCounts(parent, {1: 1, 2: 5})
+                    self.assertEqual(self.clocks(parent, 2).total(), 5)
+                    self.assertEqual(len(parent.records["end"]), 1)
+                    self.assertEqual(len(children), calls > 0)
+                    for child in children:
+                        self.assertCounts(child, {3: calls})
+                        self.assertEqual(child.records["gpu_time"], [])
+                        self.assertEqual(len(child.records["end"]), 1)
+
     def test_nothing_counts_as_checked_on_a_driver_that_runs_no_check(self):
         trace = self.scenario("steps", 10, env={"GEMMSCOPE_VERIFY": "on"}, quiet=False).trace
         self.assertCounts(trace, {10: 10, 30: 10})

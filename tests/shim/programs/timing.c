@@ -93,6 +93,26 @@ SCENARIO(exits_from_a_signal_handler_in_malloc)
     }
 }
 
+/* Takes the child's number of calls, and "signal" if it is to exit from a handler. */
+SCENARIO(child_exits)
+{
+    use_gpu(0);
+    gemms(1, 1);
+    mock_hold(true);
+    gemms(2, 5); /* their times are still to be read at the fork */
+    pid_t child = fork();
+    if (child == 0) {
+        mock_hold(false);
+        gemms(3, number_argument(0));
+        signal(SIGALRM, end_program);
+        if (argument_is(1, "signal"))
+            raise(SIGALRM);
+        exit(0);
+    }
+    wait_for_success(child);
+    mock_hold(false);
+}
+
 SCENARIO(gpu_is_busy_at_first)
 {
     use_gpu(0);
