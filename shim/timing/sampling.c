@@ -48,8 +48,9 @@ static GS_RARE void end_pair(bool succeeded)
     gs_pair_end(current.sample, succeeded);
     current.sample = NULL;
     /* A longer time was a wait for a core, or for room in the GPU's queue. */
+    uint64_t host_ns = current.host_ns + gs_now() - start;
     if (gs_session.options.timing != GS_TIMING_ALL || !current.call)
-        gs_schedule_charge(GS_MIN(current.host_ns + gs_now() - start, GS_DELAY_NS));
+        gs_schedule_charge(GS_MIN(host_ns, GS_DELAY_NS));
     errno = saved_errno;
 }
 
