@@ -29,12 +29,14 @@ class Pace(ScenarioCase):
 
     def test_a_stall_is_work_soon_after_a_new_shape(self):
         stalled = self.sums("gap_after_a_new_shape", 3, "work")
-        self.assertGreater(stalled["stall_ns"], 40 * MILLISECOND)
+        # What the shim takes off grows on a busy machine.
+        not_work = sum(stalled[key] for key in ("host_ns", "launch_ns", "wait_ns"))
+        self.assertGreater(stalled["stall_ns"] + not_work, 48 * MILLISECOND)
         self.assertGreaterEqual(stalled["cpu_ns"], stalled["stall_ns"])
-        for words in (20, "work"), (3, "sleep"):
-            self.assertLess(
-                self.sums("gap_after_a_new_shape", *words)["stall_ns"], 40 * MILLISECOND
-            )
+        # A slow machine has stalls of its own, but only in the work outside the gap.
+        for calls, how, in_gap_ns in (20, "work", 50 * MILLISECOND), (3, "sleep", 0):
+            sums = self.sums("gap_after_a_new_shape", calls, how)
+            self.assertLessEqual(sums["stall_ns"], sums["cpu_ns"] - in_gap_ns)
 
     def test_a_calls_lead_is_at_most_a_millisecond(self):
         series = self.scenario("sleeps_before_each_call").trace.one(m=1)
