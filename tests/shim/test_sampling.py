@@ -2,7 +2,7 @@
 
 import json
 
-from support import GEMMSCOPE
+from support import GEMMSCOPE, PROGRAMS
 from timing_case import CUPTI, TimingCase
 
 DELAYED = "delayed_events"
@@ -47,6 +47,10 @@ class Sampling(TimingCase):
     def test_one_preempted_launch_does_not_speak_for_the_others(self):
         totals = self.kernel_totals(self.scenario("kernel_is_preempted").trace)
         self.assertLess(totals["own_kernel", "outside_ns"], 2 * 8 * 1000)
+
+    def test_a_preempted_thread_does_not_use_up_the_budget(self):
+        trace = self.traced(PROGRAMS / "preempted", "at_each_reading", 40).trace
+        self.assertEqual([self.clocks(trace, m) for m in range(1, 41)], [{DELAYED: 1}] * 40)
 
     def test_a_sample_whose_delay_ran_out_is_dropped(self):
         run = self.scenario("delays_run_out")

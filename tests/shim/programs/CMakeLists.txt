@@ -20,6 +20,9 @@ target_link_options(on_gpu PRIVATE LINKER:--no-as-needed)
 add_executable(on_gpu_with_12 products.c timing.c)
 target_link_libraries(on_gpu_with_12 PRIVATE scenario mock_cublas12 mock_cuda cupti_headers)
 
+add_executable(preempted products.c preempted.c)
+target_link_libraries(preempted PRIVATE scenario mock_cublas13 mock_cuda)
+
 add_executable(without_cublas loader.c)
 target_link_libraries(without_cublas PRIVATE scenario)
 
