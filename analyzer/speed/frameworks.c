@@ -25,8 +25,8 @@ static const struct {
              "In Transformers, give pad_to_multiple_of to the tokenizer or the collator.",
          [GS_REMEDY_PACK] = "For a slice of a tensor, call .contiguous() once.",
          [GS_REMEDY_COPY] = "For a slice of a tensor, call .clone() once.",
-         [GS_REMEDY_GROUP] = "torch.nn.functional.grouped_mm, or in transformers "
-                             "experts_implementation=\"grouped_mm\"",
+         [GS_REMEDY_GROUP] = ("torch.nn.functional.grouped_mm, or in transformers "
+                              "experts_implementation=\"grouped_mm\""),
          [GS_REMEDY_FEWER_SHAPES] = "(pad_to_multiple_of, in a tokenizer or a collator)",
          [GS_REMEDY_GRAPH] = "torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\"",
      }},

@@ -127,7 +127,8 @@ SCENARIO(changes_its_environment)
     OK(setenv("PYTEST_CURRENT", "other (call)", 1));
     OK(setenv(name, "ignored (call)", 0));
     CHECK(setenv("PYTEST_CURRENT_TEST=", "refused (call)", 1) == -1 && errno == EINVAL);
-    CHECK(strcmp(getenv(name), "set (setup)") == 0);
+    const char *value = getenv(name);
+    CHECK(value && strcmp(value, "set (setup)") == 0);
     gemm_while_environment_moves(2);
     OK(unsetenv(name));
     CHECK(!getenv(name));

@@ -11,9 +11,12 @@ static _Thread_local long readings_left;
 __attribute__((visibility("default"))) int clock_gettime(clockid_t clock, struct timespec *time)
 {
     int result = (int)syscall(SYS_clock_gettime, clock, time);
-    if (result == 0 && clock == CLOCK_MONOTONIC)
-        time->tv_sec += lost_seconds += --readings_left == 0;
-    return result;
+    if (result != 0 || clock != CLOCK_MONOTONIC)
+        return result;
+    if (--readings_left == 0)
+        lost_seconds++;
+    time->tv_sec += lost_seconds;
+    return 0;
 }
 
 /* Takes a number of shapes. Each call is preempted one reading of the clock later than the last. */
