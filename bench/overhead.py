@@ -54,7 +54,7 @@ WARM_UP_TURNS = 4  # enough to pass gemmscope's first, dense samples
 PROFILED_ROUNDS = 4
 
 # The others add so much that the noise between processes does not matter.
-CLOSE_TO_NOISE = "none", "default", "off", "layers", "budget"
+CLOSE_TO_NOISE = "none", "default", "off", "layers", "budget", "fix"
 
 
 def parse_options():

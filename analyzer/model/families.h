@@ -19,14 +19,6 @@ struct gs_family {
 /* Each listed problem joins its routine's family, or else the largest that it fits. */
 void gs_families_assign(struct gs_model *model);
 
-/* Only replay/schedule.c still asks in this way for a problem's `family`. */
-struct gs_families {
-    char unused;
-};
-#define gs_families_of(model) ((struct gs_families){0})
-#define gs_family_of(families, problem) ((problem)->family)
-#define gs_families_clear(families) ((void)(families))
-
 /* "m, n from 20 to 3000 and batch from 8 to 64"; NULL if nothing varies. */
 const char *gs_family_ranges(struct gs_pool *pool, const struct gs_family *family);
 

@@ -5,7 +5,6 @@
 
 #include "analyzer/cublas/peaks.h"
 #include "analyzer/cublas/replays.h"
-#include "analyzer/model/families.h"
 
 enum { SAMPLE_SIZE = 4 };
 /* A member with this share of the GEMM time matters on its own. */
@@ -77,12 +76,11 @@ static void take_sample(struct family *family)
 
 static void take_samples(struct gs_replay_job *jobs, const struct gs_model *model)
 {
-    struct gs_families families = gs_families_of(model);
     struct gs_map found = {0};
     struct family *all = NULL;
     GS_EACH (job, jobs) {
         const struct gs_problem_entry *problem = job->series->problem;
-        struct gs_key key = GS_KEY(job->faulty, gs_family_of(&families, problem));
+        struct gs_key key = GS_KEY(job->faulty, problem->family);
         struct family *family = GS_MAP_OBJECT(&found, key, struct family);
         if (family->count++ == 0)
             LL_PREPEND(all, family);
@@ -101,7 +99,6 @@ static void take_samples(struct gs_replay_job *jobs, const struct gs_model *mode
             take_sample(family);
     }
     gs_map_clear(&found);
-    gs_families_clear(&families);
 }
 
 static int by_urgency(const struct gs_replay_job *left, const struct gs_replay_job *right)

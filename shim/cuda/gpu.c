@@ -9,6 +9,7 @@
 #include "core/trace/trace.h"
 #include "shim/base/module.h"
 #include "shim/loader/linker.h"
+#include "shim/loader/variables.h"
 
 static void *_Atomic driver;
 static _Atomic bool loaded;
@@ -79,7 +80,7 @@ static int mps_percent_of(CUdevice device)
     gs_cu.DriverGetVersion(&version);
     if (version < SINCE_DRIVER || !attribute_of(device, (CUdevice_attribute)MPS_ENABLED))
         return 0;
-    const char *text = getenv("CUDA_MPS_ACTIVE_THREAD_PERCENTAGE");
+    const char *text = gs_variable(GS_CUDA_MPS_ACTIVE_THREAD_PERCENTAGE);
     return text && *text ? (int)GS_MIN(GS_MAX(strtol(text, NULL, 10), 1), 100) : 100;
 }
 

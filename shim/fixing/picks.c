@@ -1,12 +1,12 @@
 #include "shim/fixing/picks.h"
 
 #include <fenv.h>
-#include <stdlib.h>
 
 #include "core/fix/remedies.h"
 #include "shim/base/hot_path.h"
 #include "shim/cuda/gpu.h"
 #include "shim/failures/error_log.h"
+#include "shim/loader/variables.h"
 #include "shim/output/output.h"
 
 struct gs_platform gs_platform_of_call(const struct gs_invocation *invocation)
@@ -23,7 +23,7 @@ struct gs_algo gs_pick_of(const struct gs_invocation *invocation, struct gs_plat
     struct gs_call call = invocation->call;
     if (!cublas || call.problem.modes.gemm_algo == GS_GEMM_AUTOTUNE)
         return gs_default_call.variant.algo;
-    gs_apply_workspace_config(&call, getenv("CUBLAS_WORKSPACE_CONFIG"));
+    gs_apply_workspace_config(&call, gs_variable(GS_CUBLAS_WORKSPACE_CONFIG));
     CUstreamCaptureMode mode = gs_driver_relax();
     struct gs_algo algo = gs_algorithm_picked(cublas, &call, platform.compute_capability);
     gs_driver_restore(mode);

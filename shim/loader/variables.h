@@ -5,11 +5,13 @@
 #ifndef GS_SHIM_LOADER_VARIABLES_H
 #define GS_SHIM_LOADER_VARIABLES_H
 
-#define GS_FOLLOWED_VARIABLES(X) \
-    X(PYTEST_VERSION)            \
-    X(PYTEST_CURRENT_TEST)       \
-    X(CUBLASLT_LOG_LEVEL)        \
-    X(CUBLASLT_LOG_MASK)         \
+#define GS_FOLLOWED_VARIABLES(X)         \
+    X(PYTEST_VERSION)                    \
+    X(PYTEST_CURRENT_TEST)               \
+    X(CUBLAS_WORKSPACE_CONFIG)           \
+    X(CUDA_MPS_ACTIVE_THREAD_PERCENTAGE) \
+    X(CUBLASLT_LOG_LEVEL)                \
+    X(CUBLASLT_LOG_MASK)                 \
     X(CUBLASLT_LOG_FILE)
 #define GS_FOLLOWED_CONSTANT(name) GS_##name,
 enum gs_followed { GS_FOLLOWED_VARIABLES(GS_FOLLOWED_CONSTANT) GS_FOLLOWED_COUNT };

@@ -17,9 +17,10 @@ bool gs_pace_is_due(void)
 
 void gs_pace_add_line(void)
 {
-    if ((gs_pace.launches == written.launches && gs_pace.active == written.active &&
-         gs_pace.other_ns + gs_pace.graphs_ns == written.other_ns + written.graphs_ns) ||
-        !gs_pace.launches || gs_output_fullness() >= 1)
+    /* A call's counts may come a round after its end has shown. These two grow by themselves. */
+    struct gs_pace news = gs_pace;
+    news.time = written.time, news.cpu_ns = written.cpu_ns;
+    if (memcmp(&news, &written, sizeof news) == 0 || !gs_pace.launches || gs_output_fullness() >= 1)
         return;
     gs_pace.time = gs_session_time(gs_now());
     char line[1024], *at = GS_PUT(line, GS_LINE_START(pace));

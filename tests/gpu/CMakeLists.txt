@@ -5,6 +5,6 @@ function(gpu_cases name file pattern)
     COMMAND env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/test_${file}.py -k ${pattern})
 endfunction()
 
-foreach(folder programs layers shim verify analyzer package)
+foreach(folder programs layers shim verify fix analyzer package)
   add_subdirectory(${folder})
 endforeach()

@@ -320,6 +320,35 @@ TEST(a_product_that_was_edited_is_unchecked_in_clones_too)
     destroy_executable(executable);
 }
 
+static int changed_notes(CUgraph graph)
+{
+    struct gs_notes notes = gs_notes_of(graph);
+    int changed = 0;
+    for (const struct gs_note *note = notes.list; note; note = note->next)
+        changed += note->check.cause == GS_CAUSE_graph_changed;
+    gs_notes_free(&notes);
+    return changed;
+}
+
+/* The driver may give a destroyed node's handle to a new one. */
+TEST(an_edit_of_a_child_node_marks_all_its_calls_and_none_that_come_later)
+{
+    CUgraph child = CAPTURE(.beta = 0.5), parent;
+    CUgraphNode node;
+    DRIVER(cuGraphCreate, &parent, 0);
+    DRIVER(cuGraphAddChildGraphNode, &node, parent, NULL, 0, child);
+    gs_notes_copy(parent, node, child);
+    gs_notes_edited(node);
+    gs_notes_copy(parent, node, child);
+    assert_int_equal(changed_notes(parent), 2);
+    assert_int_equal(changed_notes(child), 0);
+    gs_notes_edited(node);
+    assert_int_equal(changed_notes(parent), 4);
+    destroy(parent);
+    gs_notes_edited(node);
+    destroy(child);
+}
+
 TEST(scratch_that_was_given_up_is_not_used_again)
 {
     struct gs_verifier *usual = rig_replace_verifier(16 << 20);
@@ -460,6 +489,7 @@ int main(void)
         cmocka_unit_test(a_replaced_child_graph_keeps_its_scratch),
         cmocka_unit_test(a_disabled_product_is_unchecked_until_it_is_enabled),
         cmocka_unit_test(a_product_that_was_edited_is_unchecked_in_clones_too),
+        cmocka_unit_test(an_edit_of_a_child_node_marks_all_its_calls_and_none_that_come_later),
         cmocka_unit_test(scratch_that_was_given_up_is_not_used_again),
         cmocka_unit_test(a_launch_takes_no_scratch),
         cmocka_unit_test(a_budget_thins_the_checks_in_a_graph),

@@ -62,15 +62,15 @@ static int64_t side(void)
    element of a right result is k. Prints k and the first of them. */
 static void sweep(void)
 {
+    enum { WORKSPACE = 32 << 20 };
     int way = (int)numbers[3];
+    void *workspace = rig_allocate(WORKSPACE);
     for (int64_t k = numbers[0]; k <= numbers[1]; k += numbers[2]) {
         struct gs_call call =
             rig_call(RECIPE("bf16>f32", way & 4 ? NULL : "cublasGemmEx", side(), side(), k,
                             .transa = way & 1, .transb = way >> 1 & 1, .data = RIG_ones));
-        static void *workspace;
         if (way & 4)
-            call.pointers.workspace = workspace = workspace ? workspace : rig_allocate(32 << 20),
-            call.variant.workspace_bytes = 32 << 20;
+            call.pointers.workspace = workspace, call.variant.workspace_bytes = WORKSPACE;
         rig_require("the product", (CUresult)rig_run(&call));
         printf("%" PRId64 " %.0f\n", k, rig_peek(call.pointers.d, GS_R_32F, 0));
     }
