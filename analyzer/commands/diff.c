@@ -5,7 +5,7 @@
 #include "analyzer/util/messages.h"
 
 static const struct gs_flag flags[] = {
-    {"format", "FORMAT", .help = "what to write", .words = "text|json"},
+    {"format", "FORMAT", .help = "what to write", .words = "text|json|html"},
     {"old-run", "ID|all", .help = "the run to read of OLD; the newest by default"},
     {"new-run", "ID|all", .help = "the same of NEW"},
     {"all", NULL, .help = "leave no finding or problem out of the text"},
@@ -29,6 +29,15 @@ static int gate_status(const struct gs_diff *diff)
             gs_print_error("--fail-on cannot pass: in the old run, %s", finding->title);
             return GS_EXIT_BLIND;
         }
+    }
+    const struct gs_agreement *agreement = &diff->agreement;
+    if (gs_gate_has_divergence(gate) &&
+        (agreement->compared == 0 || agreement->lacking[GS_BEFORE] > 0)) {
+        gs_print_error("--fail-on cannot pass: %s",
+                       agreement->lacking[GS_BEFORE]
+                           ? "in the old run, some calls have no fingerprint"
+                           : "no calls could be compared");
+        return GS_EXIT_BLIND;
     }
     if (gs_gate_has(gate, GS_SLOW) && diff->timed == 0) {
         gs_print_error("--fail-on cannot pass: no problem was timed often enough in both runs");
@@ -55,13 +64,16 @@ static int run(const struct gs_arguments *arguments)
     struct gs_analysis *old = &diff.sides[GS_BEFORE], *new = &diff.sides[GS_AFTER];
     int status = GS_EXIT_ERROR;
     if (gs_analysis_make(old) && gs_analysis_make(new)) {
+        gs_diff_fingerprints(&diff);
         gs_diff_problems(&diff);
         gs_gate_mark_accepted(&new->gate, &new->findings);
         gs_diff_findings(&diff);
         if (gs_flag_choice(arguments, "format") == 0)
             gs_diff_print_text(stdout, &diff, gs_flag_value(arguments, "all"));
-        else
+        else if (gs_flag_choice(arguments, "format") == 1)
             gs_diff_print_json(stdout, &diff);
+        else
+            gs_diff_print_html(stdout, &diff, gs_flag_value(arguments, "all"));
         fflush(stdout);
         status = gate_status(&diff);
     }
@@ -76,9 +88,11 @@ const struct gs_command gs_command_diff = {
     .summary = "say what changed between two runs",
     .operands = "OLD NEW",
     .about = "Say what changed between two runs: new and fixed findings, problems that came and "
-             "went, and kernels, algorithms, times and errors that differ beyond the noise. OLD "
+             "went, and kernels, algorithms, times and errors that differ beyond the noise. Of "
+             "runs with --fingerprint, also the first call whose numbers differ, and why. OLD "
              "and NEW are each a trace or a folder. Only new findings count for --fail-on.",
     .examples = "gemmscope diff before/ after/\n"
+                "gemmscope diff --fail-on divergence run1/ run2/\n"
                 "gemmscope diff --fail-on failed,wrong,slow --accept slower:3fa9c1d2 main/ branch/",
     .flags = flags,
     .run = run,

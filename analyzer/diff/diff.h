@@ -42,18 +42,53 @@ struct gs_fated {
     struct gs_fated *prev, *next;
 };
 
+/* A call whose fingerprints differ. */
+struct gs_parting {
+    const struct gs_finding *finding; /* NULL if there is no such call */
+    const char *cause;
+    unsigned operands; /* that differ: a bit for each gs_hash */
+    double distance;   /* NaN if unknown */
+    bool is_real;      /* more than rounding */
+    uint32_t call;     /* in its process, from 0 */
+    const struct gs_series *series;
+};
+
+enum { GS_GROWTH_POINTS = 500 };
+
+/* What the fingerprints show. */
+struct gs_agreement {
+    uint64_t compared, different;
+    uint64_t in_part;           /* of the compared: by their first lines, as batch sizes differ */
+    uint64_t alone[GS_SIDES];   /* have no partner */
+    uint64_t lacking[GS_SIDES]; /* have no fingerprint */
+    bool recorded[GS_SIDES];
+    struct gs_parting first, first_real;
+    /* Over the process of the first: of each stretch of calls, the one with the largest distance.
+     */
+    uint32_t stretch, calls;
+    struct gs_growth {
+        double distance;
+        bool differs;
+        uint32_t call;
+        struct gs_where where;
+    } growth[GS_GROWTH_POINTS];
+};
+
 struct gs_diff {
     struct gs_analysis sides[GS_SIDES];
     struct gs_name_change *setting;          /* GPUs, libraries, drivers and variables */
     struct gs_change *came, *went, *changed; /* each by GPU time */
     size_t shared, timed, measured; /* problems on both sides; with times, and errors, to compare */
     struct gs_fated *findings[GS_FATE_COUNT];
+    struct gs_agreement agreement;
     struct gs_pool pool;
 };
 
-/* Once both sides are made. A problem that got slower or less accurate becomes a new finding. */
+/* Once both sides are made. Where they part becomes a new finding. */
+void gs_diff_fingerprints(struct gs_diff *diff);
+/* After that. A problem that got slower or less accurate becomes a new finding. */
 void gs_diff_problems(struct gs_diff *diff);
-/* After that. It marks the findings of the new side that the old one had. */
+/* And then this. It marks the findings of the new side that the old one had. */
 void gs_diff_findings(struct gs_diff *diff);
 
 /* Adds the problem's calls in the new run, or else those in the old one, and sorts. */
@@ -61,5 +96,6 @@ void gs_change_attribute(const struct gs_change *change, struct gs_attribution *
 
 void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all);
 void gs_diff_print_json(FILE *out, const struct gs_diff *diff);
+void gs_diff_print_html(FILE *out, const struct gs_diff *diff, bool all);
 
 #endif

@@ -56,7 +56,7 @@ static const char *why_unseen(const struct gs_finding *finding, const struct gs_
     if (!problem)
         return finding->kind == GS_NOTICE ? NULL : "cannot be told to have made this call";
     const struct gs_problem_entry *same = gs_model_same(other, problem);
-    uint64_t ran = 0, checked = 0, timed = 0;
+    uint64_t ran = 0, checked = 0, timed = 0, fingerprints = 0;
     bool replayed = false;
     GS_EACH (series, same ? same->series : NULL) {
         const struct gs_gpu *gpu = series->variant->gpu;
@@ -66,12 +66,15 @@ static const char *why_unseen(const struct gs_finding *finding, const struct gs_
         /* A log does not show that a call succeeded. */
         ran += finding->kind == GS_FAILED && series->process->log ? 0 : series->totals.calls;
         checked += gs_totals_checked(&series->totals);
+        fingerprints += series->fingerprints;
         timed += gs_totals_times(&series->totals)->count;
         replayed = replayed || gs_replay_of(replays, series);
     }
     if (ran == 0)
         return finding->gpu ? "did not run this problem on that GPU"
                             : "has no successful call of this problem";
+    if (finding->by_fingerprints)
+        return fingerprints ? NULL : "has no fingerprints of this problem";
     if (finding->by_replay)
         return replayed ? NULL : "did not replay this problem";
     if ((finding->kind == GS_WRONG || finding->kind == GS_LOSSY) && checked == 0)
@@ -95,7 +98,7 @@ static void judge_new(struct gs_diff *diff, struct gs_finding *finding, struct h
         if (gs_map_get(&held->findings, key_of(GS_BEFORE, finding, finding->rule, member->problem)))
             continue;
         finding->known = false;
-        if (member->problem && !unseen && finding->kind != GS_NOTICE)
+        if (member->problem && !unseen && finding->kind != GS_NOTICE && !finding->by_fingerprints)
             unseen = why_unseen(finding, &diff->sides[GS_BEFORE].model, &held->replays[GS_BEFORE],
                                 member->problem);
     }
@@ -123,7 +126,8 @@ static void judge_old(struct gs_diff *diff, const struct gs_finding *finding, st
     const char *note = NULL;
     if (unseen)
         note = gs_format(&diff->pool, "The new run %s.", unseen);
-    else if (!finding->by_replay && (finding->kind == GS_WRONG || finding->kind == GS_LOSSY))
+    else if (!finding->by_replay && !finding->by_fingerprints &&
+             (finding->kind == GS_WRONG || finding->kind == GS_LOSSY))
         note = gs_format(&diff->pool, "The new run checked %s of %s.", gs_count(checked).text,
                          gs_counted(calls, "call").text);
     add_fate(diff, unseen ? GS_FATE_unexamined : GS_FATE_cured, finding, note);

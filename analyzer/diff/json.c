@@ -73,6 +73,35 @@ static json_t *model_sums(const struct gs_model *model)
     return sums_json(model->calls, model->failed, model->checked, model->time);
 }
 
+static json_t *parting_json(const struct gs_parting *parting)
+{
+#define NAME(name) #name,
+    static const char *const names[] = {GS_OPERAND_HASHES(NAME)};
+    if (!parting->finding)
+        return NULL;
+    json_t *object = gs_finding_json(parting->finding, NULL), *operands = json_array();
+    for (size_t i = 0; i < GS_COUNT(names); i++)
+        if (parting->operands >> i & 1)
+            json_array_append_new(operands, json_string(names[i]));
+    json_object_update_new(
+        object, json_pack("{ss so so? sb so}", "cause", parting->cause, "operands", operands,
+                          "difference", json_real(parting->distance), "rounding", !parting->is_real,
+                          "call", gs_count_json(parting->call + 1)));
+    return object;
+}
+
+static json_t *agreement_json(const struct gs_agreement *it)
+{
+    if (!it->recorded[GS_BEFORE] || !it->recorded[GS_AFTER])
+        return NULL;
+    return json_pack("{so so so so so so so}", "compared", gs_count_json(it->compared), "different",
+                     gs_count_json(it->different), "first_rows", gs_count_json(it->in_part),
+                     "only_old", gs_count_json(it->alone[GS_BEFORE]), "only_new",
+                     gs_count_json(it->alone[GS_AFTER]), "lacking_old",
+                     gs_count_json(it->lacking[GS_BEFORE]), "lacking_new",
+                     gs_count_json(it->lacking[GS_AFTER]));
+}
+
 static void add_changes(struct gs_document *document, const char *key,
                         const struct gs_change *changes)
 {
@@ -92,6 +121,10 @@ void gs_diff_print_json(FILE *out, const struct gs_diff *diff)
         "{si ss so? so so so so}", "format", DIFF_FORMAT, "gemmscope", GS_VERSION, "filter",
         new->filter ? gs_text_to_json(new->filter) : NULL, "old", model_sums(old), "new",
         model_sums(new), "setting", names_json(diff->setting), "compared", compared);
+    json_object_update_new(
+        document.head, json_pack("{so? so? so?}", "fingerprints", agreement_json(&diff->agreement),
+                                 "divergence", parting_json(&diff->agreement.first), "real_change",
+                                 parting_json(&diff->agreement.first_real)));
     gs_document_add_list(&document, "findings", fated_json);
     for (int fate = 0; fate < GS_FATE_COUNT; fate++)
         GS_EACH (fated, diff->findings[fate])

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <utlist.h>
 
+#include "analyzer/cublas/method.h"
 #include "analyzer/cublas/precision.h"
 #include "analyzer/diff/diff.h"
 #include "analyzer/model/significance.h"
@@ -84,18 +85,6 @@ static void compare_setting(struct gs_diff *diff)
     end_names(diff, &variables, "environment", &diff->setting);
 }
 
-static const char *algorithm_text(struct gs_pool *pool, const struct gs_algo *algo)
-{
-    const char *text = NULL;
-    for (size_t i = 0; i < gs_algo_fields.count; i++) {
-        const struct gs_field *field = &gs_algo_fields.field[i];
-        int64_t value = ((const int64_t *)algo)[i];
-        if (value != field->fallback)
-            text = gs_join(pool, text, " ", gs_format(pool, "%s=%" PRId64, field->name, value));
-    }
-    return algo->id < 0 ? "the library's choice" : text;
-}
-
 static void compare_names(struct gs_diff *diff, struct gs_change *change)
 {
     struct names kernels = {0}, algorithms = {0}, arithmetic = {0};
@@ -109,7 +98,7 @@ static void compare_names(struct gs_diff *diff, struct gs_change *change)
             /* A log names the algorithm that the library chose, and a trace only the program's. */
             const struct gs_algo *algo = &series->variant->values.algo;
             if (algo->id >= 0 || !diff->sides[!side].model.processes->log)
-                add_name(&algorithms, side, algorithm_text(&algorithms.seen.pool, algo));
+                add_name(&algorithms, side, gs_algorithm_text(&algorithms.seen.pool, algo));
             else
                 algorithms.partial[side] = true;
             const char *used = gs_precision_name(gs_series_precision(series));

@@ -129,6 +129,39 @@ static void print_findings(struct gs_page *page, const struct gs_diff *diff, enu
     print_rest(page, count);
 }
 
+static void print_agreement(struct gs_page *page, const struct gs_agreement *it)
+{
+    static const char *const runs[GS_SIDES] = {"old", "new"};
+    if (!it->recorded[GS_BEFORE] || !it->recorded[GS_AFTER]) {
+        gs_page_print(page, 0,
+                      "Results were not compared; for that, record both runs with --fingerprint.");
+        return;
+    }
+    struct gs_word compared = gs_counted(it->compared, "call");
+    const char *text =
+        it->different
+            ? gs_format(&page->pool, "Results: %s of the %s compared differ%s.",
+                        gs_count(it->different).text, compared.text,
+                        it->first_real.finding ? "" : ", by rounding and what has grown from it")
+        : it->compared
+            ? gs_format(&page->pool, "Results: identical in the %s compared.", compared.text)
+            : "Results: no calls could be compared.";
+    if (it->in_part)
+        text = gs_format(
+            &page->pool,
+            "%s For %s of them the batch sizes differ, so only the first rows were compared.", text,
+            gs_count(it->in_part).text);
+    for (int side = 0; side < GS_SIDES; side++) {
+        if (it->alone[side])
+            text = gs_format(&page->pool, "%s The %s run has %s with no counterpart.", text,
+                             runs[side], gs_counted(it->alone[side], "call").text);
+        if (it->lacking[side])
+            text = gs_format(&page->pool, "%s The %s run has %s with no fingerprint.", text,
+                             runs[side], gs_counted(it->lacking[side], "call").text);
+    }
+    gs_page_print(page, 0, "%s", text);
+}
+
 void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all)
 {
     struct gs_page page = gs_page_open(out, all);
@@ -140,6 +173,7 @@ void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all)
     if (filter)
         gs_page_print(&page, 0, "Only calls that match %s.", gs_one_line(&page.pool, filter));
     print_names(&page, 0, diff->setting);
+    print_agreement(&page, &diff->agreement);
     for (int fate = 0; fate < GS_FATE_COUNT; fate++)
         print_findings(&page, diff, fate);
     print_changes(&page, "Problems that changed", diff->changed);
@@ -149,6 +183,8 @@ void gs_diff_print_text(FILE *out, const struct gs_diff *diff, bool all)
                   "\nIn both runs: %s, %s with times to compare and %s with errors to compare.%s",
                   gs_counted(diff->shared, "problem").text, gs_count(diff->timed).text,
                   gs_count(diff->measured).text,
-                  diff->shared && !diff->changed ? " None changed beyond the noise." : "");
+                  diff->shared && !diff->changed && !diff->agreement.different
+                      ? " None changed beyond the noise."
+                      : "");
     gs_pool_clear(&page.pool);
 }

@@ -45,6 +45,7 @@ struct gs_finding {
     const char *detail;                     /* sentences with numbers and cause; '\n' parts them */
     const char *fix;                        /* sentences, or NULL */
     bool proved;           /* a replay showed the fault, and then none with the fix */
+    bool by_fingerprints;  /* results differ from call to call, or from run to run */
     bool by_replay;        /* the trace alone might not have shown it */
     double speedup;        /* measured; 0 if it was not */
     double saved_ns;       /* over the run, by the fix; an estimate unless there is a speedup */

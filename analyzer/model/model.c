@@ -178,10 +178,25 @@ void gs_model_clear(struct gs_model *model)
         json_decref(process->header);
         json_decref(process->records);
         gs_places_clear(&process->places);
+        gs_prints_clear(&process->prints);
     }
     gs_map_clear(&model->by_value);
     gs_pool_clear(&model->pool);
     *model = (struct gs_model){0};
+}
+
+uint64_t gs_calls_without_fingerprints(const struct gs_model *model)
+{
+    uint64_t count = 0;
+    GS_EACH (problem, model->problems) {
+        struct gs_shape shape = gs_problem_shape(&problem->values);
+        bool is_empty = gs_problem_has_sizes(&problem->values) && !problem->values.group_count &&
+                        !(shape.m && shape.n && shape.batch);
+        GS_EACH (series, is_empty ? NULL : problem->series)
+            if (series->status == GS_STATUS_SUCCESS && gs_series_counts(series))
+                count += series->totals.calls - GS_MIN(series->fingerprints, series->totals.calls);
+    }
+    return count;
 }
 
 int64_t gs_model_start(const struct gs_model *model)

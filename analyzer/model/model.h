@@ -14,6 +14,7 @@
 #ifndef GS_ANALYZER_MODEL_MODEL_H
 #define GS_ANALYZER_MODEL_MODEL_H
 
+#include "analyzer/model/fingerprints.h"
 #include "analyzer/model/interval.h"
 #include "analyzer/model/where.h"
 #include "core/trace/trace.h"
@@ -82,6 +83,7 @@ struct gs_process {
     struct gs_library *libraries;
     struct gs_gpu *gpus;
     struct gs_places places;
+    struct gs_prints prints;
     const struct gs_log *log; /* if it was read from cuBLASLt's log and not from a trace */
     bool ended;
     int64_t one_in;                 /* of the last `thinned` record; 1 if there is none */
@@ -157,11 +159,12 @@ struct gs_series {
     struct gs_time time;
     double
         steady_ns; /* the same without the noise of few samples, if it is a part: for comparing */
-    int64_t counted_from, counted_to; /* the times of its first and last totals; 0 if unknown */
-    uint64_t first_host_ns;           /* of its first call, which may load code; 0 if unknown */
-    struct gs_part *part;             /* of its totals, if the model has an interval */
-    bool left_out;                    /* by a filter */
-    int64_t in_flight;                /* calls that had not returned when the trace ended */
+    int64_t counted_from, counted_to;   /* the times of its first and last totals; 0 if unknown */
+    uint64_t first_host_ns;             /* of its first call, which may load code; 0 if unknown */
+    struct gs_part *part;               /* of its totals, if the model has an interval */
+    bool left_out;                      /* by a filter */
+    int64_t in_flight;                  /* calls that had not returned when the trace ended */
+    uint32_t fingerprints, print_index; /* how many, and its place in its process's list */
     struct gs_kernel_use *kernels;
     json_t *records;
     struct gs_series *whole; /* it may be its own */
@@ -235,6 +238,9 @@ struct gs_problem_entry *gs_model_problem(struct gs_model *model, const struct g
 struct gs_problem_entry *gs_model_same(const struct gs_model *model,
                                        const struct gs_problem_entry *problem);
 void gs_model_clear(struct gs_model *model);
+
+/* Those that had a result, and were not an autotuner's. */
+uint64_t gs_calls_without_fingerprints(const struct gs_model *model);
 
 /* When its first process started. */
 int64_t gs_model_start(const struct gs_model *model);

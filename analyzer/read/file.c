@@ -5,6 +5,7 @@
 
 #include "analyzer/read/compact_line.h"
 #include "analyzer/read/deferred_totals.h"
+#include "analyzer/read/fingerprint_line.h"
 #include "analyzer/read/records.h"
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
@@ -134,6 +135,9 @@ static void read_record(struct reader *reader, json_t *record, struct gs_key lin
         reader->may_be_log = true;
     } else if (!json_is_string(json_object_get(record, "record"))) {
         note_damage(reader, "no 'record' key");
+    } else if (reader->scope.process && kind == GS_RECORD_fingerprint) {
+        if (!gs_fingerprint_read(&reader->scope, record))
+            note_damage(reader, "a bad fingerprint record");
     } else if (reader->scope.process && kind != GS_RECORD_COUNT) {
         if (kind == GS_RECORD_totals || kind == GS_RECORD_checkpoint)
             read_deferred(reader);
@@ -240,6 +244,11 @@ static void read_line(struct reader *reader, const char *text, size_t length)
     if (may_skip && reader->header_at && gs_line_is_compact(text, length) &&
         (!reader->scope.process || gs_event_is_skipped(reader->scope.events, on_gpu)))
         return;
+    if (STARTS_AS(text, length, fingerprint) && reader->scope.process &&
+        gs_fingerprint_read_line(&reader->scope, text, length)) {
+        reader->lasting_lines++;
+        return;
+    }
     /* An interval needs each line's own time. */
     bool is_checkpoint = STARTS_AS(text, length, checkpoint);
     if ((is_checkpoint || STARTS_AS(text, length, totals)) && reader->scope.process &&

@@ -88,8 +88,9 @@ const char *gs_place_lines(struct gs_attribution *attribution, const struct gs_f
     struct gs_pool *pool = &attribution->seen.pool;
     const char *lines[] = {
         layer_lines(attribution, finding ? &finding->where : &(struct gs_where){0}, most),
-        finding ? after_words(pool, "after a clean product in", where_text(pool, &finding->after))
-                : NULL,
+        finding && !finding->by_fingerprints
+            ? after_words(pool, "after a clean product in", where_text(pool, &finding->after))
+            : NULL,
         limit_line(attribution),
         named(pool, "test", attribution->tests, most),
         region_line(attribution, pool, most),

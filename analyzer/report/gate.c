@@ -4,7 +4,7 @@
 #include "analyzer/util/messages.h"
 #include "analyzer/util/text.h"
 
-enum { NAN_BIT = 1U << GS_FINDING_KINDS };
+enum { NAN_BIT = 1U << GS_FINDING_KINDS, DIVERGENCE_BIT = 2 * NAN_BIT };
 
 /* --fail-tests also gates the whole run, for the findings that no test could be failed for. */
 struct gs_gate gs_gate_of(const struct gs_arguments *arguments)
@@ -44,10 +44,16 @@ bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind)
     return gate->kinds >> kind & 1;
 }
 
+bool gs_gate_has_divergence(const struct gs_gate *gate)
+{
+    return gate->kinds & DIVERGENCE_BIT;
+}
+
 bool gs_gate_fails(const struct gs_gate *gate, const struct gs_finding *finding)
 {
     return (gs_gate_has(gate, finding->kind) ||
-            (gate->kinds & NAN_BIT && gs_finding_is_nan(finding))) &&
+            (gate->kinds & NAN_BIT && gs_finding_is_nan(finding)) ||
+            (gs_gate_has_divergence(gate) && finding->by_fingerprints)) &&
            !finding->accepted && !finding->known && !finding->minor;
 }
 
@@ -94,6 +100,8 @@ static bool is_blind(const struct gs_gate *gate, const struct gs_model *model,
         why = "no result was checked in ";
         where = unchecked->path;
     }
+    if (gs_gate_has_divergence(gate) && gs_calls_without_fingerprints(model) > 0)
+        why = "some calls have no fingerprint; record with --fingerprint", where = "";
     if (model->calls == 0 || (gate->of_tests && !has_tests(model))) {
         why = model->calls ? "no call was made in a test of pytest" : "no call was seen";
         where = "";

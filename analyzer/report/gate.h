@@ -9,7 +9,7 @@
 #define GS_GATE_FLAGS                                                                         \
     {"fail-on", "KINDS",                                                                      \
      .help = "exit with 4 if too little was seen to be sure, and with 3 on a finding of these " \
-             "kinds", .words = GS_FINDING_KIND_NAMES(GS_FLAG_WORD) "|nan", .is_list = true},  \
+             "kinds", .words = GS_FINDING_KIND_NAMES(GS_FLAG_WORD) "|nan|divergence", .is_list = true},  \
     {"accept", "FINDING",                                                                     \
      .help = "let a known finding pass: RULE, a problem's ID, or RULE:ID; repeatable"}
 #define GS_FAIL_TESTS_FLAG                                                                    \
@@ -20,7 +20,7 @@
 
 /* All zeros is a gate that passes everything. */
 struct gs_gate {
-    unsigned kinds; /* a bit for each gs_finding_kind, and then one for NaN */
+    unsigned kinds; /* a bit for each gs_finding_kind, and then for NaN and divergence */
     bool of_tests;
     const char *name;                  /* of its flag */
     const struct gs_given_flag *flags; /* among which are those of --accept */
@@ -28,6 +28,7 @@ struct gs_gate {
 
 struct gs_gate gs_gate_of(const struct gs_arguments *arguments);
 bool gs_gate_has(const struct gs_gate *gate, enum gs_finding_kind kind);
+bool gs_gate_has_divergence(const struct gs_gate *gate);
 bool gs_gate_fails(const struct gs_gate *gate, const struct gs_finding *finding);
 
 void gs_gate_mark_accepted(const struct gs_gate *gate, struct gs_findings *findings);

@@ -118,6 +118,7 @@ static const struct topic {
     {"paused", "the program paused recording", false},
     {"stopped", "--stop-on ended the program", false},
     {"folded", "past a limit, calls were counted together", false},
+    {"fingerprints", "later calls have no fingerprints", false},
     {"unchecked", "calls went unchecked", false},
     {"descriptor", "the trace had to be opened again", false},
     {"thread", "the recorder has no thread of its own", false},

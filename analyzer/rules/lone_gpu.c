@@ -1,5 +1,5 @@
 /* A GPU that is alone in being wrong. */
-#include "analyzer/rules/peers.h"
+#include "analyzer/cublas/peers.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/rules/verdicts.h"
 #include "analyzer/util/text.h"

@@ -17,6 +17,8 @@
     X(lossy_results) \
     X(not_finite) \
     X(unchecked) \
+    X(nondeterministic) \
+    X(batch_variance) \
     X(lone_gpu) \
     X(slow_gpu) \
     X(slow_products) \

@@ -1,8 +1,8 @@
 /* A GPU that is slower than its peers on the same problems. */
 #include <utlist.h>
 
+#include "analyzer/cublas/peers.h"
 #include "analyzer/model/significance.h"
-#include "analyzer/rules/peers.h"
 #include "analyzer/rules/rules.h"
 #include "analyzer/util/text.h"
 

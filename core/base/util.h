@@ -38,4 +38,11 @@ GS_PORTABLE int64_t gs_round_up(int64_t count, int64_t step)
     return gs_ceiling(count, step) * step;
 }
 
+GS_PORTABLE uint64_t gs_scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 29) * 0xD6E8FEB86659FD93;
+    return bits ^ bits >> 32;
+}
+
 #endif

@@ -24,18 +24,23 @@ const struct gs_option gs_option_table[] = {
     {"stop-on", "GEMMSCOPE_STOP_ON", "wrong|nan", NULL, NULL,
      "end the program, with status 5, at the first such result; implies --verify",
      STORED(stop_on, LIST)},
+    {"fingerprint", "GEMMSCOPE_FINGERPRINT", "off|on", "off", "on",
+     "hash each call's operands and result, so that diff can say where two runs part",
+     STORED(fingerprint, CHOICE)},
     {"fix", "GEMMSCOPE_FIX", "defects|speed|refusals", NULL, "defects,speed,refusals",
      "change calls in place, to cure what these kinds of finding say", STORED(fix, LIST)},
     {"fix-memory", "GEMMSCOPE_FIX_MEMORY", "MIB", "1024", NULL,
      "the most memory that changed calls use in each CUDA context", STORED(fix_memory, NUMBER),
      .least = 2, .most = 1 << 14},
     {"layers", "GEMMSCOPE_LAYERS", "auto|off|on", "auto", "on",
-     "name each call's layer, pass and step; auto does so with --verify", STORED(layers, CHOICE)},
+     "name each call's layer, pass and step; auto does so with --verify or --fingerprint",
+     STORED(layers, CHOICE)},
     {"timing", "GEMMSCOPE_TIMING", "sampled|all|off", "sampled", NULL, "which calls get a GPU time",
      STORED(timing, CHOICE)},
     {"clock", "GEMMSCOPE_CLOCK", "auto|events", "auto", NULL,
      "events keeps even --timing=all from using CUPTI", STORED(clock, CHOICE)},
-    {"max-size", "GEMMSCOPE_MAX_SIZE", "MIB", "256", NULL, "the size limit of each process's trace",
+    {"max-size", "GEMMSCOPE_MAX_SIZE", "MIB", "256", NULL,
+     "the size limit of each process's trace; --fingerprint raises it to 2048",
      STORED(max_size, NUMBER), .least = 4, .most = 1 << 24},
     {"command-line", "GEMMSCOPE_COMMAND_LINE", "off|on", "off", "on",
      "record the program's arguments, which may hold keys", STORED(command_line, CHOICE)},
@@ -121,7 +126,9 @@ void gs_options_read(struct gs_options *options,
     if ((options->verify_budget > 0 || options->stop_on) && options->verify == GS_VERIFY_OFF)
         options->verify = GS_VERIFY_ON;
     if (options->layers == GS_LAYERS_AUTO)
-        options->layers = options->verify ? GS_LAYERS_ON : GS_LAYERS_OFF;
+        options->layers = options->verify || options->fingerprint ? GS_LAYERS_ON : GS_LAYERS_OFF;
+    if (options->fingerprint && !getenv("GEMMSCOPE_MAX_SIZE"))
+        options->max_size = 2048;
 }
 
 /* As the flag takes them. */

@@ -19,7 +19,7 @@ enum { GS_STOPPED_STATUS = 5 };
 struct gs_options {
     const char *out, *run;
     int verify, timing, clock, layers, stop_on, fix; /* the enums above */
-    int command_line;
+    int fingerprint, command_line;
     double verify_budget;                       /* percent of run time; 0 checks every call */
     double verify_memory, fix_memory, max_size; /* MiB */
 };

@@ -31,6 +31,7 @@
     X(unfixed)        \
     X(replay)         \
     X(verdict)        \
+    X(fingerprint)    \
     X(expected)       \
     X(misuse)         \
     X(placement)      \

@@ -39,7 +39,7 @@ struct gs_invocation {
     /* From the observers. */
     struct gs_live_fix *fix; /* by which the call is made, or NULL */
     bool again; /* it was refused, and is to go through us once more, changed; only that counts */
-    bool to_be_checked;
+    bool to_be_checked, gets_verdict, gets_fingerprint; /* the first if either of the others */
     enum gs_inspection inspection;
     uint64_t chosen_at; /* under a budget, which pays for inspecting the arguments too */
     struct gs_check *check;

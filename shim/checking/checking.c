@@ -8,6 +8,7 @@
 #include "shim/checking/alarms.h"
 #include "shim/checking/budget.h"
 #include "shim/checking/contexts.h"
+#include "shim/checking/fingerprints.h"
 #include "shim/checking/results.h"
 #include "shim/checking/spells.h"
 #include "shim/output/output.h"
@@ -29,7 +30,8 @@ void gs_checking_prepare(const struct gs_loaded_library *library)
 
 void gs_checking_spare(struct gs_live_series *series)
 {
-    if (gs_check_state_numbered(series->number) && gs_session.options.verify_budget == 0)
+    if (gs_session.options.verify && gs_check_state_numbered(series->number) &&
+        gs_session.options.verify_budget == 0)
         gs_results_left_out(series->number, GS_CAUSE_being_timed);
 }
 
@@ -63,10 +65,13 @@ static GS_RARE bool is_first_use_of_fix(const struct gs_invocation *invocation)
 void gs_checking_choose(struct gs_invocation *invocation)
 {
     invocation->check = NULL;
-    invocation->to_be_checked =
+    invocation->gets_verdict =
         invocation->uses_gpu && gs_session.options.verify != GS_VERIFY_OFF && may_check(invocation);
     if (invocation->fix)
-        invocation->to_be_checked |= is_first_use_of_fix(invocation);
+        invocation->gets_verdict |= is_first_use_of_fix(invocation);
+    invocation->gets_fingerprint = gs_session.options.fingerprint && invocation->uses_gpu &&
+                                   !invocation->spared && gs_fingerprints_have_room();
+    invocation->to_be_checked = invocation->gets_verdict || invocation->gets_fingerprint;
 }
 
 static void begin(struct gs_invocation *invocation, struct gs_check_state *state)
@@ -77,7 +82,9 @@ static void begin(struct gs_invocation *invocation, struct gs_check_state *state
     if (!progress)
         return;
 
-    uint64_t earlier = state->begun++;
+    bool judges = invocation->gets_verdict &&
+                  (!invocation->capturing || gs_budget_allows_captured(call->stream));
+    uint64_t earlier = invocation->gets_verdict ? state->begun++ : 0;
     bool full = gs_session.options.verify == GS_VERIFY_FULL, folded = invocation->series->folded;
     progress->state = state;
     progress->check = (struct gs_check){
@@ -86,11 +93,13 @@ static void begin(struct gs_invocation *invocation, struct gs_check_state *state
         .audit = !invocation->capturing && (gs_audit_due(earlier) || state->wrong || folded),
         .noisy = state->noisy && !folded,
         .rest = gs_budget_rest(),
-        .passed_over = invocation->capturing && (!gs_budget_allows_captured(call->stream) ||
+        .passed_over = invocation->capturing && ((!judges && !invocation->gets_fingerprint) ||
                                                  invocation->inspection >= GS_FOUND_DOUBTFUL),
+        .fingerprints = invocation->gets_fingerprint,
+        .gives_no_verdict = !judges,
     };
     /* The repeat would be the program's own call, not the changed one. */
-    if (!invocation->fix &&
+    if (judges && !invocation->fix &&
         ((full && earlier == 0) || (state->repeats_wanted > 0 && state->repeats_wanted-- > 0)))
         progress->check.repeat_with = gs_library_functions(invocation->binding.library);
     progress->verifier = gs_verifier_here();
@@ -111,6 +120,8 @@ static void end(const struct gs_invocation *invocation)
         check->cause = GS_CAUSE_no_kernels;
     else if (gs_check_end(progress->verifier, check, &invocation->call, succeeded))
         return;
+    if (!invocation->gets_verdict)
+        return;
     if (succeeded && check->cause) {
         gs_results_left_out(invocation->series->number, check->cause);
     } else if (succeeded && !invocation->capturing) { /* it has no output to be wrong */
@@ -122,7 +133,8 @@ static void end(const struct gs_invocation *invocation)
 
 static bool is_budgeted(const struct gs_invocation *invocation)
 {
-    return gs_session.options.verify_budget > 0 && !invocation->capturing;
+    return gs_session.options.verify_budget > 0 && invocation->gets_verdict &&
+           !invocation->capturing;
 }
 
 /* The program may trap on floating-point exceptions, or read their flags. */

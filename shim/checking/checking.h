@@ -1,5 +1,5 @@
-/* Under --verify, and for the first use of a fix, puts the verifier's kernels around calls, and
- * takes their results. */
+/* Under --verify and --fingerprint, and for the first use of a fix, puts the verifier's kernels
+ * around calls, and takes their results. */
 #ifndef GS_SHIM_CHECKING_CHECKING_H
 #define GS_SHIM_CHECKING_CHECKING_H
 

@@ -16,13 +16,13 @@ static struct slot {
 
 bool gs_verifiers_are_on(void)
 {
-    return gs_session.started && (gs_session.options.verify || gs_session.options.fix) &&
+    return gs_session.started && (gs_checks_are_asked_for() || gs_session.options.fix) &&
            !gs_session.gpu_closed;
 }
 
 bool gs_checking_is_on(void)
 {
-    return gs_verifiers_are_on() && gs_session.options.verify != GS_VERIFY_OFF;
+    return gs_verifiers_are_on() && gs_checks_are_asked_for();
 }
 
 /* The first try is patient, since a program's only product may depend on it. */

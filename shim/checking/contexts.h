@@ -2,10 +2,16 @@
 #ifndef GS_SHIM_CHECKING_CONTEXTS_H
 #define GS_SHIM_CHECKING_CONTEXTS_H
 
+#include "shim/base/session.h"
 #include "shim/loader/forwarding.h"
 #include "verify/check/check.h"
 
-/* Whether checks are asked for, and may still use the GPU. */
+static inline bool gs_checks_are_asked_for(void)
+{
+    return gs_session.options.verify || gs_session.options.fingerprint;
+}
+
+/* Whether they are, and may still use the GPU. */
 bool gs_checking_is_on(void);
 /* The same of checks or --fix. */
 bool gs_verifiers_are_on(void);

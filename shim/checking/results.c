@@ -5,6 +5,7 @@
 
 #include "core/trace/spell.h"
 #include "shim/checking/alarms.h"
+#include "shim/checking/fingerprints.h"
 #include "shim/checking/spells.h"
 #include "shim/output/output.h"
 #include "verify/kernels/job.h"
@@ -87,8 +88,8 @@ static bool find_call(struct taken *one)
     struct gs_check_state *state = one->counted = age < GS_LAUNCH_TAGS ? one->call.state : NULL;
     const struct gs_call *call = &recent.folded[one->number % KEPT_CALLS];
     if (state && state->series->folded && tag & AT_ONCE && age < KEPT_CALLS &&
-        one->result.verdict.outcome == GS_OUTCOME_wrong && call->problem.api == state->api &&
-        !(gs_apis[state->api].traits & GS_TRAIT_GROUPED)) {
+        !one->result.is_fingerprint && one->result.verdict.outcome == GS_OUTCOME_wrong &&
+        call->problem.api == state->api && !(gs_apis[state->api].traits & GS_TRAIT_GROUPED)) {
         struct gs_live_series *series =
             gs_series_for(call,
                           (struct gs_series_key){
@@ -166,6 +167,12 @@ void gs_results_left_out(uint32_t series, int cause)
     gs_output_unlock();
 }
 
+void gs_results_left_out_of_graph(uint32_t series, int cause)
+{
+    if (gs_session.options.verify)
+        gs_results_left_out(series, cause);
+}
+
 static void record(const struct taken *one)
 {
     const struct gs_result *result = &one->result;
@@ -205,7 +212,11 @@ void gs_results_record(void)
     /* The program's threads need the lock too. */
     for (size_t i = 0; i < taken_count; i++) {
         gs_output_lock();
-        record(&taken[i]);
+        if (taken[i].result.is_fingerprint)
+            gs_fingerprint_write(taken[i].counted->series, taken[i].call.place.step,
+                                 &taken[i].result.fingerprint);
+        else
+            record(&taken[i]);
         gs_output_unlock();
     }
     taken_count = sources = 0;

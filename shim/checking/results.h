@@ -12,6 +12,8 @@ uint32_t gs_launch_tag(struct gs_call_place place);
 void gs_results_note_gap(void);
 /* A call of the series with this number went unchecked, for this cause. */
 void gs_results_left_out(uint32_t series, int cause);
+/* The same, unless the graph's calls were to get only fingerprints. */
+void gs_results_left_out_of_graph(uint32_t series, int cause);
 
 /* These need the collector. The second records all that the first has taken. */
 void gs_results_take(struct gs_verifier *verifier);

@@ -171,9 +171,9 @@ static int launch_graph(void *real, void *const word[6], CUstream stream)
         gs_pause_took_effect();
     /* A launch that is not counted is not checked, but must keep its place among those that are. */
     gs_left_out *left_out =
-        thread && gs_checking_is_on() && !is_spared(list) ? gs_results_left_out : NULL;
-    bool has_twin = list && gs_session.options.verify != GS_VERIFY_OFF &&
-                    gs_stream_is_usable(stream) && !gs_stream_is_captured(stream);
+        thread && gs_checking_is_on() && !is_spared(list) ? gs_results_left_out_of_graph : NULL;
+    bool has_twin = list && gs_checks_are_asked_for() && gs_stream_is_usable(stream) &&
+                    !gs_stream_is_captured(stream);
     struct gs_call_place place = {0};
     if (list && list->count && gs_places_matter)
         place = gs_place_of_launch(counter_of(list));

@@ -25,7 +25,7 @@ static struct output {
     uint64_t limit, one_in;
     uint64_t detail_bytes; /* of call and gpu_time lines, were the file thinned to one_in */
     _Atomic uint64_t lasting_bytes;
-    uint64_t lasting_lines;
+    uint64_t lasting_lines, fingerprint_bytes;
     struct {
         fenv_t environment;
         locale_t locale;
@@ -120,7 +120,9 @@ void gs_output_add_text(enum gs_record record, const char *line, const char *end
     add_line(line, size);
     output.is_faulty |=
         record == GS_RECORD_failure || record == GS_RECORD_misuse || record == GS_RECORD_verdict;
-    if (gs_record_lasts(record))
+    if (record == GS_RECORD_fingerprint)
+        output.fingerprint_bytes += size, output.lasting_lines++;
+    else if (gs_record_lasts(record))
         gs_output_reserve(size), output.lasting_lines++;
     else if (record == GS_RECORD_call || record == GS_RECORD_gpu_time)
         output.detail_bytes += size;
@@ -208,9 +210,20 @@ void gs_output_reserve(size_t bytes)
     output.lasting_bytes += bytes;
 }
 
+/* Lines that last get a quarter of the limit, and fingerprints half of that. */
+static uint64_t room(void)
+{
+    return output.limit / (gs_session.options.fingerprint ? 8 : 4);
+}
+
 double gs_output_fullness(void)
 {
-    return (double)output.lasting_bytes / ((double)output.limit / 4);
+    return (double)output.lasting_bytes / (double)room();
+}
+
+bool gs_output_has_room_for_fingerprints(void)
+{
+    return output.fingerprint_bytes < room();
 }
 
 bool gs_output_lists(uint64_t thread, uint64_t call)

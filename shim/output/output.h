@@ -42,6 +42,8 @@ void gs_output_add_text(enum gs_record record, const char *line, const char *end
 /* Counts bytes against that room, for totals that a rewrite will keep. */
 void gs_output_reserve(size_t bytes);
 
+bool gs_output_has_room_for_fingerprints(void);
+
 /* Whether thinning keeps the call and gpu_time lines of this call. */
 bool gs_output_lists(uint64_t thread, uint64_t call);
 void gs_output_flush(void);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "tests/mocks/host_driver.h"
+#include "verify/fingerprint/kernel.h"
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
@@ -53,6 +54,8 @@ KERNEL(freivalds_bf16, freivalds, job, GS_R_16BF, &freivalds_shared)
 KERNEL(freivalds_fp16, freivalds, job, GS_R_16F, &freivalds_shared)
 KERNEL(freivalds_fp32, freivalds, job, GS_R_32F, &freivalds_shared)
 KERNEL(confirm, confirm, job, &confirm_shared)
+static struct gs_fingerprint_shared fingerprint_shared;
+KERNEL(fingerprint, fingerprint, job, &fingerprint_shared)
 static struct gs_transpose_shared transpose_shared;
 KERNEL(copy, copy, job)
 KERNEL(transpose, transpose, job, &transpose_shared)
@@ -73,6 +76,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
 {
 #define FUNCTION(name) {"gemmscope_" #name, name, sizeof(struct gs_job)},
     static struct CUfunc_st functions[] = {
+        {"gemmscope_fingerprint", fingerprint, sizeof(struct gs_fingerprint_job)},
         {"gemmscopefix_copy", copy, sizeof(struct gs_move)},
         {"gemmscopefix_transpose", transpose, sizeof(struct gs_move)},
         {"gemmscopefix_second_step", second_step, sizeof(struct gs_second_step)},

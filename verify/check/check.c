@@ -2,6 +2,7 @@
 #include "verify/check/check.h"
 
 #include "verify/graph/twins.h"
+#include "verify/verifier/fingerprints.h"
 #include "verify/verifier/repeat.h"
 
 static bool launch(const struct gs_steps *steps, struct gs_step step)
@@ -59,7 +60,6 @@ static int prepare(struct gs_verifier *verifier, struct gs_check *check, const s
 {
     const struct gs_steps steps = steps_of(verifier, check, call);
     struct gs_cursor cursor = {.steps = &steps};
-    check->generation = verifier->scratch.generation;
     while (gs_cursor_next(&cursor)) {
         const struct gs_job *job = &cursor.product.job;
         if (cursor.saved && job->c.base && !can_read_addend(call, job))
@@ -88,6 +88,46 @@ static int enqueue(const struct gs_steps *steps, struct gs_buffer **state)
     return gs_steps_after(steps, &needs, *state) ? 0 : GS_CAUSE_no_kernels;
 }
 
+static struct gs_buffer *take_sums(const struct gs_steps *steps)
+{
+    return gs_scratch_take(&steps->verifier->scratch, GS_BUFFER_STATE, sizeof(struct gs_state),
+                           &steps->check->destination);
+}
+
+static void begin_fingerprint(struct gs_verifier *verifier, struct gs_check *check,
+                              const struct gs_call *call)
+{
+    const struct gs_steps steps = steps_of(verifier, check, call);
+    struct gs_product product;
+    if (!gs_fingerprint_needs(&steps).overwrites)
+        return;
+    for (int64_t i = 0, batch = 0; i < steps.product_count; i++) {
+        gs_product_of(&steps, i, &batch, &product);
+        if (!gs_job_is_empty(&product.job) && product.must_save &&
+            !can_read_addend(call, &product.job))
+            return;
+    }
+    if ((check->sums = take_sums(&steps)))
+        check->fingerprints = gs_fingerprint_before(&steps, check->sums);
+}
+
+static void end_fingerprint(struct gs_verifier *verifier, struct gs_check *check,
+                            const struct gs_call *call, bool succeeded)
+{
+    const struct gs_steps steps = steps_of(verifier, check, call);
+    struct gs_fingerprint_needs needs = gs_fingerprint_needs(&steps);
+    bool is_due = succeeded && needs.jobs > 0;
+    if (is_due && !needs.overwrites)
+        check->sums = take_sums(&steps);
+    if (!check->sums)
+        return;
+    if (is_due && gs_fingerprint_after(&steps, needs.jobs, check->sums))
+        verifier->awaited++;
+    else
+        gs_fingerprint_idle(&steps, check->sums, true);
+    gs_scratch_give_back(&verifier->scratch, check->sums, check->serial);
+}
+
 void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
                     const struct gs_call *call)
 {
@@ -100,9 +140,12 @@ void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
         gs_note_begin(verifier, check);
     } else if (!check->cause && !keeps_nothing) {
         bool entered = gs_scratch_enter(&verifier->scratch);
+        check->generation = entered ? verifier->scratch.generation : 0;
         check->cause = entered ? prepare(verifier, check, call) : GS_CAUSE_no_memory;
-        if (entered)
+        if (entered) {
+            begin_fingerprint(verifier, check, call);
             gs_scratch_leave(&verifier->scratch);
+        }
     }
     gs_driver_restore(mode);
 }
@@ -111,7 +154,8 @@ static bool finish(struct gs_verifier *verifier, struct gs_check *check, const s
                    bool succeeded)
 {
     /* The program may have needed the memory in mid-call. */
-    if ((check->saved || check->repeated) && check->generation != verifier->scratch.generation) {
+    if ((check->saved || check->repeated || check->sums) &&
+        check->generation != verifier->scratch.generation) {
         check->cause = GS_CAUSE_no_memory;
         return false;
     }
@@ -127,6 +171,7 @@ static bool finish(struct gs_verifier *verifier, struct gs_check *check, const s
         if (buffers[i])
             gs_scratch_give_back(&verifier->scratch, buffers[i], check->serial);
     verifier->awaited += enqueued;
+    end_fingerprint(verifier, check, call, succeeded && check->cause != GS_CAUSE_bad_arguments);
     return enqueued;
 }
 

@@ -19,7 +19,7 @@
 void gs_check_begin(struct gs_verifier *verifier, struct gs_check *check,
                     const struct gs_call *call);
 
-/* Whether a result will come; for a call that went into a graph, whether verify/graph/twins.h will
+/* Whether a verdict will come; for a call that went into a graph, whether verify/graph/twins.h will
    answer for each launch. A call with no output has neither a result nor a cause. */
 bool gs_check_end(struct gs_verifier *verifier, struct gs_check *check, const struct gs_call *call,
                   bool succeeded);

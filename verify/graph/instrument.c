@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "verify/verifier/fingerprints.h"
+
 enum { MOST_LANES = 32 };
 
 struct work {
@@ -66,8 +68,9 @@ static bool list_calls(struct work *work)
     qsort(work->listed, count, sizeof *work->listed, by_first_node);
     for (size_t i = 0; i < copy->call_count; i++) {
         const struct gs_check *check = &work->listed[i].note->check;
-        copy->calls[i] = (struct gs_graph_call){check->tag, claim_nodes(work, i), check->rest > 0,
-                                                work->listed[i].first, .place = (uint32_t)i + 1};
+        copy->calls[i] =
+            (struct gs_graph_call){check->tag, claim_nodes(work, i), .first = work->listed[i].first,
+                                   .place = (uint32_t)i + 1};
     }
     return true;
 }
@@ -157,11 +160,12 @@ static bool add_steps(struct work *work, struct gs_graph_call *call, const struc
     const struct gs_steps steps = {task->verifier,      &check,      NULL,     note->products,
                                    note->product_count, call->place, add_step, work};
     struct gs_needs needs = gs_steps_needs(&steps);
-    if (needs.jobs == 0)
+    struct gs_fingerprint_needs prints = gs_fingerprint_needs(&steps);
+    if (needs.jobs == 0 && prints.jobs == 0)
         return true;
     check.destination = (struct gs_destination){.lane = call->lane, .owner = task->owner};
-    struct gs_buffer *state =
-        gs_scratch_take(scratch, GS_BUFFER_STATE, needs.state, &check.destination);
+    struct gs_buffer *state = gs_scratch_take(
+        scratch, GS_BUFFER_STATE, GS_MAX(needs.state, sizeof(struct gs_state)), &check.destination);
     if (state && needs.saved)
         check.saved = gs_scratch_take(scratch, GS_BUFFER_PLAIN, needs.saved, &check.destination);
     if (!state || (needs.saved && !check.saved)) {
@@ -173,11 +177,17 @@ static bool add_steps(struct work *work, struct gs_graph_call *call, const struc
     call->first_step = work->copy->handle_count;
     bool added = gs_steps_before(&steps);
     /* A child can be replaced only by one with the same nodes, which may have another beta. */
-    if (added && !needs.saved && (task->is_child || first->parent != GS_NO_NODE))
+    bool is_in_child = task->is_child || first->parent != GS_NO_NODE;
+    if (added && needs.jobs && !needs.saved && is_in_child)
         added = add_step(&steps, (struct gs_step){task->verifier->kernels[GS_KERNEL_save], 1, 0,
                                                   &(struct gs_job){0}});
+    if (added && prints.jobs)
+        added = prints.overwrites ? gs_fingerprint_before(&steps, state)
+                                  : !is_in_child || gs_fingerprint_idle(&steps, state, false);
     call->saves = work->copy->handle_count - call->first_step;
-    added = added && gs_steps_after(&steps, &needs, state);
+    added = added && gs_steps_after(&steps, &needs, state) &&
+            (!prints.jobs || gs_fingerprint_after(&steps, prints.jobs, state));
+    call->awaited = (needs.jobs && check.rest == 0) + (prints.jobs > 0);
     call->steps = work->copy->handle_count - call->first_step;
     return added;
 }

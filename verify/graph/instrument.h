@@ -7,8 +7,8 @@
 /* A noted call. Nodes go by their numbers in the original's outline. */
 struct gs_graph_call {
     uint32_t tag;
-    int cause; /* why it is not checked, or 0 */
-    bool may_rest;
+    int cause;    /* why it is not checked, or 0 */
+    int awaited;  /* results that each launch is sure to give */
     size_t first; /* of its nodes, or GS_NO_NODE */
     uint32_t lane, place;
     size_t first_step, saves, steps; /* the nodes that were added for it */

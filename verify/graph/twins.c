@@ -485,7 +485,7 @@ static void account(const struct twin *twin, gs_left_out *left_out)
                                    : 0;
         if (cause)
             left_out(call->tag, cause);
-        awaited += is_checked(twin, call) && !call->may_rest;
+        awaited += is_checked(twin, call) ? call->awaited : 0;
     }
     if (twin->verifier)
         twin->verifier->awaited += awaited;

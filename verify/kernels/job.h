@@ -3,6 +3,7 @@
 #define GS_VERIFY_KERNELS_JOB_H
 
 #include "core/cublas/enums.h"
+#include "core/trace/fingerprint.h"
 #include "core/trace/verdict.h"
 
 enum {
@@ -189,14 +190,15 @@ struct gs_state {
     uint32_t place; /* of the owner's latest call */
     unsigned broken;
     bool audit, resting, examined, partial, doubted;
-    struct gs_verdict verdict; /* the gravest of the call's jobs so far */
+    struct gs_verdict verdict;         /* the gravest of the call's jobs so far */
+    struct gs_fingerprint fingerprint; /* all zeros between calls */
     struct gs_evidence evidence;
     struct gs_probe probes[GS_PROBES];
 };
 
 /*
  * A finished check, in host memory. Both words begin with the ring's lap, so that neither needs a
- * fence; a verdict is written before them.
+ * fence; a verdict or a fingerprint is written before them.
  */
 enum { GS_LAP_SHIFT = 40, GS_FLAG_SHIFT = 32 };
 /* Between the lap and the check's time, in ticks, lies the tag of a graph's launch. */
@@ -205,10 +207,19 @@ enum {
     GS_LAUNCH_TAGS = 1 << (GS_LAP_SHIFT - GS_LAUNCH_SHIFT),
     GS_TICK_NS = 32
 };
-enum { GS_ENTRY_WHOLE = 1, GS_ENTRY_VERDICT = 2, GS_ENTRY_DOUBTED = 4, GS_ENTRY_MAY_REST = 8 };
+enum {
+    GS_ENTRY_WHOLE = 1,
+    GS_ENTRY_VERDICT = 2,
+    GS_ENTRY_DOUBTED = 4,
+    GS_ENTRY_MAY_REST = 8,
+    GS_ENTRY_FINGERPRINT = 16
+};
 struct gs_entry {
     uint64_t tag_word, time_word;
-    struct gs_verdict verdict;
+    union {
+        struct gs_verdict verdict;
+        struct gs_fingerprint fingerprint;
+    };
 };
 
 /* What all the checks in a context share. */
@@ -271,13 +282,6 @@ GS_PORTABLE bool gs_audit_due(uint64_t earlier_checks)
 GS_PORTABLE bool gs_always_confirms(const struct gs_job *job)
 {
     return job->full || !job->linear || job->gradient || job->audit;
-}
-
-GS_PORTABLE uint64_t gs_scramble(uint64_t bits)
-{
-    bits = (bits ^ bits >> 31) * 0x9E3779B97F4A7C15;
-    bits = (bits ^ bits >> 29) * 0xD6E8FEB86659FD93;
-    return bits ^ bits >> 32;
 }
 
 GS_PORTABLE const struct gs_matrix *gs_job_addend(const struct gs_job *job)

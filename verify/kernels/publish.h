@@ -46,6 +46,21 @@ GS_INLINE void gs_open_job(const struct gs_job *job)
     }
 }
 
+/* Nobody may take the entry for an earlier one while `contents` is being written. */
+#define GS_FILL_ENTRY(entry, member, contents)                          \
+    (*(volatile uint64_t *)&(entry)->tag_word = 0, gs_fence_for_host(), \
+     (entry)->member = (contents), gs_fence_for_host())
+
+GS_INLINE void gs_post_entry(struct gs_entry *entry, uint64_t position, uint64_t flags,
+                             uint32_t tag, const struct gs_common *common_if_captured, uint64_t ns)
+{
+    uint64_t lap = (position / GS_RING_ENTRIES + 1) << GS_LAP_SHIFT;
+    uint64_t launch = common_if_captured ? common_if_captured->launch_tag % GS_LAUNCH_TAGS : 0;
+    *(volatile uint64_t *)&entry->time_word =
+        lap | launch << GS_LAUNCH_SHIFT | GS_MIN(ns / GS_TICK_NS, (1ULL << GS_LAUNCH_SHIFT) - 1);
+    *(volatile uint64_t *)&entry->tag_word = lap | flags << GS_FLAG_SHIFT | tag;
+}
+
 /* Of a call that something was examined in. Returns the entry's flags, and clears the state. */
 GS_OUTLINE uint64_t gs_publish_verdict(const struct gs_job *job, struct gs_entry *entry)
 {
@@ -58,10 +73,7 @@ GS_OUTLINE uint64_t gs_publish_verdict(const struct gs_job *job, struct gs_entry
     }
     if (state->verdict.outcome != GS_OUTCOME_fine || job->full) {
         flags |= GS_ENTRY_VERDICT;
-        *(volatile uint64_t *)&entry->tag_word = 0;
-        gs_fence_for_host();
-        entry->verdict = state->verdict;
-        gs_fence_for_host();
+        GS_FILL_ENTRY(entry, verdict, state->verdict);
     }
     state->verdict.outcome = GS_OUTCOME_fine, state->verdict.examined = 0;
     state->examined = state->partial = state->doubted = false, state->broken = 0;
@@ -80,11 +92,7 @@ GS_INLINE void gs_publish(const struct gs_job *job)
                      : job->sliced                   ? 0
                                                      : GS_ENTRY_WHOLE;
     flags |= job->rest > 0 ? GS_ENTRY_MAY_REST : 0;
-    uint64_t lap = (position / GS_RING_ENTRIES + 1) << GS_LAP_SHIFT;
-    uint64_t launch = job->captured ? job->common->launch_tag % GS_LAUNCH_TAGS : 0;
-    *(volatile uint64_t *)&entry->time_word =
-        lap | launch << GS_LAUNCH_SHIFT | GS_MIN(ns / GS_TICK_NS, (1ULL << GS_LAUNCH_SHIFT) - 1);
-    *(volatile uint64_t *)&entry->tag_word = lap | flags << GS_FLAG_SHIFT | job->tag;
+    gs_post_entry(entry, position, flags, job->tag, job->captured ? job->common : NULL, ns);
     if (job->rest > 0) {
         gs_atomic_max(&job->common->graphs_resume, (unsigned long long)now);
         (void)gs_atomic_add(&job->common->graphs_resume,

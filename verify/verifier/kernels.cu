@@ -1,4 +1,5 @@
 /* The checks' names begin with gemmscope_, which is how timing leaves them out. */
+#include "verify/fingerprint/kernel.h"
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
@@ -46,6 +47,14 @@ KERNEL(confirm, 2)
     __shared__ __align__(16) struct gs_confirm_shared shared;
     gs_follow();
     gs_confirm(&job, &shared);
+}
+
+extern "C" __global__ void __launch_bounds__(GS_THREADS, 3)
+    gemmscope_fingerprint(const __grid_constant__ struct gs_fingerprint_job job)
+{
+    __shared__ struct gs_fingerprint_shared shared;
+    gs_follow();
+    gs_fingerprint(&job, &shared);
 }
 
 /* These are part of the call that --fix makes, and are timed with it. */

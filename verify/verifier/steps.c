@@ -29,7 +29,7 @@ bool gs_cursor_next(struct gs_cursor *cursor)
     const struct gs_steps *steps = cursor->steps;
     const struct gs_check *check = steps->check;
     struct gs_job *job = &cursor->product.job;
-    while (cursor->index < steps->product_count) {
+    while (!check->gives_no_verdict && cursor->index < steps->product_count) {
         cursor->cause = gs_product_of(steps, cursor->index++, &cursor->batch, &cursor->product);
         if (cursor->cause)
             return false;
@@ -90,7 +90,7 @@ bool gs_steps_before(const struct gs_steps *steps)
     return true;
 }
 
-static uint64_t *finished_word(const struct gs_verifier *verifier, const struct gs_buffer *buffer)
+uint64_t *gs_finished_word(const struct gs_verifier *verifier, const struct gs_buffer *buffer)
 {
     return buffer && !buffer->owner
                ? &verifier->mailbox_on_device->finished[buffer - verifier->scratch.buffers]
@@ -103,9 +103,9 @@ static void close_call(const struct gs_steps *steps, const struct gs_buffer *sta
 {
     job->last = true;
     job->call_serial = steps->check->serial;
-    job->finished[0] = finished_word(steps->verifier, state);
-    job->finished[1] = finished_word(steps->verifier, steps->check->saved);
-    job->finished[2] = finished_word(steps->verifier, steps->check->repeated);
+    job->finished[0] = gs_finished_word(steps->verifier, state);
+    job->finished[1] = gs_finished_word(steps->verifier, steps->check->saved);
+    job->finished[2] = gs_finished_word(steps->verifier, steps->check->repeated);
 }
 
 bool gs_steps_abandon(const struct gs_steps *steps, const struct gs_buffer *state)

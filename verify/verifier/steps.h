@@ -14,7 +14,7 @@ struct gs_product {
 struct gs_step {
     CUfunction kernel;
     unsigned blocks, shared_bytes;
-    struct gs_job *job;
+    void *job;
 };
 
 struct gs_steps {
@@ -51,6 +51,9 @@ struct gs_needs {
     int cause;
 };
 struct gs_needs gs_steps_needs(const struct gs_steps *steps);
+
+/* Where the device says that it is done with the buffer; NULL for none, or for a graph's. */
+uint64_t *gs_finished_word(const struct gs_verifier *verifier, const struct gs_buffer *buffer);
 
 /* These are false if a step was not taken. */
 bool gs_steps_before(const struct gs_steps *steps);

@@ -9,7 +9,7 @@ static bool load_kernels(struct gs_verifier *verifier)
 {
 #define NAME(kernel) "gemmscope_" #kernel,
 #define FIX_NAME(kernel) "gemmscopefix_" #kernel,
-    static const char *const names[GS_KERNELS] = {GS_KERNEL_NAMES(NAME)
+    static const char *const names[GS_KERNELS] = {NAME(fingerprint) GS_KERNEL_NAMES(NAME)
                                                       GS_FIX_KERNEL_NAMES(FIX_NAME)};
     CUdeviceptr common;
     if (gs_cu.ModuleLoadData(&verifier->module, gs_kernel_image) != CUDA_SUCCESS ||
@@ -184,7 +184,9 @@ bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)
                                .doubted = flags & GS_ENTRY_DOUBTED,
                                .launch_tag = (uint32_t)(time >> GS_LAUNCH_SHIFT) % GS_LAUNCH_TAGS,
                                .gpu_ns = time % (1 << GS_LAUNCH_SHIFT) * GS_TICK_NS};
-        if (flags & GS_ENTRY_VERDICT)
+        if ((result->is_fingerprint = flags & GS_ENTRY_FINGERPRINT))
+            result->fingerprint = entry->fingerprint;
+        else if (flags & GS_ENTRY_VERDICT)
             result->verdict = entry->verdict;
         if (__atomic_load_n(&entry->tag_word, __ATOMIC_SEQ_CST) != tag)
             continue;

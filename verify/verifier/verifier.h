@@ -21,6 +21,7 @@
     X(second_step)
 #define GS_KERNEL_CONSTANT(name) GS_KERNEL_##name,
 enum gs_kernel_name {
+    GS_KERNEL_fingerprint,
     GS_KERNEL_NAMES(GS_KERNEL_CONSTANT) GS_FIX_KERNEL_NAMES(GS_KERNEL_CONSTANT) GS_KERNELS
 };
 
@@ -76,6 +77,7 @@ struct gs_check {
     bool noisy;   /* results like it were doubted and cleared, so Freivalds' test allows for that */
     float rest;   /* in a graph, skip checks for this many times the length of the last */
     bool passed_over; /* a captured call gets no check, and must not stop those of others */
+    bool fingerprints, gives_no_verdict; /* a fingerprint is a result of its own */
     /* With this, a call whose only output is D is made again on scratch memory, if there is room.
      */
     const struct gs_cublas *repeat_with;
@@ -84,7 +86,7 @@ struct gs_check {
     int cause;
 
     struct gs_destination destination;
-    struct gs_buffer *saved, *repeated;
+    struct gs_buffer *saved, *repeated, *sums;
     uint64_t serial, generation;
     bool begun;
     CUgraph graph; /* that is being captured */
@@ -100,7 +102,11 @@ struct gs_result {
     bool whole;               /* every output element entered the check */
     bool doubted;             /* Freivalds' test had suspects, and none was wrong */
     uint64_t gpu_ns;
-    struct gs_verdict verdict; /* all zeros for a fine result, unless the check was full */
+    bool is_fingerprint;
+    union {
+        struct gs_verdict verdict; /* all zeros for a fine result, unless the check was full */
+        struct gs_fingerprint fingerprint;
+    };
 };
 
 /* The next finished check, in about the order of finishing. One thread at a time. */

@@ -1,4 +1,4 @@
-#include "analyzer/rules/peers.h"
+#include "analyzer/cublas/peers.h"
 
 #include <inttypes.h>
 #include <utlist.h>

@@ -1,6 +1,6 @@
 /* A problem's calls that ran alike, by GPU, so that GPUs can be compared. */
-#ifndef GS_ANALYZER_RULES_PEERS_H
-#define GS_ANALYZER_RULES_PEERS_H
+#ifndef GS_ANALYZER_CUBLAS_PEERS_H
+#define GS_ANALYZER_CUBLAS_PEERS_H
 
 #include "analyzer/model/findings.h"
 
