@@ -13,9 +13,12 @@ static bool ran(const struct gs_series *series)
 /* The heuristics were asked in the call's place, so its own kernels outrank their answer. */
 static bool may_have_split_k(const struct gs_series *series)
 {
-    GS_EACH (use, series->kernels)
-        if (strstr(use->kernel->name, "splitK") || *use->kernel->name == '(')
+    GS_EACH (use, series->kernels) {
+        /* Other algorithms split k too, and share the kernel that adds the parts up. */
+        const char *name = use->kernel->name;
+        if ((strstr(name, "nvjet") && strstr(name, "splitK")) || *name == '(')
             return true;
+    }
     return !series->kernels || series->variant->values.algo.id >= 0;
 }
 

@@ -11,7 +11,7 @@ DEFECT("int32-through-float", "INT8 to INT32, TN, with sums above 2^24",
 DEFECT("split-k-remainder",
        "algorithm 66 with S splits of k, where S does not divide k and k / S is a multiple of the "
        "stage size",
-       WITH_66(may_lose_remainder(p, s.k, algo)), WRONG, "the last k mod S terms are left out",
+       WITH_66(may_lose_remainder(call, s)), WRONG, "the last k mod S terms are left out",
        (90, 10, 11), 120603, (130800), NOTES("13.4 U1") ", 6580689")
 /* Seen with k of 558 and 2,048; with 64 the heuristics choose another kernel. */
 DEFECT("one-row-sums", "BGRADB of FP16 inputs, with m of 1 and k above 64",

@@ -10,7 +10,7 @@
 #define PERHAPS(condition) ((condition) ? GS_FIT_MAYBE : GS_FIT_NO)
 /* A call that names no algorithm may have got that one. */
 #define WITH_66(condition)                                              \
-    (!(condition) || gs_type_bits(p->a.type) > 16 ? GS_FIT_NO           \
+    (gs_type_bits(p->a.type) > 16 || !(condition) ? GS_FIT_NO           \
      : algo->id < 0                               ? GS_FIT_BY_ALGORITHM \
                                                   : WHEN(algo->id == 66))
 
@@ -39,19 +39,41 @@ static bool is_long_line(const struct gs_layout *layout)
     return (double)layout->ld * gs_type_bits(layout->type) / 8 > INT32_MAX;
 }
 
-/* A stage holds 128 bytes along k. */
-static bool loses_remainder(const struct gs_problem *p, int64_t k, int64_t splits)
+/* The terms in a stage. The ids of 8xAUTO to 256xAUTO give them; else they fill 128 bytes. */
+static int64_t stage_of(const struct gs_problem *p, const struct gs_algo *algo)
 {
-    int64_t stage = 1024 / GS_MAX(gs_type_bits(p->a.type), 4);
-    return splits > 1 && k > splits && k % splits != 0 && k / splits % GS_MAX(stage, 1) == 0;
+    return algo->stages_id >= 32 && algo->stages_id <= 37
+               ? 8 << (algo->stages_id - 32)
+               : GS_MAX(1024 / GS_MAX(gs_type_bits(p->a.type), 4), 1);
 }
 
-static bool may_lose_remainder(const struct gs_problem *p, int64_t k, const struct gs_algo *algo)
+static bool loses_remainder(int64_t k, int64_t splits, int64_t stage)
 {
-    for (int splits = 2; algo->id < 0 && splits <= 256; splits++)
-        if (loses_remainder(p, k, splits))
+    return splits > 1 && k > splits && k % splits != 0 && k / splits % stage == 0;
+}
+
+/* The heuristics split k to fill the GPU, so only for a small output. This is four times what the
+   recommended workspace holds of partial sums. */
+static int64_t most_splits(const struct gs_call *call, struct gs_shape s)
+{
+    double bytes = fmax((double)call->variant.workspace_bytes, 128 << 20);
+    return (int64_t)fmin(bytes / fmax(2 * (double)s.m * (double)s.n * (double)s.batch, 1), 256);
+}
+
+/* Each new shape is asked this, and each yes costs a query. */
+static bool may_lose_remainder(const struct gs_call *call, struct gs_shape s)
+{
+    const struct gs_algo *algo = &call->variant.algo;
+    int64_t stage = stage_of(&call->problem, algo);
+    if (algo->id >= 0)
+        return loses_remainder(s.k, algo->splitk_num, stage);
+    /* The remainder is what k has past whole stages, and there are more splits than that. */
+    int64_t least_remainder = s.k % stage > 0 ? s.k % stage : stage;
+    for (int64_t splits = GS_MIN(most_splits(call, s), s.k / stage); splits > least_remainder;
+         splits--)
+        if (loses_remainder(s.k, splits, stage))
             return true;
-    return loses_remainder(p, k, algo->splitk_num);
+    return false;
 }
 
 /* The shapes 1x1, 2x1, 1x2, 3x1 and 1x3, and none. */
