@@ -23,6 +23,9 @@ bool gs_can_change(const struct gs_call *call)
         problem->desc.emulation_descriptor || problem->desc.transc != GS_OP_N ||
         (uint64_t)problem->desc.transa > GS_OP_C || (uint64_t)problem->desc.transb > GS_OP_C)
         return false;
+    /* cuBLASLt then reads C by D's layout, which the changes would not follow. */
+    if (problem->c.type == GS_TYPE_UNSET && !problem->modes.beta_is_zero)
+        return false;
     for (enum gs_pointer matrix = GS_A; matrix <= GS_D; matrix++) {
         const struct gs_layout *it = gs_layout_of(problem, matrix);
         if ((matrix != GS_C || gs_strides_of(call, GS_C).bits) &&
@@ -204,6 +207,8 @@ struct gs_call gs_plainest_call(const struct gs_call *given, int compute_capabil
                                                             SIDE, SIDE, SIDE, 1, true});
     call->problem.d.type = given->problem.d.type;
     EDIT(EPILOGUE, .value = GS_EPILOGUE_DEFAULT);
+    if (call->problem.desc.pointer_mode > GS_POINTER_MODE_DEVICE) /* a second step takes vectors */
+        EDIT(HOST_SCALARS);
     gs_align_addresses(NULL, call);
     return *call;
 }

@@ -7,6 +7,8 @@ const char *const gs_purpose_names[GS_PURPOSE_COUNT] = {GS_PURPOSES(NAME)};
 
 /* A tile's sides keep every alignment, and fill the kernels' own tiles. */
 enum { TILE_UNIT = 128 };
+/* Our kernels number a tile's elements in 32 bits. */
+static const int64_t MOST_SLOTS_BYTES = INT32_MAX;
 /* The estimate is rough, and each launch takes the host's time too. */
 static const double MOST_SHARE = 0.75, LEAST_GAIN_NS = 10e3, HOST_NS_PER_LAUNCH = 5e3;
 
@@ -135,7 +137,8 @@ static void consider(struct search *search, struct gs_tiling *tiling, unsigned c
     *workspace = GS_MAX(own, GS_MIN(*workspace, request->room / 4));
     if (!gs_changes_end(tiling, changes))
         return;
-    struct gs_cost cost = choose_tile(tiling, request->room - (*workspace > own ? *workspace : 0));
+    int64_t room = request->room - (*workspace > own ? *workspace : 0);
+    struct gs_cost cost = choose_tile(tiling, GS_MIN(room, MOST_SLOTS_BYTES));
     if (isinf(cost.ns) || (request->purpose == GS_FOR_speed && !wins(request->call, cost)))
         return;
     struct gs_workaround workaround = {changes, .workspace_bytes = *workspace,

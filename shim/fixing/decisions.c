@@ -144,6 +144,12 @@ static bool takes_its_types(const struct gs_invocation *invocation, struct gs_pl
            gs_algorithm_picked(cublas, &plainest, platform.compute_capability).id >= 0;
 }
 
+static bool lacks_full_alignment(const struct gs_call *call)
+{
+    return gs_lacks_alignment(call, (int64_t[]){GS_FULL_ALIGNMENT, GS_FULL_ALIGNMENT,
+                                                GS_FULL_ALIGNMENT, GS_FULL_ALIGNMENT});
+}
+
 /* Such a call may be refused, or fault, so it is not tried first. */
 static bool is_misaligned(const struct gs_invocation *invocation)
 {
@@ -163,10 +169,7 @@ static struct gs_decision *decide_by_rules(const struct gs_invocation *invocatio
         is_asked(GS_FIX_DEFECTS) && (gs_defects_met(call, platform, GS_FIT_YES) ||
                                      gs_defects_met(call, platform, GS_FIT_BY_ALGORITHM));
     bool may_gain = is_asked(GS_FIX_SPEED) && gs_may_gain(call, platform);
-    bool may_be_misaligned =
-        is_asked(GS_FIX_REFUSALS) && call->algo &&
-        gs_lacks_alignment(call, (int64_t[]){GS_FULL_ALIGNMENT, GS_FULL_ALIGNMENT,
-                                             GS_FULL_ALIGNMENT, GS_FULL_ALIGNMENT});
+    bool may_be_misaligned = is_asked(GS_FIX_REFUSALS) && call->algo && lacks_full_alignment(call);
     if (!is_suspect && !may_gain && !may_be_misaligned)
         return NULL;
     struct gs_decision *decision = &unchanged[GS_NOT_NEEDED];
@@ -219,9 +222,13 @@ bool gs_decide_on_refusal(const struct gs_invocation *invocation)
     if (old && old != &unchanged[GS_NOT_NEEDED] && old != &unchanged[GS_UNFIXED_no_workaround])
         return old->recipe; /* another thread's */
     /* If the heuristics have an algorithm, the program's own was refused, and one that tries
-       algorithms must see that. */
+       algorithms must see that. But a call that names none may get one for aligned operands. */
+    const struct gs_call *call = &invocation->call;
+    bool may_be_misaligned = gs_apis[call->problem.api].traits & GS_TRAIT_LT && !call->algo &&
+                             lacks_full_alignment(call);
     struct gs_platform platform = gs_platform_of_call(invocation);
-    if (gs_pick_of(invocation, platform).id < 0 && takes_its_types(invocation, platform))
+    if ((may_be_misaligned || gs_pick_of(invocation, platform).id < 0) &&
+        takes_its_types(invocation, platform))
         new = search(invocation, GS_FOR_refusal, NULL, GS_NOT_NEEDED);
     return publish(key, old, new->recipe ? new : &refusal_stands)->recipe;
 }

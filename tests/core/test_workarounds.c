@@ -150,9 +150,49 @@ TEST(huge_sizes_find_tiles_or_nothing)
         }
 }
 
+TEST(no_room_makes_a_tile_too_large_for_the_kernels)
+{
+    const struct gs_call call = product(GS_R_8I, N, T, 200001, 200001, 33);
+    int count = find(&call, today, GS_FOR_refusal, (int64_t)64 << 30);
+    assert_true(count > 0);
+    while (count-- > 0) {
+        struct gs_tiling tiling;
+        gs_workaround_tile(&found[count], &call, 90, &tiling);
+        assert_true(tiling.slots_bytes <= INT32_MAX);
+    }
+}
+
+TEST(a_c_with_no_layout_is_not_lost)
+{
+    struct gs_call call =
+        with_epilogue(product(GS_R_16F, T, N, 63, 64, 64), GS_EPILOGUE_DEFAULT, 1);
+    call.problem.c = gs_default_call.problem.c;
+    assert_true(gs_can_change(&call));
+    call.problem.modes.beta_is_zero = false;
+    assert_false(gs_can_change(&call));
+}
+
+TEST(the_heuristics_are_asked_only_if_some_split_of_a_small_output_loses_terms)
+{
+    for (int64_t k = 1; k < 20000; k++) {
+        struct gs_call call = product(GS_R_16BF, T, N, 64, 64, k);
+        bool asks = gs_defects_met(&call, today, GS_FIT_BY_ALGORITHM), loses = false;
+        for (int splits = 2; splits <= 256; splits++)
+            loses |= k > splits && k % splits && k / splits % 64 == 0;
+        assert_int_equal(asks, loses);
+        call = product(GS_R_16BF, N, T, 14336, 4096, k);
+        assert_false(gs_defects_met(&call, today, GS_FIT_BY_ALGORITHM));
+    }
+    const struct gs_call of_tokens = product(GS_R_16BF, T, N, 4096, 777, 14336);
+    assert_false(gs_defects_met(&of_tokens, today, GS_FIT_BY_ALGORITHM));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_room_makes_a_tile_too_large_for_the_kernels),
+        cmocka_unit_test(a_c_with_no_layout_is_not_lost),
+        cmocka_unit_test(the_heuristics_are_asked_only_if_some_split_of_a_small_output_loses_terms),
         cmocka_unit_test(
             an_odd_vocabulary_is_padded_within_the_room_and_aligned_operands_stay_where_they_are),
         cmocka_unit_test(speed_leaves_calls_whose_copies_would_cost_more_than_they_save),

@@ -1,7 +1,9 @@
 /*
  * A libcublas, with cuBLASLt inside it, that computes. It refuses what the real one refuses on
  * Hopper, and has the defects of its release: in 12, INT32 through float; in 13, the dropped terms
- * and the one-row bias gradient. MOCK_WRONG_ALGORITHM names an algorithm that loses half of k.
+ * and the one-row bias gradient. MOCK_WRONG_ALGORITHM names an algorithm that loses half of k. With
+ * MOCK_ASSUMES_ALIGNMENT, a cuBLASLt call that names no algorithm gets the one for aligned
+ * operands.
  */
 #include <stdlib.h>
 
@@ -70,6 +72,10 @@ static bool is_refused(const struct gs_call *call)
     for (enum gs_pointer matrix = GS_A; matrix <= GS_D; matrix++)
         if (gs_layout_check(problem, matrix) || gs_layout_of(problem, matrix)->order > GS_ORDER_ROW)
             return true;
+    if (problem->desc.pointer_mode > GS_POINTER_MODE_DEVICE &&
+        (problem->d.type != GS_R_8I ||
+         problem->desc.pointer_mode != GS_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST))
+        return true;
     return (problem->a.type == GS_R_16BF && problem->d.type == GS_R_16F) ||
            problem->c.order != problem->d.order ||
            (gs_is_narrow(problem->a.type) && !(is_tn && is_all_aligned(call))) ||
@@ -195,6 +201,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
     memcpy(&call.pointers, (const void *[]){a, b, c, d, alpha, beta, workspace}, 7 * sizeof a);
     if (algo)
         READ(cublasLtMatmulAlgoConfigGetAttribute, algo, gs_algo_fields, &call.variant.algo)
+    else if (getenv("MOCK_ASSUMES_ALIGNMENT"))
+        call.variant.algo.id = FAST;
     return run(&call, (int64_t)workspace_bytes, stream);
 }
 

@@ -9,5 +9,9 @@ foreach(tool memcheck racecheck initcheck synccheck)
   gs_test(${tool} TIMEOUT 300 COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/../verify/sanitize.sh ${tool}
     $<TARGET_FILE:gpu_every_change> 150)
 endforeach()
-gs_python_test(cures TIMEOUT 580)
+# The two long cases have a limit each.
+set(cures env python3 -m support ${CMAKE_CURRENT_SOURCE_DIR}/test_cures.py)
+gs_test(cures TIMEOUT 580 COMMAND ${cures} Cases)
+gs_test(sweep TIMEOUT 580 COMMAND ${cures} Sweep)
+gs_test(random_calls TIMEOUT 580 COMMAND ${cures} Random)
 gs_python_test(programs)

@@ -129,6 +129,16 @@ static void moved_operand(void)
     guarded_free(&aligned);
 }
 
+static void unaligned(void)
+{
+    run(RECIPE("bf16", NULL, 64, 64, 64, TN, .skew = 1), AMPLE, 2);
+}
+
+static void vectors(void)
+{
+    run(RECIPE("bf16", NULL, 64, 48, 32, .pointer_mode = GS_POINTER_MODE_DEVICE_VECTOR), AMPLE, 2);
+}
+
 /* Each must stay refused: a query, an autotuner's probe, wrong types and a short ld. */
 static void rightly_refused(void)
 {
@@ -240,6 +250,8 @@ int main(int argc, char **argv)
     X(slow)            \
     X(refused)         \
     X(moved_operand)   \
+    X(unaligned)       \
+    X(vectors)         \
     X(rightly_refused) \
     X(graph)           \
     X(threads)         \

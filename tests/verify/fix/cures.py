@@ -10,11 +10,9 @@ FULL = {"GEMMSCOPE_VERIFY": "full"}
 RAN = "0"
 
 
-class Cures:
+class Runs:
     program = None
     environment = {}
-    random_calls = None  # their number, and their largest size
-    sweeps = None  # the first k, the last and the step
 
     def lines(self, *words, fix=ALL, **env):
         """Runs a case, and keeps its report. Returns each line's words."""
@@ -58,21 +56,8 @@ class Cures:
         (finding,) = self.findings(kind, rule=rule)
         self.assertIn(f"--fix={flag}` cures this", finding["fix"])
 
-    def test_the_default_names_each_k_that_drops_terms_and_fix_cures_it(self):
-        for way in range(8):
-            with self.subTest(way=way):
-                bare = self.lines("sweep", *self.sweeps, way, fix="")
-                short = {int(k) for k, result in bare if k != result}
-                sizes = {one["id"]: one["k"] for one in self.report["problems"]}
-                named = {sizes[one["problem"]] for one in self.findings("wrong")}
-                self.assertEqual(named, short)
-                self.assertTrue(short)
-                fixed = self.lines("sweep", *self.sweeps, way, fix="defects")
-                self.assertEqual([k for k, result in fixed if k != result], [])
-                self.assertEqual(self.rules("wrong"), [])
-                series = self.last.trace.products
-                self.assertEqual({s.problem["k"] for s in series if "fix" in s.record}, short)
 
+class Cures(Runs):
     def test_dropped_terms(self):
         self.assertOffered("dropped_terms", "wrong", "dropped-terms", "defects")
         self.assertIn("into 13 splits, and leaves out the last 8", self.text("dropped-terms"))
@@ -111,6 +96,10 @@ class Cures:
     def test_an_algorithm_for_aligned_operands(self):
         self.assertCured("moved_operand", 2, "less aligned")
 
+    def test_vectors_of_alpha_and_beta(self):
+        self.assertOffered("vectors", "failed", "pointer-mode", "refusals")
+        self.assertCured("vectors", 2, "in a second step")
+
     def test_questions_probes_and_mistakes_stay_refused(self):
         lines = self.lines("rightly_refused")
         self.assertEqual(len(lines), 4)
@@ -132,6 +121,30 @@ class Cures:
 
     def test_a_pause_of_the_recording_is_none_of_the_cure(self):
         self.assertEqual(self.lines("paused"), self.lines("refused"))
+
+
+class SweepOfK(Runs):
+    sweeps = None  # the first k, the last and the step
+    ways_that_drop = range(8)  # the others may or may not
+
+    def test_the_default_names_each_k_that_drops_terms_and_fix_cures_it(self):
+        for way in range(8):
+            with self.subTest(way=way):
+                bare = self.lines("sweep", *self.sweeps, way, fix="")
+                short = {int(k) for k, result in bare if k != result}
+                sizes = {one["id"]: one["k"] for one in self.report["problems"]}
+                named = {sizes[one["problem"]] for one in self.findings("wrong")}
+                self.assertEqual(named, short)
+                self.assertTrue(short or way not in self.ways_that_drop)
+                fixed = self.lines("sweep", *self.sweeps, way, fix="defects")
+                self.assertEqual([k for k, result in fixed if k != result], [])
+                self.assertEqual(self.rules("wrong"), [])
+                series = self.last.trace.products
+                self.assertEqual({s.problem["k"] for s in series if "fix" in s.record}, short)
+
+
+class RandomCalls(Runs):
+    random_calls = None  # their number, and their largest size
 
     def test_random_calls(self):
         bare = self.lines("at_random", *self.random_calls, fix="")

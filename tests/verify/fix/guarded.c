@@ -174,7 +174,8 @@ struct recipe guarded_draw(uint64_t seed, int64_t most)
         it.epilogue =
             PICK(0, GS_EPILOGUE_BIAS, GS_EPILOGUE_BGRADA, GS_EPILOGUE_BGRADB, GS_EPILOGUE_GELU_AUX);
     if (!integers && !fp8 && !it.order && !it.epilogue && !it.pointer_array)
-        it.pointer_mode = PICK(it.pointer_mode, GS_POINTER_MODE_DEVICE_VECTOR);
+        it.pointer_mode = PICK(it.pointer_mode, GS_POINTER_MODE_DEVICE_VECTOR,
+                               GS_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST);
     if (named->d != GS_R_8F_E4M3 && fp8 && it.batch == 1 && !it.order && PICK(0, 1))
         it.a_scale_mode = it.b_scale_mode = GS_SCALE_OUTER_VEC_32F;
     return it;

@@ -1,13 +1,13 @@
 """--fix on the mocks that compute, with faults that a real GPU cannot be given."""
 
-from cures import FULL, RAN, Cures
+from cures import FULL, RAN, Cures, RandomCalls, SweepOfK
 from support import BUILD, GEMMSCOPE, TestCase, preload
 
 CUBLAS_12 = {"GEMMSCOPE_TEST_RIG_CUBLAS": BUILD / "tests/mocks/computing_12/libcublas.so.12"}
 FAST = 66
 
 
-class OnHost(Cures, TestCase):
+class OnHost(Cures, SweepOfK, RandomCalls, TestCase):
     program = BUILD / "tests/verify/fix/changed_calls"
     environment = {"MOCK_HOPPER": 1, "GEMMSCOPE_TIMING": "off", "GEMMSCOPE_VERIFY_MEMORY": 8}
     environment |= {"GEMMSCOPE_FIX_MEMORY": 8}
@@ -33,6 +33,11 @@ class OnHost(Cures, TestCase):
         for env in {"MOCK_MPS": 1}, {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE": 50}:
             self.lines("healthy", **env)
             self.assertEqual(self.report["findings"], [])
+
+    def test_an_unnamed_algorithm_for_aligned_operands(self):
+        bare = self.lines("unaligned", fix="", MOCK_ASSUMES_ALIGNMENT=1)
+        self.assertNotIn(RAN, [status for status, _ in bare])
+        self.assertCured("unaligned", 2, "calls that cuBLAS refuses", MOCK_ASSUMES_ALIGNMENT=1)
 
     def test_a_small_pool_does_not_split_k(self):
         self.lines("dropped_terms", fix="", CUBLAS_WORKSPACE_CONFIG=":0:0")
