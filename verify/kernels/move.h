@@ -60,18 +60,22 @@ GS_INLINE struct gs_sixteen gs_load_unaligned(const char *address)
     return piece;
 }
 
-/* At a column's ends no byte outside it may be touched. */
+/* At a column's ends no byte outside it may be touched. Unrolled, this would take so many
+   registers that half as many threads had loads in flight. */
 GS_INLINE void gs_copy_bytes(char *to, const char *from, int64_t first, int64_t width,
                              int64_t padded)
 {
-    char bytes[16];
-    GS_UNROLL
-    for (int i = 0; i < 16; i++)
-        bytes[i] = (char)(first + i >= 0 && first + i < width ? from[first + i] : 0);
-    GS_UNROLL
-    for (int i = 0; i < 16; i++)
-        if (first + i >= 0 && first + i < padded)
-            to[first + i] = bytes[i];
+    GS_ROLLED
+    for (int64_t i = GS_MAX(first, 0); i < GS_MIN(first + 16, padded); i++)
+        to[i] = (char)(i < width ? gs_load_bytes(from + i, 1) : 0);
+}
+
+GS_INLINE char *gs_column_in(const struct gs_region *region, unsigned column, unsigned batch)
+{
+    const struct gs_matrix *matrix = &region->matrix;
+    struct gs_view view = gs_view_of(matrix, region->batch + batch);
+    int64_t offset = view.origin + region->row + (region->column + column) * matrix->column_stride;
+    return (char *)view.base + offset * (matrix->bits / 8);
 }
 
 /* For columns that are contiguous on both sides. Each thread writes one aligned piece. */
@@ -86,8 +90,8 @@ GS_INLINE void gs_copy(const struct gs_move *move)
             if (batch >= move->batches)
                 continue;
             bool is_padding = column >= move->columns;
-            char *to = gs_address_in(&move->to, 0, column, batch);
-            const char *from = gs_address_in(&move->from, 0, is_padding ? 0 : column, batch);
+            char *to = gs_column_in(&move->to, column, batch);
+            const char *from = gs_column_in(&move->from, is_padding ? 0 : column, batch);
             int64_t first = 16 * (int64_t)(i % pieces) - (int64_t)((uintptr_t)to % 16),
                     width = is_padding ? 0 : move->rows * size,
                     shift = (int64_t)(((uintptr_t)from + (uintptr_t)first) % 16);
