@@ -40,6 +40,6 @@ void gs_changes_make(struct gs_tiling *tiling, const struct gs_call *call, unsig
 bool gs_is_indivisible(const struct gs_problem *problem);
 
 /* The call with its own types, and nothing else that cuBLAS might refuse. */
-struct gs_call gs_plainest_call(const struct gs_call *call, int compute_capability);
+struct gs_call gs_plainest_call(const struct gs_call *given, int compute_capability);
 
 #endif

@@ -64,7 +64,7 @@ static char *describe(const struct gs_request *request, const struct gs_recipe *
         names_of(copied, gs_pointer_names), "m", (json_int_t)tiling.padded[GS_SIZE_M], "n",
         (json_int_t)tiling.padded[GS_SIZE_N], "k", (json_int_t)tiling.padded[GS_SIZE_K], "tiles",
         (json_int_t)tiles, "algo", (json_int_t)algo.id, "splits", (json_int_t)algo.splitk_num,
-        "scratch_bytes", (json_int_t)(recipe->slots_bytes + recipe->workspace_bytes), "unfixed_ns",
+        "scratch_bytes", (json_int_t)recipe->slots_bytes + recipe->workspace_bytes, "unfixed_ns",
         (json_int_t)gs_product_ns(request->call));
     char *json = json_dumps(keys, JSON_COMPACT);
     json_decref(keys);
@@ -130,7 +130,7 @@ static struct gs_decision *publish(uint64_t key, const struct gs_decision *old,
     } else if (new->recipe) {
         free((void *)new->fix.json);
         free((void *)new->recipe);
-        free(new);
+        free(new); // NOLINT(clang-analyzer-unix.Malloc): no static one has a recipe.
     }
     return held;
 }

@@ -143,8 +143,8 @@ static void compute(const void *launch)
     const struct gs_algo *algo = &call.variant.algo;
     struct gs_shape shape = gs_problem_shape(problem);
     const char *wrong = getenv("MOCK_WRONG_ALGORITHM");
-    int64_t stage = 1024 / gs_type_bits(problem->a.type);
-    if (MOCK_MAJOR == 13 && algo->id == FAST && shape.k / algo->splitk_num % stage == 0)
+    if (MOCK_MAJOR == 13 && algo->id == FAST &&
+        shape.k / algo->splitk_num % (1024 / gs_type_bits(problem->a.type)) == 0)
         shorten_k(problem, shape.k % algo->splitk_num);
     if (wrong && (strtol(wrong, NULL, 10) == algo->id || *wrong == '*'))
         shorten_k(problem, shape.k / 2);
