@@ -2,11 +2,12 @@
 #ifndef GS_ANALYZER_DIFF_ALIGN_H
 #define GS_ANALYZER_DIFF_ALIGN_H
 
-#include "analyzer/model/model.h"
+#include "analyzer/diff/diff.h"
 
 #define GS_UNPAIRED UINT32_MAX
 
-/* For each of the new calls, the index of the old one or GS_UNPAIRED. The caller frees it. */
+/* For each of the new calls, the index of the old one or GS_UNPAIRED. The caller frees it.
+   Neither list is empty. */
 uint32_t *gs_align(const struct gs_prints *old, const struct gs_prints *new);
 
 #endif

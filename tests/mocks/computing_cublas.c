@@ -3,7 +3,7 @@
  * Hopper, and has the defects of its release: in 12, INT32 through float; in 13, the dropped terms
  * and the one-row bias gradient. MOCK_WRONG_ALGORITHM names an algorithm that loses half of k. With
  * MOCK_ASSUMES_ALIGNMENT, a cuBLASLt call that names no algorithm gets the one for aligned
- * operands.
+ * operands. With MOCK_SPLITS_SMALL_BATCHES, the other algorithm splits k if n is small.
  */
 #include <stdlib.h>
 
@@ -110,6 +110,8 @@ static int list_algorithms(const struct gs_call *call, int64_t workspace, struct
         call->problem.a.type != GS_R_8I)
         algos[count++] = fast, fast.cluster_shape_id--, algos[count++] = fast;
     algo.id = ANY_ALIGNMENT;
+    if (getenv("MOCK_SPLITS_SMALL_BATCHES") && gs_problem_shape(&call->problem).n <= 8)
+        algo.splitk_num = 4, algo.reduction_scheme = GS_REDUCTION_SCHEME_COMPUTE_TYPE;
     algos[count++] = algo;
     return count;
 }

@@ -20,4 +20,5 @@ target_link_libraries(rig_computing PUBLIC rig)
 target_compile_definitions(rig_computing PRIVATE RIG_IS_REAL=false
   RIG_DRIVER="$<TARGET_FILE:mock_computing_cuda>" RIG_CUBLAS="$<TARGET_FILE:mock_computing_cublas13>")
 add_dependencies(rig_computing mock_computing_cublas12 mock_computing_cublas13)
+gs_test_program(diverging rig_computing rig)
 add_subdirectory(fix)

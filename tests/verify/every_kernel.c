@@ -41,10 +41,12 @@ int main(void)
         struct gs_result result;
         trial.check.audit = products[i].manner == FIRST,
         trial.check.full = products[i].manner == FULL;
+        trial.check.fingerprints = true;
         trial.amount = products[i].spoiled, trial.tamper = trial.amount ? rig_spoil_element : NULL;
         rig_drop_terms(&trial.done, products[i].dropped);
         int expected = trial.tamper || products[i].dropped ? GS_OUTCOME_wrong : GS_OUTCOME_fine;
-        if (rig_try(&trial, &result) && result.verdict.outcome == expected)
+        if (rig_try(&trial, &result) && result.verdict.outcome == expected &&
+            gs_verifier_take(rig_verifier, &result) && result.is_fingerprint)
             continue;
         rig_print(stderr, &products[i].recipe, &result);
         failures++;

@@ -15,8 +15,10 @@ struct gs_group_bits {
     uint32_t words[GS_GROUP_WORDS];
 };
 
+/* A group's place, and where it is contiguous the offset of its first element. */
 struct gs_spot {
-    int64_t batch, line, group;
+    unsigned batch, line, group;
+    int64_t offset;
 };
 
 struct gs_fingerprint_shared {
@@ -33,10 +35,11 @@ GS_OUTLINE struct gs_group_bits gs_gather_group(const struct gs_scan *scan, stru
     const int bits = scan->matrix.bits, width = GS_MAX(bits, 8);
     struct gs_view view = gs_view_of(&scan->matrix, scan->first_batch + spot.batch);
     struct gs_group_bits group = {{0}};
-    for (int i = 0; i < GS_GROUP && spot.group * GS_GROUP + i < scan->length; i++) {
+    for (int i = 0; i < GS_GROUP && (int64_t)spot.group * GS_GROUP + i < scan->length; i++) {
         bool negated;
-        uint64_t raw = gs_load(view.base, bits,
-                               gs_locate(view, spot.group * GS_GROUP + i, spot.line, &negated));
+        uint64_t raw =
+            gs_load(view.base, bits,
+                    gs_locate(view, (int64_t)spot.group * GS_GROUP + i, spot.line, &negated));
         raw &= UINT64_MAX >> (64 - bits);
         group.words[i * width / 32] |= (uint32_t)raw << i * width % 32;
         if (bits == 64)
@@ -49,10 +52,12 @@ GS_OUTLINE struct gs_group_bits gs_gather_group(const struct gs_scan *scan, stru
 GS_INLINE void gs_read_group(const struct gs_scan *scan, struct gs_spot spot, int bytes,
                              uint32_t *words)
 {
-    struct gs_view view = gs_view_of(&scan->matrix, scan->first_batch + spot.batch);
-    const int64_t first = spot.group * GS_GROUP, left = scan->length - first;
-    const char *address = (const char *)view.base +
-                          (view.origin + spot.line * scan->matrix.column_stride + first) * bytes;
+    const struct gs_matrix *matrix = &scan->matrix;
+    const int64_t first = (int64_t)spot.group * GS_GROUP, left = scan->length - first;
+    const char *address =
+        (const char *)(matrix->indirect ? gs_view_of(matrix, scan->first_batch + spot.batch).base
+                                        : matrix->base) +
+        spot.offset * bytes;
     const int piece = bytes == 1 ? 2 : 4;
     if (scan->contiguous && left >= GS_GROUP && (uintptr_t)address % (4 * (uintptr_t)piece) == 0) {
         GS_UNROLL
@@ -92,9 +97,9 @@ GS_INLINE uint64_t gs_hash_group(const uint32_t *words, int bytes, uint64_t key)
 GS_OUTLINE uint64_t gs_hash_scales(const struct gs_scan *scan, struct gs_spot spot, uint64_t key)
 {
     uint64_t hash = 0;
-    const int64_t first = spot.group * GS_GROUP, end = scan->matrix.blocks_along_rows
-                                                           ? GS_MIN(first + GS_GROUP, scan->length)
-                                                           : first + 1;
+    const int64_t first = (int64_t)spot.group * GS_GROUP,
+                  end = scan->matrix.blocks_along_rows ? GS_MIN(first + GS_GROUP, scan->length)
+                                                       : first + 1;
     for (int64_t i = first; i < end; i++)
         hash = gs_scramble(hash + key + gs_bits(gs_block_scale(&scan->matrix, i, spot.line)));
     return hash;
@@ -116,12 +121,13 @@ GS_INLINE void gs_sketch_group(const uint32_t *words, int bytes, int type, uint6
     }
 }
 
-/* `group` is below 2^31, so 32 bits do to divide. */
-GS_INLINE struct gs_spot gs_spot_of(unsigned group, int64_t groups, int64_t lines)
+GS_INLINE struct gs_spot gs_spot_of(const struct gs_scan *scan, unsigned number, unsigned groups,
+                                    int64_t batch_stride)
 {
-    unsigned across = (unsigned)GS_MIN(groups, INT32_MAX),
-             down = (unsigned)GS_MIN(lines, INT32_MAX);
-    struct gs_spot spot = {group / across / down, group / across % down, group % across};
+    struct gs_spot spot = {number / groups / scan->lines, number / groups % scan->lines,
+                           number % groups, 0};
+    spot.offset = spot.batch * batch_stride + spot.line * scan->matrix.column_stride +
+                  (int64_t)spot.group * GS_GROUP;
     return spot;
 }
 
@@ -130,10 +136,16 @@ GS_INLINE uint64_t gs_scan_groups(const struct gs_scan *scan, int bytes, unsigne
                                   unsigned step, float sums[GS_SKETCH_SUMS])
 {
     const int at_once = bytes <= 2 ? 4 : 8 / bytes; /* enough loads in flight to fill the bus */
-    const int64_t groups = gs_ceiling(scan->length, GS_GROUP), total = gs_groups_in(scan);
-    const struct gs_spot by = gs_spot_of(step, groups, scan->lines);
+    const struct gs_matrix *matrix = &scan->matrix;
+    const unsigned groups = (unsigned)gs_ceiling(scan->length, GS_GROUP);
+    const int64_t total = gs_groups_in(scan),
+                  batch_stride = matrix->indirect ? 0 : matrix->batch_stride,
+                  to_next_line = matrix->column_stride - (int64_t)groups * GS_GROUP,
+                  to_next_batch = batch_stride - scan->lines * matrix->column_stride;
     const uint64_t salt = gs_scramble(scan->salt + 1);
-    struct gs_spot spot = gs_spot_of(first, groups, scan->lines);
+    const struct gs_spot by = gs_spot_of(scan, step, groups, batch_stride);
+    struct gs_spot spot = gs_spot_of(scan, first, groups, batch_stride);
+    spot.offset += matrix->origin + scan->first_batch * batch_stride;
     uint64_t hash = 0;
     for (int64_t done = first; done < total; done += (int64_t)at_once * step) {
         uint32_t words[GS_GROUP_WORDS] = {0};
@@ -144,11 +156,12 @@ GS_INLINE uint64_t gs_scan_groups(const struct gs_scan *scan, int bytes, unsigne
                 gs_read_group(scan, spot, bytes, words + (ptrdiff_t)2 * bytes * i);
             if (number < total && scan->matrix.scales)
                 hash += gs_hash_scales(scan, spot, salt + (uint64_t)number);
-            spot.group += by.group, spot.line += by.line, spot.batch += by.batch;
+            spot.group += by.group, spot.line += by.line, spot.batch += by.batch,
+                spot.offset += by.offset;
             if (spot.group >= groups)
-                spot.group -= groups, spot.line++;
+                spot.group -= groups, spot.line++, spot.offset += to_next_line;
             if (spot.line >= scan->lines)
-                spot.line -= scan->lines, spot.batch++;
+                spot.line -= scan->lines, spot.batch++, spot.offset += to_next_batch;
         }
         GS_UNROLL
         for (int i = 0; i < at_once; i++) {

@@ -42,9 +42,9 @@ static void add(struct plan *plan, struct gs_matrix matrix, struct gs_range batc
         hashes &= ~(HASH(in0) | HASH(d0));
     struct gs_scan scan = {matrix,
                            plan->product->batches.first + batches.first,
-                           batches.count,
-                           lines,
                            matrix.rows << matrix.row_parts,
+                           (uint32_t)batches.count,
+                           (uint32_t)lines,
                            (uint32_t)((plan->index * GS_MOST_SCANS + role) * 2 + batches.first),
                            (uint16_t)hashes,
                            (int8_t)sketch,

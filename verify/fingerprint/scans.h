@@ -13,8 +13,8 @@ enum { GS_GROUP = 8, GS_MOST_SCANS = 24 };
  */
 struct gs_scan {
     struct gs_matrix matrix;
-    int64_t first_batch, batches, lines, length;
-    uint32_t salt;
+    int64_t first_batch, length;
+    uint32_t batches, lines, salt;
     uint16_t hashes;  /* a bit for each that it adds to */
     int8_t sketch;    /* likewise, but its number; or -1 */
     int8_t condition; /* the factor that must not be zero; or -1 */
@@ -42,6 +42,13 @@ struct gs_fingerprint_job {
 GS_PORTABLE int64_t gs_groups_in(const struct gs_scan *scan)
 {
     return gs_ceiling(scan->length, GS_GROUP) * scan->lines * scan->batches;
+}
+
+/* The kernel counts lines and groups in 32 bits. */
+static inline bool gs_scans_can_count(const struct gs_job *product)
+{
+    return (product->rows.count | product->columns.count | product->depth |
+            product->batches.count) <= INT32_MAX;
 }
 
 enum { GS_SCAN_C = 1, GS_SCAN_REST = 2 };

@@ -9,7 +9,7 @@ struct gs_fingerprint_needs gs_fingerprint_needs(const struct gs_steps *steps)
     struct gs_fingerprint_needs needs = {0};
     struct gs_product product;
     for (int64_t i = 0, batch = 0; steps->check->fingerprints && i < steps->product_count; i++) {
-        if (gs_product_of(steps, i, &batch, &product))
+        if (gs_product_of(steps, i, &batch, &product) || !gs_scans_can_count(&product.job))
             return (struct gs_fingerprint_needs){0};
         if (!gs_job_is_empty(&product.job))
             needs.jobs++, needs.overwrites |= product.must_save;

@@ -5,7 +5,7 @@ target_compile_definitions(rig_gpu PRIVATE RIG_IS_REAL=true RIG_DRIVER="libcuda.
 target_link_options(rig_gpu INTERFACE LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 
 # The programs of tests/verify again, on the real driver and cuBLAS.
-foreach(program cases every_kernel healthy test_faults test_full test_patterns test_streams)
+foreach(program cases diverging every_kernel healthy test_faults test_fingerprints test_full test_patterns test_streams)
   add_executable(gpu_${program} ../../verify/${program}.c)
   set_target_properties(gpu_${program} PROPERTIES OUTPUT_NAME ${program})
   target_link_libraries(gpu_${program} PRIVATE rig_gpu)
@@ -24,7 +24,7 @@ gs_test(healthy_patterns COMMAND gpu_healthy patterns 3000 1 8)
 foreach(pattern Cases Pytorch gpt2 llama_eager llama_graph torch_eager jax cupy test_graphs hazards)
   gpu_cases(shim_${pattern} shim ${pattern})
 endforeach()
-foreach(test graphs sequences int32)
+foreach(test graphs sequences int32 divergence)
   gs_python_test(${test})
 endforeach()
 gs_python_test(memory SERIAL)
