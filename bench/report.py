@@ -5,6 +5,7 @@ The shim writes the traces, from calls to the tests' mocks for cuBLAS, the drive
 
 import functools
 import json
+import random
 import re
 import statistics
 import subprocess
@@ -149,6 +150,36 @@ def beside_duckdb():
         row(name, ours, theirs, ours / theirs)
 
 
+def fingerprinted(calls, parts_at):
+    """The lines of the first calls of a run, again and again with random hashes."""
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    command = [GEMMSCOPE, "run", "--fingerprint", "--timing=off", "-o", folder, "--"]
+    subprocess.run([*command, BUILD / "tests/verify/diverging"], capture_output=True, check=True)
+    (path,) = folder.iterdir()
+    lines = path.read_text().splitlines(keepends=True)
+    call = next(line for line in lines if line.startswith('{"record":"call"'))
+    sample = next(line for line in lines if line.startswith('{"record":"fingerprint"'))
+    form = re.sub(r'"[0-9a-f]{16}"', '"%016x"', sample).replace('"step":1', '"step":%d')
+    draw = random.Random(0)
+    with open(path, "a") as trace:
+        for number in range(calls):
+            if number == parts_at:
+                draw.seed(1)
+            hashes = (draw.getrandbits(64) for _ in range(form.count("%016x")))
+            trace.write(call + form % (number // 200 + 1, *hashes))
+    return path
+
+
+def fingerprints():
+    calls = 10**6
+    old = fingerprinted(calls, None)
+    heading(
+        "`diff` of a million calls", "MiB on disk, each", "Seconds", "Processor seconds", "Peak MiB"
+    )
+    for name, parts_at in ("identical", None), ("parting at once", 0):
+        row(name, round(mib(old)), *measure("diff", old, fingerprinted(calls, parts_at)))
+
+
 def commands():
     paths = {
         "1,000 calls": recorded(1000),
@@ -175,7 +206,12 @@ def commands():
         row(f"`{command}`", *cells)
 
 
-PARTS = {"scaling": scaling, "duckdb": beside_duckdb, "commands": commands}
+PARTS = {
+    "scaling": scaling,
+    "duckdb": beside_duckdb,
+    "commands": commands,
+    "fingerprints": fingerprints,
+}
 
 if __name__ == "__main__":
     with SCRATCH:

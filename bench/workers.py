@@ -50,6 +50,7 @@ def all_tools(build):
         "layers": gemmscope("gemmscope --layers", layers="on"),
         "verify": gemmscope("gemmscope --verify", verify="on"),
         "budget": gemmscope("gemmscope --verify-budget=1", verify_budget="1"),
+        "fingerprint": gemmscope("gemmscope --fingerprint", fingerprint="on"),
         "fix": gemmscope("gemmscope --fix", fix="defects,speed,refusals"),
         "nsys": Tool("Nsight Systems", prefix=nsys, output="*.nsys-rep"),
         "nsys-nodes": Tool(

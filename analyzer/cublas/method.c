@@ -102,7 +102,7 @@ struct gs_method_change gs_method_compare(struct gs_pool *pool, const struct gs_
         if (!change.cause)
             change = traits[trait];
         change.text = gs_join(pool, change.text, "\n",
-                              gs_format(pool, "- %s: %s -> %s", traits[trait].title,
+                              gs_format(pool, "- %s: first %s, then %s", traits[trait].title,
                                         gs_one_line(pool, old), gs_one_line(pool, new)));
     }
     return change;

@@ -26,7 +26,7 @@ uint64_t gs_method_hash(const struct gs_series *series, enum gs_method_trait end
 
 struct gs_method_change {
     const char *cause, *title; /* of the first trait that differs; NULL if none is known to */
-    const char *text;          /* a line for each, such as "- precision: f32 -> tf32" */
+    const char *text;          /* a line for each, such as "- precision: first f32, then tf32" */
 };
 struct gs_method_change gs_method_compare(struct gs_pool *pool, const struct gs_series *one,
                                           const struct gs_series *other);

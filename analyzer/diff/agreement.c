@@ -11,7 +11,6 @@ static const double LEAP = 16;
  */
 struct candidate {
     bool found, is_real, is_first_call;
-    uint32_t call;
     struct gs_pair pair;
     struct gs_where before;
 };
@@ -34,23 +33,22 @@ static struct gs_where place_of(struct gs_pair pair)
 }
 
 /* Returns whether it was taken. */
-static bool propose(struct candidate *best, uint32_t call, struct gs_pair pair,
-                    struct gs_pair before, bool is_real)
+static bool propose(struct candidate *best, struct gs_pair pair, struct gs_pair before,
+                    bool is_real)
 {
-    if (best->found && best->call <= call)
+    if (best->found && best->pair.call <= pair.call)
         return false;
-    *best = (struct candidate){true, is_real, !before.prints[GS_AFTER], call, .pair = pair};
+    *best = (struct candidate){true, is_real, !before.prints[GS_AFTER], .pair = pair};
     if (!best->is_first_call)
         best->before = place_of(before);
     return true;
 }
 
-static void plot(struct gs_agreement *agreement, uint32_t call, struct gs_pair pair,
-                 double distance)
+static void plot(struct gs_agreement *agreement, struct gs_pair pair, double distance)
 {
-    struct gs_growth *point = &agreement->growth[call / agreement->stretch];
+    struct gs_growth *point = &agreement->growth[pair.call / agreement->stretch];
     if (!point->differs || distance > point->distance || isnan(point->distance))
-        *point = (struct gs_growth){distance, true, call, place_of(pair)};
+        *point = (struct gs_growth){distance, true, pair.call, place_of(pair)};
 }
 
 static void compare(struct walk *walk, const struct gs_prints *old, const struct gs_prints *new)
@@ -65,8 +63,8 @@ static void compare(struct walk *walk, const struct gs_prints *old, const struct
         if (partners[i] == GS_UNPAIRED)
             continue;
         const struct gs_print *one = &old->calls[partners[i]], *other = &new->calls[i];
-        struct gs_pair pair = {{one, other},
-                               {old->series[one->series], new->series[other->series]}};
+        struct gs_pair pair = {
+            {one, other}, {old->series[one->series], new->series[other->series]}, i};
         for (int side = 0; side < GS_SIDES; side++)
             agreement->alone[side] -= !pair.series[side]->left_out;
         if (pair.series[GS_AFTER]->left_out)
@@ -84,15 +82,15 @@ static void compare(struct walk *walk, const struct gs_prints *old, const struct
             bool is_real = kin->kinship.scope == GS_UNLIKE_SIZES || reach == 0 ||
                            gap.distance > fmax(reach, LEAP * largest);
             largest = fmax(largest, gap.distance);
-            if (propose(&walk->first, i, pair, before, is_real)) {
+            if (propose(&walk->first, pair, before, is_real)) {
                 memset(agreement->growth, 0, sizeof agreement->growth);
                 agreement->calls = new->count, plots = true;
                 agreement->stretch = (uint32_t)gs_ceiling(new->count, GS_GROWTH_POINTS);
             }
             if (is_real)
-                propose(&walk->first_real, i, pair, before, true);
+                propose(&walk->first_real, pair, before, true);
             if (plots)
-                plot(agreement, i, pair, gap.distance);
+                plot(agreement, pair, gap.distance);
         }
         before = pair;
     }
@@ -130,10 +128,8 @@ static void count_calls(struct gs_agreement *agreement, enum gs_side side,
 
 static struct gs_parting explain(struct gs_diff *diff, const struct candidate *it, bool is_later)
 {
-    struct gs_parting parting = gs_parting_explain(
-        diff, it->pair, it->is_real, it->is_first_call ? NULL : &it->before, is_later);
-    parting.call = it->call;
-    return parting;
+    return gs_parting_explain(diff, it->pair, it->is_real, it->is_first_call ? NULL : &it->before,
+                              is_later);
 }
 
 void gs_diff_fingerprints(struct gs_diff *diff)

@@ -50,7 +50,6 @@ struct gs_parting {
     double distance;   /* NaN if unknown */
     bool is_real;      /* more than rounding */
     uint32_t call;     /* in its process, from 0 */
-    const struct gs_series *series;
 };
 
 enum { GS_GROWTH_POINTS = 500 };

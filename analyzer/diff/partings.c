@@ -83,9 +83,9 @@ static struct account blame_inputs(struct gs_pool *pool, struct gs_pair pair, bo
     const char *list = NULL;
     for (int i = 0; whole && i < GS_OPERAND_HASH_COUNT; i++) {
         if (pair.prints[GS_BEFORE]->operands[i] != pair.prints[GS_AFTER]->operands[i])
-            account.operands |= 1U << i, list = gs_join(pool, list, "; ", names[i]);
+            account.operands |= 1U << i, list = gs_join(pool, list, " and in ", names[i]);
     }
-    account.detail = gs_format(pool, "What differed before the call: %s.",
+    account.detail = gs_format(pool, "Before the call, the runs differed in %s.",
                                list    ? list
                                : whole ? "one of its operands"
                                        : "the first row, or an operand that all rows share");
@@ -159,16 +159,17 @@ struct gs_parting gs_parting_explain(struct gs_diff *diff, struct gs_pair pair, 
         gap.distance == 0 && pair.prints[GS_BEFORE]->result == pair.prints[GS_AFTER]->result
             ? "The results are still the same."
             : gs_distance_text(pool, gap.distance, is_real);
-    const char *place = before_or_null ? gs_where_text(pool, before_or_null) : NULL;
-    const char *before =
-        !before_or_null ? "It is the first product."
-                        : gs_format(pool, "The last product that %s was %s.",
-                                    is_later ? "was within rounding" : "agreed",
-                                    place ? gs_format(pool, "in %s", place) : "the one before it");
-    finding->detail = gs_format(pool, "%s\n%s %s", account.detail, size, before);
+    const char *before = "";
+    if (before_or_null)
+        before = gs_format(
+            pool, " The last that %s was %s.", is_later ? "was within rounding" : "agreed",
+            before_or_null->layer ? gs_format(pool, "in %s", gs_where_text(pool, before_or_null))
+                                  : "the one before it");
+    finding->detail = gs_format(pool, "%s\n%s\nThis is product %s of its process.%s",
+                                account.detail, size, gs_count(pair.call + 1).text, before);
     finding->fix = account.fix;
     if (before_or_null)
         finding->after = *before_or_null;
     return (struct gs_parting){finding,      account.cause, account.operands,
-                               gap.distance, is_real,       .series = series};
+                               gap.distance, is_real,       pair.call};
 }

@@ -7,6 +7,7 @@
 struct gs_pair {
     const struct gs_print *prints[GS_SIDES];
     const struct gs_series *series[GS_SIDES];
+    uint32_t call; /* of the new process, from 0 */
 };
 
 /* How far the calls of two series can be compared. */
