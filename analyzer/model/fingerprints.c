@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "analyzer/model/model.h"
+#include "analyzer/util/pool.h"
+#include "core/cublas/types.h"
 
 /* An array has room up to the next power of two. */
 static void *with_room_for_one_more(void *array, size_t count, size_t size)
@@ -11,15 +12,18 @@ static void *with_room_for_one_more(void *array, size_t count, size_t size)
                                : gs_allocated(reallocarray(array, GS_MAX(2 * count, 1), size));
 }
 
-struct gs_print *gs_prints_add(struct gs_prints *prints, struct gs_series *series)
+uint32_t gs_prints_add_series(struct gs_prints *prints, struct gs_series *series)
 {
-    if (series->fingerprints++ == 0) {
-        prints->series = with_room_for_one_more(prints->series, prints->series_count,
-                                                sizeof(struct gs_series *));
-        prints->series[series->print_index = prints->series_count++] = series;
-    }
+    prints->series =
+        with_room_for_one_more(prints->series, prints->series_count, sizeof(struct gs_series *));
+    prints->series[prints->series_count] = series;
+    return prints->series_count++;
+}
+
+struct gs_print *gs_prints_add(struct gs_prints *prints, uint32_t series)
+{
     prints->calls = with_room_for_one_more(prints->calls, prints->count, sizeof *prints->calls);
-    prints->calls[prints->count] = (struct gs_print){.series = series->print_index};
+    prints->calls[prints->count] = (struct gs_print){.series = series};
     return &prints->calls[prints->count++];
 }
 

@@ -24,8 +24,10 @@ struct gs_prints {
 };
 enum { GS_MAX_FINGERPRINTS = 1 << 30 };
 
+/* Returns its index. */
+uint32_t gs_prints_add_series(struct gs_prints *prints, struct gs_series *series);
 /* A new last call, which is all zeros but for its series. */
-struct gs_print *gs_prints_add(struct gs_prints *prints, struct gs_series *series);
+struct gs_print *gs_prints_add(struct gs_prints *prints, uint32_t series);
 void gs_prints_clear(struct gs_prints *prints);
 
 /* An estimate of |X - Y| / max(|X|, |Y|) from that sketch of two results; NaN if there is none. */

@@ -88,7 +88,9 @@ bool gs_fingerprint_read_line(struct gs_scope *scope, const char *text, size_t l
     if (at != end || *end != '}' || !series || scope->process->prints.count == GS_MAX_FINGERPRINTS)
         return false;
 
-    struct gs_print *print = gs_prints_add(&scope->process->prints, series);
+    if (series->fingerprints++ == 0)
+        series->print_index = gs_prints_add_series(&scope->process->prints, series);
+    struct gs_print *print = gs_prints_add(&scope->process->prints, series->print_index);
     for (int i = 0; i < GS_OPERAND_HASH_COUNT; i++) {
         print->inputs = gs_scramble(print->inputs + hash_at(&values, i));
         print->operands[i] = (uint16_t)shortened(&values, i);
