@@ -52,6 +52,7 @@ def all_tools(build):
         "budget": gemmscope("gemmscope --verify-budget=1", verify_budget="1"),
         "fingerprint": gemmscope("gemmscope --fingerprint", fingerprint="on"),
         "fix": gemmscope("gemmscope --fix", fix="defects,speed,refusals"),
+        "invariant": gemmscope("gemmscope --fix=batch-invariance", fix="batch-invariance"),
         "nsys": Tool("Nsight Systems", prefix=nsys, output="*.nsys-rep"),
         "nsys-nodes": Tool(
             "Nsight Systems, by node",

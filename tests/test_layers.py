@@ -13,7 +13,7 @@ from support import SOURCE
 ORDER = {
     "": "core verify shim|analyzer",
     "core": "base cublas call fix trace run",
-    "verify": "cuda kernels plan|fingerprint verifier graph check|fix",
+    "verify": "cuda kernels plan|fingerprint|fix_kernels verifier graph check|fix",
     "shim": "base output loader cuda stack places trace call "
     "timing|arguments|checking|failures|patterns|nvtx fixing recorder hooks",
     "analyzer": "util cli model read cublas refusals fix|speed wall rules report render "

@@ -118,6 +118,10 @@ static void word(struct gs_pool *pool, const struct cure *cure)
         struct gs_explanation refusal = refusal_of(pool, first);
         finding->title = "cured: calls that cuBLAS refuses";
         cause = refusal.cause, finding->fix = refusal.fix;
+    } else if (purpose == GS_FOR_invariance) {
+        finding->title = "cured: results that depend on the batch size";
+        cause = "On this GPU, each algorithm gave the bits of its layer's reference. Attention, "
+                "norms and other kernels outside cuBLAS may still depend on the batch.";
     } else if (defect) {
         finding->title = gs_format(pool, "cured: the known defect %s", defect->name);
         cause = gs_defect_cause(pool, defect, platform);
@@ -208,6 +212,9 @@ static void add_unfixed(const struct gs_series *series, const char *name,
         {"failed", "A launch of the changed call failed."},
         {"wrong", "A check found the changed calls wrong."},
         {"too_many", "The process has more problems than --fix keeps track of."},
+        {"not_invariant", "Their results may still depend on the batch size. Either no algorithm "
+                          "gave the bits of their layer's reference, or there was no memory to try "
+                          "in, or gemmscope cannot try their entry point, types or epilogue."},
         {"", "The trace gives a reason that this gemmscope does not know."},
     };
     size_t i = 0;

@@ -171,6 +171,9 @@ static unsigned allowed_changes(const struct gs_request *request)
     if (request->purpose == GS_FOR_speed)
         return GS_CHANGE_BIT(align) | GS_CHANGE_BIT(workspace) |
                (problem->a.type == GS_R_8I ? for_int8 : 0);
+    if (request->purpose == GS_FOR_invariance)
+        return GS_CHANGE_BIT(columns) | GS_CHANGE_BIT(align) | GS_CHANGE_BIT(widen) |
+               GS_CHANGE_BIT(unbatch);
     bool may_help = request->purpose == GS_FOR_wrong || problem->desc.epilogue & GS_WITH_INPUT_SUMS;
     return may_help ? ~0u : ~GS_CHANGE_BIT(across_k);
 }
@@ -205,6 +208,29 @@ bool gs_lacks_alignment(const struct gs_call *call, const int64_t needed[GS_MATR
             gs_alignment_at(call, matrix) < needed[matrix])
             return true;
     return false;
+}
+
+bool gs_rounds_sums(const struct gs_problem *problem)
+{
+    return gs_apis[problem->api].kind == GS_KIND_PRODUCT &&
+           gs_type_of(problem->a.type).format != GS_FORMAT_SIGNED;
+}
+
+bool gs_can_be_invariant(const struct gs_call *call)
+{
+    const struct gs_problem *problem = &call->problem;
+    const struct gs_desc *desc = &problem->desc;
+    for (enum gs_pointer matrix = GS_A; matrix <= GS_D; matrix++) {
+        const struct gs_layout *it = gs_layout_of(problem, matrix);
+        struct gs_type type = gs_type_of(it->type);
+        if (it->type != GS_TYPE_UNSET && (type.parts != 1 || type.exponent_bits < 4 ||
+                                          type.bits > 32 || it->order > GS_ORDER_ROW))
+            return false;
+    }
+    return !(desc->epilogue & ~(GS_EPILOGUE_DEFAULT | GS_EPILOGUE_RELU_BIAS | GS_EPILOGUE_GELU)) &&
+           desc->pointer_mode <= GS_POINTER_MODE_DEVICE &&
+           gs_scale_type(desc->a_scale_mode) == GS_R_32F &&
+           gs_scale_type(desc->b_scale_mode) == GS_R_32F && !desc->d_out_scale_pointer;
 }
 
 bool gs_may_gain(const struct gs_call *call, struct gs_platform platform)

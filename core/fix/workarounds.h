@@ -11,7 +11,8 @@
     X(defect) /* it meets a known one */   \
     X(wrong)  /* a check found it wrong */ \
     X(speed)                               \
-    X(refusal)
+    X(refusal)                             \
+    X(invariance) /* of a row's bits, whatever the batch */
 #define GS_PURPOSE_CONSTANT(name) GS_FOR_##name,
 enum gs_purpose { GS_PURPOSES(GS_PURPOSE_CONSTANT) GS_PURPOSE_COUNT };
 extern const char *const gs_purpose_names[GS_PURPOSE_COUNT];
@@ -47,6 +48,11 @@ bool gs_is_refusal_to_fix(int64_t status, const struct gs_call *call);
 
 /* Whether a matrix that the call uses is less aligned than `needed` has it. */
 bool gs_lacks_alignment(const struct gs_call *call, const int64_t needed[GS_MATRICES]);
+
+/* Whether the order of its sums can change its result. */
+bool gs_rounds_sums(const struct gs_problem *problem);
+/* Whether its algorithms can be tried on made-up operands. */
+bool gs_can_be_invariant(const struct gs_call *call);
 
 /* Quick; if it is false, none is found for speed. */
 bool gs_may_gain(const struct gs_call *call, struct gs_platform platform);

@@ -11,7 +11,7 @@ enum gs_timing_mode { GS_TIMING_SAMPLED, GS_TIMING_ALL, GS_TIMING_OFF };
 enum gs_clock_choice { GS_CLOCK_AUTO, GS_CLOCK_EVENTS };
 enum gs_layers_choice { GS_LAYERS_AUTO, GS_LAYERS_OFF, GS_LAYERS_ON };
 enum { GS_STOP_ON_WRONG = 1, GS_STOP_ON_NAN = 2 };
-enum { GS_FIX_DEFECTS = 1, GS_FIX_SPEED = 2, GS_FIX_REFUSALS = 4 };
+enum { GS_FIX_DEFECTS = 1, GS_FIX_SPEED = 2, GS_FIX_REFUSALS = 4, GS_FIX_INVARIANCE = 8 };
 
 /* Of a program that --stop-on has ended. */
 enum { GS_STOPPED_STATUS = 5 };

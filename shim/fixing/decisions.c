@@ -12,6 +12,8 @@
 
 /* If so many workarounds are wrong in turn, the cause lies elsewhere. */
 enum { MOST_TRIES = 8, MOST_RECIPES = 16384 };
+/* Each trial on the GPU holds the program up. */
+enum { MOST_TRIALS = 3 };
 
 /* It has only the variants that took a question to the library to decide. */
 static struct gs_table by_variant = {.bits = 17};
@@ -97,9 +99,11 @@ static struct gs_decision *search(const struct gs_invocation *invocation, enum g
     request.defects = purpose == GS_FOR_refusal ? 0 : defects;
     if (purpose == GS_FOR_wrong && own.id < 0)
         own = gs_pick_of(invocation, request.platform);
-    for (int count = gs_workarounds_find(&request, found); rank < count; rank++) {
+    int count = gs_workarounds_find(&request, found);
+    for (; rank < (purpose == GS_FOR_invariance ? GS_MIN(count, MOST_TRIALS) : count); rank++) {
         struct gs_recipe *recipe =
-            gs_recipe_make(cublas, &request, &found[rank], purpose == GS_FOR_wrong ? own.id : -1);
+            gs_recipe_make(cublas, &request, &found[rank], purpose == GS_FOR_wrong ? own.id : -1,
+                           gs_verifier_here());
         char *json =
             recipe && !does_nothing(&request, recipe) ? describe(&request, recipe, cublas) : NULL;
         struct gs_decision *decision =
@@ -160,6 +164,18 @@ static bool is_misaligned(const struct gs_invocation *invocation)
            gs_lacks_alignment(call, needs.alignment);
 }
 
+/* What cuBLAS would refuse is left to it, and to --fix=refusals. */
+static bool will_run(const struct gs_invocation *invocation)
+{
+    const struct gs_cublas *cublas = gs_library_functions(invocation->binding.library);
+    if (!invocation->call.algo)
+        return gs_pick_of(invocation, gs_platform_of_call(invocation)).id >= 0;
+    struct gs_algo_needs needs;
+    return cublas && gs_invoke_algo_check(cublas, &invocation->call, &needs) == GS_STATUS_SUCCESS &&
+           !gs_lacks_alignment(&invocation->call, needs.alignment) &&
+           needs.workspace_bytes <= invocation->call.variant.workspace_bytes;
+}
+
 /* NULL if the rules see no need, with no question to the library. */
 static struct gs_decision *decide_by_rules(const struct gs_invocation *invocation)
 {
@@ -170,11 +186,15 @@ static struct gs_decision *decide_by_rules(const struct gs_invocation *invocatio
                                      gs_defects_met(call, platform, GS_FIT_BY_ALGORITHM));
     bool may_gain = is_asked(GS_FIX_SPEED) && gs_may_gain(call, platform);
     bool may_be_misaligned = is_asked(GS_FIX_REFUSALS) && call->algo && lacks_full_alignment(call);
-    if (!is_suspect && !may_gain && !may_be_misaligned)
+    bool is_to_match = is_asked(GS_FIX_INVARIANCE) && gs_can_be_invariant(call);
+    if (!is_suspect && !may_gain && !may_be_misaligned && !is_to_match)
         return NULL;
     struct gs_decision *decision = &unchanged[GS_NOT_NEEDED];
     if (gs_table_is_full(&by_variant))
         return &unchanged[GS_UNFIXED_too_many];
+    if (is_to_match && will_run(invocation) &&
+        (decision = search(invocation, GS_FOR_invariance, NULL, GS_NOT_NEEDED))->recipe)
+        return decision;
     if (may_be_misaligned && is_misaligned(invocation))
         decision = search(invocation, GS_FOR_refusal, NULL, GS_UNFIXED_no_workaround);
     else if (is_suspect && gs_defects_of_call(invocation, platform, &(struct gs_algo){0}))

@@ -9,9 +9,10 @@
 #define GS_UNFIXED_REASONS(X)                                         \
     X(no_workaround) /* the library has a sound algorithm for none */ \
     X(no_memory)                                                      \
-    X(failed)   /* a launch of the changed call did */                \
-    X(wrong)    /* the changed calls were */                          \
-    X(too_many) /* variants */
+    X(failed)        /* a launch of the changed call did */           \
+    X(wrong)         /* the changed calls were */                     \
+    X(too_many)      /* variants */                                   \
+    X(not_invariant) /* though it may have another fix */
 #define GS_UNFIXED_CONSTANT(name) GS_UNFIXED_##name,
 enum gs_unfixed { GS_UNFIXED_REASONS(GS_UNFIXED_CONSTANT) GS_NOT_NEEDED };
 

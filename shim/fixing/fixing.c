@@ -99,6 +99,9 @@ static GS_RARE void revise(struct gs_invocation *invocation)
     CUstreamCaptureMode mode = gs_driver_relax();
     enter_context(&invocation->call);
     struct gs_decision *decision = gs_decision_for(invocation);
+    if (gs_session.options.fix & GS_FIX_INVARIANCE && decision->purpose != GS_FOR_invariance &&
+        gs_rounds_sums(&invocation->call.problem))
+        record_unfixed(series, GS_UNFIXED_not_invariant);
     if (decision->recipe)
         begin(invocation, decision);
     else if (decision->unfixed != GS_NOT_NEEDED)

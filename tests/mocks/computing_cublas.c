@@ -4,6 +4,7 @@
  * and the one-row bias gradient. MOCK_WRONG_ALGORITHM names an algorithm that loses half of k. With
  * MOCK_ASSUMES_ALIGNMENT, a cuBLASLt call that names no algorithm gets the one for aligned
  * operands. With MOCK_SPLITS_SMALL_BATCHES, the other algorithm splits k if n is small.
+ * MOCK_ALWAYS_SPLITS_UP_TO gives an n up to which every algorithm does, whatever it is told.
  */
 #include <stdlib.h>
 
@@ -150,7 +151,10 @@ static void compute(const void *launch)
         shorten_k(problem, shape.k % algo->splitk_num);
     if (wrong && (strtol(wrong, NULL, 10) == algo->id || *wrong == '*'))
         shorten_k(problem, shape.k / 2);
-    if (call.pointers.workspace)
+    const char *always = getenv("MOCK_ALWAYS_SPLITS_UP_TO");
+    if (always && shape.n <= strtol(always, NULL, 10))
+        call.variant.algo.splitk_num = 4;
+    else if (call.pointers.workspace)
         memset((void *)call.pointers.workspace, 0xFF, (size_t)workspace_of(&call, algo));
     simulate(&call);
     if (MOCK_MAJOR == 12 && problem->d.type == GS_R_32I && is_along_k(problem, GS_A) &&

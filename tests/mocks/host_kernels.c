@@ -7,10 +7,11 @@
 
 #include "tests/mocks/host_driver.h"
 #include "verify/fingerprint/kernel.h"
+#include "verify/fix_kernels/second_step.h"
+#include "verify/fix_kernels/specimen.h"
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
-#include "verify/kernels/second_step.h"
 #include "verify/verifier/verifier.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -59,6 +60,7 @@ KERNEL(fingerprint, fingerprint, job, &fingerprint_shared)
 static struct gs_transpose_shared transpose_shared;
 KERNEL(copy, copy, job)
 KERNEL(transpose, transpose, job, &transpose_shared)
+KERNEL(specimen, specimen, job)
 KERNEL(second_step, second_step, job)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
@@ -79,6 +81,7 @@ CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
         {"gemmscope_fingerprint", fingerprint, sizeof(struct gs_fingerprint_job)},
         {"gemmscopefix_copy", copy, sizeof(struct gs_move)},
         {"gemmscopefix_transpose", transpose, sizeof(struct gs_move)},
+        {"gemmscopefix_specimen", specimen, sizeof(struct gs_specimen)},
         {"gemmscopefix_second_step", second_step, sizeof(struct gs_second_step)},
         GS_KERNEL_NAMES(FUNCTION)};
     for (*hfunc = functions; *hfunc < functions + GS_COUNT(functions); ++*hfunc)

@@ -2,7 +2,7 @@
 
 #include "core/fix/remedies.h"
 
-enum { MOST_ANSWERS = 32, SPLITK_NUM = 2 /* its attribute */ };
+enum { MOST_ANSWERS = 32, SPLITK_NUM = 2, REDUCTION_SCHEME = 3 /* their attributes */ };
 
 struct gs_algo gs_algorithm_picked(const struct gs_cublas *cublas, const struct gs_call *call,
                                    int compute_capability)
@@ -76,4 +76,43 @@ bool gs_algorithm_choose(const struct gs_cublas *cublas, struct gs_call *tile,
         }
     }
     return false;
+}
+
+static bool is_listed(const struct gs_cublas *cublas, const struct gs_algorithms *list,
+                      const struct gs_algo *algo)
+{
+    for (int i = 0; i < list->count; i++) {
+        struct gs_algo other = gs_algo_read(cublas, list->items[i].algo);
+        if (memcmp(algo, &other, sizeof other) == 0)
+            return true;
+    }
+    return false;
+}
+
+void gs_algorithms_add_unsplit(const struct gs_cublas *cublas, struct gs_call asked,
+                               struct gs_call tile, struct gs_platform platform, uint64_t defects,
+                               struct gs_algorithms *list)
+{
+    const struct choice it = {cublas, &tile, platform, defects, -1};
+    const int32_t whole = 1, none = GS_REDUCTION_SCHEME_NONE;
+    struct gs_heuristic answers[MOST_ANSWERS] = {0};
+    int count;
+    gs_edit_apply(GS_EDIT(PREFERENCE), &asked);
+    if (gs_invoke_heuristics(cublas, &asked, answers, MOST_ANSWERS, &count) != GS_STATUS_SUCCESS)
+        return;
+    for (int i = 0; i < GS_MIN(count, MOST_ANSWERS) && list->count < GS_MOST_ALGORITHMS; i++) {
+        struct gs_heuristic *answer = &answers[i];
+        struct gs_algo_needs needs;
+        tile.algo = answer->algo;
+        if (cublas->LtMatmulAlgoConfigSetAttribute(answer->algo, SPLITK_NUM, &whole,
+                                                   sizeof whole) ||
+            cublas->LtMatmulAlgoConfigSetAttribute(answer->algo, REDUCTION_SCHEME, &none,
+                                                   sizeof none) ||
+            gs_invoke_algo_check(cublas, &tile, &needs) ||
+            gs_lacks_alignment(&tile, needs.alignment))
+            continue;
+        answer->workspace_bytes = (size_t)needs.workspace_bytes;
+        if (is_sound(&it, answer) && !is_listed(cublas, list, &tile.variant.algo))
+            list->items[list->count++] = *answer;
+    }
 }

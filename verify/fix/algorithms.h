@@ -16,4 +16,15 @@ bool gs_algorithm_choose(const struct gs_cublas *cublas, struct gs_call *tile,
                          struct gs_platform platform, uint64_t defects, int64_t shunned,
                          struct gs_heuristic *chosen);
 
+enum { GS_MOST_ALGORITHMS = 64 };
+struct gs_algorithms {
+    int count;
+    struct gs_heuristic items[GS_MOST_ALGORITHMS];
+};
+
+/* Adds the answers for `asked`, with any split of k taken out, that are sound for the tile. */
+void gs_algorithms_add_unsplit(const struct gs_cublas *cublas, struct gs_call asked,
+                               struct gs_call tile, struct gs_platform platform, uint64_t defects,
+                               struct gs_algorithms *list);
+
 #endif

@@ -18,7 +18,8 @@ const struct gs_heuristic *gs_recipe_algorithm(const struct gs_recipe *recipe,
 }
 
 struct gs_recipe *gs_recipe_make(const struct gs_cublas *cublas, const struct gs_request *request,
-                                 const struct gs_workaround *workaround, int64_t shunned)
+                                 const struct gs_workaround *workaround, int64_t shunned,
+                                 struct gs_verifier *verifier)
 {
     /* The heuristics look at the alignment of a bias's or a scale's address. */
     const uintptr_t any_scratch = 1 << 20;
@@ -38,8 +39,11 @@ struct gs_recipe *gs_recipe_make(const struct gs_cublas *cublas, const struct gs
         struct gs_tile tile = gs_tile_at(&tiling, first);
         struct gs_call call;
         gs_tile_call(&tiling, &tile, any_scratch, &call);
-        if (!gs_algorithm_choose(cublas, &call, request->platform, workaround->defects,
-                                 tile.copied ? -1 : shunned, algorithm)) {
+        if (request->purpose == GS_FOR_invariance
+                ? !gs_algorithm_match(cublas, verifier, request, call, workaround->defects,
+                                      algorithm)
+                : !gs_algorithm_choose(cublas, &call, request->platform, workaround->defects,
+                                       tile.copied ? -1 : shunned, algorithm)) {
             free(recipe);
             return NULL;
         }

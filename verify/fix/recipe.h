@@ -2,7 +2,7 @@
 #ifndef GS_VERIFY_FIX_RECIPE_H
 #define GS_VERIFY_FIX_RECIPE_H
 
-#include "verify/fix/algorithms.h"
+#include "verify/fix/matching.h"
 
 struct gs_recipe {
     struct gs_workaround workaround;
@@ -12,9 +12,11 @@ struct gs_recipe {
 };
 
 /* NULL if some tile has no sound algorithm, or when out of memory. The caller frees it. A tile on
- * the program's own memory does not get the algorithm whose id is `shunned`. */
+ * the program's own memory does not get the algorithm whose id is `shunned`. Only batch invariance
+ * needs the verifier. */
 struct gs_recipe *gs_recipe_make(const struct gs_cublas *cublas, const struct gs_request *request,
-                                 const struct gs_workaround *workaround, int64_t shunned);
+                                 const struct gs_workaround *workaround, int64_t shunned,
+                                 struct gs_verifier *verifier);
 
 const struct gs_heuristic *gs_recipe_algorithm(const struct gs_recipe *recipe,
                                                const struct gs_tiling *tiling, int corner);

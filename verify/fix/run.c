@@ -1,8 +1,8 @@
 #include "verify/fix/run.h"
 
 #include "core/call/footprint.h"
+#include "verify/fix_kernels/second_step.h"
 #include "verify/graph/notes.h"
-#include "verify/kernels/second_step.h"
 
 bool gs_fixed_describe(struct gs_fixed_call *fixed)
 {

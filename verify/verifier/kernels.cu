@@ -1,9 +1,10 @@
 /* The checks' names begin with gemmscope_, which is how timing leaves them out. */
 #include "verify/fingerprint/kernel.h"
+#include "verify/fix_kernels/second_step.h"
+#include "verify/fix_kernels/specimen.h"
 #include "verify/kernels/confirm.h"
 #include "verify/kernels/prefilter.h"
 #include "verify/kernels/save.h"
-#include "verify/kernels/second_step.h"
 
 #define KERNEL(name, blocks_per_sm)                                         \
     extern "C" __global__ void __launch_bounds__(GS_THREADS, blocks_per_sm) \
@@ -71,6 +72,11 @@ FIX_KERNEL(transpose, gs_move)
 {
     __shared__ struct gs_transpose_shared square;
     gs_transpose(&work, &square);
+}
+
+FIX_KERNEL(specimen, gs_specimen)
+{
+    gs_specimen(&work);
 }
 
 FIX_KERNEL(second_step, gs_second_step)

@@ -18,6 +18,7 @@
 #define GS_FIX_KERNEL_NAMES(X) \
     X(copy)                    \
     X(transpose)               \
+    X(specimen)                \
     X(second_step)
 #define GS_KERNEL_CONSTANT(name) GS_KERNEL_##name,
 enum gs_kernel_name {

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "gemmscope.h"
 #include "tests/verify/fix/guarded.h"
@@ -230,6 +231,53 @@ static void paused(void)
     gemmscope_resume();
 }
 
+static uint64_t hash_of_first_row(const struct gs_call *call)
+{
+    size_t bytes = (size_t)(call->problem.d.rows * gs_type_bits(call->problem.d.type) / 8);
+    void *row = malloc(bytes);
+    rig_copy(row, call->pointers.d, bytes);
+    gs_cu.StreamSynchronize(rig_stream);
+    uint64_t hash = XXH3_64bits(row, bytes);
+    free(row);
+    return hash;
+}
+
+/* WAY IN_GRAPH: one layer on ever more tokens, which all begin with the same one. */
+static void batches(void)
+{
+    static const struct recipe ways[] = {{"f32", "cublasGemmEx", TN},
+                                         {"tf32", NULL, TN, .epilogue = GS_EPILOGUE_BIAS},
+                                         {"bf16>f32", "cublasGemmEx", .beta = {1}},
+                                         {"f16", NULL, TN, .epilogue = GS_EPILOGUE_GELU_BIAS},
+                                         {"e4m3>f32", NULL, TN, .scaled = true},
+                                         {"f64", "cublasGemmEx", TN}};
+    static const int64_t counts[] = {1, 2, 7, 20, 64, 499};
+    struct recipe recipe = ways[numbers[0]];
+    recipe.m = rig_is_real ? 1280 : 16, recipe.k = rig_is_real ? 5120 : 64,
+    recipe.n = counts[GS_COUNT(counts) - 1];
+    struct guarded it;
+    guarded_make(&it, &recipe, AMPLE / 16);
+    for (size_t i = 0; i < GS_COUNT(counts); i++) {
+        CUgraph captured;
+        CUgraphExec executable;
+        it.call.problem.b.cols = it.call.problem.c.cols = it.call.problem.d.cols = counts[i];
+        guarded_reset(&it);
+        if (numbers[1])
+            DRIVER(cuStreamBeginCapture, rig_stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+        int status = launch(&it);
+        if (numbers[1]) {
+            DRIVER(cuStreamEndCapture, rig_stream, &captured);
+            DRIVER(cuGraphInstantiateWithFlags, &executable, captured, 0);
+            DRIVER(cuGraphLaunch, executable, rig_stream);
+        }
+        guarded_finish(&it);
+        printf("%d %016" PRIx64 "\n", status, hash_of_first_row(&it.call));
+        if (numbers[1])
+            DRIVER(cuGraphExecDestroy, executable), DRIVER(cuGraphDestroy, captured);
+    }
+    guarded_free(&it);
+}
+
 /* COUNT MOST */
 static void at_random(void)
 {
@@ -257,6 +305,7 @@ int main(int argc, char **argv)
     X(threads)         \
     X(streams)         \
     X(paused)          \
+    X(batches)         \
     X(at_random)
 #define RUN(name)                    \
     if (strcmp(argv[1], #name) == 0) \

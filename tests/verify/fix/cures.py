@@ -8,6 +8,7 @@ from support import GEMMSCOPE
 ALL = "defects,speed,refusals"
 FULL = {"GEMMSCOPE_VERIFY": "full"}
 RAN = "0"
+INVARIANT = "batch-invariance"
 
 
 class Runs:
@@ -113,7 +114,8 @@ class Cures(Runs):
         self.assertEqual(lines[:2], lines[2:])
 
     def test_threads(self):
-        self.assertEqual(len(set(self.assertCured("threads", 80, "80 calls"))), 1)
+        lines = self.assertCured("threads", 80, "80 calls", GEMMSCOPE_VERIFY_MEMORY=256)
+        self.assertEqual(len(set(lines)), 1)
 
     def test_streams_pass_the_scratch_on(self):
         lines = self.lines("streams", 12, GEMMSCOPE_FIX_MEMORY=2)
@@ -145,6 +147,27 @@ class SweepOfK(Runs):
 
 class RandomCalls(Runs):
     random_calls = None  # their number, and their largest size
+
+    def test_a_row_has_the_same_bits_in_any_batch(self):
+        env = {"MOCK_SPLITS_SMALL_BATCHES": 1}
+        self.assertGreater(len(set(self.lines("batches", 0, fix="", **env))), 1)
+        for way in range(5):
+            with self.subTest(way=way):
+                lines = self.lines("batches", way, fix=INVARIANT, **env)
+                self.assertEqual(lines, 6 * [(RAN, lines[0][1])])
+                self.assertIn("changed 6 calls", self.text("cured"))
+                self.assertEqual(self.text("not-cured"), "")
+                self.assertEqual(self.lines("batches", way, 1, fix=INVARIANT, **FULL, **env), lines)
+                self.assertEqual(self.rules("wrong"), [])
+
+    def test_what_cannot_be_invariant_is_reported(self):
+        self.assertEqual(self.lines("batches", 5, fix=INVARIANT), self.lines("batches", 5, fix=""))
+        self.lines("batches", 5, fix=INVARIANT)
+        self.assertIn("may still depend on the batch size", self.text("not-cured"))
+
+    def test_invariance_takes_no_refusal_away(self):
+        for case in "rightly_refused", "refused":
+            self.assertEqual(self.lines(case, fix=INVARIANT), self.lines(case, fix=""))
 
     def test_random_calls(self):
         bare = self.lines("at_random", *self.random_calls, fix="")

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
         for (int i = 0, tried = 0, first = (int)(rig_random(&state) % 64); i < ways && tried < 2;
              i++) {
             const struct gs_workaround *way = &found[(first + 17 * i) % ways];
-            struct gs_recipe *how = gs_recipe_make(&rig_cublas, &request, way, -1);
+            struct gs_recipe *how = gs_recipe_make(&rig_cublas, &request, way, -1, NULL);
             struct gs_result result = {0};
             if (!how)
                 continue;

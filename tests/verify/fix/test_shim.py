@@ -1,6 +1,6 @@
 """--fix on the mocks that compute, with faults that a real GPU cannot be given."""
 
-from cures import FULL, RAN, Cures, RandomCalls, SweepOfK
+from cures import FULL, INVARIANT, RAN, Cures, RandomCalls, SweepOfK
 from support import BUILD, GEMMSCOPE, TestCase, preload
 
 CUBLAS_12 = {"GEMMSCOPE_TEST_RIG_CUBLAS": BUILD / "tests/mocks/computing_12/libcublas.so.12"}
@@ -75,6 +75,16 @@ class OnHost(Cures, SweepOfK, RandomCalls, TestCase):
         self.assertEqual(self.lines("slow", MOCK_FAILING_KERNEL="transpose")[:2], bare)
         self.assertIn("A launch of the changed call failed", self.not_cured())
         self.assertEqual(self.report["calls"], 4)
+
+    def test_algorithms_are_judged_by_their_bits_even_in_a_narrow_type(self):
+        for way in 0, 3:
+            with self.subTest(way=way):
+                lines = self.lines("batches", way, fix=INVARIANT, MOCK_ALWAYS_SPLITS_UP_TO=8)
+                self.assertEqual(len(set(lines)), 1)
+                self.assertRegex(self.text("cured"), r"padded n from \d to 16")
+                self.lines("batches", way, fix=INVARIANT, MOCK_ALWAYS_SPLITS_UP_TO=32)
+                (finding,) = self.findings("notice", rule="not-cured")
+                self.assertEqual(len(finding["problems"]), 4)
 
     def test_the_flag(self):
         env = self.environment | {"LD_PRELOAD": preload() or None}

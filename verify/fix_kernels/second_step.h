@@ -1,6 +1,6 @@
 /* D = f(alpha sums + beta C + bias), for one tile whose plain sums cuBLAS has left in scratch. */
-#ifndef GS_VERIFY_KERNELS_SECOND_STEP_H
-#define GS_VERIFY_KERNELS_SECOND_STEP_H
+#ifndef GS_VERIFY_FIX_KERNELS_SECOND_STEP_H
+#define GS_VERIFY_FIX_KERNELS_SECOND_STEP_H
 
 #include "verify/kernels/move.h"
 #include "verify/kernels/reference.h"
