@@ -4,6 +4,7 @@
 #include "core/call/footprint.h"
 #include "tests/support/cmocka.h"
 #include "tests/verify/rig.h"
+#include "verify/fingerprint/scans.h"
 
 #define CALL(...) rig_call(&(struct recipe){.types = __VA_ARGS__})
 #define HASH(name) (1U << GS_HASH_##name)
@@ -129,9 +130,9 @@ static void the_other_operands_count(void **unused)
         const void *base;
         int64_t bit;
         unsigned changed;
-    } flips[] = {{call.pointers.bias, 31 * 16, HASH(bias) | HASH(in0)},
+    } flips[] = {{call.pointers.bias, 31L * 16, HASH(bias) | HASH(in0)},
                  {call.pointers.alpha, 3, HASH(scalars) | HASH(in0)},
-                 {call.pointers.a_scale, 63 * 32, HASH(a) | HASH(in0)},
+                 {call.pointers.a_scale, 63L * 32, HASH(a) | HASH(in0)},
                  {call.pointers.b_scale, 0, HASH(b) | HASH(in0)},
                  {call.pointers.b_scale, 32, HASH(b)},
                  {call.pointers.epilogue_aux, 0, HASH(d) | HASH(d0)}};
@@ -143,6 +144,53 @@ static void the_other_operands_count(void **unused)
     }
     /* Its beta, which is on the device, is zero. */
     assert_int_equal(before.hashes[GS_HASH_c], 0);
+}
+
+static void a_mask_counts_up_to_its_last_row(void **unused)
+{
+    (void)unused;
+    for (int m = 60; m <= 64; m += 4) {
+        struct gs_call call = CALL("f32", NULL, m, 8, 8, .epilogue = GS_EPILOGUE_DRELU);
+        int64_t end = 7 * call.problem.desc.epilogue_aux_ld + m;
+        struct gs_fingerprint before = of(&call);
+        flip(call.pointers.epilogue_aux, end);
+        assert_int_equal(changes(before, of(&call)), 0);
+        flip(call.pointers.epilogue_aux, end - 1);
+        assert_int_equal(changes(before, of(&call)), HASH(aux));
+    }
+}
+
+static __typeof__(gs_cu.LaunchKernelEx) real_launch;
+static int launches_into_free_sums;
+
+static CUresult watch_launch(const CUlaunchConfig *config, CUfunction kernel, void **parameters,
+                             void **extra)
+{
+    if (kernel == rig_verifier->kernels[GS_KERNEL_fingerprint]) {
+        const struct gs_fingerprint_job *job = *parameters;
+        ptrdiff_t buffer = job->finished - rig_verifier->mailbox_on_device->finished;
+        gs_cu.StreamSynchronize(rig_stream);
+        launches_into_free_sums += rig_verifier->mailbox->finished[buffer] == job->call_serial;
+    }
+    return real_launch(config, kernel, parameters, extra);
+}
+
+/* Or another stream could take them before the fingerprint is done. */
+static void the_verdict_does_not_free_the_sums(void **unused)
+{
+    (void)unused;
+    struct gs_call call = CALL("f32", "cublasSgemm_v2", 40, 30, 20);
+    struct gs_check check = {.fingerprints = true};
+    struct gs_result result;
+    gs_check_begin(rig_verifier, &check, &call);
+    assert_int_equal(rig_run(&call), GS_STATUS_SUCCESS);
+    real_launch = gs_cu.LaunchKernelEx, gs_cu.LaunchKernelEx = watch_launch;
+    bool has_verdict = gs_check_end(rig_verifier, &check, &call, true);
+    gs_cu.LaunchKernelEx = real_launch;
+    assert_int_equal(gs_cu.StreamSynchronize(rig_stream), CUDA_SUCCESS);
+    assert_true(has_verdict && gs_verifier_take(rig_verifier, &result));
+    assert_true(gs_verifier_take(rig_verifier, &result) && result.is_fingerprint);
+    assert_int_equal(launches_into_free_sums, 0);
 }
 
 static void spoil_d(const struct gs_call *call)
@@ -183,7 +231,7 @@ static void a_first_line_is_the_same_in_any_batch(void **unused)
 static void store(const struct gs_call *call, const double *values, int64_t count)
 {
     size_t size = (size_t)gs_type_bits(call->problem.d.type) / 8;
-    char *bytes = malloc((size_t)count * size);
+    char *bytes = calloc((size_t)count, sizeof(uint64_t));
     for (int64_t i = 0; i < count; i++)
         memcpy(bytes + (size_t)i * size,
                &(uint64_t){rig_encode((int)call->problem.d.type, values[i])}, size);
@@ -237,6 +285,8 @@ int main(void)
         cmocka_unit_test(padding_and_alignment_have_no_say),
         cmocka_unit_test(any_bit_of_a_matrix_changes_its_hash_alone),
         cmocka_unit_test(the_other_operands_count),
+        cmocka_unit_test(a_mask_counts_up_to_its_last_row),
+        cmocka_unit_test(the_verdict_does_not_free_the_sums),
         cmocka_unit_test(c_is_read_before_it_is_overwritten),
         cmocka_unit_test(a_first_line_is_the_same_in_any_batch),
         cmocka_unit_test(sketches_estimate_the_distance),

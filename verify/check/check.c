@@ -121,6 +121,8 @@ static void end_fingerprint(struct gs_verifier *verifier, struct gs_check *check
         check->sums = take_sums(&steps);
     if (!check->sums)
         return;
+    /* The verdict may have had the same buffer, and says with its own serial that it is free. */
+    check->serial = ++verifier->serial;
     if (is_due && gs_fingerprint_after(&steps, needs.jobs, check->sums))
         verifier->awaited++;
     else

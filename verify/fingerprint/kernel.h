@@ -10,7 +10,7 @@
 
 enum { GS_GROUP_WORDS = GS_GROUP * 8 / 4, GS_TEAM = 16 };
 
-/* The elements' bits, packed. Those of FP4 take a byte each. */
+/* The elements' bits, packed. Those of FP4, and single bits, take a byte each. */
 struct gs_group_bits {
     uint32_t words[GS_GROUP_WORDS];
 };
@@ -37,9 +37,9 @@ GS_OUTLINE struct gs_group_bits gs_gather_group(const struct gs_scan *scan, stru
     struct gs_group_bits group = {{0}};
     for (int i = 0; i < GS_GROUP && (int64_t)spot.group * GS_GROUP + i < scan->length; i++) {
         bool negated;
-        uint64_t raw =
-            gs_load(view.base, bits,
-                    gs_locate(view, (int64_t)spot.group * GS_GROUP + i, spot.line, &negated));
+        int64_t offset = gs_locate(view, (int64_t)spot.group * GS_GROUP + i, spot.line, &negated);
+        uint64_t raw = bits == 1 ? gs_load(view.base, 8, offset >> 3) >> (offset & 7)
+                                 : gs_load(view.base, bits, offset);
         raw &= UINT64_MAX >> (64 - bits);
         group.words[i * width / 32] |= (uint32_t)raw << i * width % 32;
         if (bits == 64)

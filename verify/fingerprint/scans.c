@@ -127,14 +127,14 @@ static uint64_t hash_of_constant(const struct gs_factor *factor, double usual, u
                : gs_scramble(gs_scramble(gs_scramble(salt) + bits[0]) + bits[1]);
 }
 
-/* ReLU's is a matrix of bits. Those in the last byte of a column may be anything. */
+/* ReLU's is a matrix of bits. Those past the end of a column may be anything. */
 static struct gs_matrix auxiliary(const struct gs_job *product)
 {
     struct gs_matrix aux = product->aux;
-    if (product->activation == GS_RELU || product->activation == GS_RELU_GRADIENT) {
-        aux.type = GS_R_8I, aux.bits = 8;
-        aux.rows /= 8, aux.column_stride /= 8, aux.batch_stride /= 8;
-    }
+    if (product->activation != GS_RELU && product->activation != GS_RELU_GRADIENT)
+        return aux;
+    aux.type = GS_R_8I, aux.bits = aux.rows % 8 ? 1 : 8;
+    aux.rows /= aux.bits, aux.column_stride /= aux.bits, aux.batch_stride /= aux.bits;
     return aux;
 }
 
