@@ -92,6 +92,10 @@ struct gs_method_change gs_method_compare(struct gs_pool *pool, const struct gs_
 #define WORDS(name, cause, title) {cause, title, NULL},
     static const struct gs_method_change traits[] = {GS_METHOD_TRAITS(WORDS)};
     struct gs_method_change change = {0};
+    /* Kernels tell the arithmetic that ran, which cannot be held against one that was allowed. */
+    const struct gs_series asked[] = {gs_without_kernels(one), gs_without_kernels(other)};
+    if (!one->kernels || !other->kernels)
+        one = &asked[0], other = &asked[1];
     /* Other kernels have other grids, which says no more. */
     for (enum gs_method_trait trait = 0; trait < (change.cause ? GS_METHOD_grid : GS_METHOD_COUNT);
          trait++) {
@@ -164,8 +168,14 @@ uint64_t gs_first_line_kind(const struct gs_problem *problem)
     const struct gs_layout *shared = in_rows ? &problem->b : &problem->a;
     bool is_turned = ((in_rows ? problem->desc.transb : problem->desc.transa) != GS_OP_N) !=
                      (shared->order == GS_ORDER_ROW);
-    int64_t facts[] = {in_rows ? shape.n : shape.m, shape.k, in_rows, is_turned,
-                       problem->desc.epilogue};
+    bool is_complex = gs_type_of(problem->a.type).parts == 2;
+    int64_t facts[] = {in_rows ? shape.n : shape.m,
+                       shape.k,
+                       in_rows,
+                       is_turned,
+                       problem->desc.epilogue,
+                       is_complex && problem->desc.transa >= GS_OP_C,
+                       is_complex && problem->desc.transb >= GS_OP_C};
     return gs_apis[problem->api].kind == GS_KIND_PRODUCT && problem->group_count == 0
                ? gs_key_of(GS_KEY(0, 0), facts, sizeof facts).low
                : 0;

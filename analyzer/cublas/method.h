@@ -18,6 +18,14 @@
 #define GS_METHOD_CONSTANT(name, ...) GS_METHOD_##name,
 enum gs_method_trait { GS_METHOD_TRAITS(GS_METHOD_CONSTANT) GS_METHOD_COUNT };
 
+/* A copy, whose precision is then the one that was asked for. */
+static inline struct gs_series gs_without_kernels(const struct gs_series *series)
+{
+    struct gs_series copy = *series;
+    copy.kernels = NULL;
+    return copy;
+}
+
 /* In words; NULL if the trace does not tell. */
 const char *gs_method_text(struct gs_pool *pool, const struct gs_series *series,
                            enum gs_method_trait trait);

@@ -1,5 +1,6 @@
 /* Goes through the calls of two runs side by side, to where they part. */
 #include <stdlib.h>
+#include <utlist.h>
 
 #include "analyzer/diff/align.h"
 #include "analyzer/diff/partings.h"
@@ -58,7 +59,7 @@ static void compare(struct walk *walk, const struct gs_prints *old, const struct
     struct known_kinship *known = gs_allocated(calloc(new->series_count, sizeof *known));
     struct gs_pair before = {0};
     double largest = 0, reach = 0;
-    bool plots = false;
+    bool plots = false, has_parted = false;
     for (uint32_t i = 0; i < new->count; i++) {
         if (partners[i] == GS_UNPAIRED)
             continue;
@@ -79,8 +80,11 @@ static void compare(struct walk *walk, const struct gs_prints *old, const struct
         agreement->in_part += kin->kinship.scope == GS_FIRST_LINES;
         if (gap.differs) {
             reach = fmax(reach, kin->kinship.reach[gap.inputs_differ]);
+            /* With no measure, other inputs pass for rounding only if that has come before. */
             bool is_real = kin->kinship.scope == GS_UNLIKE_SIZES || reach == 0 ||
-                           gap.distance > fmax(reach, LEAP * largest);
+                           gap.distance > fmax(reach, LEAP * largest) ||
+                           (isnan(gap.distance) && gap.inputs_differ && !has_parted);
+            has_parted = true;
             largest = fmax(largest, gap.distance);
             if (propose(&walk->first, pair, before, is_real)) {
                 memset(agreement->growth, 0, sizeof agreement->growth);
@@ -98,19 +102,43 @@ static void compare(struct walk *walk, const struct gs_prints *old, const struct
     free(partners);
 }
 
-/* Of the same rank; and where there are several, as workers may start in any order, one that begins
- * alike. */
-static const struct gs_process *take_partner(const struct gs_model *old,
-                                             const struct gs_process *new, struct gs_map *taken,
-                                             bool must_begin_alike)
+struct waiting {
+    const struct gs_process *process;
+    struct waiting *prev, *next;
+};
+
+/* Processes of one rank are partners; where there are several, as workers may start in any order,
+   first those that begin alike. */
+static struct waiting **queue_of(struct gs_map *queues, const struct gs_process *process,
+                                 bool must_begin_alike)
 {
-    GS_EACH (process, old->processes) {
-        if (process->prints.count && GS_MAX(process->rank, 0) == GS_MAX(new->rank, 0) &&
-            (!must_begin_alike || process->prints.calls->inputs == new->prints.calls->inputs) &&
-            gs_map_add(taken, GS_KEY(process, 0)))
-            return process;
+    uint64_t beginning = must_begin_alike ? process->prints.calls->inputs : 0;
+    return GS_MAP_OBJECT(queues, GS_KEY(GS_MAX(process->rank, 0), beginning), struct waiting *);
+}
+
+static void compare_partners(struct walk *walk, const struct gs_diff *diff, struct gs_map *taken,
+                             bool must_begin_alike)
+{
+    struct gs_map queues = {0};
+    GS_EACH (process, diff->sides[GS_BEFORE].model.processes) {
+        if (!process->prints.count || gs_map_get(taken, GS_KEY(process, 0)))
+            continue;
+        struct waiting **queue = queue_of(&queues, process, must_begin_alike),
+                       *old = GS_NEW(&queues.pool, struct waiting, 1);
+        old->process = process;
+        DL_APPEND(*queue, old);
     }
-    return NULL;
+    GS_EACH (process, diff->sides[GS_AFTER].model.processes) {
+        if (!process->prints.count || gs_map_get(taken, GS_KEY(process, 0)))
+            continue;
+        struct waiting **queue = queue_of(&queues, process, must_begin_alike), *old = *queue;
+        if (!old)
+            continue;
+        *queue = old->next;
+        gs_map_add(taken, GS_KEY(old->process, 0)), gs_map_add(taken, GS_KEY(process, 0));
+        compare(walk, &old->process->prints, &process->prints);
+    }
+    gs_map_clear(&queues);
 }
 
 static void count_calls(struct gs_agreement *agreement, enum gs_side side,
@@ -139,16 +167,8 @@ void gs_diff_fingerprints(struct gs_diff *diff)
     struct gs_map taken = {0};
     for (int side = 0; side < GS_SIDES; side++)
         count_calls(agreement, side, &diff->sides[side].model);
-    for (int alike = 1; alike >= 0; alike--) {
-        GS_EACH (process, diff->sides[GS_AFTER].model.processes) {
-            const struct gs_process *partner =
-                process->prints.count && !gs_map_get(&taken, GS_KEY(process, 0))
-                    ? take_partner(&diff->sides[GS_BEFORE].model, process, &taken, alike)
-                    : NULL;
-            if (partner && gs_map_add(&taken, GS_KEY(process, 0)))
-                compare(&walk, &partner->prints, &process->prints);
-        }
-    }
+    compare_partners(&walk, diff, &taken, true);
+    compare_partners(&walk, diff, &taken, false);
     gs_map_clear(&taken);
     if (walk.first.found)
         agreement->first = explain(diff, &walk.first, false);

@@ -35,7 +35,11 @@ void gs_prints_clear(struct gs_prints *prints)
 
 static double norm_of(const struct gs_print *print, int sketch)
 {
-    return gs_type_decode(gs_type_of(GS_R_16BF), print->norms[sketch]);
+    double norm = gs_type_decode(gs_type_of(GS_R_16BF), print->norms[sketch]), estimate = 0;
+    /* Below this the kernel's squares underflow, and the buckets must do. */
+    for (int i = 0; norm < 1e-15 && i < GS_BUCKETS; i++)
+        estimate = hypot(estimate, print->buckets[sketch][i]);
+    return estimate > norm ? estimate : norm;
 }
 
 double gs_prints_distance(const struct gs_print *one, const struct gs_print *other, int sketch)
@@ -47,7 +51,7 @@ double gs_prints_distance(const struct gs_print *one, const struct gs_print *oth
         double gap = (double)one->buckets[sketch][i] - other->buckets[sketch][i];
         squares += gap * gap;
     }
-    return sqrt(squares) / fmax(norm, other_norm);
+    return squares == 0 ? 0 : sqrt(squares) / fmax(norm, other_norm);
 }
 
 struct gs_print_table gs_print_table_make(size_t most_keys)

@@ -199,6 +199,21 @@ uint64_t gs_calls_without_fingerprints(const struct gs_model *model)
     return count;
 }
 
+void gs_drop_fingerprints_of_trials(struct gs_model *model)
+{
+    GS_EACH (process, model->processes) {
+        struct gs_prints *prints = &process->prints;
+        for (uint32_t i = 0; i < prints->series_count; i++)
+            if (gs_series_is_trial(prints->series[i]))
+                prints->series[i]->fingerprints = 0;
+        uint32_t kept = 0;
+        for (uint32_t i = 0; i < prints->count; i++)
+            if (prints->series[prints->calls[i].series]->fingerprints)
+                prints->calls[kept++] = prints->calls[i];
+        prints->count = kept;
+    }
+}
+
 int64_t gs_model_start(const struct gs_model *model)
 {
     int64_t start = INT64_MAX;

@@ -241,6 +241,8 @@ void gs_model_clear(struct gs_model *model);
 
 /* Those that had a result, and were not an autotuner's. */
 uint64_t gs_calls_without_fingerprints(const struct gs_model *model);
+/* How many calls an autotuner tries, and on what, differs from run to run. */
+void gs_drop_fingerprints_of_trials(struct gs_model *model);
 
 /* When its first process started. */
 int64_t gs_model_start(const struct gs_model *model);

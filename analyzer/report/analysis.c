@@ -23,6 +23,7 @@ bool gs_analysis_make(struct gs_analysis *analysis)
     if (analysis->test)
         gs_keep_test(&analysis->model, analysis->test);
     gs_sites_resolve(&analysis->model);
+    gs_drop_fingerprints_of_trials(&analysis->model);
     gs_analysis_judge(analysis);
     return true;
 }

@@ -76,10 +76,25 @@ static bool blame(struct gs_findings *findings, struct gs_finding *finding, stru
     return finding->by_fingerprints = true;
 }
 
+/* The variables of cuBLAS, any of which may change the bits. */
+static uint64_t environment_hash(const struct gs_process *process)
+{
+    uint64_t hash = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach (json_object_get(process->header, "environment"), name, value)
+        hash += gs_key_of_text(gs_text_key(name), json_string_value(value)).low;
+    return hash;
+}
+
 static uint64_t problem_and_method(const struct gs_series *series)
 {
-    return series->problem->hash + gs_method_hash(series, GS_METHOD_kernel) +
-           gs_key_of(GS_KEY(0, 0), &series->variant->values.algo, sizeof(struct gs_algo)).low;
+    const struct gs_variant *variant = &series->variant->values;
+    const struct gs_series asked = gs_without_kernels(series);
+    struct gs_key key = GS_KEY(series->problem->hash + environment_hash(series->process),
+                               gs_method_hash(&asked, GS_METHOD_kernel));
+    key = gs_key_of(key, &variant->algo, sizeof variant->algo);
+    return gs_key_of(key, &variant->alignment, sizeof variant->alignment).low;
 }
 
 static void report_nondeterminism(struct gs_findings *findings, struct call earlier,
@@ -127,8 +142,12 @@ void gs_rule_nondeterministic(const struct gs_model *model, struct gs_findings *
 static uint64_t all_but_the_batch(const struct gs_series *series)
 {
     const struct gs_problem *problem = &series->problem->values;
-    uint64_t line = gs_first_line_kind(problem);
-    return line ? line + gs_method_hash(series, GS_METHOD_fix) : 0;
+    /* A small batch may get a kernel that forgoes the TF32 that both were allowed. */
+    const struct gs_series asked = gs_without_kernels(series);
+    const uint64_t facts[] = {gs_first_line_kind(problem), gs_method_hash(&asked, GS_METHOD_fix),
+                              environment_hash(series->process),
+                              (uint64_t)problem->desc.sm_count_target};
+    return facts[0] ? gs_key_of(GS_KEY(0, 0), facts, sizeof facts).low : 0;
 }
 
 static void report_variance(struct gs_findings *findings, struct call earlier, struct call later)
@@ -140,7 +159,9 @@ static void report_variance(struct gs_findings *findings, struct call earlier, s
     struct gs_finding *finding = gs_finding_add(findings, GS_NOTICE, "batch-variance", NULL);
     if (!blame(findings, finding, earlier, later))
         return;
-    double distance = gs_prints_distance(earlier.print, later.print, GS_OF_FIRST_LINE);
+    double distance = gs_prints_distance(earlier.print, later.print, GS_OF_FIRST_LINE),
+           reach = fmax(gs_rounding_reach(earlier.series, false),
+                        gs_rounding_reach(later.series, false));
     finding->title = "a row's result depends on the batch size";
     finding->detail =
         gs_join(&findings->pool,
@@ -148,8 +169,7 @@ static void report_variance(struct gs_findings *findings, struct call earlier, s
                           "The first row had the same inputs in a batch of %s and in one of %s, "
                           "and got other bits, since cuBLAS then sums in another order. %s",
                           gs_count((uint64_t)few).text, gs_count((uint64_t)many).text,
-                          gs_distance_text(&findings->pool, distance,
-                                           distance > gs_rounding_reach(later.series, false))),
+                          gs_distance_text(&findings->pool, distance, distance > reach)),
                 "\n", gs_method_compare(&findings->pool, earlier.series, later.series).text);
     finding->fix = "Pad every batch to one size.";
 }

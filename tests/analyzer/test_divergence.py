@@ -10,6 +10,7 @@ from support import GEMMSCOPE, schemas
 from support.constructed import BLIND, FOUND, Constructed, ReportCase, gemm
 
 TF32 = {"compute_type": "CUBLAS_COMPUTE_32F_FAST_TF32"}
+TUNER = {"tuner": "Inductor"}
 
 
 def digest(*parts):
@@ -22,6 +23,22 @@ class Job(Constructed):
     def __init__(self, problem=None, kernel="nvjet", **header):
         super().__init__(options={"fingerprint": "on"}, **header)
         self.problem, self.kernel, self.places = problem or gemm(dtype="R_32F"), kernel, {}
+
+    def turn_to(self, problem, kernel="nvjet"):
+        self.problem, self.kernel, self.places = problem, kernel, {}
+        return self
+
+    def amend(self, **values):
+        """Changes the fingerprint of the last call."""
+        self.records[-2].update(values)
+        return self
+
+    def tune(self, *states, off=0):
+        """Trials of an autotuner."""
+        series = self.series(self.problem, site=TUNER, calls=len(states))
+        for number, state in enumerate(states):
+            self.add("fingerprint", series=series, a=digest(state), d=digest(state, off * number))
+        return self
 
     def record(self, kind):
         return next(one for one in self.records if one["record"] == kind)
@@ -114,6 +131,9 @@ class Divergence(ReportCase):
         for step in range(1, 6):
             old.call("head", step, 0), new.call("head", step, int(step == 3))
         self.assertEqual(self.diff_json(old, new)["divergence"]["step"], 3)
+        for job in old, new:
+            job.add("totals", series=1, calls=100)  # after the room ran out
+        self.assertEqual(self.diff_json(old, new)["divergence"]["step"], 3)
 
     def test_workers_that_start_in_another_order(self):
         def workers(*states):
@@ -123,6 +143,52 @@ class Divergence(ReportCase):
             return "".join(job.text() for job in jobs)
 
         self.assertIn("identical in the 2 calls", self.words(workers(1, 2), workers(2, 1)))
+
+    def test_an_autotuners_trials_are_left_out(self):
+        old, new = Job().tune(1, 2).layers([0]), Job().tune(3, 4, 5).layers([0])
+        counts = self.diff_json("--fail-on=divergence", old, new)["fingerprints"]
+        self.assertEqual({key: count for key, count in counts.items() if count}, {"compared": 1})
+
+    def test_loops_that_run_for_a_time(self):
+        def loops(*turns):
+            job = Job()
+            for k, count in zip((32, 64), turns, strict=True):
+                job.turn_to(gemm(k=k))
+                for _ in range(count):
+                    job.call(None, 1, 0)
+            return job
+
+        self.assertIn("identical in the 6 calls", self.words(loops(5, 3), loops(3, 5)))
+
+    def test_each_run_lacks_other_fingerprints(self):
+        def lacking(lost, changed=None):
+            job = Job()
+            for step in range(1, 9):
+                job.call("head", step, step, weight=step == changed)
+                if step == lost:
+                    del job.records[-2]
+            return job
+
+        self.assertIsNone(self.diff_json(lacking(2), lacking(5))["divergence"])
+        self.assertEqual(self.diff_json(lacking(2), lacking(5, 7))["divergence"]["step"], 7)
+
+    def test_other_inputs_with_no_sketch_do_not_pass_for_rounding(self):
+        old, new = Job().layers([0]), Job().layers([0], weight=1)
+        del new.record("fingerprint")["sketch"]
+        self.assertFalse(self.diff_json(old, new)["divergence"]["rounding"])
+
+    def test_results_whose_squares_underflow(self):
+        def tiny(first):
+            sketch = struct.pack(">5f", 0, first, 1e-25, 1e-25, 1e-25).hex()
+            return Job().layers([0], noise=first).amend(sketch=sketch)
+
+        for old, new in (1e-25, 1.000001e-25), (0, 1e-45):
+            self.assertTrue(self.diff_json(tiny(old), tiny(new))["divergence"]["rounding"])
+
+    def test_kernels_that_one_run_knows_are_no_other_precision(self):
+        allowed = gemm(dtype="R_32F", desc=TF32)
+        old, new = Job(allowed, "gemv").layers([0]), Job(allowed, None).layers([0], noise=1)
+        self.assertEqual(self.diff_json(old, new)["divergence"]["cause"], "nondeterminism")
 
     def test_each_cause(self):
         def changed(kind, **values):
@@ -245,3 +311,28 @@ class OneJob(ReportCase):
         self.assertIn("GPU-1 and GPU-2", finding["message"])
         for unlike in Job(gpu={"name": "NVIDIA A100"}, pid=8), Job(kernel="xmma", pid=8):
             self.assertEqual(self.rules(one, unlike.layers([0.1])), [])
+
+    def test_other_settings_are_no_nondeterminism(self):
+        flags = {"CUBLAS_BATCH_INVARIANCE_FLAGS": "1"}
+        misaligned = Job(kernel=None, pid=8).layers([0.1])
+        misaligned.record("variant").update(alignment={"c": 4})
+        for other in misaligned, Job(kernel=None, pid=8, environment=flags).layers([0.1]):
+            self.assertEqual(self.rules(Job(kernel=None).layers([0]), other), [])
+        self.assertEqual(self.rules(Job().tune(1, 1, off=1)), [])
+
+    def varies(self, many, few, kernels=("nvjet", "nvjet")):
+        job = Job()
+        for problem, kernel, bits in zip((many, few), kernels, (1, 2), strict=True):
+            job.turn_to(problem, kernel).call("head", 1, bits)
+            job.amend(in0=digest(0), d0=digest(bits))
+        return "batch-variance" in [one["rule"] for one in self.report_json(job)["findings"]]
+
+    def test_a_small_batch_that_forgoes_tf32(self):
+        many, few = (gemm(n=n, dtype="R_32F", desc=TF32) for n in (64, 1))
+        self.assertTrue(self.varies(many, few, ("xmma_tf32", "gemv")))
+
+    def test_what_else_changes_a_row_is_no_batch_variance(self):
+        many = gemm(ops="TN", dtype="C_32F")
+        self.assertTrue(self.varies(many, gemm(n=1, ops="TN", dtype="C_32F")))
+        self.assertFalse(self.varies(many, gemm(n=1, ops="CN", dtype="C_32F")))
+        self.assertFalse(self.varies(gemm(), gemm(n=1, desc={"sm_count_target": 8})))
