@@ -231,7 +231,7 @@ static void a_first_line_is_the_same_in_any_batch(void **unused)
 static void store(const struct gs_call *call, const double *values, int64_t count)
 {
     size_t size = (size_t)gs_type_bits(call->problem.d.type) / 8;
-    char *bytes = calloc((size_t)count, sizeof(uint64_t));
+    char *bytes = calloc((size_t)count, 8);
     for (int64_t i = 0; i < count; i++)
         memcpy(bytes + (size_t)i * size,
                &(uint64_t){rig_encode((int)call->problem.d.type, values[i])}, size);
