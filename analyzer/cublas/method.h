@@ -46,6 +46,8 @@ double gs_rounding_reach(const struct gs_series *series, bool inputs_differ);
 /* A sentence on the distance between two results, which may be unknown. */
 const char *gs_distance_text(struct gs_pool *pool, double distance, bool is_beyond_rounding);
 
+#define GS_BATCH_VARIANCE_FIX "Run with --fix=batch-invariance, or pad every batch to one size."
+
 /* How many lines its results have in all: columns, or in row order rows. */
 int64_t gs_batch_size(const struct gs_problem *problem);
 /* Equal for products that differ only in that, or in how they are laid out; 0 for other calls. */

@@ -117,7 +117,7 @@ static struct account account_for(struct gs_pool *pool, struct gs_pair pair,
                               gs_count((uint64_t)gs_batch_size(one)).text,
                               gs_count((uint64_t)gs_batch_size(other)).text),
                     "\n", change.text),
-            .fix = "Pad every batch to one size."};
+            .fix = GS_BATCH_VARIANCE_FIX};
     if (change.cause)
         return (struct account){change.cause,
                                 gs_format(pool, "the same inputs met another %s", change.title),

@@ -62,16 +62,16 @@ static bool would_cure(const struct gs_series *series, enum gs_purpose purpose,
 
 static const struct kind {
     enum gs_finding_kind finding;
-    const char *rules; /* NULL for any */
     enum gs_purpose purpose;
     const char *name;
+    const char *rules; /* NULL for any */
 } kinds[] = {
-    {GS_FAILED, NULL, GS_FOR_refusal, "refusals"},
-    {GS_WRONG, " dropped-terms int32-through-float wrong-result bias-ignored wrong-in-replay ",
-     GS_FOR_defect, "defects"},
-    {GS_NOTICE, " known-defect ", GS_FOR_defect, "defects"},
-    {GS_SLOW, " unaligned-size unaligned-stride unaligned-pointer slow-layout small-workspace ",
-     GS_FOR_speed, "speed"},
+    {GS_FAILED, GS_FOR_refusal, "refusals", NULL},
+    {GS_WRONG, GS_FOR_defect, "defects",
+     " dropped-terms int32-through-float wrong-result bias-ignored wrong-in-replay "},
+    {GS_NOTICE, GS_FOR_defect, "defects", " known-defect "},
+    {GS_SLOW, GS_FOR_speed, "speed",
+     " unaligned-size unaligned-stride unaligned-pointer slow-layout small-workspace "},
 };
 
 static void tell(struct gs_finding *finding, const struct kind *kind, struct gs_pool *pool)

@@ -81,11 +81,13 @@ bool gs_fingerprint_read_line(struct gs_scope *scope, const char *text, size_t l
     enum { NOT_A_NUMBER = 0x7FC00000 };
     struct values values = {.sketches = {{NOT_A_NUMBER}, {NOT_A_NUMBER}}};
     const char *at = text + strlen(GS_LINE_START(fingerprint)), *end = text + length - 1;
-    while (at && at < end && *end == '}')
+    if (*end != '}')
+        return false;
+    while (at && at < end)
         at = read_member(at, end, &values);
     struct gs_series *series =
         gs_map_get(&scope->numbered, GS_KEY(GS_RECORD_series, values.series));
-    if (at != end || *end != '}' || !series || scope->process->prints.count == GS_MAX_FINGERPRINTS)
+    if (at != end || !series || scope->process->prints.count == GS_MAX_FINGERPRINTS)
         return false;
 
     if (series->fingerprints++ == 0)

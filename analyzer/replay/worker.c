@@ -81,7 +81,8 @@ static _Noreturn void serve(int socket, const struct gs_library_choice *library)
     struct gs_harness harness;
     load_partner(library);
     const char *error = gs_harness_open(&harness, library->names);
-    struct gs_worker_info info = {.platform = {harness.version, harness.compute_capability}};
+    struct gs_worker_info info = {
+        .platform = {harness.version, .compute_capability = harness.compute_capability}};
     snprintf(info.error, sizeof info.error, "%s", error ? error : "");
     snprintf(info.gpu_name, sizeof info.gpu_name, "%s", harness.gpu_name);
     snprintf(info.library_path, sizeof info.library_path, "%s", error ? "" : harness.library_path);

@@ -171,7 +171,7 @@ static void report_variance(struct gs_findings *findings, struct call earlier, s
                           gs_count((uint64_t)few).text, gs_count((uint64_t)many).text,
                           gs_distance_text(&findings->pool, distance, distance > reach)),
                 "\n", gs_method_compare(&findings->pool, earlier.series, later.series).text);
-    finding->fix = "Pad every batch to one size.";
+    finding->fix = GS_BATCH_VARIANCE_FIX;
 }
 
 void gs_rule_batch_variance(const struct gs_model *model, struct gs_findings *findings)

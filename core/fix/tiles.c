@@ -140,7 +140,7 @@ static struct packing packing_of(const struct gs_tiling *tiling, const struct gs
     int along =
         pointer <= GS_D && it.axis[1] == (int)gs_contiguous_size(&tiling->changed.problem, pointer);
     int64_t length = tile->padded[it.axis[along]], batch = tile->padded[GS_BATCH];
-    int64_t ld = gs_round_up(length, length < 1024 ? 16 : 1024 / it.bits);
+    int64_t ld = gs_round_up(length, length < 1024 ? 16 : 1024 / GS_MAX(it.bits, 1));
     int64_t each = ld * tile->padded[it.axis[!along]];
     bool is_shared = it.batch_stride == 0 || batch == 1;
     return (struct packing){

@@ -116,10 +116,10 @@ void gs_fixing_revise(struct gs_invocation *invocation)
 {
     if (!gs_session.options.fix)
         return;
-    const struct gs_live_series *eldest = invocation->series ? invocation->series->eldest : NULL;
+    const struct gs_live_series *series = invocation->series;
     was_passed_over = false;
-    if (invocation->uses_gpu &&
-        !(eldest && eldest->needs_no_fix && !eldest->found_wrong && !invocation->again))
+    if (invocation->uses_gpu && !(series && series->eldest->needs_no_fix &&
+                                  !series->eldest->found_wrong && !invocation->again))
         revise(invocation);
 }
 

@@ -1,10 +1,8 @@
 """gemmscope diff."""
 
-import json
 import random
 
-from support import GEMMSCOPE, schemas
-from support.constructed import BLIND, FOUND, REFUSED, Constructed, ReportCase, gemm
+from support.constructed import BLIND, FOUND, REFUSED, Constructed, DiffCase, gemm
 
 
 def run_of(us=100, count=20, clock="kernel_ns", kernel="k", m=64, verdict=None, **totals):
@@ -24,18 +22,7 @@ def fates(diff, kind):
     return [finding["fate"] for finding in diff["findings"] if finding["kind"] == kind]
 
 
-class Diff(ReportCase):
-    def diff(self, *arguments, **options):
-        return self.execute(GEMMSCOPE, "diff", *map(self.saved, arguments), **options)
-
-    def diff_json(self, *arguments):
-        diff = json.loads(self.diff("--format=json", *arguments).stdout)
-        schemas.check_report(diff, "diff")
-        return diff
-
-    def words(self, *arguments):
-        return " ".join(self.diff(*arguments).stdout.split())
-
+class Diff(DiffCase):
     def changes(self, old, new):
         return [change["changes"] for change in self.diff_json(old, new)["changed"]]
 

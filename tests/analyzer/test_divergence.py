@@ -6,8 +6,7 @@ import random
 import re
 import struct
 
-from support import GEMMSCOPE, schemas
-from support.constructed import BLIND, FOUND, Constructed, ReportCase, gemm
+from support.constructed import BLIND, FOUND, Constructed, DiffCase, ReportCase, gemm
 
 TF32 = {"compute_type": "CUBLAS_COMPUTE_32F_FAST_TF32"}
 TUNER = {"tuner": "Inductor"}
@@ -87,18 +86,7 @@ def interleave(threads, draw):
             threads.remove(thread)
 
 
-class Divergence(ReportCase):
-    def diff(self, *arguments, **options):
-        return self.execute(GEMMSCOPE, "diff", *map(self.saved, arguments), **options)
-
-    def diff_json(self, *arguments):
-        diff = json.loads(self.diff("--format=json", *arguments).stdout)
-        schemas.check_report(diff, "diff")
-        return diff
-
-    def words(self, *arguments):
-        return " ".join(self.diff(*arguments).stdout.split())
-
+class Divergence(DiffCase):
     def test_a_planted_change_is_found_despite_threads_ranks_and_warm_ups(self):
         for seed in range(60):
             draw = random.Random(seed)

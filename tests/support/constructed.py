@@ -158,3 +158,16 @@ class ReportCase(TestCase):
         found = [one for one in report["findings"] if wanted.items() <= one.items()]
         self.assertEqual(len(found), 1, report["findings"])
         return found[0]
+
+
+class DiffCase(ReportCase):
+    def diff(self, *arguments, **options):
+        return self.execute(GEMMSCOPE, "diff", *map(self.saved, arguments), **options)
+
+    def diff_json(self, *arguments):
+        diff = json.loads(self.diff("--format=json", *arguments).stdout)
+        schemas.check_report(diff, "diff")
+        return diff
+
+    def words(self, *arguments):
+        return " ".join(self.diff(*arguments).stdout.split())

@@ -32,7 +32,7 @@ struct gs_fingerprint_shared {
 /* For any order, and for the end of a line. */
 GS_OUTLINE struct gs_group_bits gs_gather_group(const struct gs_scan *scan, struct gs_spot spot)
 {
-    const int bits = scan->matrix.bits, width = GS_MAX(bits, 8);
+    const int bits = (uint8_t)scan->matrix.bits, width = GS_MAX(bits, 8);
     struct gs_view view = gs_view_of(&scan->matrix, scan->first_batch + spot.batch);
     struct gs_group_bits group = {{0}};
     for (int i = 0; i < GS_GROUP && (int64_t)spot.group * GS_GROUP + i < scan->length; i++) {
@@ -85,7 +85,7 @@ GS_INLINE uint64_t gs_hash_group(const uint32_t *words, int bytes, uint64_t key)
 {
     uint64_t hash = 0;
     GS_UNROLL
-    for (int i = 0; i < bytes; i++) {
+    for (ptrdiff_t i = 0; i < bytes; i++) {
         uint32_t odd = 0x9E3779B1U * (2U * (uint32_t)i + 1);
         hash += (uint64_t)(words[2 * i] + (uint32_t)key * odd) *
                 (uint32_t)(words[2 * i + 1] + (uint32_t)(key >> 32) * odd);
@@ -244,7 +244,7 @@ GS_INLINE void gs_fingerprint(const struct gs_fingerprint_job *job,
             continue;
         GS_EACH_THREAD (t) {
             const unsigned first = (block - start) * GS_THREADS + (unsigned)t;
-            const int bits = scan->matrix.bits;
+            const int bits = (uint8_t)scan->matrix.bits;
             float sums[GS_SKETCH_SUMS] = {0};
             shared->hashes[t] = bits == 16   ? gs_scan_groups(scan, 2, first, step, sums)
                                 : bits == 32 ? gs_scan_groups(scan, 4, first, step, sums)

@@ -66,7 +66,7 @@ GS_INLINE uint64_t gs_second_step_at(const struct gs_second_step *step, unsigned
     double alpha = gs_factor_at(&step->alpha, batch, row, 0),
            beta = step->c.base ? gs_factor_at(&step->beta, batch, row, 0) : 0;
     double sum = alpha != 0 ? gs_element(&step->sums, b, r, c) : 0,
-           addend = beta != 0 ? gs_element(&step->c, batch, row, column) : 0,
+           addend = step->c.base && beta != 0 ? gs_element(&step->c, batch, row, column) : 0,
            bias = step->bias.base ? gs_element(&step->bias, batch, row, 0) : 0;
     if (step->d.matrix.type == GS_R_32I) {
         uint32_t exact = gs_wrapped(alpha) * gs_wrapped(sum) +

@@ -54,7 +54,7 @@ GS_INLINE uint64_t gs_random_number(int type, unsigned role, unsigned line, unsi
 GS_INLINE uint64_t gs_specimen_value(const struct gs_specimen *specimen, unsigned row,
                                      unsigned column)
 {
-    const int type = specimen->region.matrix.type;
+    const int type = (uint8_t)specimen->region.matrix.type;
     if (specimen->role == GS_SPECIMEN_SCALES)
         return 0x3F333333; /* 0.7 */
     if (specimen->role == GS_SPECIMEN_ADDEND)

@@ -18,7 +18,7 @@ double __wrap_gs_seconds_now(void)
 
 bool __wrap_gs_worker_start(struct gs_worker *worker)
 {
-    worker->info = (struct gs_worker_info){.platform = {130100, 90}, .gpu_name = "GPU"};
+    worker->info = (struct gs_worker_info){.platform = {130100, 90, 0}, .gpu_name = "GPU"};
     return true;
 }
 

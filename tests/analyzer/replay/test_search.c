@@ -62,7 +62,7 @@ static void tell(struct story *story)
     struct gs_input input = {.paths = (char *[]){path}, .count = 1};
     struct gs_analysis analysis = {.input = input};
     assert_true(gs_analysis_make(&analysis));
-    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "mock"}};
+    struct gs_worker worker = {.info = {.platform = {130100, 90, 0}, .gpu_name = "mock"}};
     being_told = story;
     struct gs_pool pool = {0};
     const struct gs_series *series = analysis.model.problems->series;

@@ -49,7 +49,7 @@ static struct gs_tuning tune(int64_t type, struct gs_shape shape, uint64_t trace
     variant.values.workspace_bytes = -1;
     struct gs_series series = {&problem, &variant, &(struct gs_process){0}, .totals.calls = 1};
     gs_histogram_add(&series.totals.kernel_ns, traced_ns);
-    struct gs_worker worker = {.info = {.platform = {130100, 90}, .gpu_name = "GPU"}};
+    struct gs_worker worker = {.info = {.platform = {130100, 90, 0}, .gpu_name = "GPU"}};
     struct gs_tuning tuning = gs_tune(&worker, &series, &(struct gs_loops){0});
     json_t *record = gs_speed_record(&series, &worker.info, &tuning, "key");
     tuning.gains = gs_gains_from_json(record);

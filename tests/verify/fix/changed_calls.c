@@ -234,7 +234,7 @@ static void paused(void)
 static uint64_t hash_of_first_row(const struct gs_call *call)
 {
     size_t bytes = (size_t)(call->problem.d.rows * gs_type_bits(call->problem.d.type) / 8);
-    void *row = malloc(bytes);
+    void *row = calloc(bytes + 1, 1);
     rig_copy(row, call->pointers.d, bytes);
     gs_cu.StreamSynchronize(rig_stream);
     uint64_t hash = XXH3_64bits(row, bytes);
