@@ -189,6 +189,14 @@ int gs_workarounds_find(const struct gs_request *request,
     /* A classic call reaches the kernels of cuBLASLt too. A refused one has met no defect yet. */
     if (request->purpose != GS_FOR_refusal)
         search.tolerated |= gs_defects_met(&tiling.changed, request->platform, GS_FIT_YES);
+    /* Right results come before equal ones. */
+    if (request->purpose == GS_FOR_invariance && request->cures_defects && request->defects) {
+        struct gs_request cure = *request;
+        cure.purpose = GS_FOR_defect;
+        struct search other = {&cure, allowed_changes(&cure), search.tolerated, .found = found};
+        explore(&other, &tiling, 0, 0);
+        search.tolerated = other.count ? found->defects : search.tolerated;
+    }
     explore(&search, &tiling, 0, 0);
     return search.count;
 }
@@ -227,6 +235,9 @@ bool gs_can_be_invariant(const struct gs_call *call)
                                           type.bits > 32 || it->order > GS_ORDER_ROW))
             return false;
     }
+    /* A trial would wait for the program's counters, or count in them. */
+    if (desc->atomic_sync_in_counters_pointer || desc->atomic_sync_out_counters_pointer)
+        return false;
     return !(desc->epilogue & ~(GS_EPILOGUE_DEFAULT | GS_EPILOGUE_RELU_BIAS | GS_EPILOGUE_GELU)) &&
            desc->pointer_mode <= GS_POINTER_MODE_DEVICE &&
            gs_scale_type(desc->a_scale_mode) == GS_R_32F &&

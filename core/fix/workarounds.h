@@ -29,8 +29,9 @@ struct gs_request {
     const struct gs_call *call; /* gs_can_change holds for it */
     struct gs_platform platform;
     enum gs_purpose purpose;
-    uint64_t defects; /* that it meets, with the algorithm that it gets */
-    int64_t room;     /* bytes of scratch for one call */
+    uint64_t defects;   /* that it meets, with the algorithm that it gets */
+    int64_t room;       /* bytes of scratch for one call */
+    bool cures_defects; /* whatever the purpose */
 };
 
 /* One call has this part of --fix-memory, so that several streams and graphs have room. */

@@ -88,7 +88,8 @@ static struct gs_decision *search(const struct gs_invocation *invocation, enum g
     int rank = last ? last->rank + 1 : 0;
     const struct gs_cublas *cublas = gs_library_functions(invocation->binding.library);
     struct gs_request request = {&invocation->call, gs_platform_of_call(invocation), purpose,
-                                 .room = room_for_a_call()};
+                                 .room = room_for_a_call(),
+                                 .cures_defects = is_asked(GS_FIX_DEFECTS)};
     struct gs_workaround *found = gs_thread_storage(&storage, GS_MOST_WORKAROUNDS * sizeof *found);
     struct gs_algo own;
     if (!cublas || !found)

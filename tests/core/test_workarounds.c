@@ -42,7 +42,7 @@ static int find(const struct gs_call *call, struct gs_platform platform, enum gs
     assert_true(gs_can_change(call));
     return gs_workarounds_find(&(struct gs_request){call, platform, purpose,
                                                     gs_defects_met(call, platform, GS_FIT_YES),
-                                                    room},
+                                                    room, false},
                                found);
 }
 
@@ -187,6 +187,29 @@ TEST(the_heuristics_are_asked_only_if_some_split_of_a_small_output_loses_terms)
     assert_false(gs_defects_met(&of_tokens, today, GS_FIT_BY_ALGORITHM));
 }
 
+TEST(no_trial_touches_the_programs_counters)
+{
+    struct gs_call call = product(GS_R_16BF, T, N, 256, 256, 256);
+    assert_true(gs_can_be_invariant(&call));
+    call.problem.desc.atomic_sync_in_counters_pointer = 1;
+    assert_false(gs_can_be_invariant(&call));
+    call.problem.desc.atomic_sync_in_counters_pointer = 0;
+    call.problem.desc.atomic_sync_out_counters_pointer = 1;
+    assert_false(gs_can_be_invariant(&call));
+}
+
+TEST(invariance_keeps_no_defect_that_is_to_be_cured)
+{
+    struct gs_call call = product(GS_R_8F_E4M3, T, N, 256, 256, 256);
+    call.problem.api = GS_API_cublasLtMatmul, call.problem.desc.epilogue = GS_EPILOGUE_GELU;
+    call.problem.c.type = call.problem.d.type = GS_R_16BF, call.problem.modes.beta_is_zero = false;
+    assert_true(find(&call, old, GS_FOR_defect, ROOM));
+    assert_true(find(&call, old, GS_FOR_invariance, ROOM));
+    assert_true(found->defects);
+    const struct gs_request request = {&call, old, GS_FOR_invariance, found->defects, ROOM, true};
+    assert_int_equal(gs_workarounds_find(&request, found), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +223,8 @@ int main(void)
         cmocka_unit_test(rows_of_the_table_are_avoided_with_no_cure_of_their_own),
         cmocka_unit_test(a_defect_that_no_change_avoids_has_no_workaround),
         cmocka_unit_test(huge_sizes_find_tiles_or_nothing),
+        cmocka_unit_test(no_trial_touches_the_programs_counters),
+        cmocka_unit_test(invariance_keeps_no_defect_that_is_to_be_cured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
