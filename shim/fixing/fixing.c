@@ -99,15 +99,15 @@ static GS_RARE void revise(struct gs_invocation *invocation)
     CUstreamCaptureMode mode = gs_driver_relax();
     enter_context(&invocation->call);
     struct gs_decision *decision = gs_decision_for(invocation);
-    if (gs_session.options.fix & GS_FIX_INVARIANCE && decision->purpose != GS_FOR_invariance &&
-        gs_rounds_sums(&invocation->call.problem))
-        record_unfixed(series, GS_UNFIXED_not_invariant);
     if (decision->recipe)
         begin(invocation, decision);
     else if (decision->unfixed != GS_NOT_NEEDED)
         record_unfixed(series, decision->unfixed);
     else if (series && !series->folded)
         series->eldest->needs_no_fix = true;
+    if (gs_session.options.fix & GS_FIX_INVARIANCE && gs_rounds_sums(&invocation->call.problem) &&
+        (decision->purpose != GS_FOR_invariance || was_passed_over))
+        record_unfixed(series, GS_UNFIXED_not_invariant);
     gs_driver_restore(mode);
     fesetenv(&theirs);
 }

@@ -4,7 +4,8 @@
  * and the one-row bias gradient. MOCK_WRONG_ALGORITHM names an algorithm that loses half of k. With
  * MOCK_ASSUMES_ALIGNMENT, a cuBLASLt call that names no algorithm gets the one for aligned
  * operands. With MOCK_SPLITS_SMALL_BATCHES, the other algorithm splits k if n is small.
- * MOCK_ALWAYS_SPLITS_UP_TO gives an n up to which every algorithm does, whatever it is told.
+ * MOCK_ALWAYS_SPLITS_UP_TO gives an n up to which every algorithm does, whatever it is told. With
+ * MOCK_INEXACT_COLUMN, the epilogue of a single column is off by a rounding of FP16.
  */
 #include <stdlib.h>
 
@@ -191,6 +192,8 @@ static cublasStatus_t run(struct gs_call *call, int64_t workspace, CUstream stre
         launch->call.pointers.alpha = memcpy(launch->scalars[0], call->pointers.alpha, size);
     if (!gs_scalar_on_device(&call->problem, GS_POINTER_beta) && call->pointers.beta)
         launch->call.pointers.beta = memcpy(launch->scalars[1], call->pointers.beta, size);
+    if (getenv("MOCK_INEXACT_COLUMN") && gs_problem_shape(&call->problem).n == 1)
+        *(float *)launch->scalars[0] *= 1 + 0x1p-11F;
     if (!mock_capture(stream, (struct mock_kernel){"product", 0, compute, launch}))
         compute(launch);
     return CUBLAS_STATUS_SUCCESS;

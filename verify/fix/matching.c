@@ -47,6 +47,7 @@ static bool compare(struct contest *it, int first, int end)
     bool ran[GS_MOST_ALGORITHMS];
     for (int i = first; i < end; i++)
         ran[i] =
+            gs_specimen_fill_c(it->verifier, &it->trial) &&
             run(it, it->trial, &it->candidates.items[i], 1) &&
             gs_specimen_compare(it->verifier, &it->trial, it->reference.pointers.d, &it->flags[i]);
     if (!finishes(it) ||
@@ -85,12 +86,12 @@ static int fastest(struct contest *it)
     return best;
 }
 
-/* The shared operand lies as the program has it, since another order may mean other instructions.
- */
+/* The shared operand lies as in the program, since another order may mean other instructions. */
 static struct gs_call canonical(struct gs_call call, const struct gs_problem *own, int64_t side)
 {
     struct gs_problem *problem = &call.problem;
     bool is_along_k = own->d.order == GS_ORDER_ROW || gs_contiguous_size(own, GS_A) == GS_SIZE_K;
+    problem->modes.in_place = own->modes.in_place;
     problem->desc.transa = is_along_k ? GS_OP_T : GS_OP_N, problem->desc.transb = GS_OP_N;
     for (enum gs_pointer matrix = GS_A; matrix <= GS_D; matrix++) {
         struct gs_layout *it = (struct gs_layout *)gs_layout_of(problem, matrix);
@@ -124,6 +125,7 @@ static int hold(struct contest *it, const struct gs_request *request, const stru
     const int64_t terms = gs_size_of(&request->call->problem, GS_SIZE_K);
     if (gs_cu.MemsetD8Async((CUdeviceptr)it->flags, 0, FLAGS_BYTES, it->trial.stream) ||
         !gs_specimen_fill(it->verifier, &it->reference, terms) ||
+        !gs_specimen_fill_c(it->verifier, &it->reference) ||
         !run(it, it->reference, it->references.items, 1) ||
         !gs_specimen_fill(it->verifier, &it->trial, terms))
         return -1;
@@ -191,17 +193,19 @@ bool gs_algorithm_match(const struct gs_cublas *cublas, struct gs_verifier *veri
     tile.variant.workspace_bytes =
         GS_MIN(tile.variant.workspace_bytes, GS_MIN(MOST_WORKSPACE, request->room / 8));
     it->cublas = cublas, it->verifier = verifier, it->trial = tile, it->trial.stream = stream;
-    /* Those on the device may not have been written yet. */
-    it->alpha = tile.alpha.known ? tile.alpha : gs_scalar_of(own->desc.scale_type, 1, 0);
+    /* Those on the device may not have been written yet. With an alpha of 0, all would match. */
+    bool has_alpha = tile.alpha.known && !gs_scalar_is_zero(tile.alpha.bytes, own->desc.scale_type);
+    it->alpha = has_alpha ? tile.alpha : gs_scalar_of(own->desc.scale_type, 1, 0);
     it->beta = tile.beta.known ? tile.beta : gs_scalar_of(own->desc.scale_type, 1, 0);
     it->trial.problem.desc.pointer_mode = GS_POINTER_MODE_HOST;
     it->trial.pointers.alpha = it->alpha.bytes, it->trial.pointers.beta = it->beta.bytes;
     it->reference = canonical(it->trial, own, GS_SPECIMEN_PERIOD);
-    /* The program's workspace must have no say in it. */
+    /* Neither the program's workspace nor the defects of this size may have a say in it. */
     it->reference.variant.workspace_bytes = GS_MIN(MOST_WORKSPACE, request->room / 8);
     gs_specimen_place(&it->reference, FLAGS_BYTES);
-    gs_algorithms_add_unsplit(cublas, canonical(it->reference, own, LARGE), it->reference,
-                              request->platform, defects, &it->references);
+    gs_algorithms_add_unsplit(
+        cublas, canonical(it->reference, own, LARGE), it->reference, request->platform,
+        gs_defects_met(&it->reference, request->platform, GS_FIT_YES), &it->references);
 
     int winner = it->references.count ? hold_in_scratch(it, request, &tile, defects) : -1;
     if (winner >= 0)

@@ -48,18 +48,21 @@ size_t gs_specimen_place(struct gs_call *call, uintptr_t base)
     struct gs_problem *problem = &call->problem;
     struct gs_pointers *to = &call->pointers;
     uintptr_t at = base;
+    /* As in the call itself: the library's kernels, and its defects, depend on it. */
+    problem->modes.in_place = problem->c.type == problem->d.type &&
+                              (problem->modes.in_place || problem->modes.beta_is_zero);
     for (enum gs_pointer matrix = GS_A; matrix <= GS_D; matrix++) {
         const struct gs_layout *it = gs_layout_of(problem, matrix);
         int64_t elements =
             it->ld * gs_line_count(it) + (it->batch_count - 1) * it->strided_batch_offset;
-        if (matrix != GS_C || !problem->modes.beta_is_zero)
+        if (matrix != GS_C || !(problem->modes.beta_is_zero || problem->modes.in_place))
             ((const void **)to)[matrix] =
                 take(&at, elements * gs_type_bits(it->type) / 8, gs_alignment_at(call, matrix));
     }
-    /* Each run must find the same C. */
-    problem->modes.in_place = problem->modes.beta_is_zero;
-    if (problem->modes.beta_is_zero)
-        to->c = to->d, problem->c = problem->c.type == problem->d.type ? problem->d : problem->c;
+    if (problem->modes.in_place)
+        to->c = to->d, problem->c = problem->d;
+    else if (problem->modes.beta_is_zero)
+        to->c = NULL;
     const void *bias = take(&at, gs_problem_shape(problem).m * (int64_t)sizeof(float), 0),
                *scales = take(&at, scale_count(problem) * (int64_t)sizeof(float), 0),
                *maximum = take(&at, sizeof(float), 0);
@@ -121,8 +124,6 @@ bool gs_specimen_fill(const struct gs_verifier *verifier, const struct gs_call *
         scales = *scale ? *scale : scales;
     struct gs_specimen specimens[] = {
         specimen_of(call, GS_A, GS_SPECIMEN_A), specimen_of(call, GS_B, GS_SPECIMEN_B),
-        problem->modes.beta_is_zero ? (struct gs_specimen){.rows = 0}
-                                    : specimen_of(call, GS_C, GS_SPECIMEN_ADDEND),
         vector_of(call->pointers.bias, gs_bias_type(problem), gs_problem_shape(problem).m,
                   GS_SPECIMEN_ADDEND),
         vector_of(scales, GS_R_32F, scale_count(problem), GS_SPECIMEN_SCALES)};
@@ -132,6 +133,12 @@ bool gs_specimen_fill(const struct gs_verifier *verifier, const struct gs_call *
             return false;
     }
     return true;
+}
+
+bool gs_specimen_fill_c(const struct gs_verifier *verifier, const struct gs_call *call)
+{
+    return call->problem.modes.beta_is_zero ||
+           launch(verifier, call, specimen_of(call, GS_C, GS_SPECIMEN_ADDEND));
 }
 
 bool gs_specimen_compare(const struct gs_verifier *verifier, const struct gs_call *call,

@@ -15,6 +15,8 @@ size_t gs_specimen_place(struct gs_call *call, uintptr_t base);
 /* These queue kernels on the call's stream, and are false if one was not launched. */
 bool gs_specimen_fill(const struct gs_verifier *verifier, const struct gs_call *call,
                       int64_t terms);
+/* Apart from the rest, since a product in place overwrites it. */
+bool gs_specimen_fill_c(const struct gs_verifier *verifier, const struct gs_call *call);
 bool gs_specimen_compare(const struct gs_verifier *verifier, const struct gs_call *call,
                          const void *reference, unsigned *differs);
 

@@ -34,22 +34,27 @@ GS_PORTABLE unsigned gs_specimen_blocks(const struct gs_specimen *specimen)
                                 GS_THREADS);
 }
 
-/* Between 1/64 and 4, of either sign. */
+/*
+ * Between 1/64 and 4, of either sign. Such sums of FP8 would be exact in FP32, so it goes up to 32.
+ * Tensor cores keep few bits of each stretch of its terms, so every other stretch is faint too.
+ */
 GS_INLINE uint64_t gs_random_number(int type, unsigned role, unsigned line, unsigned along,
                                     bool negated)
 {
     const struct gs_type it = gs_type_of(type);
     const uint64_t random =
         gs_scramble(((uint64_t)along << 16 | line % GS_SPECIMEN_PERIOD << 4 | role) + 1);
-    const uint64_t exponent = (1U << (it.exponent_bits - 1)) - 7 + random % 8;
+    const unsigned exponents = it.bits > 8 ? 8 : along / 128 % 2 ? 2 : 11;
+    const uint64_t exponent = (1U << (it.exponent_bits - 1)) - 7 + (random & 255) % exponents;
     return (random >> 63 ^ negated) << (it.bits - 1) | exponent << it.fraction_bits |
            (random >> 8 & ((1U << it.fraction_bits) - 1));
 }
 
 /*
  * A narrow result would round away nearly all that the order changes. So both operands are mirrored
- * along k, B's even columns with the other sign, and even rows get nothing added: where they cross,
- * all terms cancel and only the rounding is left.
+ * along k, A's even rows and B's odd columns with the other sign. On half of a chessboard all terms
+ * then cancel, and only the rounding is left. The other half shows how the epilogue rounds, even in
+ * a single row or column.
  */
 GS_INLINE uint64_t gs_specimen_value(const struct gs_specimen *specimen, unsigned row,
                                      unsigned column)
@@ -58,13 +63,13 @@ GS_INLINE uint64_t gs_specimen_value(const struct gs_specimen *specimen, unsigne
     if (specimen->role == GS_SPECIMEN_SCALES)
         return 0x3F333333; /* 0.7 */
     if (specimen->role == GS_SPECIMEN_ADDEND)
-        return row % 2
+        return (row + column) % 2
                    ? gs_random_number(type, specimen->role, row, column % GS_SPECIMEN_PERIOD, false)
                    : 0;
     const bool of_b = specimen->role == GS_SPECIMEN_B;
     const unsigned line = of_b ? column : row, term = of_b ? row : column,
                    mirrored = specimen->terms - 1 - term;
-    const bool cancels = of_b && line % 2 == 0;
+    const bool cancels = line % 2 == of_b;
     return term >= specimen->terms || (cancels && term == mirrored)
                ? 0
                : gs_random_number(type, specimen->role, line, GS_MIN(term, mirrored),

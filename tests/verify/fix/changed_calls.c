@@ -242,6 +242,19 @@ static uint64_t hash_of_first_row(const struct gs_call *call)
     return hash;
 }
 
+/* A first call that sums nothing, and then one of the same problem that does. */
+static void idle_first(void)
+{
+    struct guarded it;
+    guarded_make(&it, RECIPE("f32", "cublasGemmEx", 16, 4, 64, TN), AMPLE / 16);
+    for (int alpha = 0; alpha <= 1; alpha++) {
+        it.call.pointers.alpha = &(float){(float)alpha};
+        guarded_reset(&it);
+        print(&it, launch(&it));
+    }
+    guarded_free(&it);
+}
+
 /* WAY IN_GRAPH: one layer on ever more tokens, which all begin with the same one. */
 static void batches(void)
 {
@@ -305,6 +318,7 @@ int main(int argc, char **argv)
     X(threads)         \
     X(streams)         \
     X(paused)          \
+    X(idle_first)      \
     X(batches)         \
     X(at_random)
 #define RUN(name)                    \

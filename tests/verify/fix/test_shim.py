@@ -77,7 +77,7 @@ class OnHost(Cures, SweepOfK, RandomCalls, TestCase):
         self.assertEqual(self.report["calls"], 4)
 
     def test_algorithms_are_judged_by_their_bits_even_in_a_narrow_type(self):
-        for way in 0, 3:
+        for way in 0, 3, 4:
             with self.subTest(way=way):
                 lines = self.lines("batches", way, fix=INVARIANT, MOCK_ALWAYS_SPLITS_UP_TO=8)
                 self.assertEqual(len(set(lines)), 1)
@@ -85,6 +85,16 @@ class OnHost(Cures, SweepOfK, RandomCalls, TestCase):
                 self.lines("batches", way, fix=INVARIANT, MOCK_ALWAYS_SPLITS_UP_TO=32)
                 (finding,) = self.findings("notice", rule="not-cured")
                 self.assertEqual(len(finding["problems"]), 4)
+
+    def test_a_single_column_shows_how_the_epilogue_rounds(self):
+        lines = self.lines("batches", 3, fix=INVARIANT, MOCK_INEXACT_COLUMN=1)
+        self.assertEqual(len(set(lines)), 1)
+        self.assertIn("padded n from 1 to 16", self.text("cured"))
+
+    def test_an_alpha_of_zero_decides_nothing_and_is_reported(self):
+        self.lines("idle_first", fix=INVARIANT, MOCK_ALWAYS_SPLITS_UP_TO=8)
+        self.assertIn("padded n from 4 to 16", self.text("cured"))
+        self.assertIn("may still depend on the batch size", self.text("not-cured"))
 
     def test_the_flag(self):
         env = self.environment | {"LD_PRELOAD": preload() or None}
