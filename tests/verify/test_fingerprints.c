@@ -268,6 +268,27 @@ static void sketches_estimate_the_distance(void **unused)
     assert_true(estimated > exact / 2 && estimated < 2 * exact);
 }
 
+/* A run is compared with those of earlier releases, and of other machines. */
+static void the_sums_never_change(void **unused)
+{
+    enum { M = 21, N = 5 };
+    double values[M * N];
+    (void)unused;
+    for (int i = 0; i < M * N; i++)
+        values[i] = i - 40;
+    struct gs_call call = CALL("bf16", NULL, M, N, N);
+    store(&call, values, (int64_t)M * N);
+    call.pointers.a = call.pointers.b = call.pointers.d;
+    move(&call, GS_A, 0, 0), move(&call, GS_B, 0, 0);
+    const struct gs_fingerprint found = of(&call),
+                                known = {.hashes = {0x5B9E20D47693F96C, 0xB11434C8778F7D28, 0, 0, 0,
+                                                    0, 0x1149419A40E336BE, 0x49F348CA871B83D4,
+                                                    0xFCA265FDA8B85D0C},
+                                         .sketches = {{111580, -336, -49, -222, -71},
+                                                      {-1, -180, 15, -22, -87}}};
+    assert_memory_equal(&found, &known, sizeof known);
+}
+
 static void a_small_result_has_no_sketch(void **unused)
 {
     (void)unused;
@@ -290,6 +311,7 @@ int main(void)
         cmocka_unit_test(c_is_read_before_it_is_overwritten),
         cmocka_unit_test(a_first_line_is_the_same_in_any_batch),
         cmocka_unit_test(sketches_estimate_the_distance),
+        cmocka_unit_test(the_sums_never_change),
         cmocka_unit_test(a_small_result_has_no_sketch),
     };
     return cmocka_run_group_tests(tests, rig_set_up, NULL);
