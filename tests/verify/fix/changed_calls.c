@@ -187,32 +187,42 @@ static void graph(void)
     guarded_free(&calls[0]), guarded_free(&calls[1]);
 }
 
+enum { THREADS = 4 };
+static pthread_barrier_t start;
+static CUcontext context;
+
 static void *in_a_thread(void *argument)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* the rig's data is shared */
-    struct guarded it;
-    pthread_mutex_lock(&lock);
-    rig_open();
-    guarded_make(&it, &odd_int8, OWN_POOL);
-    pthread_mutex_unlock(&lock);
-    pthread_barrier_wait(argument);
+    struct guarded *it = argument;
+    gs_cu.CtxSetCurrent(context);
+    rig_stream = it->call.stream;
+    pthread_barrier_wait(&start);
     for (int i = 0; i < 20; i++) {
-        guarded_reset(&it);
-        print(&it, launch(&it));
+        guarded_reset(it);
+        print(it, launch(it));
     }
-    guarded_free(&it);
     return NULL;
 }
 
+/* Each has a handle and a stream of its own. */
 static void threads(void)
 {
-    pthread_t all[4];
-    pthread_barrier_t barrier;
-    pthread_barrier_init(&barrier, NULL, GS_COUNT(all));
-    for (size_t i = 0; i < GS_COUNT(all); i++)
-        pthread_create(&all[i], NULL, in_a_thread, &barrier);
-    for (size_t i = 0; i < GS_COUNT(all); i++)
+    static struct guarded calls[THREADS];
+    pthread_t all[THREADS];
+    context = gs_current_context();
+    pthread_barrier_init(&start, NULL, THREADS);
+    for (int i = 0; i < THREADS; i++) {
+        guarded_make(&calls[i], &odd_int8, OWN_POOL);
+        gs_cu.StreamSynchronize(rig_stream);
+        ((int (*)(void **))rig_cublas.entry[GS_API_cublasCreate_v2])(&calls[i].call.handle);
+        gs_cu.StreamCreate((CUstream *)&calls[i].call.stream, CU_STREAM_NON_BLOCKING);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&all[i], NULL, in_a_thread, &calls[i]);
+    for (int i = 0; i < THREADS; i++)
         pthread_join(all[i], NULL);
+    for (int i = 0; i < THREADS; i++)
+        guarded_free(&calls[i]);
 }
 
 /* COUNT of them, in turn. */
