@@ -1,5 +1,7 @@
 """From a call to a finding, with the kernels run on the host against a simulated cuBLAS."""
 
+import time
+
 from findings import Findings
 from support import BUILD, TestCase
 
@@ -26,8 +28,10 @@ class OnHost(Findings, TestCase):
         self.assertIn("A, B and D in the other order", self.only("wrong", "other-order"))
 
     def test_lines_on_stderr_are_limited_and_findings_are_not(self):
+        start = time.monotonic()
         run = self.checked("many_wrong")
-        self.assertEqual(run.stderr.count("wrong result"), 5)
+        one_in_ten_seconds = int(time.monotonic() - start) // 10
+        self.assertIn(run.stderr.count("wrong result"), range(5, 6 + one_in_ten_seconds))
         self.assertEqual(sum(one["kind"] == "wrong" for one in self.json["findings"]), 40)
 
     def test_garbage_in_a_shape_that_does_not_return_hides_nothing(self):
