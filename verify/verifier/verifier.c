@@ -188,7 +188,9 @@ bool gs_verifier_take(struct gs_verifier *verifier, struct gs_result *result)
             result->fingerprint = entry->fingerprint;
         else if (flags & GS_ENTRY_VERDICT)
             result->verdict = entry->verdict;
-        if (__atomic_load_n(&entry->tag_word, __ATOMIC_SEQ_CST) != tag)
+        /* An acquiring load orders only what follows it, and the copy must come first. */
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (__atomic_load_n(&entry->tag_word, __ATOMIC_RELAXED) != tag)
             continue;
         verifier->taken++;
         verifier->awaited -= !(flags & GS_ENTRY_MAY_REST);
